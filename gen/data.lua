@@ -1,0 +1,147 @@
+-- Test data. A buffer is filled from palettes of 256 encoded elements, so the library can make and compare
+-- data in a precision that it knows nothing of, and a reference can tell any element without being sent it.
+local expression = require "gen.expression"
+local mistake = require "gen.mistake"
+local sandbox = require "gen.sandbox"
+local tables = require "gen.tables"
+local tree = require "gen.tree"
+
+local data = {}
+
+local PALETTE_SIZE = 256
+local ORDINARY = { { value = function(x) return x end } }
+
+---A seeded generator (SplitMix64) that is called like `math.random`.
+---@param seed integer
+---@return fun(low: integer?, high: integer?): any
+function data.random(seed)
+  return function(low, high)
+    seed = seed + 0x9e3779b97f4a7c15
+    local bits = (seed ~ seed >> 30) * 0xbf58476d1ce4e5b9
+    bits = (bits ~ bits >> 27) * 0x94d049bb133111eb
+    bits = bits ~ bits >> 31
+    if not low then return (bits >> 11) * 2.0 ^ -53 end
+    if not high then low, high = 1, low end
+    if low > high then mistake.raise("there is no number from %s to %s", low, high) end
+    return low + (bits >> 1) % (high - low + 1)
+  end
+end
+
+---@class Recipe
+---@field reals boolean? random reals, in place of small integers whose sums are exact
+---@field zero string? the scalar that is zero
+
+---@param element Element
+---@param integers integer[]
+---@param reals boolean?
+---@param random function
+---@return any
+local function sample(element, integers, reals, random)
+  local kind = element.word.kind
+  return element:compose(function()
+    local value = reals and (kind == "float" and 2 * random() - 1 or random(-127, 127)) or integers[random(#integers)]
+    return kind == "unsigned" and math.abs(value) or value
+  end)
+end
+
+---The problem as a spec's functions see it on the host.
+---@param spec Spec
+---@param sizes table<string, integer>
+---@param modes Values
+---@param zero string?
+---@return table
+function data.problem(spec, sizes, modes, zero)
+  local problem = tables.merge(sizes, modes)
+  for _, each in ipairs(spec.arguments) do
+    if each.kind == "scalar" then problem[each.name] = each.name == zero and 0 or 2 end
+  end
+  return sandbox.strict(problem, "size, mode or scalar")
+end
+
+---@class Palette
+---@field where? fun(s: table, i: Expression, j: Expression): Expression
+---@field bytes string empty for poison
+
+---@param spec Spec
+---@param buffer Argument
+---@param s table
+---@param recipe Recipe
+---@param random function
+---@return Palette[]
+local function palettes(spec, buffer, s, recipe, random)
+  local element = buffer:element(spec.precision)
+  if buffer.access == "out" or buffer.unread and expression.of(buffer.unread(s)) ~= 0 then return { { bytes = "" } } end
+  return tables.map(buffer.regions or ORDINARY, function(region)
+    local entries = {}
+    for index = 1, region.value and PALETTE_SIZE or 0 do
+      entries[index] = element:encode(region.value(sample(element, spec.precision.integers, recipe.reals, random), s))
+    end
+    return { where = region.where, bytes = table.concat(entries) }
+  end)
+end
+
+---Scalars are neither 0 nor 1, differ from each other, and keep repeated runs from growing fast.
+---@param element Element
+---@param position integer among the scalars
+---@param recipe Recipe
+---@param is_zero boolean
+---@return string
+local function scalar(element, position, recipe, is_zero)
+  local scale = is_zero and 0 or recipe.reals and element.word.kind == "float" and 0.9 or 1
+  local first = position == 2 and element.word.kind ~= "unsigned" and -1 or position + 1
+  return element:encode(element:compose(function(part) return scale * (part == 1 and first or 1) end))
+end
+
+---@class Data
+---@field scalars table<string, string> encoded
+---@field palettes table<string, Palette[]>
+---@field tolerance number the largest error allowed, relative to the largest expected element
+---@field floor number the least that this largest element is taken to be, in case its terms cancel
+---@field node any[] for the library
+
+---@param spec Spec
+---@param s table
+---@return number tolerance
+---@return number floor
+local function tolerance(spec, s)
+  local precision, spread = spec.precision, math.sqrt(spec.terms and spec.terms(s) or 1)
+  local rounding = precision.tolerance and precision.tolerance * spread
+    or 4 * precision.output.word.epsilon + 4 * precision.accumulator.word.epsilon * spread
+  return spec.tolerance or rounding, spec.terms and spread or 0
+end
+
+---@param spec Spec
+---@param sizes table<string, integer>
+---@param modes Values
+---@param symbolic table the same problem, in symbols
+---@param recipe Recipe
+---@return Data
+function data.make(spec, sizes, modes, symbolic, recipe)
+  local s, random = data.problem(spec, sizes, modes, recipe.zero), data.random(1)
+  local made, nodes, scalars = { scalars = {}, palettes = {} }, {}, 0
+  for index, each in ipairs(spec.arguments) do
+    if each.kind == "scalar" then
+      scalars = scalars + 1
+      made.scalars[each.name] = scalar(each:element(spec.precision), scalars, recipe, each.name == recipe.zero)
+      nodes[index] = made.scalars[each.name]
+    else
+      mistake.protect(each.where, nil, function()
+        made.palettes[each.name] = palettes(spec, each, s, recipe, random)
+        nodes[index] = tree.list("fill", tables.map(made.palettes[each.name], function(palette)
+          local where = not palette.where or palette.where(symbolic, expression.symbol "fill.i", expression.symbol "fill.j")
+          return { "region", expression.of(where), palette.bytes }
+        end))
+      end)
+    end
+  end
+  made.tolerance, made.floor = mistake.protect(spec.terms or spec.source.path, nil, tolerance, spec, s)
+  -- The library reads only integers, so the tolerance goes as its reciprocal.
+  local reciprocal = made.tolerance > 0 and math.floor(math.max(math.min(1 / made.tolerance, 2.0 ^ 62), 1)) or 0
+  made.node = {
+    "data", { "tolerance", reciprocal }, { "floor", math.floor(made.floor) },
+    { "exact", not recipe.reals and not spec.tolerance }, tree.list("arguments", nodes),
+  }
+  return made
+end
+
+return data

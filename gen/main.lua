@@ -1,0 +1,36 @@
+-- hone-gen FOLDER: writes the tables and entry points of every shipped spec in every shipped precision.
+local catalogue = require "gen.catalogue"
+local db = require "gen.db"
+local emit = require "gen.emit"
+local mistake = require "gen.mistake"
+local precisions = require "gen.precision"
+local specs = require "gen.spec"
+
+---@return Spec[]
+local function shipped_specs()
+  local all, exists = {}, {}
+  for _, name in ipairs(specs.names()) do
+    for _, precision in ipairs(precisions.all()) do
+      local spec, lacking = specs.load(name, precision)
+      if not spec then io.stderr:write(("hone-gen: skipping %s in %s: %s\n"):format(name, precision.name, lacking)) end
+      all[#all + 1], exists[name .. " in " .. precision.name] = spec, spec ~= nil
+    end
+  end
+  for _, row in ipairs(db.shipped()) do
+    local wanted = row.kernel .. " in " .. row.precision
+    if not exists[wanted] then mistake.fail("%s: this row is for %s, which does not exist", row.where, wanted) end
+  end
+  return all
+end
+
+---@param arguments string[]
+---@return integer status
+return function(arguments)
+  return mistake.main("hone-gen", function()
+    if #arguments ~= 1 or arguments[1]:match("^%-") then mistake.usage("usage: hone-gen FOLDER") end
+    emit.unit({
+      name = "hone_routines", prefix = "hone_", specs = shipped_specs(), precisions = precisions.all(),
+      entries = function(spec) return catalogue.entries(spec, db.shipped()) end,
+    }, arguments[1])
+  end)
+end

@@ -1,0 +1,120 @@
+-- Errors that are the user's to mend. They print as a plain message, most often `file:line: message`;
+-- any other error is a fault in Hone and prints with a traceback.
+local mistake = {}
+
+---@class Mistake
+---@field message string
+---@field status integer the exit status
+---@field has_context boolean?
+local Mistake = { __tostring = function(self) return self.message end }
+
+---@type table<string, boolean>
+local users_chunks = {}
+
+---@param format string
+---@param ... any
+function mistake.fail(format, ...)
+  error(setmetatable({ message = format:format(...), status = 1 }, Mistake))
+end
+
+---@param format string
+---@param ... any
+function mistake.usage(format, ...)
+  error(setmetatable({ message = format:format(...), status = 2 }, Mistake))
+end
+
+---Passes a result through, or fails with the message that came in its place.
+---@generic T
+---@param result T?
+---@param message string?
+---@return T
+function mistake.check(result, message)
+  if not result then mistake.fail("%s", message) end
+  return result
+end
+
+---Raises an error that `protect` will place on the line of the user's code that led here.
+---@param format string
+---@param ... any
+function mistake.raise(format, ...)
+  error(format:format(...), 0)
+end
+
+---@param value any
+---@return boolean
+function mistake.is(value)
+  return getmetatable(value) == Mistake
+end
+
+---Compiles a spec, template, precision or strategy, so that errors in it are the user's.
+---@param code string
+---@param path string
+---@param environment table
+---@return function
+function mistake.compile(code, path, environment)
+  users_chunks["@" .. path] = true
+  local chunk, message = load(code, "@" .. path, "t", environment)
+  if not chunk then
+    -- Lua abbreviates long paths, so put the whole one back.
+    local line, rest = tostring(message):match(":(%d+): (.*)")
+    mistake.fail("%s:%s: %s", path, line or 1, rest or message)
+  end
+  return chunk --[[@as function]]
+end
+
+---The innermost line of the user's code on the stack, as `file:line`.
+---@return string?
+function mistake.caller()
+  for level = 2, 200 do
+    local frame = debug.getinfo(level, "Sl")
+    if not frame then break end
+    if users_chunks[frame.source] then return frame.source:sub(2) .. ":" .. frame.currentline end
+  end
+  return nil
+end
+
+---@param action function
+---@return string
+function mistake.definition(action)
+  local info = debug.getinfo(action, "S")
+  return info.source:sub(2) .. ":" .. math.max(info.linedefined, 1)
+end
+
+---Runs `action`, and turns any error into a mistake at the user's line, or at `where` if none is running.
+---@param where string|function a `file:line`, or a function of the user's
+---@param context string? what was being made, such as the configuration
+---@param action function
+---@param ... any
+---@return any ...
+function mistake.protect(where, context, action, ...)
+  local function explain(problem)
+    if not mistake.is(problem) then
+      local place = mistake.caller() or type(where) == "function" and mistake.definition(where) or where
+      local message = place .. ": " .. tostring(problem):gsub("^[^\n]-%.%w+:%d+: ", "", 1)
+      problem = setmetatable({ message = message, status = 1 }, Mistake)
+    end
+    if context and not problem.has_context then
+      problem.message, problem.has_context = problem.message .. "\n  in " .. context, true
+    end
+    return problem
+  end
+  local results = table.pack(xpcall(action, explain, ...))
+  if not results[1] then error(results[2], 0) end
+  return table.unpack(results, 2, results.n)
+end
+
+---Runs a whole program.
+---@param name string
+---@param program fun(): integer?
+---@return integer status
+function mistake.main(name, program)
+  local finished, result = xpcall(program, function(problem)
+    return mistake.is(problem) and problem or debug.traceback(tostring(problem), 2)
+  end)
+  if finished then return result or 0 end
+  local message = tostring(result)
+  io.stderr:write(message:match("^[^\n:]+:%d+: ") and "" or name .. ": ", message, "\n")
+  return mistake.is(result) and (result --[[@as Mistake]]).status or 1
+end
+
+return mistake

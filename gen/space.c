@@ -1,0 +1,214 @@
+/* native.space: the valid points of a grid under constraints written in Lua.
+ *
+ * A point is a digit for each parameter, or one mixed-radix code. Each constraint is remembered as a
+ * decision tree over the parameters in the order it reads them. So Lua runs once for each distinct
+ * reading, and a walk prunes as soon as all that a constraint reads is set. */
+#include "gen/host.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_PARAMETERS = 64, MAX_CONSTRAINTS = 256, MAX_CELLS = 1 << 22 };
+
+/* A cell holds a verdict, or the position of a branch: a parameter, then a cell for each of its values. */
+enum verdict { UNKNOWN = 0, HOLDS = -1, FAILS = -2, UNDECIDED = -3 };
+
+struct grid {
+    int parameters, constraints;
+    int radix[MAX_PARAMETERS], digit[MAX_PARAMETERS];
+    int32_t *cells; /* the first are the roots, one for each constraint */
+    int32_t used;
+};
+
+struct walk {
+    lua_State *L;
+    struct grid *grid;
+    lua_Integer found, limit, steps_left;
+    int first_digit[MAX_PARAMETERS]; /* where each parameter's values start, and wrap around */
+};
+
+static void forget(struct grid *grid)
+{
+    memset(grid->cells, 0, (size_t)grid->used * sizeof *grid->cells);
+    grid->used = grid->constraints + 1;
+}
+
+static lua_Integer encode(const struct grid *grid)
+{
+    lua_Integer code = 0;
+    for (int i = 0; i < grid->parameters; i++)
+        code = code * grid->radix[i] + grid->digit[i];
+    return code;
+}
+
+static void decode(struct grid *grid, lua_Integer code)
+{
+    for (int i = grid->parameters - 1; i >= 0; i--) {
+        grid->digit[i] = (int)(code % grid->radix[i]);
+        code /= grid->radix[i];
+    }
+}
+
+/* Runs a constraint at the current digits and adds the path it took to its tree. The grid is at index 1. */
+static void learn(lua_State *L, struct grid *grid, int constraint)
+{
+    lua_getiuservalue(L, 1, 1);
+    lua_pushinteger(L, constraint + 1);
+    lua_pushinteger(L, encode(grid));
+    lua_call(L, 2, 2);
+    int reads = (int)lua_rawlen(L, -1);
+    if (grid->used > MAX_CELLS / 2)
+        forget(grid);
+    int32_t *cell = &grid->cells[constraint];
+    for (int i = 1; i <= reads; i++) {
+        lua_rawgeti(L, -1, i);
+        int parameter = (int)lua_tointeger(L, -1) - 1;
+        lua_pop(L, 1);
+        if (*cell == UNKNOWN) {
+            *cell = grid->used;
+            grid->cells[grid->used] = parameter;
+            grid->used += 1 + grid->radix[parameter];
+        }
+        if (*cell < 0 || grid->cells[*cell] != parameter)
+            luaL_error(L, "a constraint depends on something other than its parameters");
+        cell = &grid->cells[*cell + 1 + grid->digit[parameter]];
+    }
+    if (*cell > 0)
+        luaL_error(L, "a constraint depends on something other than its parameters");
+    *cell = lua_toboolean(L, -2) ? HOLDS : FAILS;
+    lua_pop(L, 2);
+}
+
+/* What a constraint's tree says when only the first `set` digits count. */
+static enum verdict recall(const struct grid *grid, int constraint, int set)
+{
+    int32_t cell = grid->cells[constraint];
+    while (cell > 0) {
+        int parameter = grid->cells[cell];
+        if (parameter >= set)
+            return UNDECIDED;
+        cell = grid->cells[cell + 1 + grid->digit[parameter]];
+    }
+    return cell;
+}
+
+/* Judges the `count` constraints in `open`, and lists the undecided ones in `still_open`. Returns how
+ * many those are, or -1 if one fails. */
+static int judge(lua_State *L, struct grid *grid, int set, const uint8_t *open, int count, uint8_t *still_open)
+{
+    int undecided = 0;
+    for (int i = 0; i < count; i++) {
+        enum verdict verdict = recall(grid, open[i], set);
+        if (verdict == UNKNOWN) {
+            learn(L, grid, open[i]);
+            verdict = recall(grid, open[i], set);
+        }
+        if (verdict == FAILS)
+            return -1;
+        if (verdict == UNDECIDED)
+            still_open[undecided++] = open[i];
+    }
+    return undecided;
+}
+
+/* Appends the valid completions of the first `set` digits to the list on top of the stack. Returns false
+ * when it stops at a limit. */
+static bool descend(struct walk *walk, int set, const uint8_t *open, int count)
+{
+    struct grid *grid = walk->grid;
+    uint8_t still_open[MAX_CONSTRAINTS];
+    if (walk->steps_left-- == 0)
+        return false;
+    int undecided = judge(walk->L, grid, set, open, count, still_open);
+    if (undecided < 0)
+        return true;
+    if (set == grid->parameters) {
+        lua_pushinteger(walk->L, encode(grid));
+        lua_rawseti(walk->L, -2, ++walk->found);
+        return walk->found < walk->limit;
+    }
+    for (int i = 0; i < grid->radix[set]; i++) {
+        grid->digit[set] = (walk->first_digit[set] + i) % grid->radix[set];
+        if (!descend(walk, set + 1, still_open, undecided))
+            return false;
+    }
+    return true;
+}
+
+static void open_all(uint8_t *open)
+{
+    for (int i = 0; i < MAX_CONSTRAINTS; i++)
+        open[i] = (uint8_t)i;
+}
+
+/* grid:walk(start, limit, steps): up to `limit` valid codes, going on from the code `start`, and whether
+ * those are all there are */
+static int walk_grid(lua_State *L)
+{
+    struct grid *grid = luaL_checkudata(L, 1, "native.space");
+    struct walk walk = {L, grid, 0, luaL_checkinteger(L, 3), luaL_checkinteger(L, 4), {0}};
+    uint8_t open[MAX_CONSTRAINTS];
+    open_all(open);
+    decode(grid, luaL_checkinteger(L, 2));
+    memcpy(walk.first_digit, grid->digit, sizeof walk.first_digit);
+    lua_newtable(L);
+    lua_pushboolean(L, descend(&walk, 0, open, grid->constraints));
+    return 2;
+}
+
+/* grid:valid(code) */
+static int valid(lua_State *L)
+{
+    struct grid *grid = luaL_checkudata(L, 1, "native.space");
+    uint8_t open[MAX_CONSTRAINTS];
+    open_all(open);
+    decode(grid, luaL_checkinteger(L, 2));
+    lua_pushboolean(L, judge(L, grid, grid->parameters, open, grid->constraints, open) == 0);
+    return 1;
+}
+
+static int release(lua_State *L)
+{
+    free(((struct grid *)lua_touserdata(L, 1))->cells);
+    return 0;
+}
+
+/* new(radices, constraints, run), where run(constraint, code) returns whether the constraint holds and the
+ * list of the parameters it read, each once, in order */
+static int new_grid(lua_State *L)
+{
+    lua_Integer parameters = luaL_len(L, 1), constraints = luaL_checkinteger(L, 2);
+    if (parameters > MAX_PARAMETERS || constraints > MAX_CONSTRAINTS)
+        return luaL_error(L, "the limits are %d parameters and %d constraints", MAX_PARAMETERS,
+                          MAX_CONSTRAINTS);
+    struct grid *grid = lua_newuserdatauv(L, sizeof *grid, 1);
+    *grid = (struct grid){.parameters = (int)parameters, .constraints = (int)constraints};
+    luaL_setmetatable(L, "native.space");
+    lua_pushvalue(L, 3);
+    lua_setiuservalue(L, -2, 1);
+    for (int i = 0; i < grid->parameters; i++) {
+        lua_geti(L, 1, i + 1);
+        lua_Integer radix = luaL_checkinteger(L, -1);
+        luaL_argcheck(L, radix > 0 && radix < MAX_CELLS / 2 / MAX_PARAMETERS, 1, "too many values");
+        grid->radix[i] = (int)radix;
+        lua_pop(L, 1);
+    }
+    grid->cells = calloc(MAX_CELLS, sizeof *grid->cells); /* untouched pages cost nothing */
+    if (!grid->cells)
+        return luaL_error(L, "not enough memory");
+    forget(grid);
+    return 1;
+}
+
+int luaopen_native_space(lua_State *L)
+{
+    static const luaL_Reg methods[] = {{"walk", walk_grid}, {"valid", valid}, {"__gc", release}, {NULL, NULL}};
+    luaL_newmetatable(L, "native.space");
+    luaL_setfuncs(L, methods, 0);
+    lua_pushvalue(L, -1);
+    lua_setfield(L, -2, "__index");
+    lua_pushcfunction(L, new_grid);
+    return 1;
+}

@@ -1,0 +1,60 @@
+-- Writes the S-expressions in which interfaces, plans, bundles and worker messages reach the library.
+-- In a Lua list, the first item is a bare word; later strings are quoted text, unless made by `tree.word`.
+local tree = {}
+
+local Word = {}
+local LINE_WIDTH = 100
+
+---@param name string
+---@return table
+function tree.word(name)
+  return setmetatable({ name = name }, Word)
+end
+
+---A list with a head, then `items`.
+---@param head string
+---@param items any[]
+---@return any[]
+function tree.list(head, items)
+  return table.move(items, 1, #items, 2, { head })
+end
+
+local escapes = { ['"'] = '\\"', ["\\"] = "\\\\", ["\n"] = "\\n" }
+for byte = 0, 255 do
+  escapes[string.char(byte)] = escapes[string.char(byte)] or ("\\%02x"):format(byte)
+end
+
+---One line of text.
+---@param node any
+---@return string
+function tree.write(node)
+  if type(node) == "string" then return '"' .. node:gsub('[%c"\\\128-\255]', escapes) .. '"' end
+  if type(node) == "boolean" then return node and "1" or "0" end
+  if type(node) == "number" then return ("%d"):format(node) end
+  if node.name then return node.name end
+  local parts = { node[1] }
+  for index = 2, #node do parts[index] = tree.write(node[index]) end
+  return "(" .. table.concat(parts, " ") .. ")"
+end
+
+---The same, broken into indented lines for people.
+---@param node any
+---@param indent string?
+---@return string
+function tree.write_indented(node, indent)
+  indent = indent or ""
+  local line = tree.write(node)
+  if #indent + #line <= LINE_WIDTH or line:sub(1, 1) ~= "(" then return line end
+  local lines = { "(" .. node[1] }
+  for index = 2, #node do
+    local part = tree.write_indented(node[index], indent .. " ")
+    if part:find("\n") or lines[#lines]:find("\n") or #lines[#lines] + #part >= LINE_WIDTH then
+      lines[#lines + 1] = indent .. " " .. part
+    else
+      lines[#lines] = lines[#lines] .. " " .. part
+    end
+  end
+  return table.concat(lines, "\n") .. ")"
+end
+
+return tree

@@ -1,0 +1,116 @@
+-- Variants: a spec expanded for a precision, modes and a configuration.
+local forms = require "gen.form"
+local helpers = require "gen.helpers"
+local mistake = require "gen.mistake"
+local plan = require "gen.plan"
+local sandbox = require "gen.sandbox"
+local space = require "gen.space"
+local specs = require "gen.spec"
+local tables = require "gen.tables"
+local template = require "gen.template"
+local tree = require "gen.tree"
+
+local variant = {}
+
+---@class Variant
+---@field values Values
+---@field parameters string the same, as text
+---@field source string
+---@field origins string[] the template's `file:line` for each line of the source
+---@field plan string with the build options, needs and edits
+
+local HELPERS_MARK = "\0"
+
+---Replaces the line that `${helpers}` wrote with what the rest of the text needs.
+---@param expansion Expansion
+---@param precision Precision
+local function insert_helpers(expansion, precision)
+  local at = tables.index_of(expansion.lines, HELPERS_MARK)
+  if not at then return end
+  table.remove(expansion.lines, at)
+  local origin = table.remove(expansion.origins, at)
+  local text = mistake.protect(origin, nil, helpers.needed_by, precision, table.concat(expansion.lines, "\n"))
+  for line in text:gmatch("[^\n]*") do
+    table.insert(expansion.lines, at, line)
+    table.insert(expansion.origins, at, precision.source.path .. ":1")
+    at = at + 1
+  end
+end
+
+---@param spec Spec
+---@param form Form
+---@param names Values parameters and modes
+---@param signatures table<string, string>
+---@return Expansion
+local function expand_source(spec, form, names, signatures)
+  local source = spec.templates[form.template]
+  local expansion = mistake.protect(source.path .. ":1", nil, template.expand, source, tables.merge(names, {
+    precision = specs.precision_facts(spec.precision),
+    helpers = HELPERS_MARK,
+    launches = function(name) return signatures[name] ~= nil end,
+    kernel = function(name) return signatures[name] or mistake.raise("the plan launches no kernel called '%s'", name) end,
+  }), spec.templates)
+  insert_helpers(expansion, spec.precision)
+  return expansion
+end
+
+---@param spec Spec
+---@param modes Values
+---@param values Values a valid configuration
+---@return Variant
+function variant.expand(spec, modes, values)
+  local form, names = assert(spec:form_of(values)), tables.merge(values, modes)
+  local parameters = forms.describe(values)
+  local context = table.concat({ spec.name, spec.precision.name, parameters, tables.assignments(modes) }, " ")
+  return mistake.protect(form.launch, context:gsub("%s+$", ""), function()
+    local p = sandbox.strict(names, "parameter")
+    local built = plan.build(spec, form, p, modes)
+    local expansion = expand_source(spec, form, names, built.signatures)
+    local fields = tables.append({
+      tree.list("extensions", tables.append(tables.merge(spec.precision.extensions), form.extensions or {})),
+      form.options and { "options", form.options(p) } or { "options" },
+      tree.list("edits", tables.map(form.edits or {}, function(edit) return { "replace", edit[1], edit[2] } end)),
+    }, built.fields)
+    return {
+      values = values, parameters = parameters, source = table.concat(expansion.lines, "\n") .. "\n", origins = expansion.origins,
+      plan = tree.write_indented(tree.list("plan", tables.filter(fields, function(field) return #field > 1 end))),
+    }
+  end)
+end
+
+---The valid configuration of a form that is nearest to its defaults, with `pinned` held.
+---@param form Form
+---@param modes Values
+---@param pinned Values?
+---@return Values?
+---@return string? reason
+function variant.default_values(form, modes, pinned)
+  local values, reason = form:complete(pinned or {})
+  if not values or not form:broken_constraint(values, modes) then return values, reason end
+  local nearest = assert(space.new({ form }, modes, { pinned = pinned })):nearest(values)
+  if nearest then return tables.merge(nearest) end
+  return nil, "no configuration meets the constraint at " .. mistake.definition(form:broken_constraint(values, modes) --[[@as function]])
+end
+
+---The configuration that every legal call can fall back on: the first form's default.
+---@param spec Spec
+---@param modes Values
+---@return Values
+function variant.fallback_values(spec, modes)
+  local values, reason = variant.default_values(spec.forms[1], modes)
+  if not values then sandbox.fail(spec.forms[1].source, "constraints", "%s", reason) end
+  return values --[[@as Values]]
+end
+
+---Puts the template's `file:line` in place of the source's line numbers in a compiler's log.
+---@param expanded Variant
+---@param log string
+---@return string
+function variant.trace_log(expanded, log)
+  return (log:gsub("[^%s:]+:(%d+):%d+: ", function(line)
+    local origin = expanded.origins[tonumber(line)]
+    return origin and origin .. ": "
+  end))
+end
+
+return variant

@@ -1,0 +1,61 @@
+-- In a kernel a vector of complex numbers is a vector of real parts and one of imaginary parts, so that
+-- arithmetic needs no shuffles.
+local Complex = {}
+
+---@param re number
+---@param im number
+---@return table
+local function join(re, im)
+  return setmetatable({ re, im }, Complex)
+end
+
+---@param x table|number
+---@return number re
+---@return number im
+local function split(x)
+  if type(x) == "number" then return x, 0 end
+  return x[1], x[2]
+end
+
+---@param formula fun(a: number, b: number, c: number, d: number): number, number the parts of (a + bi) op (c + di)
+---@return function
+local function operator(formula)
+  return function(x, y)
+    local a, b = split(x)
+    return join(formula(a, b, split(y)))
+  end
+end
+
+Complex.__add = operator(function(a, b, c, d) return a + c, b + d end)
+Complex.__sub = operator(function(a, b, c, d) return a - c, b - d end)
+Complex.__mul = operator(function(a, b, c, d) return a * c - b * d, a * d + b * c end)
+Complex.__div = operator(function(a, b, c, d) return (a * c + b * d) / (c * c + d * d), (b * c - a * d) / (c * c + d * d) end)
+Complex.__unm = operator(function(a, b) return -a, -b end)
+
+return {
+  description = "pairs of binary32, real part first",
+  prefix = "c",
+  code = 3232,
+  like = "double",
+  input = float,
+  parts = { "re", "im" },
+  arithmetic = {
+    add = "return (number${W}){a.re + b.re, a.im + b.im};",
+    sub = "return (number${W}){a.re - b.re, a.im - b.im};",
+    neg = "return (number${W}){-a.re, -a.im};",
+    conj = "return (number${W}){a.re, -a.im};",
+    mul = "return (number${W}){fma(a.re, b.re, -(a.im * b.im)), fma(a.re, b.im, a.im * b.re)};",
+    mul_add = [[
+return (number${W}){fma(a.re, b.re, fma(-a.im, b.im, c.re)), fma(a.re, b.im, fma(a.im, b.re, c.im))};]],
+    div = [[
+// Scaled first, so that the squares neither overflow nor underflow.
+const ${word} scale = fmax(fabs(b.re), fabs(b.im)), re = b.re / scale, im = b.im / scale;
+const ${word} norm = re * re + im * im;
+return (number${W}){(a.re * re + a.im * im) / norm / scale, (a.im * re - a.re * im) / norm / scale};]],
+  },
+  host = {
+    join = join,
+    split = split,
+    conj = function(x) return join(x[1], -x[2]) end,
+  },
+}

@@ -66,6 +66,7 @@ return {
 
   forms = {
     include "xgemm/direct.lua",
+    include "xgemm/packed.lua",
   },
 
   reference = function(a, i, j, b)

@@ -67,6 +67,9 @@ return {
   forms = {
     include "xgemm/direct.lua",
     include "xgemm/packed.lua",
+    include "xgemm/wgmma.lua",
+    include "xgemm/mma.lua",
+    include "xgemm/tiled.lua",
   },
 
   reference = function(a, i, j, b)

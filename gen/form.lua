@@ -27,6 +27,7 @@ local form = {}
 ---@field edits string[][]? pairs of old and new text, for the built program
 ---@field index "int"|"long"|nil
 ---@field defaults { sizes: table?, parameters: Values? }[] rows for devices that have none
+---@field configurations Values[]? in a recorded space, the valid ones
 ---@field source Source
 local Form = {}
 Form.__index = Form
@@ -76,6 +77,22 @@ function form.new(source, fields)
     if made[key] and not tables.index_of(allowed, made[key]) then
       sandbox.fail(source, key, "'%s' must be one of %s", key, table.concat(allowed, ", "))
     end
+  end
+  return setmetatable(made, Form)
+end
+
+---A form that is known only by its valid configurations, as a recorded one is.
+---@param source Source
+---@param name string?
+---@param configurations Values[] all with the same parameters
+---@return Form
+function form.of_configurations(source, name, configurations)
+  local made = { name = name, source = source, configurations = configurations, constraints = {}, parameters = {} }
+  for key in tables.sorted(configurations[1]) do
+    local seen = {}
+    for _, values in ipairs(configurations) do seen[values[key]] = true end
+    local values = tables.keys(seen)
+    made.parameters[#made.parameters + 1] = key ~= "FORM" and { name = key, values = values, default = values[1] } or nil
   end
   return setmetatable(made, Form)
 end

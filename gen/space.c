@@ -2,7 +2,8 @@
  *
  * A point is a digit for each parameter, or one mixed-radix code. Each constraint is remembered as a
  * decision tree over the parameters in the order it reads them. So Lua runs once for each distinct
- * reading, and a walk prunes as soon as all that a constraint reads is set. */
+ * reading, and a walk prunes as soon as all that a constraint reads is set. From a dead end it jumps
+ * straight back to the last parameter that had a part in it. */
 #include "gen/host.h"
 
 #include <stdbool.h>
@@ -10,22 +11,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_PARAMETERS = 64, MAX_CONSTRAINTS = 256, MAX_CELLS = 1 << 22 };
+enum { MAX_PARAMETERS = 64, MAX_CONSTRAINTS = 256, MAX_CELLS = 1 << 22, STEPS_FOR_A_RUN = 100 };
 
 /* A cell holds a verdict, or the position of a branch: a parameter, then a cell for each of its values. */
 enum verdict { UNKNOWN = 0, HOLDS = -1, FAILS = -2, UNDECIDED = -3 };
+
+typedef uint64_t parameter_set;
 
 struct grid {
     int parameters, constraints;
     int radix[MAX_PARAMETERS], digit[MAX_PARAMETERS];
     int32_t *cells; /* the first are the roots, one for each constraint */
     int32_t used;
+    lua_Integer steps; /* of this walk; running a constraint counts as many */
 };
 
 struct walk {
     lua_State *L;
     struct grid *grid;
-    lua_Integer found, limit, steps_left;
+    lua_Integer found, limit, max_steps;
     int first_digit[MAX_PARAMETERS]; /* where each parameter's values start, and wrap around */
 };
 
@@ -58,6 +62,7 @@ static void learn(lua_State *L, struct grid *grid, int constraint)
     lua_pushinteger(L, constraint + 1);
     lua_pushinteger(L, encode(grid));
     lua_call(L, 2, 2);
+    grid->steps += STEPS_FOR_A_RUN;
     int reads = (int)lua_rawlen(L, -1);
     if (grid->used > MAX_CELLS / 2)
         forget(grid);
@@ -81,29 +86,31 @@ static void learn(lua_State *L, struct grid *grid, int constraint)
     lua_pop(L, 2);
 }
 
-/* What a constraint's tree says when only the first `set` digits count. */
-static enum verdict recall(const struct grid *grid, int constraint, int set)
+/* What a constraint's tree says when only the first `set` digits count, and which of them it read. */
+static enum verdict recall(const struct grid *grid, int constraint, int set, parameter_set *read)
 {
     int32_t cell = grid->cells[constraint];
-    while (cell > 0) {
+    for (*read = 0; cell > 0;) {
         int parameter = grid->cells[cell];
         if (parameter >= set)
             return UNDECIDED;
+        *read |= (parameter_set)1 << parameter;
         cell = grid->cells[cell + 1 + grid->digit[parameter]];
     }
     return cell;
 }
 
 /* Judges the `count` constraints in `open`, and lists the undecided ones in `still_open`. Returns how
- * many those are, or -1 if one fails. */
-static int judge(lua_State *L, struct grid *grid, int set, const uint8_t *open, int count, uint8_t *still_open)
+ * many those are, or -1 if one fails; then `blamed` has the parameters that it read. */
+static int judge(lua_State *L, struct grid *grid, int set, const uint8_t *open, int count,
+                 uint8_t *still_open, parameter_set *blamed)
 {
     int undecided = 0;
     for (int i = 0; i < count; i++) {
-        enum verdict verdict = recall(grid, open[i], set);
+        enum verdict verdict = recall(grid, open[i], set, blamed);
         if (verdict == UNKNOWN) {
             learn(L, grid, open[i]);
-            verdict = recall(grid, open[i], set);
+            verdict = recall(grid, open[i], set, blamed);
         }
         if (verdict == FAILS)
             return -1;
@@ -113,28 +120,36 @@ static int judge(lua_State *L, struct grid *grid, int set, const uint8_t *open, 
     return undecided;
 }
 
-/* Appends the valid completions of the first `set` digits to the list on top of the stack. Returns false
- * when it stops at a limit. */
-static bool descend(struct walk *walk, int set, const uint8_t *open, int count)
+static bool at_limit(const struct walk *walk)
+{
+    return walk->found == walk->limit || walk->grid->steps >= walk->max_steps;
+}
+
+/* Appends the valid completions of the first `set` digits to the list on top of the stack. Returns the
+ * parameters that are to blame if there are none, and all parameters otherwise. */
+static parameter_set descend(struct walk *walk, int set, const uint8_t *open, int count)
 {
     struct grid *grid = walk->grid;
     uint8_t still_open[MAX_CONSTRAINTS];
-    if (walk->steps_left-- == 0)
-        return false;
-    int undecided = judge(walk->L, grid, set, open, count, still_open);
+    parameter_set blamed = 0;
+    grid->steps++;
+    int undecided = judge(walk->L, grid, set, open, count, still_open, &blamed);
     if (undecided < 0)
-        return true;
+        return blamed;
     if (set == grid->parameters) {
         lua_pushinteger(walk->L, encode(grid));
         lua_rawseti(walk->L, -2, ++walk->found);
-        return walk->found < walk->limit;
+        return UINT64_MAX;
     }
-    for (int i = 0; i < grid->radix[set]; i++) {
+    blamed = 0;
+    for (int i = 0; i < grid->radix[set] && !at_limit(walk); i++) {
         grid->digit[set] = (walk->first_digit[set] + i) % grid->radix[set];
-        if (!descend(walk, set + 1, still_open, undecided))
-            return false;
+        parameter_set below = descend(walk, set + 1, still_open, undecided);
+        if (!(below >> set & 1))
+            return below; /* no other value of this parameter can help */
+        blamed |= below;
     }
-    return true;
+    return blamed;
 }
 
 static void open_all(uint8_t *open)
@@ -153,8 +168,10 @@ static int walk_grid(lua_State *L)
     open_all(open);
     decode(grid, luaL_checkinteger(L, 2));
     memcpy(walk.first_digit, grid->digit, sizeof walk.first_digit);
+    grid->steps = 0;
     lua_newtable(L);
-    lua_pushboolean(L, descend(&walk, 0, open, grid->constraints));
+    descend(&walk, 0, open, grid->constraints);
+    lua_pushboolean(L, !at_limit(&walk));
     return 2;
 }
 
@@ -165,7 +182,8 @@ static int valid(lua_State *L)
     uint8_t open[MAX_CONSTRAINTS];
     open_all(open);
     decode(grid, luaL_checkinteger(L, 2));
-    lua_pushboolean(L, judge(L, grid, grid->parameters, open, grid->constraints, open) == 0);
+    parameter_set blamed = 0;
+    lua_pushboolean(L, judge(L, grid, grid->parameters, open, grid->constraints, open, &blamed) == 0);
     return 1;
 }
 
@@ -204,7 +222,8 @@ static int new_grid(lua_State *L)
 
 int luaopen_native_space(lua_State *L)
 {
-    static const luaL_Reg methods[] = {{"walk", walk_grid}, {"valid", valid}, {"__gc", release}, {NULL, NULL}};
+    static const luaL_Reg methods[] = {
+        {"walk", walk_grid}, {"valid", valid}, {"__gc", release}, {NULL, NULL}};
     luaL_newmetatable(L, "native.space");
     luaL_setfuncs(L, methods, 0);
     lua_pushvalue(L, -1);

@@ -8,7 +8,8 @@ local tables = require "gen.tables"
 
 local space = {}
 
-local MAX_LISTED, MAX_LISTING_STEPS, MAX_NEAREST_STEPS = 1 << 22, 1 << 26, 5000
+local MAX_LISTED, MAX_NEAREST_STEPS, MAX_DARTS = 1 << 22, 5000, 100
+local SHORT_WALK, LONG_WALK = 1 << 13, 1 << 25 -- in the grid's steps
 
 ---@class Configuration read-only and interned; `c.NAME` reads a parameter
 
@@ -19,6 +20,7 @@ local MAX_LISTED, MAX_LISTING_STEPS, MAX_NEAREST_STEPS = 1 << 22, 1 << 26, 5000
 ---@field first integer
 ---@field size integer codes, valid or not
 ---@field grid userdata|table
+---@field drawn integer|false|nil the last valid code that `draw_code` gave; false if there is none
 
 ---@class Space
 ---@field parameters { name: string, values: Value[] }[] of all its forms
@@ -76,6 +78,55 @@ local function tracer(subspace, modes)
   end
 end
 
+---The digit of the value nearest to `wanted`, and whether it is that value.
+---@param parameter Parameter
+---@param wanted Value?
+---@return integer
+---@return boolean
+local function nearest_digit(parameter, wanted)
+  if wanted == nil then wanted = parameter.default end
+  local exact = tables.index_of(parameter.values, wanted)
+  if exact then return exact - 1, true end
+  local best, least = tables.index_of(parameter.values, parameter.default), math.huge
+  for index, value in ipairs(parameter.values) do
+    local gap = math.type(value) and math.type(wanted) and math.abs(value - wanted)
+    if gap and gap < least then best, least = index, gap end
+  end
+  return best - 1, false
+end
+
+---@param subspace Subspace
+---@param values Values
+---@return integer code
+---@return boolean exact
+local function encode(subspace, values)
+  local code, exact = 0, true
+  for index, parameter in ipairs(subspace.parameters) do
+    local found, same = nearest_digit(parameter, values[parameter.name])
+    code, exact = code + found * subspace.weights[index], exact and same
+  end
+  return code, exact
+end
+
+---A stand-in for the grid, where a form lists its configurations and has no constraints.
+---@param subspace Subspace
+---@return table
+local function listed_grid(subspace)
+  local codes, is_valid = {}, {}
+  for _, values in ipairs(subspace.form.configurations) do
+    local code, exact = encode(subspace, values)
+    if exact then codes[#codes + 1], is_valid[code] = code, true end
+  end
+  table.sort(codes)
+  return {
+    valid = function(_, code) return is_valid[code] end,
+    walk = function(_, start, limit)
+      local later = tables.filter(codes, function(code) return code >= start end)
+      return table.move(#later > 0 and later or codes, 1, math.min(limit, #codes), 1, {}), #codes < limit
+    end,
+  }
+end
+
 ---@param chosen Form
 ---@param modes Values
 ---@param pinned Values
@@ -95,8 +146,8 @@ local function new_subspace(chosen, modes, pinned, first)
     if subspace.size > (1 << 56) // radices[index] then sandbox.fail(chosen.source, "parameters", "more than 2^56 combinations") end
     subspace.weights[index], subspace.size = subspace.size, subspace.size * radices[index]
   end
-  local where = sandbox.locate(chosen.source, "parameters")
-  subspace.grid = mistake.protect(where, nil, new_grid, radices, #chosen.constraints, tracer(subspace, modes))
+  subspace.grid = chosen.configurations and listed_grid(subspace)
+    or mistake.protect(sandbox.locate(chosen.source, "parameters"), nil, new_grid, radices, #chosen.constraints, tracer(subspace, modes))
   return subspace
 end
 
@@ -124,7 +175,7 @@ end
 local function list_codes(subspaces)
   local all = {}
   for _, subspace in ipairs(subspaces) do
-    local codes, complete = subspace.grid:walk(0, MAX_LISTED, MAX_LISTING_STEPS)
+    local codes, complete = subspace.grid:walk(0, MAX_LISTED + 1, subspace.size > MAX_LISTED and LONG_WALK or math.maxinteger)
     if not complete then return false end
     if subspace.first == 0 then all = codes else
       for _, code in ipairs(codes) do all[#all + 1] = subspace.first + code end
@@ -221,44 +272,21 @@ function Space:subspace_of(values)
   return tables.filter(self.subspaces, function(subspace) return values.FORM == nil or subspace.form.name == values.FORM end)[1]
 end
 
----The digit of the value nearest to `wanted`, and whether it is that value.
----@param parameter Parameter
----@param wanted Value?
----@return integer
----@return boolean
-local function nearest_digit(parameter, wanted)
-  if wanted == nil then wanted = parameter.default end
-  local exact = tables.index_of(parameter.values, wanted)
-  if exact then return exact - 1, true end
-  local best, least = tables.index_of(parameter.values, parameter.default), math.huge
-  for index, value in ipairs(parameter.values) do
-    local gap = math.type(value) and math.type(wanted) and math.abs(value - wanted)
-    if gap and gap < least then best, least = index, gap end
-  end
-  return best - 1, false
-end
-
----@param subspace Subspace
+---The code of the configuration with these values, if it is in the space.
 ---@param values Values
----@return integer code
----@return boolean exact
-local function encode(subspace, values)
-  local code, exact = 0, true
-  for index, parameter in ipairs(subspace.parameters) do
-    local found, same = nearest_digit(parameter, values[parameter.name])
-    code, exact = code + found * subspace.weights[index], exact and same
-  end
-  return code, exact
-end
-
----The configuration with these values, if it is in the space.
----@param values Values
----@return Configuration?
-function Space:find(values)
+---@return integer?
+function Space:code_for(values)
   local subspace = self:subspace_of(values)
   if not subspace then return nil end
   local code, exact = encode(subspace, values)
-  return exact and self:if_valid(subspace, code) or nil
+  return exact and subspace.grid:valid(code) and subspace.first + code or nil
+end
+
+---@param values Values
+---@return Configuration?
+function Space:find(values)
+  local code = self:code_for(values)
+  return code and self:configuration(code)
 end
 
 ---The valid configuration that is the fewest steps from these values; absent ones take their defaults.
@@ -281,7 +309,7 @@ function Space:nearest(values)
       end
     end
   end
-  local code = subspace.grid:walk(queue[1], 1, MAX_LISTING_STEPS)[1]
+  local code = subspace.grid:walk(queue[1], 1, LONG_WALK)[1]
   return code and self:configuration(subspace.first + code)
 end
 
@@ -311,16 +339,47 @@ function Space:neighbours(configuration)
   return found
 end
 
----Uniform over a listed space.
+---Changes digits at random, and keeps the changes that leave `code` valid.
+---@param subspace Subspace
+---@param code integer
+---@param draw fun(low: integer, high: integer): integer
+---@return integer
+local function wander(subspace, code, draw)
+  for _ = 1, MAX_DARTS do
+    local index = draw(1, #subspace.weights)
+    local moved = code + (draw(1, #subspace.parameters[index].values) - 1 - digit(subspace, code, index)) * subspace.weights[index]
+    if subspace.grid:valid(moved) then code = moved end
+  end
+  return code
+end
+
+---A valid code: a uniform one if darts can hit any, else the next after a dart, else one near the last drawn.
+---@param subspace Subspace
+---@param draw fun(low: integer, high: integer): integer
+---@return integer?
+local function draw_code(subspace, draw)
+  if subspace.drawn == false then return nil end
+  for _ = 1, MAX_DARTS do
+    local dart = draw(0, subspace.size - 1)
+    if subspace.grid:valid(dart) then return dart end
+  end
+  local next_valid = subspace.grid:walk(draw(0, subspace.size - 1), 1, SHORT_WALK)[1]
+  local from = next_valid or subspace.drawn or subspace.grid:walk(encode(subspace, {}), 1, LONG_WALK)[1]
+  subspace.drawn = from and wander(subspace, from, draw) or false
+  return subspace.drawn or nil
+end
+
+---Uniform over a listed space. In a larger one, each form is as likely as another.
 ---@return Configuration
 function Space:random()
-  if self.listed then return self[self.draw(1, #self)] end
-  for _ = 1, 100 do
-    local subspace = self.subspaces[self.draw(1, #self.subspaces)]
-    local code = subspace.grid:walk(self.draw(0, subspace.size - 1), 1, 1 << 20)[1]
+  if self.listed and #self > 0 then return self[self.draw(1, #self)] end
+  local start = self.draw(1, #self.subspaces)
+  for offset = 1, #self.subspaces do
+    local subspace = self.subspaces[(start + offset) % #self.subspaces + 1]
+    local code = draw_code(subspace, self.draw)
     if code then return self:configuration(subspace.first + code) end
   end
-  return mistake.raise("valid configurations are too rare to find at random") --[[@as Configuration]]
+  return mistake.raise("no valid configuration was found; make each parameter's default a value that works") --[[@as Configuration]]
 end
 
 ---The place of each parameter's value in its list; 0 where the form lacks the parameter.

@@ -1,0 +1,235 @@
+-- Recorded spaces: every valid configuration with its time, from CSV, a T4 file or a Kernel Tuner cache.
+local csv = require "runtime.tune.csv"
+local files = require "gen.files"
+local form = require "gen.form"
+local json = require "native.json"
+local mistake = require "gen.mistake"
+local spaces = require "gen.space"
+local tables = require "gen.tables"
+
+local recorded = {}
+
+local MAX_BYTES = 1 << 30
+
+---@class Record
+---@field where string for messages
+---@field values Values
+---@field ms number? absent for a failure
+
+---@type table<string, number>
+local MILLISECONDS_IN = {
+  [""] = 1, ms = 1, millisecond = 1, milisecond = 1, -- the last is how T4 files spell it
+  s = 1e3, second = 1e3, us = 1e-3, ["µs"] = 1e-3, microsecond = 1e-3, ns = 1e-6, nanosecond = 1e-6,
+}
+
+---@param unit string
+---@return number?
+local function milliseconds_in(unit)
+  return MILLISECONDS_IN[unit:lower()] or MILLISECONDS_IN[unit:lower():match("^(.*)s$")]
+end
+
+-- What stands in place of a failure's time, in lower case.
+local FAILURES = { "^%-*$", "^#?n/?a$", "^nan$", "^null$", "^none$", "^inf", "fail", "error", "invalid", "timeout", "^\\n$" }
+
+---@param where string
+---@param time any
+---@param scale number
+---@return number? ms
+local function time_of(where, time, scale)
+  local number = tonumber(time)
+  if number and number >= 0 then return number > 0 and number < math.huge and number * scale or nil end
+  local word = tostring(time or ""):lower()
+  if #tables.filter(FAILURES, function(pattern) return word:find(pattern) end) == 0 then
+    mistake.fail("%s: '%s' is not a time; write a number, or nothing for a failure", where, time)
+  end
+  return nil
+end
+
+---The place of the column of times, and the milliseconds in its unit.
+---@param header string[]
+---@return integer?
+---@return number?
+local function time_column(header)
+  for column, heading in ipairs(#header > 1 and header or {}) do
+    local unit = heading:lower():match("^time[%s_(%[-]*(.-)[)%]]?$")
+    local scale = unit and heading:lower() ~= "times" and milliseconds_in(unit)
+    if scale then return column, scale end
+  end
+  return nil
+end
+
+---@param sheet Sheet
+---@param last integer
+---@return boolean
+local function tell_rows_apart(sheet, last)
+  local seen = {}
+  for _, row in ipairs(sheet.rows) do
+    local key = table.concat(row, "\n", 1, last)
+    if (seen[key] or row[last + 1]) ~= row[last + 1] then return false end
+    seen[key] = row[last + 1]
+  end
+  return last > 0
+end
+
+---@param sheet Sheet
+---@param column integer
+---@param records Record[]
+local function read_parameter(sheet, column, records)
+  local heading, switch = sheet.header[column], { ["true"] = true, ["false"] = false }
+  if tables.index_of(sheet.header, heading) ~= column then mistake.fail("%s:%d: two columns are called %s", sheet.path, sheet.line, heading) end
+  local name = heading:upper() == "FORM" and "FORM" or heading
+  for index, cell in ipairs(csv.column(sheet, column)) do
+    local value = switch[type(cell) == "string" and cell:lower()]
+    if value ~= nil or cell ~= "" then records[index].values[name] = value == nil and cell or value end
+  end
+end
+
+---@param source Source
+---@return Record[]
+local function from_csv(source)
+  local sheet = csv.read(source, time_column)
+  if not sheet then return mistake.fail("%s:1: expected a header that names the parameters and a column time_ms", source.path) --[[@as table]] end
+  local timed, scale = time_column(sheet.header)
+  ---@cast timed -?
+  ---@cast scale -?
+  local records = tables.map(csv.column(sheet, timed), function(time, index)
+    local where = source.path .. ":" .. sheet.rows[index].line
+    return { where = where, values = {}, ms = time_of(where, time, scale) }
+  end)
+  -- Tuners put their other results after the time, and a strategy must not see those.
+  local last = timed < #sheet.header and tell_rows_apart(sheet, timed - 1) and timed or #sheet.header
+  for column = 1, last do
+    if column ~= timed and sheet.header[column] ~= "" then read_parameter(sheet, column, records) end
+  end
+  return records
+end
+
+---@param where string
+---@param value any
+---@param what string
+---@return table
+local function expect_table(where, value, what)
+  if type(value) ~= "table" then mistake.fail("%s: expected %s", where, what) end
+  return value
+end
+
+---@param where string
+---@param names any[]
+---@param fields table
+---@return Values
+local function values_in(where, names, fields)
+  local values = {}
+  for _, name in ipairs(names) do
+    local value = fields[name]
+    if type(name) ~= "string" or value == nil then mistake.fail("%s: no value for the parameter %s", where, name) end
+    values[name] = type(value) == "table" and json.encode(value) or math.type(value) and math.tointeger(value) or value
+  end
+  return values
+end
+
+---@param path string
+---@param document table
+---@return Record[]
+local function from_t4(path, document)
+  local file_unit = type(document.metadata) == "table" and document.metadata.timeunit or ""
+  return tables.map(expect_table(path, document.results, "a list of results"), function(result, index)
+    local where = ("%s: result %d"):format(path, index)
+    local fields = expect_table(where, expect_table(where, result, "an object").configuration, "a configuration")
+    local record = { where = where, values = values_in(where, tables.keys(fields), fields) }
+    local verdict = tostring(result.invalidity or "correct"):lower()
+    if verdict ~= "correct" then return verdict ~= "constraints" and record end
+    local time = tables.filter(expect_table(where, result.measurements, "measurements"), function(measurement)
+      return type(measurement) == "table" and tostring(measurement.name):lower() == "time"
+    end)[1]
+    local unit = tostring(expect_table(where, time, "a measurement named time").unit ~= "" and time.unit or file_unit)
+    record.ms = time_of(where, time.value, mistake.check(milliseconds_in(unit), ("%s: '%s' is not a unit of time"):format(where, unit)))
+    return record
+  end)
+end
+
+---@param path string
+---@param document table
+---@return Record[]
+local function from_kernel_tuner(path, document)
+  local names, records = expect_table(path, document.tune_params_keys, "a list tune_params_keys"), {}
+  for key, entry in tables.sorted(expect_table(path, document.cache, "a cache")) do
+    local where = ("%s: entry %s"):format(path, key)
+    if expect_table(where, entry, "an object").time == nil then mistake.fail("%s: expected a time", where) end
+    if entry.time ~= "InvalidConfig" then
+      records[#records + 1] = { where = where, values = values_in(where, names, entry), ms = time_of(where, entry.time, 1) }
+    end
+  end
+  return records
+end
+
+---@param source Source
+---@return Record[]
+local function from_json(source)
+  local document, message, line = json.decode(source.text)
+  -- Kernel Tuner closes its cache only when it finishes.
+  document = document or source.text:find('"tune_params_keys"', 1, true) and json.decode(source.text:gsub(",%s*$", "") .. "}}")
+  if not document then mistake.fail("%s:%d: %s", source.path, line, message) end
+  if document.cache then return from_kernel_tuner(source.path, document) end
+  if not document.results then mistake.fail("%s:1: expected the 'results' of a T4 file, or the 'cache' of Kernel Tuner", source.path) end
+  return from_t4(source.path, document)
+end
+
+---@param record Record
+---@param first Record of the same form
+local function check_parameters(record, first)
+  for _, pair in ipairs { { record, first }, { first, record } } do
+    for name in pairs(pair[1].values) do
+      if pair[2].values[name] == nil then mistake.fail("%s: no value for %s, which %s has", pair[2].where, name, pair[1].where) end
+    end
+  end
+end
+
+---@param source Source
+---@param records Record[]
+---@return Form[]
+local function forms_of(source, records)
+  local groups, forms = {}, {}
+  for _, record in ipairs(records) do
+    local name = record.values.FORM or false
+    if (not name) ~= (not records[1].values.FORM) then check_parameters(record, records[1]) end
+    groups[name] = groups[name] or { first = record }
+    check_parameters(record, groups[name].first)
+    table.insert(groups[name], record.values)
+  end
+  for name, group in tables.sorted(groups) do forms[#forms + 1] = form.of_configurations(source, name or nil, group) end
+  return forms
+end
+
+---@class Recording
+---@field name string
+---@field space Space
+---@field best_ms number
+---@field time fun(configuration: Configuration): number? nothing for a failure
+
+---@param name string
+---@param records Record[]
+---@param pinned Values?
+---@return Recording
+function recorded.new(name, records, pinned)
+  if #records == 0 then mistake.fail("%s: there are no configurations in it", name) end
+  local space = mistake.check(spaces.new(forms_of({ path = name, text = "", shipped = false }, records), {}, { pinned = pinned }))
+  local by_code, times, best_ms = {}, {}, math.huge
+  for _, record in ipairs(records) do
+    local code = space:code_for(record.values)
+    local earlier = by_code[code]
+    if earlier and earlier.ms ~= record.ms then mistake.fail("%s: this configuration has another time at %s", record.where, earlier.where) end
+    if code then by_code[code], times[code], best_ms = record, record.ms, math.min(best_ms, record.ms or math.huge) end
+  end
+  if best_ms == math.huge then mistake.fail("%s: no configuration in it has a time", name) end
+  return { name = name, space = space, best_ms = best_ms, time = function(configuration) return times[space:code(configuration)] end }
+end
+
+---@param path string
+---@param pinned Values?
+---@return Recording
+function recorded.read(path, pinned)
+  local source = mistake.check(files.on_disk(path, MAX_BYTES))
+  return recorded.new(path, source.text:find("^%s*{") and from_json(source) or from_csv(source), pinned)
+end
+
+return recorded

@@ -1,0 +1,35 @@
+-- Measures whatever a model of the times so far finds most promising
+return function(search)
+  local space = search.space
+  local boldness = search.option("boldness", 2.75) -- how much a doubt counts beside an expectation
+  local starts = search.option("starts", 4) -- random configurations before the model takes over
+  local sample = search.option("sample", 1000) -- random configurations that each model considers
+  local ROUND = 50 -- evaluations for each model; a new one forgets the candidates that came to nothing
+
+  local function start(configuration)
+    search.submit(configuration)
+    while search.pending() >= search.width do search.collect() end
+  end
+
+  -- Climbs the model's hopes, until it prefers a configuration to all of that one's neighbours.
+  local function climb(model, explored)
+    local hope = model:suggest(boldness)
+    if not hope or explored[hope] then return hope end
+    explored[hope] = true
+    model:offer(space:neighbours(hope))
+    return climb(model, explored)
+  end
+
+  for index = 1, math.min(#search.known, starts) do start(search.known[index]) end
+  for _ = #search.history + 1, starts do start(space:random()) end
+  while true do
+    local model, explored = search.model(), {}
+    for _ = 1, sample do model:offer { space:random() } end
+    for _ = 1, ROUND do
+      local best = search.best()
+      if best and not explored[best] then model:offer(space:neighbours(best)) end
+      explored[best or false] = true
+      start(climb(model, explored) or space:random())
+    end
+  end
+end

@@ -45,6 +45,7 @@ return {
     STAGES = { 2, 3, 4 },
     SHAPE = shapes, -- of the instruction
     SPLITK = tiles.SPLITK,
+    ALIGN = { false, BYTES < 16 or nil }, -- whether an unaligned operand is copied first
   },
   constraints = {
     function(p) return work_items(p) >= 128 and work_items(p) >= math.max(p.MWG, p.NWG) end,
@@ -56,14 +57,17 @@ return {
     -- Every work-item copies 16 bytes at a time.
     function(p) return math.min(p.MWG, p.NWG) * p.KWG * BYTES >= 16 * work_items(p) end,
     function(p) return local_bytes(p) <= 227 << 10 end,
+    tiles.one_use_of_scratch,
   },
   template = "xgemm/mma.cl",
   needs = function(p, s)
-    local sm = first_sm[p.SHAPE]
-    return { need(at_most(sm, s.device.sm), ("NVIDIA's SM %.1f or later"):format(sm / 10)), tiles.countable(p, s) }
+    local needs, sm = tiles.needs(p, s, p.ALIGN and 1 or nil), first_sm[p.SHAPE]
+    table.insert(needs, 1, need(at_most(sm, s.device.sm), ("NVIDIA's SM %.1f or later"):format(sm / 10)))
+    return needs
   end,
   launch = function(p, s)
-    return tiles.launch(p, s, { kernel = "xgemm_mma", group = { work_items(p), 1, 1 }, local_bytes = local_bytes(p) })
+    local kernel = { kernel = "xgemm_mma", group = { work_items(p), 1, 1 }, local_bytes = local_bytes(p) }
+    return tiles.launch(p, s, kernel, p.ALIGN and 1 or nil)
   end,
-  defaults = { { sizes = tiles.LARGE, parameters = { SPLITK = 1 } } },
+  defaults = { { sizes = tiles.LARGE, parameters = { ALIGN = BYTES == 2 } } },
 }

@@ -37,12 +37,12 @@ end
 ---@param s table
 ---@return table[]
 local function needs(p, s)
-  local list = { tiles.countable(p, s) }
+  local list = tiles.needs(p, s, p.ALIGN and WIDEST or nil)
   for name, width in sorted { A = p.VWM, B = p.VWN } do
     local stored = tiles.stored(s)[name]
-    local aligned = width == 1 or all(s[name]:aligned(width), multiple(stored.rows, width))
+    local aligned = width == 1 or p.ALIGN or all(s[name]:aligned(width), multiple(stored.rows, width))
     list[#list + 1] = need(aligned, ("%s in aligned runs of %d"):format(name, width))
-    list[#list + 1] = need(less(min(stored.columns, 256) * s[name].ld, 1 << 32), "a shorter leading dimension of " .. name)
+    list[#list + 1] = need(less(min(stored.columns, 256) * (s[name].ld + 128), 1 << 32), "a shorter leading dimension of " .. name)
   end
   return list
 end
@@ -71,9 +71,10 @@ return {
     KWI = { 2, 4, 16, default = 16 }, -- terms unrolled
     VWM = widths, -- elements in a load from A
     VWN = widths, -- and from B
-    SWEEP = { "columns", "rows" }, -- the order of a block's products, which sways the allocation of registers
-    FETCH = { "early", "late" }, -- whether loads are issued before a step's barrier or after it
+    SWEEP = { "columns", "rows", default = BYTES == 8 and "rows" or nil }, -- the order of a block's products
+    FETCH = { "early", "late", default = BYTES == 8 and "late" or nil }, -- loads, before a step's barrier or after
     SPLITK = tiles.SPLITK,
+    ALIGN = { false, WIDEST > 1 or nil }, -- whether an unaligned operand is copied first
   },
   constraints = {
     function(p) return divides_well(p.MWG, p.MDIMC) end,
@@ -88,6 +89,8 @@ return {
     function(p) return p.MWG + p.NWG >= 32 and math.max(p.MWG, p.NWG) <= 16 * math.max(math.min(p.MWG, p.NWG), 8) end,
     function(p) return p.VWM == 1 or p.VWM <= p.MWG and p.MWG * p.KWG >= p.VWM * work_items(p) end,
     function(p) return p.VWN == 1 or p.VWN <= p.NWG and p.NWG * p.KWG >= p.VWN * work_items(p) end,
+    function(p) return not p.ALIGN or p.VWM > 1 and p.VWN > 1 and block_bytes(p) >= 256 and p.KDIMC == 1 end,
+    tiles.one_use_of_scratch,
     -- Only large blocks repay a search through orders of instructions.
     function(p) return p.KWI == 16 or block_bytes(p) >= 256 and p.KDIMC == 1 and p.KWG > 2 * p.KWI end,
     function(p) return p.SWEEP == "columns" or block_bytes(p) >= 256 end,
@@ -95,7 +98,8 @@ return {
   template = "xgemm/tiled.cl",
   needs = needs,
   launch = function(p, s)
-    return tiles.launch(p, s, { kernel = "xgemm_tiled", group = { work_items(p), 1, 1 }, local_bytes = local_bytes(p) })
+    local kernel = { kernel = "xgemm_tiled", group = { work_items(p), 1, 1 }, local_bytes = local_bytes(p) }
+    return tiles.launch(p, s, kernel, p.ALIGN and WIDEST or nil)
   end,
   defaults = {
     { sizes = tiles.LARGE, parameters = merge(MODEST, { VWM = WIDEST, VWN = WIDEST }) },

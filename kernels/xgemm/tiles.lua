@@ -1,9 +1,10 @@
--- What the GPU forms share: a work-group for each tile of C, and the splitting of k where tiles are too few.
+-- What the GPU forms share: tiles of C, aligned copies of operands, and the splitting of k where tiles are too few.
 local tiles = {}
 
 local SCRATCH_BYTES = 64 << 20
 local LEAST_SHARE = 64 -- terms; fewer do not pay for adding up the slices
-local REDUCE_GROUP = 256
+local ALIGN_GROUP, REDUCE_GROUP = 256, 256
+local RUN = math.max(16 // precision.input.bytes, 1) -- elements in the widest load
 
 ---k is split until there are this many work-groups for each compute unit.
 tiles.SPLITK = { 0, 1, 2, 3, 4, 8 }
@@ -18,6 +19,13 @@ function tiles.count(p, s)
   return ceil_div(s.m, p.MWG) * ceil_div(s.n, p.NWG)
 end
 
+---A constraint. Copies pay only in large problems, and splitting only in small ones.
+---@param p table
+---@return boolean
+function tiles.one_use_of_scratch(p)
+  return not p.ALIGN or p.SPLITK == 0
+end
+
 ---The extents of A and of B as they are stored.
 ---@param s table
 ---@return table<string, { rows: Expression, columns: Expression }>
@@ -28,21 +36,56 @@ function tiles.stored(s)
   }
 end
 
----The kernels count tiles and steps in 32 bits.
----@param p table
+---@class Copy of an operand, with its columns aligned and padded with zeros
+---@field spared Expression whether the operand will do as it stands
+---@field view View scratch space, which is empty if it will
+---@field step table the launch that fills it
+
 ---@param s table
----@return table need
-function tiles.countable(p, s)
-  return need(at_most(max(s.m, s.n, s.k, tiles.count(p, s) * s.batch), (1 << 31) - 1024), "sizes below 2^31")
+---@param name string
+---@param row_factor integer what the kernel wants the stored rows to be a multiple of
+---@return Copy
+local function copy(s, name, row_factor)
+  local stored = tiles.stored(s)[name]
+  local spared = all(s[name]:aligned(RUN), multiple(stored.rows, row_factor))
+  -- Long columns start on lines of the cache.
+  local ld = round_up(stored.rows, choose(less(stored.rows, 64 * RUN), RUN, 8 * RUN))
+  local shape = matrix(name .. "_copy", ld, choose(spared, 0, stored.columns))
+  local view = scratch(typed(batched(shape, s.batch), "input"))
+  local step = {
+    kernel = "xgemm_align",
+    group = { ALIGN_GROUP, 1 },
+    groups = { ceil_div(ceil_div(stored.rows, RUN) * stored.columns, ALIGN_GROUP), s.batch },
+    arguments = { { rows = stored.rows }, { columns = stored.columns }, { from = s[name] }, { to = view } },
+  }
+  return { spared = spared, view = view:read_only(), step = step }
 end
 
----The need that scratch space is no larger than the operands, unless it is small.
+---Runs `multiply` on A and B, or on a copy of whichever is not aligned.
 ---@param s table
----@param bytes Expression
----@return table need
-function tiles.affordable(s, bytes)
+---@param row_factor integer
+---@param multiply fun(A: View, B: View): table
+---@return table steps
+function tiles.on_aligned(s, row_factor, multiply)
+  local function with(name, steps)
+    local made = copy(s, name, row_factor)
+    return { when(made.spared, steps(s[name])), when(unless(made.spared), { made.step, steps(made.view) }) }
+  end
+  return with("A", function(A) return with("B", function(B) return multiply(A, B) end) end)
+end
+
+---What every GPU form needs: counts that fit 32 bits, and scratch space no larger than the operands unless it is small.
+---@param p table
+---@param s table
+---@param row_factor integer? as for `on_aligned`, if the plan uses that
+---@return table[]
+function tiles.needs(p, s, row_factor)
+  local needs = { need(at_most(max(s.m, s.n, s.k, tiles.count(p, s) * s.batch), (1 << 31) - 1024), "sizes below 2^31") }
+  if not row_factor then return needs end
+  local copies = (copy(s, "A", row_factor).view.scratch_size + copy(s, "B", row_factor).view.scratch_size) * precision.input.bytes
   local operands = ((s.m + s.n) * s.k * precision.input.bytes + s.m * s.n * precision.output.bytes) * s.batch
-  return need(at_most(bytes, max(operands, SCRATCH_BYTES)), "less scratch space than its operands take")
+  needs[2] = need(at_most(copies, max(operands, SCRATCH_BYTES)), "less scratch space than its operands take")
+  return needs
 end
 
 ---Adds up the slices' sums. The more there are, the more work-items share an element.
@@ -64,14 +107,18 @@ end
 ---@param p table
 ---@param s table
 ---@param kernel { kernel: string, group: integer[], local_bytes: integer }
+---@param row_factor integer? as for `on_aligned`, to use that
 ---@return table steps
-function tiles.launch(p, s, kernel)
+function tiles.launch(p, s, kernel, row_factor)
   local count = tiles.count(p, s)
   local function multiply(share, slices, partial)
-    return merge(kernel, {
-      groups = { count, slices, s.batch },
-      arguments = { "m", "n", "k", { share = share }, "alpha", "A", "B", "beta", "C", partial },
-    })
+    local function step(A, B)
+      return merge(kernel, {
+        groups = { count, slices, s.batch },
+        arguments = { "m", "n", "k", { share = share }, "alpha", { A = A }, { B = B }, "beta", "C", partial },
+      })
+    end
+    return row_factor and tiles.on_aligned(s, row_factor, step) or step(s.A, s.B)
   end
   if p.SPLITK == 0 then return multiply(s.k, 1) end
 

@@ -31,6 +31,22 @@ INLINE long2 tile_corner(const uint tile, const long m, const long n)
     const uint band = tile / across / 8 * 8, height = min(down - band, 8u), place = tile - band * across;
     return (long2)((long)(band + place % height) * ${MWG}, (long)(place / height) * ${NWG});
 }
+@ if launches "xgemm_align" then
+@   local RUN, bits = 16 // precision.input.bytes, ({ "uchar", "ushort", [4] = "uint", [8] = "ulong" })[precision.input.bytes]
+
+// Copies a matrix to where its columns are aligned, in runs of 16 bytes that end in zeros.
+${kernel "xgemm_align"}
+{
+    const long runs = (rows + ${RUN - 1}) / ${RUN}, column = get_global_id(0) / runs, row = (get_global_id(0) - column * runs) * ${RUN};
+    if (column >= columns)
+        return;
+    from += from_offset + get_group_id(1) * from_stride + column * from_ld + row;
+    ${bits} run[${RUN}];
+    UNROLLED for (int i = 0; i < ${RUN}; i++)
+        run[i] = row + i < rows ? ((global const ${bits} *)from)[i] : 0;
+    *(global ${bits}${RUN} *)(to + to_offset + get_group_id(1) * to_stride + column * to_ld + row) = vload${RUN}(0, run);
+}
+@ end
 @ if launches "xgemm_reduce" then
 
 // Adds up the slices of k, always in the same order. A column of work-items shares one element.

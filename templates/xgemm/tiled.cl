@@ -36,7 +36,7 @@ INLINE void fetch_${x.name}(${x.name}_share *held, global const input_t *tile, c
 @   if x.deep then
             global const input_t *from = tile + (min(column, outer - 1) * ld + row % ${tall * V}) + i * ${tall * V};
 @   else
-            global const input_t *from = tile + (column * ld + min(row, outer - ${V}));
+            global const input_t *from = tile + (column * ld + min(row, (outer - 1) / ${V} * ${V}));
 @   end
             held->piece[j][i] = depth == ${KWG} || ${x.deep and "row" or "column"} < depth ? loada${W}(from) : zero${W}();
         }

@@ -11,19 +11,6 @@
 
 INLINE uint address(local const void *p) { return (uint)(size_t)p; }
 
-// Copies a matrix to where its columns start at multiples of 16 bytes.
-${kernel "xgemm_align"}
-{
-    const long runs = (rows + 7) / 8, column = get_global_id(0) / runs, row = (get_global_id(0) - column * runs) * 8;
-    if (column >= columns)
-        return;
-    from += from_offset + get_group_id(1) * from_stride + column * from_ld + row;
-    input_t run[8];
-    UNROLLED for (int i = 0; i < 8; i++)
-        run[i] = row + i < rows ? from[i] : 0;
-    *(global ushort8 *)(to + to_offset + get_group_id(1) * to_stride + column * to_ld + row) = vload8(0, run);
-}
-
 // A warp writes the map through which the copy engine reads an operand, swizzled and with zeros past its edges.
 // OpenCL has no call that makes one on the host.
 INLINE void write_map(global uchar *map, local uint *draft, global const input_t *start, const uint rows, const uint columns,

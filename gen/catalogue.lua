@@ -22,6 +22,9 @@ catalogue.FORMAT = 1
 
 local ANY_DEVICE = { type = "", vendor = "", architecture = "", name = "" }
 
+---An entry, all but its variant, that says nothing about where it serves.
+catalogue.BARE_ENTRY = { role = "row", device = ANY_DEVICE, modes = "", sizes = "", note = "" }
+
 ---@type table<Spec, table<string, Variant>>
 local expanded = setmetatable({}, { __mode = "k" })
 
@@ -34,8 +37,7 @@ local function entry(spec, modes, values, fields)
   local key = tables.assignments(modes) .. " " .. tables.assignments(values)
   expanded[spec] = expanded[spec] or {}
   expanded[spec][key] = expanded[spec][key] or variant.expand(spec, modes, values)
-  local common = { role = "row", device = ANY_DEVICE, modes = tables.assignments(modes), sizes = "", note = "" }
-  return tables.merge(common, fields, { variant = expanded[spec][key] })
+  return tables.merge(catalogue.BARE_ENTRY, fields, { modes = tables.assignments(modes), variant = expanded[spec][key] })
 end
 
 ---@param spec Spec

@@ -144,6 +144,17 @@ function form.describe(values)
   return tables.assignments(values, tables.append({ "FORM" }, names))
 end
 
+---The reverse of `describe`. A value that looks like a number becomes one.
+---@param text string
+---@return Values
+function form.parse(text)
+  local values = {}
+  for name, value in ("," .. text):gsub(",([%a_][%w_]*)=", "\0%1="):gmatch("%z([%w_]+)=(%Z*)") do
+    values[name] = tostring(tonumber(value)) == value and tonumber(value) or value
+  end
+  return values
+end
+
 ---The first constraint that a configuration breaks.
 ---@param values Values
 ---@param modes Values

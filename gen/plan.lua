@@ -11,7 +11,7 @@ local plan = {}
 
 local words = expression.vocabulary
 local MAX_LOCALS, INT_MAX = 24, (1 << 31) - 1
-local Call, Repeat, Need = {}, {}, {}
+local Call, Repeat = {}, {}
 
 ---What the library knows of the device, in the order of its first slots.
 plan.DEVICE_FACTS = { "group_size", "local_bytes", "units", "vector_bytes", "sm" }
@@ -26,7 +26,7 @@ function plan.vocabulary(precision)
     when = function(condition, steps)
       return setmetatable({ count = words.choose(condition, 1, 0), body = function() return steps end }, Repeat)
     end,
-    need = function(condition, text) return setmetatable({ condition = condition, text = text }, Need) end,
+    need = function(condition, text) return { condition = expression.of(condition), text = text } end,
   }
 end
 
@@ -247,6 +247,16 @@ function Planner:need_short_indices()
   end
 end
 
+---@param form Form
+---@param p table
+---@param s table
+---@return { condition: Expression, text: string? }[]
+function plan.declared_needs(form, p, s)
+  return tables.map(form.needs and form.needs(p, s) or {}, function(need)
+    return type(need) == "table" and need.condition and need or { condition = expression.of(need) }
+  end)
+end
+
 ---@class Plan
 ---@field fields any[][] for the library
 ---@field signatures table<string, string> of each kernel, in OpenCL
@@ -262,9 +272,7 @@ function plan.build(spec, form, p, modes)
     locals = {}, scratch = {}, needs = {}, signatures = {},
   }, Planner)
   mistake.protect(form.needs or form.launch, nil, function()
-    for _, each in ipairs(form.needs and form.needs(p, self.s) or {}) do
-      if getmetatable(each) == Need then self:need(each.condition, each.text) else self:need(each) end
-    end
+    for _, each in ipairs(plan.declared_needs(form, p, self.s)) do self:need(each.condition, each.text) end
   end)
   local steps = mistake.protect(form.launch, nil, function() return self:add_steps(form.launch(p, self.s), { "steps" }, 0) end)
   if self.index == "int" then self:need_short_indices() end

@@ -1,0 +1,20 @@
+std = "lua54"
+max_line_length = 120
+read_globals = { "HONE_VERSION" }
+exclude_files = { "build", "hone-*" }
+
+-- What gen/sandbox.lua, gen/spec.lua and gen/precision.lua provide.
+local spec = {
+  read_globals = {
+    "sorted", "merge", "precision", "include", "powers", "conj",
+    "scalar", "array", "vector", "matrix", "batched", "inout", "output", "unread", "filled", "typed",
+    "ceil_div", "round_up", "min", "max", "choose", "equal", "less", "at_most", "multiple", "all", "any", "unless",
+    "is_zero", "is_one", "scratch", "call", "times", "when", "need",
+  },
+}
+local precision = { read_globals = { "sorted", "merge", "floating", "float", "double", "half", "char", "int" } }
+
+files["kernels"] = spec
+files["t"] = spec
+files["templates/precisions"] = precision
+files["runtime/tune/strategies"] = { read_globals = { "sorted", "merge" } }

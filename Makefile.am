@@ -1,0 +1,121 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_DEFAULT_SOURCE -I$(srcdir) -I$(srcdir)/runtime/lib -Igenerated \
+	-DHONE_SYSTEM_BUNDLES='"$(localstatedir)/lib/hone/bundles"' \
+	$(OPENCL_CFLAGS) $(LUA_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS)
+AM_CFLAGS = -std=c11 -Wall -Wextra -Wpedantic -Wshadow -pthread -fvisibility=hidden
+
+EXTRA_DIST = LICENSE README.md quickstart docs kernels templates db gen runtime/cli runtime/tune \
+	build-aux/embed.sh build-aux/manifest.sh
+
+# Distributing whole folders takes in new specs and precisions unasked, but also what an in-tree build left.
+dist-hook:
+	chmod -R u+w $(distdir)
+	find $(distdir) \( -name '*.o' -o -name '*.lo' -o -name .deps -o -name .libs -o -name .dirstamp \) \
+		-prune -exec rm -rf {} +
+
+## The generator. Its Lua, and the shipped specs, templates and rows, are embedded in it.
+
+noinst_LIBRARIES = libgen.a
+libgen_a_SOURCES = gen/host.h gen/host.c gen/files.c gen/json.c gen/options.c gen/space.c
+nodist_libgen_a_SOURCES = generated/generator_files.c
+
+noinst_PROGRAMS = hone-gen
+hone_gen_SOURCES = gen/main.c
+hone_gen_LDADD = libgen.a $(LUA_LIBS) $(JANSSON_LIBS)
+
+# A manifest is checked by every make, and changes only when one of its files does.
+manifest = $(MKDIR_P) generated && $(SHELL) $(srcdir)/build-aux/manifest.sh $@ $(srcdir)
+embed = $(SHELL) $(srcdir)/build-aux/embed.sh
+
+FORCE:
+generated/generator.manifest: FORCE
+	@$(manifest) gen kernels templates db
+generated/tuner.manifest: FORCE
+	@$(manifest) runtime/tune runtime/cli
+generated/generator_files.c: generated/generator.manifest build-aux/embed.sh
+	$(AM_V_GEN)$(embed) generator_files $(srcdir) <generated/generator.manifest >$@.tmp && mv $@.tmp $@
+generated/tuner_files.c: generated/tuner.manifest build-aux/embed.sh
+	$(AM_V_GEN)$(embed) tuner_files $(srcdir) <generated/tuner.manifest >$@.tmp && mv $@.tmp $@
+
+# hone-gen rewrites only the files that change, so only those are compiled again.
+generated/routines.stamp: hone-gen$(EXEEXT)
+	$(AM_V_GEN)./hone-gen$(EXEEXT) generated && touch $@
+generated/hone_routines.c generated/hone_routines.h: generated/routines.stamp
+	@test -f $@ || ./hone-gen$(EXEEXT) generated
+
+BUILT_SOURCES = generated/hone_routines.h
+
+clean-local:
+	rm -rf generated
+
+## The library: the runtime, which knows no routine, and the generated tables.
+
+noinst_LTLIBRARIES = libruntime.la
+libruntime_la_SOURCES = \
+	runtime/lib/arguments.c \
+	runtime/lib/bundle.c runtime/lib/bundle.h \
+	runtime/lib/cache.c \
+	runtime/lib/call.c \
+	runtime/lib/device.c runtime/lib/device.h \
+	runtime/lib/element.c runtime/lib/element.h \
+	runtime/lib/error.c \
+	runtime/lib/expression.c \
+	runtime/lib/family.c runtime/lib/family.h \
+	runtime/lib/handle.c runtime/lib/handle.h \
+	runtime/lib/os.c runtime/lib/os.h \
+	runtime/lib/problem.c runtime/lib/problem.h \
+	runtime/lib/program.c runtime/lib/program.h \
+	runtime/lib/run.c runtime/lib/run.h \
+	runtime/lib/scratch.c runtime/lib/scratch.h \
+	runtime/lib/sealed.c runtime/lib/sealed.h \
+	runtime/lib/search.c \
+	runtime/lib/select.c runtime/lib/select.h \
+	runtime/lib/specimen.c runtime/lib/specimen.h \
+	runtime/lib/text.c runtime/lib/text.h \
+	runtime/lib/timing.c runtime/lib/timing.h \
+	runtime/lib/tree.c runtime/lib/tree.h \
+	runtime/lib/trial.c runtime/lib/trial.h \
+	runtime/lib/variant.c runtime/lib/variant.h
+libruntime_la_LIBADD = $(OPENCL_LIBS)
+
+lib_LTLIBRARIES = libhone.la
+nodist_libhone_la_SOURCES = generated/hone_routines.c
+libhone_la_LIBADD = libruntime.la
+libhone_la_LDFLAGS = -version-info 0:0:0 -no-undefined
+
+include_HEADERS = runtime/lib/hone.h
+nodist_include_HEADERS = generated/hone_routines.h
+pkginclude_HEADERS = runtime/lib/hone/runtime.h runtime/lib/hone/table.h
+pkgconfig_DATA = runtime/lib/hone.pc
+
+## The tuner.
+
+bin_PROGRAMS = hone hone-worker
+
+hone_SOURCES = runtime/cli/hone.c runtime/tune/native.h \
+	runtime/tune/library.c \
+	runtime/tune/sqlite.c \
+	runtime/tune/system.c
+nodist_hone_SOURCES = generated/tuner_files.c
+hone_LDADD = libgen.a libruntime.la $(LUA_LIBS) $(JANSSON_LIBS) $(SQLITE_LIBS) -lm
+
+hone_worker_SOURCES = runtime/tune/worker/worker.h runtime/tune/worker/main.c runtime/tune/worker/lock.c \
+	runtime/tune/worker/measure.c runtime/tune/worker/session.c
+hone_worker_LDADD = libruntime.la
+
+## Tests. The first digit is the layer: 0 the generator, 1 the library, 2 the tuner, 3 strategies and replay,
+## 4 the kernels, 9 the manual and the build.
+
+TEST_EXTENSIONS = .sh
+SH_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/tap-driver.sh
+AM_TESTS_ENVIRONMENT = export top_builddir='$(abs_top_builddir)' top_srcdir='$(abs_top_srcdir)' \
+	CC='$(CC)' MAKE='$(MAKE)';
+
+TESTS = \
+	t/t0001-command-line.sh
+
+EXTRA_DIST += t/lib.sh $(TESTS)
+
+mostlyclean-local:
+	rm -rf t/pocl-cache

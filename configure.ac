@@ -1,0 +1,31 @@
+AC_PREREQ([2.69])
+AC_INIT([Hone], [0.1.0], [], [hone])
+AC_CONFIG_SRCDIR([runtime/lib/hone.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AM_INIT_AUTOMAKE([1.15 foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_AWK
+AM_PROG_AR
+LT_INIT([disable-static])
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+
+dnl Everything that is missing is named at once, with its Debian package.
+missing=
+AS_IF([test -z "$PKG_CONFIG"], [missing=" pkg-config"])
+PKG_CHECK_MODULES([OPENCL], [OpenCL], [], [missing="$missing ocl-icd-opencl-dev"])
+PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.35], [], [missing="$missing libsqlite3-dev"])
+PKG_CHECK_MODULES([JANSSON], [jansson >= 2.7], [], [missing="$missing libjansson-dev"])
+for lua in lua5.4 lua-5.4 lua54 lua; do
+    PKG_CHECK_EXISTS([$lua >= 5.4 $lua < 5.5], [break])
+done
+PKG_CHECK_MODULES([LUA], [$lua >= 5.4 $lua < 5.5], [], [missing="$missing liblua5.4-dev"])
+AS_IF([test -n "$missing"],
+      [AC_MSG_ERROR([these packages are missing (as Debian and Ubuntu name them):$missing])])
+
+AC_CONFIG_FILES([Makefile runtime/lib/hone.pc])
+AC_OUTPUT

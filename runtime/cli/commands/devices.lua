@@ -1,0 +1,25 @@
+local devices = require "runtime.tune.devices"
+local output = require "runtime.cli.output"
+local pools = require "runtime.tune.pool"
+local tables = require "gen.tables"
+
+---@type Command
+return {
+  summary = "List the OpenCL devices as selection sees them",
+  options = {},
+  run = function()
+    local all = devices.list(pools.new())
+    local rows = tables.map(all, function(device)
+      local identity, facts = device.identity, device.facts
+      return {
+        device.index, identity.type, identity.vendor, identity.architecture, identity.name, device.driver, facts.units,
+        facts.group_size, facts.local_bytes // 1024 .. " KiB", devices.lacks(device, { "cl_khr_fp64" }) and "no" or "yes",
+      }
+    end)
+    table.insert(rows, 1, { "index", "type", "vendor", "architecture", "name", "driver", "units", "group", "local", "doubles" })
+    local listed = tables.map(all, function(device)
+      return tables.merge(device.identity, device.facts, { index = device.index, driver = device.driver, extensions = device.extensions })
+    end)
+    return { text = output.columns(rows), data = { devices = listed } }
+  end,
+}

@@ -1,0 +1,75 @@
+-- Finds the command in runtime/cli/commands, parses its options and runs it.
+local bundle = require "runtime.tune.bundle"
+local files = require "gen.files"
+local json = require "native.json"
+local mistake = require "gen.mistake"
+local options = require "runtime.cli.options"
+local output = require "runtime.cli.output"
+local stores = require "runtime.tune.store"
+local tables = require "gen.tables"
+
+---@class Command
+---@field summary string
+---@field operand string? such as KERNEL; with "..." after it there may be several
+---@field options Option[]
+---@field run fun(given: table): Report
+
+---@class Report
+---@field text string
+---@field data table what --json prints instead
+---@field failure string|Mistake|nil said after the results, for exit status 1
+
+local names = files.shipped_names("^runtime/cli/commands/(.+)%.lua$")
+
+---@param name string
+---@return Command
+local function load_command(name)
+  if not tables.index_of(names, name) then mistake.usage("unknown command '%s'; there are %s", name, table.concat(names, ", ")) end
+  return (require("runtime.cli.commands." .. name))
+end
+
+---@return string
+local function overview()
+  local rows = tables.map(names, function(name) return { "  " .. name, load_command(name).summary } end)
+  return "Usage: hone COMMAND [OPTIONS]\n\n" .. output.columns(rows) .. "\n`hone COMMAND --help` lists a command's options.\n"
+end
+
+---A store that cannot be read stops only the commands that need it.
+local function refresh_bundles()
+  if not stores.exists() then return end
+  local refreshed, problem = pcall(function() bundle.refresh(stores.open()) end)
+  if not refreshed then io.stderr:write("hone: bundles were not checked: ", tostring(problem), "\n") end
+end
+
+---@param name string
+---@param words string[]
+local function run(name, words)
+  local command = load_command(name)
+  local given = options.parse(name, command, words)
+  if given.help then return io.stdout:write(options.help(name, command)) end
+  refresh_bundles()
+  local report = command.run(given)
+  io.stdout:write(given.json and json.encode(report.data) .. "\n" or report.text):flush()
+  if report.failure then mistake.fail("%s", report.failure) end
+end
+
+---@param arguments string[]
+---@return integer status
+return function(arguments)
+  return mistake.main("hone", function()
+    local first = arguments[1]
+    if first == "--version" then
+      io.stdout:write("hone ", HONE_VERSION, "\n")
+    elseif first == "help" and arguments[2] then
+      run(arguments[2], { "--help" })
+    elseif first == "help" or first == "--help" or first == "-h" then
+      io.stdout:write(overview())
+    elseif first then
+      run(first, { table.unpack(arguments, 2) })
+    else
+      io.stderr:write(overview())
+      return 2
+    end
+    return 0
+  end)
+end

@@ -1,0 +1,121 @@
+-- Options: each is declared once, with its help and how its value is read.
+local mistake = require "gen.mistake"
+local output = require "runtime.cli.output"
+local parse_words = require "native.options"
+local tables = require "gen.tables"
+
+local options = {}
+
+---@class Option
+---@field name string
+---@field letter string?
+---@field value string? what its value is called; without it, the option is a switch
+---@field help string
+---@field read? fun(text: string, earlier: any): any, string? the value, or nil and what was expected
+
+---@param least integer
+---@return fun(text: string): integer?, string
+function options.integer(least)
+  return function(text)
+    local value = text:match("^%s*%d+%s*$") and math.tointeger(tonumber(text))
+    return value and value >= least and value or nil, ("a whole number, at least %d"):format(least)
+  end
+end
+
+local SECONDS = { [""] = 1, ms = 0.001, s = 1, sec = 1, m = 60, min = 60, h = 3600 }
+
+---@param text string
+---@return number?
+---@return string
+function options.duration(text)
+  local total, rest = 0, text:lower():gsub("%s", "")
+  while rest ~= "" and total do
+    local amount, unit, after = rest:match("^([%d.]+)(%a*)(.*)")
+    total, rest = tonumber(amount) and SECONDS[unit] and total + amount * SECONDS[unit], after
+  end
+  return total and total > 0 and total or nil, "a time with its unit, such as 90s, 10m or 1h30m"
+end
+
+---Reads `A=1,B=2`, adding to what earlier uses of the option gave.
+---@param text string
+---@param earlier table<string, string>?
+---@return table<string, string>?
+---@return string
+function options.assignments(text, earlier)
+  local values, expected = earlier or {}, "NAME=VALUE, or several with commas between"
+  -- A value may hold commas and spaces, so only a name with its equals sign starts the next.
+  local marked = ("," .. text:gsub("[%s,;]+$", "")):gsub("[%s,;]+([%a_][%w_]*)%s*=%s*", "\0%1=")
+  if not marked:match("^%z") then return nil, expected end
+  for name, value in marked:gmatch("%z([%w_]+)=(%Z*)") do
+    if values[name] and values[name] ~= value then return nil, "one value for " .. name end
+    values[name] = value
+  end
+  return values, expected
+end
+
+---The options that several commands share.
+---@type table<string, Option>
+options.common = {
+  precision = { name = "precision", letter = "p", value = "P", help = "a name such as single, a code such as 32, or a file (default: single)" },
+  device = { name = "device", letter = "d", value = "D", help = "an index or part of a name (default: the first GPU, or else the first device)" },
+  size = { name = "size", value = "m=...,n=...", help = "sizes (default: the spec's)", read = options.assignments },
+  mode = { name = "mode", value = "transa=T,...", help = "modes (default: the first of each)", read = options.assignments },
+  set = { name = "set", value = "A=1,B=2", help = "hold parameters at these values", read = options.assignments },
+  seed = { name = "seed", value = "N", help = "for random choices (default: 1)", read = options.integer(0) },
+  jobs = { name = "jobs", letter = "j", value = "N", help = "workers that compile side by side (default: one for each core)", read = options.integer(1) },
+  time_limit = { name = "time-limit", value = "T", help = "stop a candidate that builds or runs for longer (default: 60s to build; 10s and 10 times the fallback's time to run)", read = options.duration },
+  verbose = { name = "verbose", letter = "v", help = "pass on what drivers and kernels print" },
+}
+
+---@param command Command
+---@return Option[]
+local function all_of(command)
+  return tables.append(tables.merge(command.options), {
+    { name = "json", help = "print one JSON object" },
+    { name = "help", letter = "h", help = "print this" },
+  })
+end
+
+---@param name string
+---@param command Command
+---@return string
+function options.help(name, command)
+  local rows = tables.map(all_of(command), function(option)
+    return { ("  %s--%s %s"):format(option.letter and "-" .. option.letter .. ", " or "    ", option.name, option.value or ""), option.help }
+  end)
+  local usage = ("Usage: hone %s %s[OPTIONS]"):format(name, command.operand and command.operand .. " " or "")
+  return ("%s\n\n%s.\n\n%s"):format(usage, command.summary, output.columns(rows))
+end
+
+---@param name string
+---@param command Command
+---@param operands string[]
+local function check_operands(name, command, operands)
+  local operand = command.operand or ""
+  local most = operand:find("...", 1, true) and math.huge or operand == "" and 0 or 1
+  if #operands > most then mistake.usage("unexpected '%s'; see `hone %s --help`", operands[most + 1], name) end
+  if #operands == 0 and operand:match("^%u") then mistake.usage("%s needs a %s; see `hone %s --help`", name, operand:match("%u+"), name) end
+end
+
+---The options' values by name, with `_` for `-`, and the operands as a list.
+---@param name string
+---@param command Command
+---@param words string[]
+---@return table
+function options.parse(name, command, words)
+  local declared, by_name, given = all_of(command), {}, {}
+  for _, option in ipairs(declared) do by_name[option.name] = option end
+  local parsed = parse_words({ "hone " .. name, table.unpack(words) }, declared)
+  if not parsed then mistake.usage("see `hone %s --help`", name) end
+  for _, word in ipairs(parsed) do
+    local option = by_name[word.name]
+    local key, value, expected = option and option.name:gsub("-", "_") or #given + 1, word.value, nil
+    if option and option.read then value, expected = option.read(word.value, given[key]) end
+    if value == nil then mistake.usage("--%s takes %s, not '%s'", option.name, expected, word.value) end
+    given[key] = value
+  end
+  if not given.help then check_operands(name, command, given) end
+  return given
+end
+
+return options

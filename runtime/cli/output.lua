@@ -1,0 +1,64 @@
+-- Text for people: tables, times and speeds.
+local tables = require "gen.tables"
+
+local output = {}
+
+---@param rows any[][]
+---@return string
+function output.columns(rows)
+  local widths = {}
+  local function width(cell) return utf8.len(tostring(cell)) or #tostring(cell) end
+  for _, row in ipairs(rows) do
+    for index, cell in ipairs(row) do widths[index] = math.max(widths[index] or 0, width(cell)) end
+  end
+  return table.concat(tables.map(rows, function(row)
+    local cells = tables.map(row, function(cell, index) return cell .. (" "):rep(widths[index] - width(cell)) end)
+    return table.concat(cells, "  "):gsub("%s+$", "") .. "\n"
+  end))
+end
+
+---Three significant digits, or all those before the point.
+---@param value number
+---@return string
+function output.number(value)
+  local decimals = value > 0 and math.max(2 - math.floor(math.log(value, 10)), 0) or 0
+  return ("%." .. math.min(decimals, 9) .. "f"):format(value)
+end
+
+---@param problem Problem?
+---@param ms number
+---@return string
+function output.speed(problem, ms)
+  local rate, unit = nil, nil
+  if problem then rate, unit = problem:rate(ms) end
+  return output.number(ms) .. " ms" .. (rate and (", %s %s"):format(output.number(rate), unit) or "")
+end
+
+---A JSON object, even when it is empty.
+---@param map table
+---@return table
+function output.object(map)
+  return setmetatable(tables.merge(map), {})
+end
+
+---The fields that say what a report is about.
+---@param problem Problem
+---@param device Device
+---@return table
+function output.subject(problem, device)
+  return {
+    kernel = problem.spec.name, precision = problem.spec.precision.name, device = device.identity.name,
+    sizes = output.object(problem.sizes), modes = output.object(problem.modes),
+  }
+end
+
+---@param problem Problem
+---@param ms number
+---@param values Values
+---@return table
+function output.measurement(problem, ms, values)
+  local rate, unit = problem:rate(ms)
+  return { time_ms = ms, rate = rate, unit = unit, parameters = output.object(values) }
+end
+
+return output

@@ -1,0 +1,67 @@
+-- A search's progress on standard error: a bar on a terminal, and a plain line for each point elsewhere.
+local forms = require "gen.form"
+local output = require "runtime.cli.output"
+local system = require "native.system"
+
+local progress = {}
+
+local BAR_WIDTH, REDRAW_SECONDS = 20, 0.1
+
+---@class Progress: Observer
+---@field width integer? of the terminal
+---@field loop Loop?
+---@field problem Problem?
+---@field drawn number
+local Progress = {}
+Progress.__index = Progress
+
+---@return Progress
+function progress.new()
+  return setmetatable({ width = os.getenv("TERM") ~= "dumb" and system.terminal_width() or nil, drawn = 0 }, Progress)
+end
+
+---Takes the bar off the screen.
+function Progress:clear()
+  self.loop = nil
+  if self.width then io.stderr:write("\r\27[K") end
+end
+Progress.__close = Progress.clear
+
+---A line that stays.
+---@param text string
+function Progress:say(text)
+  io.stderr:write(self.width and "\r\27[K" or "", text, "\n")
+end
+
+---@param text string
+function Progress:stage(text)
+  self:clear()
+  io.stderr:write(self.width and text:sub(1, self.width - 1) or text .. "\n")
+end
+
+---@param loop Loop
+---@param problem Problem?
+function Progress:watch(loop, problem)
+  self.loop, self.problem = loop, problem
+end
+
+function Progress:tick()
+  local loop, now = self.loop, system.seconds()
+  if not (self.width and loop) or now - self.drawn < REDRAW_SECONDS then return end
+  local done = loop:progress()
+  local filled, left = math.floor(done * BAR_WIDTH), math.ceil(math.min((now - loop.started) * (1 - done) / math.max(done, 1e-3), 359999))
+  local line = ("[%s%s] %d tried, best %s, %d:%02d left"):format(("#"):rep(filled), ("."):rep(BAR_WIDTH - filled), loop.evaluations,
+    loop.best_ms and output.speed(self.problem, loop.best_ms) or "none", left // 60, left % 60)
+  io.stderr:write("\r", line:sub(1, self.width - 1), "\27[K")
+  self.drawn = now
+end
+
+---@param point Point
+function Progress:point(point)
+  if self.width then return self:tick() end
+  local result = point.ms and output.number(point.ms) .. " ms" or point.status .. " (" .. (point.message or ""):gsub("%s+", " "):sub(1, 200) .. ")"
+  local mark = point.resumed and " resumed" or point.ms and point.ms == self.loop.best_ms and " best" or ""
+  self:say(("%4d  %s  %s%s"):format(self.loop.evaluations, forms.describe(point.values), result, mark))
+end
+
+return progress

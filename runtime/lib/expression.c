@@ -1,0 +1,67 @@
+#include "tree.h"
+
+static int64_t wrap(uint64_t bits)
+{
+    return (int64_t)bits;
+}
+
+static int64_t negate(int64_t a)
+{
+    return wrap(0 - (uint64_t)a);
+}
+
+static int64_t floor_div(int64_t a, int64_t b)
+{
+    if (b == 0 || b == -1)
+        return b == 0 ? 0 : negate(a);
+    return a / b - (a % b != 0 && (a < 0) != (b < 0));
+}
+
+static int64_t combine(enum hone_head head, int64_t a, int64_t b)
+{
+    switch (head) {
+    case HONE_ADD:
+        return wrap((uint64_t)a + (uint64_t)b);
+    case HONE_SUBTRACT:
+        return wrap((uint64_t)a - (uint64_t)b);
+    case HONE_MULTIPLY:
+        return wrap((uint64_t)a * (uint64_t)b);
+    case HONE_DIVIDE:
+        return floor_div(a, b);
+    case HONE_REMAINDER:
+        return wrap((uint64_t)a - (uint64_t)floor_div(a, b) * (uint64_t)b);
+    case HONE_CEIL_DIV:
+        return negate(floor_div(negate(a), b));
+    case HONE_MIN:
+        return a < b ? a : b;
+    case HONE_MAX:
+        return a > b ? a : b;
+    case HONE_EQUAL:
+        return a == b;
+    case HONE_LESS:
+        return a < b;
+    case HONE_AT_MOST:
+        return a <= b;
+    case HONE_AND:
+        return a && b;
+    case HONE_OR:
+        return a || b;
+    default:
+        return 0;
+    }
+}
+
+int64_t hone_evaluate(const struct hone_node *expression, const hone_value *slots)
+{
+    if (!expression)
+        return 0;
+    if (expression->kind != HONE_LIST)
+        return expression->kind == HONE_WORD ? slots[expression->integer].integer : expression->integer;
+    if (expression->integer < 2)
+        return 0;
+    const struct hone_node *second = expression->first->next;
+    int64_t first = hone_evaluate(expression->first, slots);
+    if (expression->head == HONE_CHOOSE)
+        return hone_evaluate(first ? second : second->next, slots);
+    return combine(expression->head, first, hone_evaluate(second, slots));
+}

@@ -1,0 +1,54 @@
+/* What generated code shares with the library. Programs have no need of it. */
+#ifndef HONE_TABLE_H
+#define HONE_TABLE_H
+
+#include <hone/runtime.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { HONE_TABLE_FORMAT = 1 };
+
+/* A long text is an array of pieces that ends with NULL, as C limits the length of a literal. */
+typedef const char *const *hone_text;
+
+typedef struct hone_identity {
+    const char *type, *vendor, *architecture, *name;
+} hone_identity;
+
+typedef enum hone_role { HONE_ROW, HONE_FALLBACK, HONE_CANDIDATE } hone_role;
+
+typedef struct hone_row {
+    hone_role role;
+    hone_identity device; /* with empty fields, it is a default */
+    const char *modes, *sizes, *parameters, *note;
+    hone_text plan, source;
+} hone_row;
+
+struct hone_table {
+    int format;
+    const char *kernel, *precision;
+    const char *hash; /* of everything that the spec read */
+    hone_text interface_text;
+    const hone_row *rows;
+    size_t row_count;
+    const hone_table *const *callees; /* ends with NULL */
+};
+
+/* An argument: a number, or else a cl_mem or the address of a scalar. */
+typedef struct hone_value {
+    int64_t integer;
+    const void *pointer;
+} hone_value;
+
+HONE_API hone_status hone_call(hone_handle *handle, const hone_table *table, const char *routine,
+                               const hone_value *arguments, cl_command_queue queue, cl_uint wait_count,
+                               const cl_event *wait_list, cl_event *event);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,56 @@
+/* Rows near the problem come first, by tier and then by distance. Then come the far ones, by distance and
+ * then from the outermost tier, as a default is a safer guess than a row tuned for something else. */
+#include "select.h"
+
+/* A cube is near those up to six times its side. */
+static const double FARTHEST_NEAR = 256;
+
+static double distance(const struct hone_entry *entry, const struct hone_problem *problem)
+{
+    double larger = 1, smaller = 1;
+    for (int i = 0; i < problem->mode->family->size_count; i++) {
+        int64_t a = entry->sizes[i], b = problem->slots[HONE_FACTS + i].integer;
+        int64_t low = a < b ? a : b, high = a < b ? b : a;
+        larger *= (double)(high > 1 ? high : 1);
+        smaller *= (double)(low > 1 ? low : 1);
+    }
+    return larger / smaller;
+}
+
+static bool precedes(const struct hone_rank *a, const struct hone_rank *b)
+{
+    if (a->group != b->group)
+        return a->group < b->group;
+    if (a->group == HONE_NEAR && a->entry->tier != b->entry->tier)
+        return a->entry->tier < b->entry->tier;
+    if (a->distance != b->distance)
+        return a->distance < b->distance;
+    if (a->entry->tier != b->entry->tier)
+        return a->entry->tier > b->entry->tier;
+    return a->position < b->position;
+}
+
+bool hone_next_row(const struct hone_problem *problem, struct hone_rank *rank)
+{
+    bool degenerate = hone_evaluate(problem->mode->degenerate, problem->slots);
+    struct hone_rank best = {0}, each = {0};
+    for (each.entry = problem->mode->entries; each.entry; each.entry = each.entry->next, each.position++) {
+        hone_role role = each.entry->row->role;
+        if (role == HONE_CANDIDATE || (role == HONE_ROW && degenerate))
+            continue;
+        each.distance = distance(each.entry, problem);
+        each.group = role == HONE_FALLBACK ? HONE_LAST : each.distance > FARTHEST_NEAR ? HONE_FAR : HONE_NEAR;
+        if ((!rank->entry || precedes(rank, &each)) && (!best.entry || precedes(&each, &best)))
+            best = each;
+    }
+    *rank = best;
+    return best.entry;
+}
+
+struct hone_entry *hone_fallback_of(const struct hone_mode *mode)
+{
+    struct hone_entry *entry = mode->entries;
+    while (entry && entry->row->role != HONE_FALLBACK)
+        entry = entry->next;
+    return entry;
+}

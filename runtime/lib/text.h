@@ -1,0 +1,35 @@
+/* Strings that grow. One that cannot remembers it, so a series of additions needs a single check. */
+#ifndef HONE_TEXT_H
+#define HONE_TEXT_H
+
+#include <hone/table.h>
+#include <stdbool.h>
+
+#ifdef __GNUC__
+#define HONE_PRINTF(position) __attribute__((format(printf, position, (position) + 1)))
+#else
+#define HONE_PRINTF(position)
+#endif
+
+struct hone_string {
+    char *bytes; /* ends with a zero byte; the owner frees it */
+    size_t size, capacity;
+    bool failed;
+};
+
+/* Lengthens the string, and returns the new part for the caller to fill, or NULL. */
+char *hone_extend(struct hone_string *string, size_t size);
+void hone_append(struct hone_string *string, const char *bytes, size_t size);
+void hone_append_text(struct hone_string *string, hone_text text);
+void hone_print(struct hone_string *string, const char *format, ...) HONE_PRINTF(2);
+
+/* Appends a space and the bytes in quotes, as hone_parse reads them. */
+void hone_append_quoted(struct hone_string *string, const char *bytes, size_t size);
+void hone_quote(struct hone_string *string, const char *text);
+
+/* The string's bytes, or NULL once they are freed if it has failed. */
+char *hone_finish(struct hone_string *string);
+
+uint64_t hone_hash(const void *bytes, size_t size);
+
+#endif

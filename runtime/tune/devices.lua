@@ -1,0 +1,73 @@
+-- The devices that a worker sees. The tuner itself never loads an OpenCL driver.
+local mistake = require "gen.mistake"
+local plan = require "gen.plan"
+local tables = require "gen.tables"
+
+local devices = {}
+
+---@class Device
+---@field index integer
+---@field identity Identity
+---@field reported_name string
+---@field driver string
+---@field extensions string[]
+---@field memory_bytes integer
+---@field facts table<string, integer>
+---@field host { cores: integer, memory_bytes: integer }
+
+---Drivers' strings are not always UTF-8, which JSON and the store need.
+---@param text string
+---@return string
+local function legible(text)
+  return utf8.len(text) and text or (text:gsub("[\128-\255]", "?"))
+end
+
+---@param pool Pool
+---@return Device[]
+function devices.list(pool)
+  local greeting = pool:run(function(worker)
+    worker:stop()
+    return worker:start { build = 60, run = 60 }
+  end)
+  if #greeting.devices == 0 then
+    mistake.fail("no OpenCL device was found. Install your GPU's OpenCL driver, or PoCL (pocl-opencl-icd) for the CPU")
+  end
+  return tables.map(greeting.devices, function(fields)
+    local facts, extensions = {}, {}
+    for index, name in ipairs(plan.DEVICE_FACTS) do facts[name] = fields[9 + index] end
+    for name in fields[8]:gmatch("%S+") do extensions[#extensions + 1] = name end
+    return {
+      index = fields[1], identity = { type = fields[2], vendor = legible(fields[3]), architecture = fields[4], name = legible(fields[5]) },
+      reported_name = legible(fields[6]), driver = legible(fields[7]), extensions = extensions, memory_bytes = fields[9], facts = facts,
+      host = { cores = greeting.host[1], memory_bytes = greeting.host[2] },
+    }
+  end)
+end
+
+---A device by index or by part of its name; by default the first GPU, or else the first device.
+---@param all Device[]
+---@param wanted string?
+---@return Device
+function devices.choose(all, wanted)
+  if not wanted then return tables.filter(all, function(device) return device.identity.type == "gpu" end)[1] or all[1] end
+  local function named(device) return (device.reported_name .. " " .. device.identity.name):lower():find(wanted:lower(), 1, true) end
+  local function numbered(device) return device.index == tonumber(wanted) end
+  -- One or two digits are an index; more may be a model's number.
+  local found = tables.filter(all, wanted:match("^%d%d?$") and numbered or named)
+  local others = tables.filter(found, function(device) return device.reported_name ~= found[1].reported_name end)
+  if #found == 0 or #others > 0 then
+    local listed = tables.map(all, function(device) return ("\n  %d  %s"):format(device.index, device.reported_name) end)
+    mistake.usage("%s '%s'; the devices are:%s", #found == 0 and "no device matches" or "several devices match", wanted, table.concat(listed))
+  end
+  return found[1]
+end
+
+---The first of the extensions that a device lacks.
+---@param device Device
+---@param extensions string[]?
+---@return string?
+function devices.lacks(device, extensions)
+  return tables.filter(extensions or {}, function(name) return not tables.index_of(device.extensions, name) end)[1]
+end
+
+return devices

@@ -1,0 +1,103 @@
+-- An experiment on a device: measures configurations of one problem, stores each point at once, and measures
+-- nothing that the store already holds. It is the search loop's evaluator.
+local forms = require "gen.form"
+local rigs = require "runtime.tune.rig"
+local system = require "native.system"
+local tables = require "gen.tables"
+local variants = require "gen.variant"
+
+local experiment = {}
+
+---@class Lab what all the experiments of a command share
+---@field pool Pool
+---@field device Device
+---@field store Store
+---@field jobs integer
+
+---@class Experiment: Evaluator
+---@field lab Lab
+---@field rig Rig
+---@field problem Problem
+---@field trial Trial
+---@field method Method
+---@field id string? once it has a point
+---@field started number
+---@field earlier EarlierPoint[]
+---@field by_source table<string, EarlierPoint>
+---@field points Point[] measured or resumed
+---@field finished { [1]: Configuration, [2]: Point }[]
+local Experiment = {}
+Experiment.__index = Experiment
+
+---@param lab Lab
+---@param rig Rig
+---@param problem Problem
+---@param method Method
+---@return Experiment
+function experiment.new(lab, rig, problem, method)
+  local self = {
+    lab = lab, rig = rig, problem = problem, trial = rig:timing_trial(problem), method = method, width = lab.pool.size,
+    started = system.seconds(), by_source = {}, points = {}, finished = {},
+  }
+  -- A failure may have been the fault of a reference or a time limit that has since been mended.
+  self.earlier = tables.filter(lab.store:earlier_points(lab.device, problem, method), function(point)
+    return point.status == "ok" or point.same_spec and (point.status ~= "timeout" or point.settings.time_limit == method.settings.time_limit)
+  end)
+  for _, point in ipairs(self.earlier) do self.by_source[forms.describe(point.values) .. point.source_hash] = point end
+  return setmetatable(self, Experiment)
+end
+
+---@param values Values
+---@return Variant
+function Experiment:expand(values)
+  return variants.expand(self.problem.spec, self.problem.modes, values)
+end
+
+---@param point Point
+function Experiment:save(point)
+  self.id = self.id or self.lab.store:add_experiment(self.lab.device, self.problem, self.method)
+  self.lab.store:put_point(self.id, point, system.seconds() - self.started)
+end
+
+---The stored point for this very source, if there is one.
+---@param variant Variant
+---@return Point?
+function Experiment:recall(variant)
+  local point = self.by_source[variant.parameters .. rigs.source_hash(variant)]
+  self.points[#self.points + 1] = point
+  return point
+end
+
+---@param worker Worker
+---@param variant Variant
+---@param best_ms number?
+---@return Point
+function Experiment:measure(worker, variant, best_ms)
+  local point = self.rig:measure(worker, self.trial, variant, best_ms or 0)
+  self:save(point)
+  self.points[#self.points + 1] = point
+  return point
+end
+
+---@param configuration Configuration
+---@param best_ms number?
+function Experiment:submit(configuration, best_ms)
+  local variant = self:expand(tables.merge(configuration))
+  local function finish(point) table.insert(self.finished, { configuration, point }) end
+  local recalled = self:recall(variant)
+  if recalled then return finish(recalled) end
+  self.lab.pool:add(function(worker) finish(self:measure(worker, variant, best_ms)) end)
+end
+
+---@return Configuration?
+---@return Point?
+function Experiment:collect()
+  if #self.finished == 0 then self.lab.pool:step() end
+  return table.unpack(table.remove(self.finished, 1) or {})
+end
+
+function Experiment:cancel()
+  self.lab.pool:cancel()
+end
+
+return experiment

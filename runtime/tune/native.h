@@ -1,0 +1,13 @@
+/* The C modules that the tuner adds to the generator's. */
+#ifndef HONE_TUNE_NATIVE_H
+#define HONE_TUNE_NATIVE_H
+
+#include "gen/host.h"
+
+extern const struct embedded_file tuner_files[];
+
+int luaopen_native_library(lua_State *L);
+int luaopen_native_sqlite(lua_State *L);
+int luaopen_native_system(lua_State *L);
+
+#endif

@@ -1,0 +1,162 @@
+-- Checks the fallback's output against the spec's reference or residual: whole where that is quick, and
+-- otherwise at the edges and at seeded samples.
+local data = require "gen.data"
+local expression = require "gen.expression"
+local library = require "native.library"
+local mistake = require "gen.mistake"
+local sandbox = require "gen.sandbox"
+local tables = require "gen.tables"
+
+local reference = {}
+
+local TERM_BUDGET, MOST_WHOLE, MOST_SAMPLES, PAGE = 300000, 20000, 256, 256
+
+---@alias Reader fun(argument: integer, first: integer, count: integer): string[] encoded elements of an output
+
+---Turns the spec's indices into the element's number. Vectors and arrays have no second index.
+---@param buffer Argument
+---@param s table
+---@param at fun(number: integer, i: integer, j: integer): any
+---@return function
+local function indexed(buffer, s, at)
+  local rows, columns, batches = buffer:shape(s)
+  local is_matrix = buffer.kind == "matrix"
+  if not is_matrix then rows, columns = rows * columns, 1 end
+  return function(i, j, batch)
+    if not is_matrix then j, batch = 0, j end
+    batch = batches > 1 and batch or 0
+    if not (i and j and i >= 0 and i < rows and j >= 0 and j < columns and batch >= 0 and batch < batches) then
+      mistake.raise("%s has no element (%s%s); indices start at 0", buffer.name, i, is_matrix and ", " .. tostring(j) or "")
+    end
+    return at(i + rows * (j + columns * batch), i, j)
+  end
+end
+
+---A buffer's contents before the call, worked out as the worker made them.
+---@param buffer Argument
+---@param position integer among the arguments, from 0
+---@param element Element
+---@param palettes Palette[]
+---@param s table
+---@return function
+local function initial(buffer, position, element, palettes, s)
+  -- What must not be read is zero here, so that a reference may multiply it by zero.
+  local blank = element:decode((#palettes == 1 and "\0" or "\255"):rep(element.bytes), 1)
+  local decoded, pick = {}, library.pick
+  for region, palette in ipairs(palettes) do
+    decoded[region] = {}
+    for place = 0, 255 do decoded[region][place] = palette.bytes == "" and blank or element:decode(palette.bytes, place * element.bytes + 1) end
+  end
+  local only = not palettes[1].where and decoded[1]
+  return indexed(buffer, s, only and function(number) return only[pick(position, number)] end or function(number, i, j)
+    for region, palette in ipairs(palettes) do
+      if not palette.where or expression.of(palette.where(s, i, j)) ~= 0 then return decoded[region][pick(position, number)] end
+    end
+    return blank
+  end)
+end
+
+---@param buffer Argument
+---@param position integer
+---@param element Element
+---@param read Reader
+---@param s table
+---@return function
+local function final(buffer, position, element, read, s)
+  local pages = {}
+  return indexed(buffer, s, function(number)
+    local page = number // PAGE
+    pages[page] = pages[page] or tables.map(read(position, page * PAGE, PAGE), function(bytes) return element:decode(bytes, 1) end)
+    return pages[page][number % PAGE + 1]
+  end)
+end
+
+---The indices to check, as the spec's functions take them.
+---@param buffer Argument
+---@param s table
+---@param terms number
+---@return integer[][]
+local function places(buffer, s, terms)
+  local rows, columns, batches = buffer:shape(s)
+  local extents = buffer.kind == "matrix" and { rows, columns, batches } or { rows * columns, batches, 1 }
+  local total, affordable, random = rows * columns * batches, TERM_BUDGET // math.max(terms, 1), data.random(1)
+  local found, seen = {}, {}
+  local function add(i, j, k)
+    local number = i + extents[1] * (j + extents[2] * k)
+    if not seen[number] then found[#found + 1], seen[number] = { i, j, k }, true end
+  end
+  if total <= math.min(affordable, MOST_WHOLE) then
+    for number = 0, total - 1 do add(number % extents[1], number // extents[1] % extents[2], number // extents[1] // extents[2]) end
+    return found
+  end
+  -- Along each axis: the first, the last, or anywhere. Samples from the 27th on are anywhere along all.
+  local function along(axis, way) return way == 0 and 0 or way == 1 and extents[axis] - 1 or random(0, extents[axis] - 1) end
+  for sample = 0, math.max(math.min(affordable, MOST_SAMPLES), 27) - 1 do
+    local ways = math.min(sample, 26)
+    add(along(1, ways % 3), along(2, ways // 3 % 3), along(3, ways // 9))
+  end
+  return found
+end
+
+---@param element Element
+---@param x any
+---@return boolean
+local function is_whole(element, x)
+  return #tables.filter({ element.host.split(x) }, function(part) return part % 1 ~= 0 or math.abs(part) >= 1 << 24 end) == 0
+end
+
+---@param buffer Argument
+---@param element Element
+---@param indices integer[][]
+---@param sides fun(i: integer, j: integer, k: integer): any, any what is there, and what should be
+---@param made Data
+---@param exact boolean
+---@return string? disagreement
+local function compare(buffer, element, indices, sides, made, exact)
+  local worst, largest, report = 0, made.floor, nil
+  for _, at in ipairs(indices) do
+    local got, wanted = sides(at[1], at[2], at[3])
+    if got == nil or wanted == nil then mistake.raise("this function must return a number") end
+    local size = element:magnitude(wanted)
+    local left_poisoned = size == math.huge and buffer.regions and element:magnitude(got) == math.huge
+    local distance = left_poisoned and 0 or element:magnitude(got - wanted)
+    if size < math.huge then largest, exact = math.max(largest, size), exact and is_whole(element, wanted) end
+    if distance > worst then worst, report = distance, { at = at, got = got, wanted = wanted } end
+  end
+  if not report or not exact and worst <= made.tolerance * largest then return nil end
+  local function show(x) return table.concat(tables.map({ element.host.split(x) }, function(part) return ("%.9g"):format(part) end), ", ") end
+  local where = table.concat(report.at, ", ", 1, (buffer.kind == "matrix" and 2 or 1) + (buffer.batches and 1 or 0))
+  return ("at %s(%s) it gives %s where %s is expected"):format(buffer.name, where, show(report.got), show(report.wanted))
+end
+
+---Fails, at the reference's line, if the fallback is wrong.
+---@param problem Problem
+---@param conditions Conditions
+---@param made Data
+---@param read Reader
+function reference.check(problem, conditions, made, read)
+  local spec, s = problem.spec, data.problem(problem.spec, problem.sizes, problem.modes, conditions.zero)
+  local before = tables.merge(problem.sizes, problem.modes)
+  for index, each in ipairs(spec.arguments) do
+    local element = each:element(spec.precision)
+    before[each.name] = each.kind == "scalar" and element:decode(made.scalars[each.name], 1)
+      or initial(each, index - 1, element, made.palettes[each.name], s)
+  end
+  for index, output in ipairs(spec.arguments) do
+    if output.access ~= "in" then
+      local element, direct = output:element(spec.precision), spec:judge_of(output, "reference")
+      local result, judge = final(output, index - 1, element, read, s), direct or spec:judge_of(output, "residual") --[[@as function]]
+      local a = sandbox.strict(tables.merge(before, { result = not direct and result or nil }), "size, mode or argument")
+      local function sides(i, j, k)
+        if not direct then return judge(a, i, j, k) end
+        local wanted = direct(a, i, j, k)
+        return result(i, j, k), wanted and element:decode(element:encode(wanted), 1)
+      end
+      local indices, exact = places(output, s, problem:evaluate("terms") or 1), direct and not conditions.reals and not spec.tolerance
+      local wrong = mistake.protect(judge, tostring(problem), compare, output, element, indices, sides, made, exact)
+      if wrong then mistake.fail("%s: the fallback disagrees with this reference: %s\n  in %s", mistake.definition(judge), wrong, problem) end
+    end
+  end
+end
+
+return reference

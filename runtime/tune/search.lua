@@ -1,0 +1,115 @@
+-- The search loop. It keeps the budget, answers repeats, and feeds an evaluator; a strategy only proposes.
+local system = require "native.system"
+
+local search = {}
+
+---@class Evaluator
+---@field width integer how many configurations it can have under way
+---@field submit fun(self: Evaluator, configuration: Configuration, best_ms: number?)
+---@field collect fun(self: Evaluator): Configuration?, Point? waits a moment at most
+---@field cancel fun(self: Evaluator)
+
+---@class Budget
+---@field evaluations number
+---@field deadline number on the clock of `system.seconds`
+
+---@class Loop
+---@field space Space
+---@field evaluator Evaluator
+---@field budget Budget
+---@field started number
+---@field evaluations integer finished
+---@field points table<Configuration, Point>
+---@field history { configuration: Configuration, ms: number?, status: string }[]
+---@field under_way table<Configuration, boolean>
+---@field under_way_count integer
+---@field best Configuration?
+---@field best_ms number? also of points outside the space
+---@field on_point fun(point: Point)
+local Loop = {}
+Loop.__index = Loop
+
+---@param space Space
+---@param evaluator Evaluator
+---@param budget Budget
+---@param on_point fun(point: Point)
+---@return Loop
+function search.new(space, evaluator, budget, on_point)
+  return setmetatable({
+    space = space, evaluator = evaluator, budget = budget, on_point = on_point, started = system.seconds(),
+    evaluations = 0, points = {}, history = {}, under_way = {}, under_way_count = 0,
+  }, Loop)
+end
+
+---Counts a finished evaluation. An incumbent from outside the space has no configuration.
+---@param configuration Configuration?
+---@param point Point
+function Loop:record(configuration, point)
+  self.evaluations = self.evaluations + 1
+  if point.ms and point.ms < (self.best_ms or math.huge) then self.best_ms = point.ms end
+  if configuration then
+    self.points[configuration] = point
+    self.history[#self.history + 1] = { configuration = configuration, ms = point.ms, status = point.status }
+    if point.ms and (not self.best or point.ms < self.points[self.best].ms) then self.best = configuration end
+  end
+  self.on_point(point)
+end
+
+---@return boolean
+function Loop:is_out_of_time()
+  return system.interrupted() or system.seconds() >= self.budget.deadline
+end
+
+---@return boolean
+function Loop:is_exhausted()
+  return self.space.listed and #self.history + self.under_way_count >= #self.space
+end
+
+---Whether another configuration may be started.
+---@return boolean
+function Loop:has_budget()
+  return self.evaluations + self.under_way_count < self.budget.evaluations and not self:is_out_of_time() and not self:is_exhausted()
+end
+
+---How much of the budget is spent, from 0 to 1.
+---@return number
+function Loop:progress()
+  local most = math.min(self.budget.evaluations, self.space.listed and #self.space or math.huge)
+  local by_time = (system.seconds() - self.started) / math.max(self.budget.deadline - self.started, 1e-9)
+  return math.min(math.max(self.evaluations / most, by_time), 1)
+end
+
+---Takes results for as long as `wanted` says and time allows.
+---@param wanted fun(): any
+---@return boolean in_time
+function Loop:collect_while(wanted)
+  while wanted() do
+    if self:is_out_of_time() then return false end
+    local configuration, point = self.evaluator:collect()
+    if configuration and point then
+      self.under_way[configuration], self.under_way_count = nil, self.under_way_count - 1
+      self:record(configuration, point)
+    end
+  end
+  return true
+end
+
+---Starts a configuration, unless it has been tried, as soon as the evaluator has room.
+---@param configuration Configuration
+---@return boolean within_budget
+function Loop:submit(configuration)
+  if self.points[configuration] or self.under_way[configuration] then return true end
+  self:collect_while(function() return self.under_way_count >= self.evaluator.width end)
+  if not self:has_budget() then return false end
+  self.under_way[configuration], self.under_way_count = true, self.under_way_count + 1
+  self.evaluator:submit(configuration, self.best_ms)
+  return true
+end
+
+---Lets what is under way finish, if there is time.
+function Loop:finish()
+  if not self:collect_while(function() return self.under_way_count > 0 end) then self.evaluator:cancel() end
+  self.under_way, self.under_way_count = {}, 0
+end
+
+return search

@@ -1,0 +1,178 @@
+/* native.system: child processes, the clock, the terminal and Ctrl-C. */
+#include "native.h"
+#include "os.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+extern char **environ;
+
+/* One socket is the child's input, output and error, and unlike a pipe it can be written without SIGPIPE. */
+struct child {
+    pid_t pid;
+    int socket;
+};
+
+static volatile sig_atomic_t was_interrupted;
+
+static void note_interrupt(int signal)
+{
+    (void)signal;
+    was_interrupted = 1;
+}
+
+/* catch_interrupt(): the first SIGINT or SIGTERM from now on only sets a flag; another ends the process */
+static int catch_interrupt(lua_State *L)
+{
+    (void)L;
+    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = (int)SA_RESETHAND | SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    return 0;
+}
+
+static int interrupted(lua_State *L)
+{
+    lua_pushboolean(L, was_interrupted);
+    return 1;
+}
+
+static int seconds(lua_State *L)
+{
+    lua_pushnumber(L, hone_seconds());
+    return 1;
+}
+
+/* terminal_width(): of standard error, or nothing if that is not a terminal */
+static int terminal_width(lua_State *L)
+{
+    struct winsize size;
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0)
+        return 0;
+    lua_pushinteger(L, size.ws_col > 0 ? size.ws_col : 80);
+    return 1;
+}
+
+/* In a process group of its own, a child does not get the terminal's Ctrl-C. */
+static int start(struct child *child, char **argv, int end)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        posix_spawn_file_actions_adddup2(&actions, end, descriptor);
+    int error = posix_spawnp(&child->pid, argv[0], &actions, &attributes, argv, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return error;
+}
+
+/* spawn(program, arguments...): a child, or nil and a message */
+static int spawn(lua_State *L)
+{
+    int count = lua_gettop(L), ends[2];
+    const char *program = luaL_checkstring(L, 1);
+    char **argv = lua_newuserdatauv(L, ((size_t)count + 1) * sizeof *argv, 0);
+    for (int i = 0; i <= count; i++)
+        argv[i] = i < count ? (char *)luaL_checkstring(L, i + 1) : NULL;
+    struct child *child = lua_newuserdatauv(L, sizeof *child, 0);
+    *child = (struct child){0, -1};
+    luaL_setmetatable(L, "native.child");
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return luaL_fileresult(L, 0, program);
+    child->socket = ends[0];
+    int error = start(child, argv, ends[1]);
+    close(ends[1]);
+    if (error == 0)
+        return 1;
+    child->pid = 0;
+    errno = error;
+    return luaL_fileresult(L, 0, program);
+}
+
+/* child:send(text). If the child has gone, the next receive says so. */
+static int send_text(lua_State *L)
+{
+    const struct child *child = luaL_checkudata(L, 1, "native.child");
+    size_t size;
+    const char *text = luaL_checklstring(L, 2, &size);
+    for (ssize_t sent; size > 0 && (sent = send(child->socket, text, size, MSG_NOSIGNAL)) > 0; text += sent)
+        size -= (size_t)sent;
+    return 0;
+}
+
+/* child:receive(): what has arrived, which may be "", or nothing once the child has gone */
+static int receive_text(lua_State *L)
+{
+    const struct child *child = luaL_checkudata(L, 1, "native.child");
+    char buffer[65536];
+    ssize_t size = recv(child->socket, buffer, sizeof buffer, MSG_DONTWAIT);
+    if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR))
+        return 0;
+    lua_pushlstring(L, buffer, size > 0 ? (size_t)size : 0);
+    return 1;
+}
+
+/* child:stop(): kills it and its own children, and says how it ended */
+static int stop(lua_State *L)
+{
+    struct child *child = luaL_checkudata(L, 1, "native.child");
+    int status = 0;
+    if (child->pid > 0) {
+        kill(-child->pid, SIGKILL);
+        waitpid(child->pid, &status, 0);
+    }
+    if (child->socket >= 0)
+        close(child->socket);
+    *child = (struct child){0, -1};
+    if (WIFSIGNALED(status))
+        lua_pushstring(L, strsignal(WTERMSIG(status)));
+    else
+        lua_pushfstring(L, "exit status %d", WEXITSTATUS(status));
+    return 1;
+}
+
+/* wait(children, seconds): until one has something to receive, or a signal comes */
+static int wait_for_any(lua_State *L)
+{
+    size_t count = (size_t)luaL_len(L, 1);
+    double timeout = luaL_checknumber(L, 2);
+    struct pollfd *watched = lua_newuserdatauv(L, count * sizeof *watched, 0);
+    for (size_t i = 0; i < count; i++) {
+        lua_geti(L, 1, (lua_Integer)i + 1);
+        const struct child *child = luaL_checkudata(L, -1, "native.child");
+        watched[i] = (struct pollfd){child->socket, POLLIN, 0};
+        lua_pop(L, 1);
+    }
+    poll(watched, count, (int)(1000 * timeout));
+    return 0;
+}
+
+int luaopen_native_system(lua_State *L)
+{
+    static const luaL_Reg methods[] = {
+        {"send", send_text}, {"receive", receive_text}, {"stop", stop}, {"__gc", stop}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"spawn", spawn},
+                                         {"wait", wait_for_any},
+                                         {"seconds", seconds},
+                                         {"catch_interrupt", catch_interrupt},
+                                         {"interrupted", interrupted},
+                                         {"terminal_width", terminal_width},
+                                         {NULL, NULL}};
+    luaL_newmetatable(L, "native.child");
+    luaL_setfuncs(L, methods, 0);
+    lua_pushvalue(L, -1);
+    lua_setfield(L, -2, "__index");
+    luaL_newlib(L, functions);
+    return 1;
+}

@@ -1,0 +1,155 @@
+-- Tuning one problem from start to end: the incumbent, the search, the winner, and its sibling modes.
+local bundle = require "runtime.tune.bundle"
+local contest = require "runtime.tune.contest"
+local data = require "gen.data"
+local db = require "gen.db"
+local experiments = require "runtime.tune.experiment"
+local problems = require "runtime.tune.problem"
+local rigs = require "runtime.tune.rig"
+local scope = require "runtime.tune.scope"
+local search = require "runtime.tune.search"
+local strategies = require "runtime.tune.strategy"
+local system = require "native.system"
+local tables = require "gen.tables"
+
+local tuning = {}
+
+---@class Request
+---@field problem Problem
+---@field strategy Strategy
+---@field seed integer
+---@field pinned Values
+---@field evaluations number
+---@field seconds number
+---@field time_limit number?
+---@field siblings boolean whether to try the winner in the other modes
+
+---@class Observer
+---@field stage fun(self: Observer, text: string)
+---@field watch fun(self: Observer, loop: Loop, problem: Problem)
+---@field point fun(self: Observer, point: Point)
+
+---@class Result: Outcome
+---@field evaluations integer
+---@field points Point[]
+---@field incumbent Point
+---@field siblings Outcome[]
+---@field strategy_error Mistake?
+
+---@param lab Lab
+---@param outcome Outcome
+local function keep(lab, outcome)
+  if not outcome.winner then return end
+  lab.store:put_row(lab.device, outcome.problem, tables.merge(outcome.winner, { ms = outcome.after_ms }))
+  bundle.refresh(lab.store, outcome.problem.spec)
+end
+
+---Carries on where the same command left off: its points count, and are the strategy's history.
+---@param experiment Experiment
+---@param loop Loop
+local function resume(experiment, loop)
+  for _, earlier in ipairs(experiment.earlier) do
+    local configuration = earlier.same_method and loop.evaluations < loop.budget.evaluations and loop.space:find(earlier.values)
+    local point = configuration and not loop.points[configuration] and experiment:recall(experiment:expand(tables.merge(configuration)))
+    if point then loop:record(configuration --[[@as Configuration]], point) end
+  end
+end
+
+---Configurations that have won elsewhere, or done well here before.
+---@param experiment Experiment
+---@param space Space
+---@return Configuration[]
+local function known_good(experiment, space)
+  local spec, timed = experiment.problem.spec, tables.filter(experiment.earlier, function(point) return point.ms end)
+  table.sort(timed, function(a, b) return a.ms < b.ms end)
+  local found, seen = {}, {}
+  local function add(values)
+    local configuration = space:find(values)
+    if configuration and not seen[configuration] then found[#found + 1], seen[configuration] = configuration, true end
+  end
+  for index = 1, math.min(#timed, 3) do add(timed[index].values) end
+  for _, row in ipairs(tables.append(experiment.lab.store:rows(), db.shipped())) do
+    if row.kernel == spec.name and row.precision == spec.precision.name and row.device.type == experiment.lab.device.identity.type then add(row.parameters) end
+  end
+  for _, subspace in ipairs(space.subspaces) do
+    for _, default in ipairs(tables.append(tables.merge(subspace.form.defaults), { {} })) do add(tables.merge(default.parameters, { FORM = subspace.form.name })) end
+  end
+  return found
+end
+
+---@param problem Problem
+---@return Problem[]
+local function siblings_of(problem)
+  return tables.map(problem.spec:all_modes(), function(modes)
+    local sibling = problems.new(problem.spec, problem.sizes, modes)
+    return sibling:text() ~= problem:text() and sibling:is_legal() and sibling
+  end)
+end
+
+---@param lab Lab
+---@param experiment Experiment
+---@param siblings Problem[]
+---@param winner Point
+---@return Outcome[]
+local function try_siblings(lab, experiment, siblings, winner)
+  siblings = tables.filter(siblings, function(problem) return problem.spec:configuration(winner.values, problem.modes) end)
+  local outcomes = {}
+  lab.pool:map(siblings, function(worker, problem)
+    if system.interrupted() then return end
+    local own = experiments.new(lab, experiment.rig, problem, tables.merge(experiment.method, { strategy = "sibling" }))
+    local incumbent, variant = contest.incumbent(worker, own), own:expand(winner.values)
+    if own:expand(incumbent.values).parameters ~= variant.parameters and not own:recall(variant) then own:measure(worker, variant, incumbent.ms) end
+    local outcome = contest.decide(worker, own, incumbent)
+    if outcome.winner and own:expand(outcome.winner.values).parameters == variant.parameters then keep(lab, outcome) end
+    outcomes[#outcomes + 1] = outcome
+  end)
+  table.sort(outcomes, function(a, b) return a.problem:text() < b.problem:text() end)
+  return outcomes
+end
+
+---Starts all the workers at once, and measures the incumbent on the first.
+---@param experiment Experiment
+---@param workers integer
+---@return Point
+local function start(experiment, workers)
+  local places = {}
+  for place = 1, workers do places[place] = place end
+  experiment.lab.pool:map(places, function(worker) experiment.rig:establish(worker, experiment.trial) end)
+  return experiment.lab.pool:run(function(worker) return contest.incumbent(worker, experiment) end)
+end
+
+---@param lab Lab
+---@param request Request
+---@param observer Observer
+---@return Result
+function tuning.run(lab, request, observer)
+  local problem, started, random = request.problem, system.seconds(), data.random(request.seed)
+  local space = scope.space(problem, lab.device, request.pinned, random)
+  local rig = rigs.new(problem.spec, lab.device, { time_limit = request.time_limit })
+  lab.pool:resize(math.min(lab.jobs, rig:room_for_workers(problem)))
+  local method = { strategy = request.strategy.name, seed = request.seed, settings = { set = tables.assignments(request.pinned), time_limit = request.time_limit } }
+  local experiment, siblings = experiments.new(lab, rig, problem, method), request.siblings and siblings_of(problem) or {}
+
+  observer:stage("measuring the incumbent")
+  local incumbent = start(experiment, math.min(lab.pool.size, request.evaluations))
+  -- The finalists take about as long as the start did, and so does each round of siblings.
+  local closing = math.min((system.seconds() - started) * (1 + math.ceil(#siblings / lab.pool.size)), 0.4 * request.seconds)
+  local budget = { evaluations = request.evaluations, deadline = started + request.seconds - closing }
+  local loop = search.new(space, experiment, budget, function(point) observer:point(point) end)
+  observer:watch(loop, problem)
+  loop:record(space:find(incumbent.values), incumbent)
+  resume(experiment, loop)
+  local strategy_error = strategies.run(request.strategy, loop, { random = random, known = known_good(experiment, space) })
+
+  observer:stage("racing the finalists, and checking the winner")
+  local outcome = lab.pool:run(function(worker) return contest.decide(worker, experiment, incumbent) end)
+  keep(lab, outcome)
+  local result = tables.merge(outcome, { evaluations = loop.evaluations, points = experiment.points, incumbent = incumbent, siblings = {}, strategy_error = strategy_error })
+  if outcome.winner and #siblings > 0 and not system.interrupted() then
+    observer:stage("trying the winner in the other modes")
+    result.siblings = try_siblings(lab, experiment, siblings, outcome.winner)
+  end
+  return result
+end
+
+return tuning

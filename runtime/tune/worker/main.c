@@ -1,0 +1,111 @@
+#include "worker.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct {
+    const char *name;
+    handler *handle;
+    bool needs_table;
+} requests[] = {
+    {"hello", handle_hello, false},    {"open", handle_open, false},  {"table", handle_table, false},
+    {"explain", handle_explain, true}, {"trial", handle_trial, true}, {"read", handle_read, true},
+    {"measure", handle_measure, true}, {"race", handle_race, true},
+};
+
+/* Drivers and kernels print too, so a message starts a fresh line with a mark. */
+static void send_message(const char *head, const char *first, const char *rest)
+{
+    printf("\n@(%s \"%s\"%s)\n", head, first, rest);
+    fflush(stdout);
+}
+
+void announce(const char *phase)
+{
+    send_message("phase", phase, "");
+}
+
+static const char *status_word(hone_status status)
+{
+    switch (status) {
+    case HONE_OK:
+        return "ok";
+    case HONE_UNSUPPORTED:
+        return "unfit";
+    case HONE_BUILD_FAILED:
+        return "unbuilt";
+    case HONE_WRONG_RESULT:
+        return "wrong";
+    default:
+        return "failed";
+    }
+}
+
+static hone_status dispatch(struct worker *worker, struct hone_node **request)
+{
+    for (size_t i = 0; i < sizeof requests / sizeof *requests; i++)
+        if (strcmp((*request)->text, requests[i].name) == 0 && (worker->tables || !requests[i].needs_table))
+            return requests[i].handle(worker, request);
+    return HONE_INVALID_ARGUMENT;
+}
+
+static void serve(struct worker *worker, const char *line, size_t size)
+{
+    struct hone_node *request;
+    if (worker->handle)
+        worker->handle->failure.error.status = HONE_OK;
+    hone_status status = hone_parse(line, size, &request);
+    if (status == HONE_OK)
+        status = dispatch(worker, &request);
+    begin(worker, IDLE);
+    if (status != HONE_OK) {
+        bool recorded = worker->handle && worker->handle->failure.error.status == status;
+        hone_print(&worker->reply, " (message");
+        hone_quote(&worker->reply, recorded ? worker->handle->failure.message : hone_status_text(status));
+        hone_print(&worker->reply, ")");
+    }
+    if (hone_finish(&worker->reply))
+        send_message("reply", status_word(status), worker->reply.bytes);
+    else
+        send_message("reply", "failed", " (message \"out of memory\")");
+    free(worker->reply.bytes);
+    worker->reply = (struct hone_string){0};
+    hone_free_tree(request);
+}
+
+/* A worker that is stuck in a kernel must not outlive its tuner. */
+static void *exit_with_tuner(void *unused)
+{
+    struct pollfd output = {STDOUT_FILENO, 0, 0};
+    while (poll(&output, 1, -1) < 0)
+        continue;
+    _exit(1);
+    return unused;
+}
+
+int main(int argc, char **argv)
+{
+    static struct worker worker = {.lock = -1};
+    if (argc > 1) {
+        fprintf(stderr, "%s takes no arguments; hone starts it\n", argv[0]);
+        return 2;
+    }
+    /* Unpinned, PoCL's threads sometimes share a core, and times double. */
+    setenv("POCL_AFFINITY", "1", 0);
+    pthread_t watchdog;
+    if (pthread_create(&watchdog, NULL, exit_with_tuner, NULL) != 0)
+        return 1;
+    char *line = NULL;
+    size_t capacity = 0;
+    for (ssize_t size; (size = getline(&line, &capacity, stdin)) > 0;)
+        serve(&worker, line, (size_t)size);
+    free(line);
+    close_handle(&worker);
+    if (worker.context)
+        clReleaseContext(worker.context);
+    return 0;
+}

@@ -25,6 +25,7 @@ local spec = {}
 ---@field forms Form[] the first gives the fallback
 ---@field index "int"|"long"
 ---@field routines table<string, table>
+---@field parts table<string, table>?
 ---@field callees table<string, Spec>
 ---@field reference function|table<string, function>|nil
 ---@field residual function|table<string, function>|nil
@@ -46,7 +47,7 @@ local MAX_SIZES, MAX_ARGUMENTS, MAX_INCLUDES = 8, 20, 256
 
 local schema = {
   description = "string?", sizes = "table", modes = "table?", arguments = "table", index = "string?",
-  requires = "table?", routines = "table?", calls = "table?", forms = "table?",
+  requires = "table?", routines = "table?", calls = "table?", forms = "table?", parts = "table?",
   reference = "function|table?", residual = "function|table?", tolerance = "number?", terms = "function?",
   legal = "function?", empty = "function?", degenerate = "function?", flops = "function?", elements = "function?",
 }
@@ -270,6 +271,13 @@ end
 ---@return string[]
 function spec.names()
   return files.shipped_names("^kernels/([^/]+)%.lua$")
+end
+
+---Whether a name is a shipped spec's, or a path.
+---@param name string
+---@return boolean
+function spec.exists(name)
+  return files.is_path(name) or tables.index_of(spec.names(), name:lower()) ~= nil
 end
 
 ---A shipped spec by name, or the user's by path.

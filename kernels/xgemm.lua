@@ -33,6 +33,12 @@ local function op(X, mode)
   return function(i, j, b) return conj(X(j, i, b)) end
 end
 
+---@param side integer
+---@return table
+local function cube(side)
+  return { m = side, n = side, k = side }
+end
+
 local transa, transb = blas.transposition "transa", blas.transposition "transb"
 
 return {
@@ -70,6 +76,15 @@ return {
     include "xgemm/wgmma.lua",
     include "xgemm/mma.lua",
     include "xgemm/tiled.lua",
+  },
+
+  parts = {
+    xgemm = {},
+    xgemm_direct = { description = "the one-launch form, at a small problem", set = { FORM = "direct" }, problems = { cube(256) } },
+    routine_xgemm = {
+      description = "a ladder of sizes, so that rows pick between the forms",
+      problems = { cube(32), cube(128), cube(256), cube(512), cube(2048) },
+    },
   },
 
   reference = function(a, i, j, b)

@@ -1,10 +1,11 @@
 -- What a command is about: the spec, problem and device that its words name.
 local devices = require "runtime.tune.devices"
 local mistake = require "gen.mistake"
+local parts = require "gen.part"
 local pools = require "runtime.tune.pool"
 local precisions = require "gen.precision"
 local problems = require "runtime.tune.problem"
-local specs = require "gen.spec"
+local tables = require "gen.tables"
 
 local target = {}
 
@@ -17,10 +18,28 @@ function target.usable(result, reason)
   return result
 end
 
+---What a part holds fixed, with the user's words over it.
+---@param part Part
+---@param problem { sizes: table<string, integer>, modes: Values } one of the part's
+---@param given table
+---@return { size: Values, mode: Values, set: Values }
+function target.settings(part, problem, given)
+  return {
+    size = tables.merge(problem.sizes, given.size),
+    mode = tables.merge(problem.modes, given.mode),
+    set = tables.merge(part.pinned, given.set),
+  }
+end
+
+---The spec that the operand names. If it names a part, `given` gains what that part holds fixed.
 ---@param given table
 ---@return Spec
 function target.spec(given)
-  return mistake.check(specs.load(given[1], precisions.load(given.precision or "single")))
+  local part = mistake.check(parts.find(given[1], precisions.load(given.precision or "single")))
+  if part.name ~= part.spec.name then
+    for key, values in pairs(target.settings(part, part.problems[1], given)) do given[key] = values end
+  end
+  return part.spec
 end
 
 ---@param spec Spec

@@ -6,13 +6,16 @@ local tables = require "gen.tables"
 
 ---@return table[]
 local function kernels()
-  return tables.map(specs.names(), function(name)
-    local all = tables.map(precisions.all(), function(precision) return (specs.load(name, precision)) end)
-    return {
-      name = name, description = all[1].description, sizes = output.object(all[1].sizes),
-      precisions = tables.map(all, function(spec) return spec.precision.name end),
-    }
-  end)
+  local listed = {}
+  for _, family in ipairs(specs.names()) do
+    local all = tables.map(precisions.all(), function(precision) return (specs.load(family, precision)) end)
+    local exists_in = tables.map(all, function(spec) return spec.precision.name end)
+    for name, fields in tables.sorted(tables.merge({ [family] = {} }, all[1].parts)) do
+      local description = fields.description or all[1].description
+      listed[#listed + 1] = { name = name, spec = family, description = description, precisions = exists_in }
+    end
+  end
+  return listed
 end
 
 ---@type Command
@@ -34,7 +37,7 @@ return {
     end
     return {
       data = data,
-      text = section("Kernels", data.kernels, function(kernel) return tables.assignments(kernel.sizes) end)
+      text = section("Kernels", data.kernels, function(kernel) return kernel.spec ~= kernel.name and "part of " .. kernel.spec or "" end)
         .. section("\nPrecisions", data.precisions, function(precision) return precision.code or "" end)
         .. section("\nStrategies", data.strategies, function(strategy) return strategy.default and "(default)" or "" end),
     }

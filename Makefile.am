@@ -113,9 +113,13 @@ AM_TESTS_ENVIRONMENT = export top_builddir='$(abs_top_builddir)' top_srcdir='$(a
 	CC='$(CC)' MAKE='$(MAKE)';
 
 TESTS = \
-	t/t0001-command-line.sh
+	t/t0001-command-line.sh \
+	t/t0010-templates.sh \
+	t/t0020-specs.sh \
+	t/t2000-candidates.sh \
+	t/t2010-store.sh
 
-EXTRA_DIST += t/lib.sh $(TESTS)
+EXTRA_DIST += t/lib.sh t/fixtures $(TESTS)
 
 mostlyclean-local:
 	rm -rf t/pocl-cache

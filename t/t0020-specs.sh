@@ -1,0 +1,104 @@
+#!/bin/sh
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+cat >"$scratch/k.lua" <<'END'
+return {
+  sizes = { n = 64 },
+  arguments = { scalar "alpha", inout(vector("y", "n")) },
+  parameters = { A = powers(1, 8), B = { 1, 2, 3 } },
+  constraints = { function(p) return p.A >= p.B end },
+  template = "k.cl",
+  launch = function(p, s)
+    return { group = { p.A }, groups = { ceil_div(s.n, p.A) } }
+  end,
+  reference = function(a, i) return a.alpha * a.y(i) end,
+}
+END
+
+# Writes the spec above as k.lua, through a sed script.
+edit_spec() {
+    sed "$1" "$scratch/k.lua" >k.lua
+    echo "// \${A} \${B}" >k.cl
+}
+
+# refuses SED-SCRIPT MESSAGE
+refuses() {
+    edit_spec "$1"
+    exits 1 hone gen k.lua -o generated
+    says err "$2"
+    never_says err traceback
+    test ! -e generated
+}
+
+check "a space holds the configurations that meet the constraints" '
+    edit_spec ""
+    test "$(hone space k.lua --count)" = 9
+    test "$(hone space k.lua --set B=3 | tr "\n" " ")" = "A=4,B=3 A=8,B=3 "
+    exits 2 hone gen k.lua --set A=1,B=3
+    says err "k.lua:5"
+    exits 2 hone gen k.lua --set A=3
+    says err "its values are 1, 2, 4, 8"
+'
+
+check "a mistake in a spec gives its file and line, and leaves no output" '
+    refuses "2s/=/= =/" "k.lua:2: "
+    refuses "2s/64/0.5/" "k.lua:2: "
+    refuses "3s/vector/vectr/" "k.lua:3: unknown name '\''vectr'\''"
+    refuses "3s/\"n\"/\"m\"/" "k.lua:3: unknown size"
+    refuses "3s/alpha/n/" "k.lua:3: '\''n'\'' is both"
+    refuses "3s/inout//" "k.lua:3: no argument is an output"
+    refuses "4s/1, 2, 3/1, 2, 2/" "k.lua:4: B has the value 2 twice"
+    refuses "4s/1, 2, 3/1, 2, default = 3/" "k.lua:4: the default of B"
+    refuses "5s/constraints/constrains/" "k.lua:5: a spec has no field '\''constrains'\''"
+    refuses "5s/p.B/p.C/" "k.lua:5: unknown parameter '\''C'\''"
+    refuses "5s/>= p.B/> 8/" "k.lua:5: no configuration meets"
+    refuses "6s/k.cl/absent.cl/" "k.lua:6: cannot find the template"
+    refuses "8s|ceil_div(s.n, p.A)|s.n / p.A|" "k.lua:8: sizes are whole numbers"
+    says err "A=1,B=1"
+    refuses "8s|ceil_div(s.n, p.A)|s.n > 4 and 1 or 2|" "k.lua:8: sizes are not known yet"
+    refuses "8s/groups/grups/" "k.lua:7: a launch has no field"
+    refuses "8s/return .*/return call(\"xgemm\", {})/" "must be listed in the spec"
+    refuses "10d" "k.lua:1: a '\''reference'\''"
+'
+
+check "generation is reproducible, and leaves files that are already right alone" '
+    hone gen xgemm --precision complex-single -o first
+    hone gen xgemm --precision complex-single -o second
+    diff -r first second
+    touch -d 2000-01-01 first/xgemm.c
+    hone gen xgemm --precision complex-single -o first
+    test -z "$(find first/xgemm.c -newermt 2001-01-01)"
+'
+
+check "text from a spec stays text in the generated C" '
+    edit_spec "s|^  template|  description = \"*/ int broken; /* ??/\", template|; s|B = { 1, 2, 3 }|B = { 1 }, S = { [[\"\\\\é??/]] }|"
+    hone gen k.lua -o generated
+    cat >print.c <<END
+#include "generated/k.c"
+#include <stdio.h>
+int main(void) { return puts(k_single_rows[0].parameters) < 0; }
+hone_status hone_call(hone_handle *h, const hone_table *t, const char *r, const hone_value *a, cl_command_queue q,
+                      cl_uint n, const cl_event *w, cl_event *e) { return HONE_OK; }
+END
+    ${CC:-cc} -std=c11 -Werror -Wpedantic -I"$top_srcdir/runtime/lib" print.c -o print
+    test "$(./print)" = "A=1,B=1,S=\"\\é??/"
+'
+
+check "a spec that requires what a precision lacks says so" '
+    edit_spec "s/^  template/  requires = { \"divide\" }, template/"
+    exits 1 hone gen k.lua --precision int8
+    says err "must divide, which int8 cannot"
+'
+
+check "a mistake in a precision gives its file and line" '
+    edit_spec ""
+    printf "return {\n  prefix = \"q\",\n  like = \"nothing\",\n  input = float,\n}\n" >q.lua
+    exits 1 hone gen k.lua --precision q.lua
+    says err "q.lua:3: there is no precision"
+    printf "return {\n  prefix = \"q\",\n  like = \"single\",\n  input = half,\n}\n" >q.lua
+    exits 1 hone gen k.lua --precision q.lua
+    says err "q.lua:4: OpenCL cannot compute in this type"
+'
+
+finish

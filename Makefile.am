@@ -121,5 +121,29 @@ TESTS = \
 
 EXTRA_DIST += t/lib.sh t/fixtures $(TESTS)
 
+## Benchmarks. The peers are loaded at run time, if they are there. BENCH_FLAGS picks cases and peers.
+
+bench_programs = t/bench/bench$(EXEEXT) t/bench/overhead$(EXEEXT)
+EXTRA_PROGRAMS = t/bench/bench t/bench/overhead
+CLEANFILES = $(bench_programs)
+check_DATA = $(bench_programs)
+
+t_bench_bench_SOURCES = t/bench/bench.h t/bench/main.c t/bench/cases.c t/bench/device.c t/bench/operands.c \
+	t/bench/problem.c t/bench/support.c \
+	t/bench/clblast.c t/bench/clblast-call.h t/bench/cublas.c t/bench/hone.c t/bench/openblas.c
+t_bench_bench_CPPFLAGS = $(AM_CPPFLAGS) -D_GNU_SOURCE
+t_bench_bench_LDADD = libhone.la $(OPENCL_LIBS) $(JANSSON_LIBS) -ldl -lm
+t_bench_bench_LDFLAGS = -no-install
+
+t_bench_overhead_SOURCES = t/bench/overhead.c t/bench/null-driver.c t/bench/null-driver.h t/bench/support.c
+t_bench_overhead_LDADD = libhone.la $(OPENCL_LIBS) -ldl
+t_bench_overhead_LDFLAGS = -no-install
+
+.PHONY: bench
+bench: all
+	$(MAKE) $(AM_MAKEFLAGS) $(bench_programs)
+	t/bench/overhead
+	t/bench/bench $(BENCH_FLAGS)
+
 mostlyclean-local:
 	rm -rf t/pocl-cache

@@ -1,0 +1,161 @@
+/* The benchmark: whole calls of Hone and of its peers, timed in turn. See docs/performance.md. */
+#ifndef BENCH_H
+#define BENCH_H
+
+#include <hone.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+/* Problems */
+
+enum routine { GEMM, AXPY, DOT, GER, GEMV, OMATCOPY, TRSM, TRSV, ROUTINES };
+enum precision { SINGLE, DOUBLE, COMPLEX_SINGLE, COMPLEX_DOUBLE, HALF, BFLOAT16, PRECISIONS };
+
+/* A real number's format in memory. */
+struct format {
+    size_t bytes;
+    int exponent_bits, fraction_bits;
+};
+
+struct precision_facts {
+    const char *name;
+    char letter; /* BLAS's prefix, or 0 */
+    int parts;   /* real numbers in an element */
+    const struct format *storage, *scalar;
+};
+
+extern const char *const routine_names[ROUTINES];
+extern const struct precision_facts precisions[PRECISIONS];
+
+/* Every routine is seen as a product, output (m x n) from left (m x k) and right (k x n), so that one
+ * description serves data, checks and rates. Calls are column-major and dense, with alpha = 1 and beta = 0.
+ *
+ *   axpy, omatcopy  left is m x n, and there is no right
+ *   dot             m = n = 1
+ *   ger             k = 1
+ *   gemv            n = 1
+ *   trsm, trsv      left is lower triangular, k = m, and there is no right; trsv has n = 1 */
+struct problem {
+    enum routine routine;
+    enum precision precision;
+    size_t m, n, k, batch;
+    bool transa, transb;
+};
+
+enum operand { A, B, C, OPERANDS }; /* left, right and output */
+
+/* An operand as it lies in memory. */
+struct shape {
+    size_t rows, columns;
+};
+
+struct shape shape_of(const struct problem *problem, enum operand operand);
+size_t element_bytes(enum precision precision);
+bool is_solve(const struct problem *problem);
+bool is_streaming(const struct problem *problem);
+/* Bytes moved by a streaming routine, or else floating-point operations. */
+double work_of(const struct problem *problem);
+
+/* Cases */
+
+enum { LABEL_SIZE = 96 };
+
+struct bench_case {
+    const char *table;
+    struct problem problem;
+};
+
+struct cases {
+    struct bench_case *items;
+    size_t count;
+};
+
+/* Appends the case that text names, as in "gemm/single/64x64x64/NT". Exits if it names none. */
+void add_case(struct cases *cases, const char *table, const char *text);
+void add_tables(struct cases *cases, bool on_cpu);
+void label_case(const struct bench_case *item, char label[LABEL_SIZE]);
+
+/* Peers */
+
+struct device {
+    cl_device_id id;
+    cl_context context;
+    cl_command_queue queue;
+    bool is_cpu, is_nvidia;
+};
+
+extern struct device device;
+
+/* Where a peer keeps its operands. Failures exit. */
+struct memory {
+    void *(*allocate)(size_t bytes);
+    void (*release)(void *buffer);
+    void (*write)(void *buffer, size_t offset, const void *from, size_t bytes);
+    void (*read)(void *buffer, size_t offset, void *to, size_t bytes);
+};
+
+extern const struct memory opencl_memory;
+
+/* A problem with its arguments in place. */
+struct call {
+    struct problem problem;
+    void *buffers[OPERANDS];
+    struct shape shapes[OPERANDS];
+    const void *one, *zero; /* scalars of the precision */
+};
+
+enum outcome { DONE, UNSUPPORTED, FAILED };
+
+struct peer {
+    const char *name;
+    const struct memory *memory;
+    bool widens_16_bit; /* runs half and bfloat16 GEMM in single, having neither */
+    /* Whether the peer is installed, and runs on the device. */
+    bool (*open)(void);
+    /* Makes the call and waits for its result. */
+    enum outcome (*run)(const struct call *call);
+};
+
+extern const struct peer hone_peer, openblas_peer, cublas_peer, clblast_peer, clblast_best_peer;
+
+/* Operands */
+
+struct operands;
+
+/* Seeded random operands, and samples of the output that they should give. */
+struct operands *make_operands(const struct problem *problem);
+void free_operands(struct operands *operands);
+struct call place_operands(const struct operands *operands, const struct memory *memory);
+/* Whether the output is right after one call. */
+bool output_is_right(const struct operands *operands, const struct memory *memory, const struct call *call);
+
+/* Support */
+
+typedef void (*function)(void);
+
+_Noreturn void fail(const char *format, ...);
+void check_opencl(cl_int status, const char *what);
+void *allocate(size_t count, size_t size);
+double seconds(void);
+/* The next of a seeded series, in [0, 1). */
+double uniform(unsigned long long *state);
+/* Sorts the values, and returns the one at a fraction of the way through them. */
+double quantile(double *values, size_t count, double fraction);
+/* The function whose name the format gives, or NULL. */
+function find_function(void *library, const char *format, ...);
+void open_device(const char *wanted);
+
+/* Hone's values are CBLAS's, as are CLBlast's. */
+static inline hone_transpose transpose_code(bool transposed)
+{
+    return transposed ? HONE_TRANS : HONE_NO_TRANS;
+}
+
+static inline size_t elements_of(struct shape shape)
+{
+    return shape.rows * shape.columns;
+}
+
+#endif

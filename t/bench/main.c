@@ -1,0 +1,270 @@
+/* Times Hone and its peers in turn, and prints the ratios. */
+#include "bench.h"
+
+#include <fnmatch.h>
+#include <getopt.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char usage[] =
+    "Usage: bench [OPTION]... [PATTERN]...\n"
+    "Times whole calls of Hone beside its peers, in the cases whose labels hold a PATTERN (* and ? are "
+    "wild).\n"
+    "\n"
+    "  --device D     an index, or part of a name (default: the first GPU, or else the first device)\n"
+    "  --peers A,B    some of openblas, cublas, clblast and clblast-best, or none (default: all present)\n"
+    "  --pairs N      timings of each contender, from 1 to 999 (default 9)\n"
+    "  --case CASE    time this case and no table: ROUTINE/PRECISION/MxNxK[xBATCH]/MODES; may be repeated\n"
+    "  --list         print the labels and stop\n";
+
+static const struct peer *const peers[] = {&hone_peer, &openblas_peer, &cublas_peer, &clblast_peer,
+                                           &clblast_best_peer};
+
+enum { HONE = 0, PEERS = COUNT(peers), MOST_PAIRS = 999, MOST_CALLS = 32, BAD_USAGE = 2 };
+
+static const double shortest_timing = 2e-3, longest_warmed_call = 50e-3, shortest_cpu_call = 1e-3;
+
+struct options {
+    const char *device, *peers;
+    size_t pairs;
+    bool list;
+};
+
+struct contender {
+    const struct peer *peer;
+    struct call call;
+    bool ready;
+    double times[MOST_PAIRS];
+};
+
+/* A table's ratios to one peer. */
+struct summary {
+    int count;
+    double log_sum, worst;
+};
+
+static bool present[PEERS], any_fault;
+
+static double time_calls(const struct contender *contender, int calls)
+{
+    const double start = seconds();
+    for (int i = 0; i < calls; i++)
+        if (contender->peer->run(&contender->call) != DONE)
+            fail("%s failed in a call that it had made before", contender->peer->name);
+    return (seconds() - start) / calls;
+}
+
+/* An untimed call first wakes the contender's threads and fills its caches, while the last one's fall idle.
+ */
+static void take_turn(struct contender *contender, size_t pair)
+{
+    const bool is_long = pair > 0 && contender->times[pair - 1] > longest_warmed_call;
+    const double estimate = is_long ? INFINITY : time_calls(contender, 1);
+    contender->times[pair] = time_calls(contender, 1 + (int)fmin(shortest_timing / estimate, MOST_CALLS - 1));
+}
+
+/* Makes the first call, which may compile, and checks it. */
+static void prepare(struct contender *contender, const struct operands *operands)
+{
+    const struct peer *peer = contender->peer;
+    contender->call = place_operands(operands, peer->memory);
+    const enum outcome outcome = peer->run(&contender->call);
+    contender->ready = outcome == DONE && output_is_right(operands, peer->memory, &contender->call);
+    if (!contender->ready && outcome != UNSUPPORTED) {
+        printf(" %s %s;", peer->name, outcome == DONE ? "is WRONG" : "FAILED");
+        any_fault |= peer == &hone_peer;
+    }
+}
+
+static void prepare_all(struct contender contenders[PEERS], const struct problem *problem)
+{
+    struct operands *operands = make_operands(problem);
+    for (size_t i = 0; i < PEERS && (i == HONE || contenders[HONE].ready); i++) {
+        contenders[i].peer = peers[i];
+        if (!present[i])
+            continue;
+        if (peers[i]->widens_16_bit && problem->routine == GEMM && element_bytes(problem->precision) == 2) {
+            struct problem widened = *problem;
+            widened.precision = SINGLE;
+            struct operands *singles = make_operands(&widened);
+            prepare(&contenders[i], singles);
+            free_operands(singles);
+        } else {
+            prepare(&contenders[i], operands);
+        }
+    }
+    free_operands(operands);
+}
+
+static double time_at(const struct contender *contender, size_t pairs, double fraction)
+{
+    double times[MOST_PAIRS];
+    memcpy(times, contender->times, pairs * sizeof *times);
+    return quantile(times, pairs, fraction);
+}
+
+static void report_rate(const struct bench_case *item, double time)
+{
+    static double single_rates[ROUTINES][2]; /* the latest, by transposition: the tables list single first */
+    const struct problem *problem = &item->problem;
+    double *single_rate = &single_rates[problem->routine][problem->transa];
+    const double rate = 1e-9 * work_of(problem) / time;
+    printf(" %9.3f ms %8.1f %s", 1e3 * time, rate, is_streaming(problem) ? "GB/s  " : "GFLOPS");
+    if (problem->precision == SINGLE)
+        *single_rate = rate;
+    else if (is_streaming(problem) && *single_rate > 0)
+        printf("  %.2f of single", rate / *single_rate);
+}
+
+static void report_ratio(const struct contender *hone, const struct contender *other, size_t pairs,
+                         struct summary *summary)
+{
+    double ratios[MOST_PAIRS];
+    for (size_t pair = 0; pair < pairs; pair++)
+        ratios[pair] = other->times[pair] / hone->times[pair];
+    const double median = quantile(ratios, pairs, 0.5);
+    printf("  %s %.2f [%.2f %.2f] best %.2f", other->peer->name, median, quantile(ratios, pairs, 0.25),
+           quantile(ratios, pairs, 0.75), time_at(other, pairs, 0) / time_at(hone, pairs, 0));
+
+    /* A short call on a CPU measures the waking of OpenCL's threads, which OpenBLAS does without. */
+    if (other->peer == &openblas_peer && time_at(other, pairs, 0.5) < shortest_cpu_call) {
+        printf(" (under 1 ms)");
+        return;
+    }
+    summary->worst = summary->count++ ? fmin(summary->worst, median) : median;
+    summary->log_sum += log(median);
+}
+
+static void run_case(const struct bench_case *item, size_t pairs, struct summary summaries[PEERS])
+{
+    struct contender *contenders = allocate(PEERS, sizeof *contenders);
+    prepare_all(contenders, &item->problem);
+    for (size_t pair = 0; pair < pairs; pair++)
+        for (size_t i = 0; i < PEERS; i++)
+            if (contenders[i].ready)
+                take_turn(&contenders[i], pair);
+
+    if (contenders[HONE].ready)
+        report_rate(item, time_at(&contenders[HONE], pairs, 0.5));
+    else
+        printf(" not timed");
+    for (size_t i = 0; i < PEERS; i++) {
+        if (i != HONE && contenders[i].ready)
+            report_ratio(&contenders[HONE], &contenders[i], pairs, &summaries[i]);
+        for (enum operand operand = A; operand < OPERANDS; operand++)
+            if (contenders[i].call.buffers[operand])
+                peers[i]->memory->release(contenders[i].call.buffers[operand]);
+    }
+    free(contenders);
+}
+
+static void end_table(const char *table, struct summary summaries[PEERS])
+{
+    for (size_t i = 0; i < PEERS; i++) {
+        if (summaries[i].count > 1)
+            printf("%s against %s: geometric mean %.2f, worst %.2f, of %d cases\n", table, peers[i]->name,
+                   exp(summaries[i].log_sum / summaries[i].count), summaries[i].worst, summaries[i].count);
+        summaries[i] = (struct summary){0};
+    }
+}
+
+static bool matches(const char *label, char *const *patterns)
+{
+    for (char *const *pattern = patterns; *pattern; pattern++) {
+        char anywhere[2 * LABEL_SIZE];
+        snprintf(anywhere, sizeof anywhere, "*%s*", *pattern);
+        if (fnmatch(anywhere, label, FNM_CASEFOLD) == 0)
+            return true;
+    }
+    return !*patterns;
+}
+
+static void run_cases(const struct cases *cases, char *const *patterns, const struct options *options)
+{
+    struct summary summaries[PEERS] = {0};
+    const char *table = NULL;
+    for (size_t i = 0; i < cases->count; i++) {
+        char label[LABEL_SIZE];
+        label_case(&cases->items[i], label);
+        if (!matches(label, patterns))
+            continue;
+        if (table && strcmp(table, cases->items[i].table) != 0)
+            end_table(table, summaries);
+        table = cases->items[i].table;
+        printf("%-*s", options->list ? 0 : 50, label);
+        if (!options->list)
+            run_case(&cases->items[i], options->pairs, summaries);
+        putchar('\n');
+        fflush(stdout);
+    }
+    if (!table)
+        fail("no case matches; --list prints them all");
+    end_table(table, summaries);
+}
+
+static void open_named_peer(const char *name)
+{
+    for (size_t i = HONE + 1; i < PEERS; i++)
+        if (strcmp(peers[i]->name, name) == 0 && (present[i] = present[i] || peers[i]->open()))
+            return;
+    if (strcmp(name, "none") != 0)
+        fail("the peer '%s' is unknown, not installed, or not for this device", name);
+}
+
+static void open_peers(const char *names)
+{
+    for (size_t i = 0; i < PEERS; i++)
+        present[i] = (i == HONE || !names) && peers[i]->open();
+    char *copy = strdup(names ? names : ""), *rest = NULL;
+    for (char *name = strtok_r(copy, ", ", &rest); name; name = strtok_r(NULL, ", ", &rest))
+        open_named_peer(name);
+    free(copy);
+    puts("Hone's speed over each peer's: the median of the pairs, [quartiles], and the ratio of best times.");
+}
+
+static struct options parse_options(int argc, char **argv, struct cases *cases)
+{
+    static const struct option known[] = {{"device", required_argument, NULL, 'd'},
+                                          {"peers", required_argument, NULL, 'p'},
+                                          {"pairs", required_argument, NULL, 'n'},
+                                          {"case", required_argument, NULL, 'c'},
+                                          {"list", no_argument, NULL, 'l'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {0}};
+    struct options options = {.device = "", .pairs = 9};
+    for (int code; (code = getopt_long(argc, argv, "", known, NULL)) != -1;) {
+        char *end = "";
+        if (code == 'd')
+            options.device = optarg;
+        else if (code == 'p')
+            options.peers = optarg;
+        else if (code == 'n')
+            options.pairs = strtoul(optarg, &end, 10);
+        else if (code == 'c')
+            add_case(cases, "case", optarg);
+        else if (code == 'l')
+            options.list = true;
+        if (code == 'h' || code == '?' || *end || options.pairs < 1 || options.pairs > MOST_PAIRS) {
+            fputs(usage, code == 'h' ? stdout : stderr);
+            exit(code == 'h' ? EXIT_SUCCESS : BAD_USAGE);
+        }
+    }
+    return options;
+}
+
+int main(int argc, char **argv)
+{
+    struct cases cases = {0};
+    const struct options options = parse_options(argc, argv, &cases);
+    setenv("POCL_AFFINITY", "1", 0);
+    open_device(options.device);
+    if (cases.count == 0)
+        add_tables(&cases, device.is_cpu);
+    if (!options.list)
+        open_peers(options.peers);
+    run_cases(&cases, argv + optind, &options);
+    free(cases.items);
+    return any_fault ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,263 @@
+/* Random operands, and the check of an output against sums made on the host.
+ *
+ * An operand repeats a random pattern, so that gigabytes cost no more than a copy. The patterns' lengths are
+ * distinct primes: they fall in step neither with each other nor with a column. */
+#include "bench.h"
+
+#include <complex.h>
+#include <math.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SAMPLES = 64, LARGEST_ELEMENT = 16 };
+
+static const size_t periods[OPERANDS] = {262147, 262139, 262133};
+
+struct sample {
+    size_t index;
+    double complex value;
+    double magnitude; /* of the terms, summed */
+};
+
+struct operands {
+    struct problem problem;
+    double complex *patterns[OPERANDS];
+    size_t sample_count;
+    struct sample samples[SAMPLES];
+};
+
+static double epsilon(const struct format *format)
+{
+    return ldexp(1, -format->fraction_bits);
+}
+
+static int bias(const struct format *format)
+{
+    return (1 << (format->exponent_bits - 1)) - 1;
+}
+
+/* Cuts off the bits that the format lacks. The value must not overflow it. */
+static void encode_real(const struct format *format, double value, void *to)
+{
+    if (format->bytes == sizeof(double)) {
+        memcpy(to, &value, sizeof value);
+    } else if (format->bytes == sizeof(float)) {
+        memcpy(to, &(float){(float)value}, sizeof(float));
+    } else {
+        const int lowest = 1 - bias(format), exponent = ilogb(value) > lowest ? ilogb(value) : lowest;
+        const int significand = (int)ldexp(fabs(value), format->fraction_bits - exponent);
+        const int bits = ((value < 0) << 15) + ((exponent - lowest) << format->fraction_bits) + significand;
+        memcpy(to, &(uint16_t){(uint16_t)bits}, sizeof(uint16_t));
+    }
+}
+
+static double decode_real(const struct format *format, const void *from)
+{
+    union {
+        double wide;
+        float single;
+        uint16_t bits;
+    } in;
+    memcpy(&in, from, format->bytes);
+    if (format->bytes != sizeof in.bits)
+        return format->bytes == sizeof in.wide ? in.wide : in.single;
+    const int unit = 1 << format->fraction_bits, field = (in.bits & 0x7FFF) / unit, fraction = in.bits % unit;
+    if (field > 2 * bias(format))
+        return NAN;
+    const double magnitude =
+        ldexp(field ? unit + fraction : 2 * fraction, field - bias(format) - format->fraction_bits);
+    return in.bits >> 15 ? -magnitude : magnitude;
+}
+
+static void encode(const struct precision_facts *precision, double complex value, char *to)
+{
+    encode_real(precision->storage, creal(value), to);
+    if (precision->parts == 2)
+        encode_real(precision->storage, cimag(value), to + precision->storage->bytes);
+}
+
+static double complex decode(const struct precision_facts *precision, const char *from)
+{
+    const struct format *format = precision->storage;
+    return decode_real(format, from) +
+           I * (precision->parts == 2 ? decode_real(format, from + format->bytes) : 0);
+}
+
+/* The value as the precision stores it. */
+static double complex rounded(const struct problem *problem, double complex value)
+{
+    char bytes[LARGEST_ELEMENT];
+    encode(&precisions[problem->precision], value, bytes);
+    return decode(&precisions[problem->precision], bytes);
+}
+
+/* A triangle is close to the identity, so that solving in place again and again stays in range. */
+static double complex diagonal(const struct problem *problem, size_t i)
+{
+    return rounded(problem, i % 2 ? 1 + 0x1p-7 : 1 - 0x1p-7);
+}
+
+static double complex *make_pattern(const struct problem *problem, enum operand operand)
+{
+    const double scale = is_solve(problem) && operand == A ? 0.25 / (double)problem->m : 1;
+    double complex *pattern = allocate(periods[operand], sizeof *pattern);
+    unsigned long long state = operand + 1;
+    for (size_t i = 0; i < periods[operand]; i++) {
+        const double real = 2 * uniform(&state) - 1, imaginary = 2 * uniform(&state) - 1;
+        pattern[i] = rounded(problem, scale * (real + I * imaginary));
+    }
+    return pattern;
+}
+
+/* A walk along a row or column of an operand. */
+struct walk {
+    const double complex *pattern;
+    size_t at, step, period;
+};
+
+static struct walk walk_from(const struct operands *operands, enum operand operand, size_t index, size_t step)
+{
+    const size_t period = periods[operand];
+    return (struct walk){operands->patterns[operand], index % period, step % period, period};
+}
+
+static double complex next(struct walk *walk)
+{
+    const double complex value = walk->pattern[walk->at];
+    walk->at += walk->step;
+    if (walk->at >= walk->period)
+        walk->at -= walk->period;
+    return value;
+}
+
+static double complex element(const struct operands *operands, enum operand operand, size_t index)
+{
+    return operands->patterns[operand][index % periods[operand]];
+}
+
+static void add_term(struct sample *sample, double complex term)
+{
+    sample->value += term;
+    sample->magnitude += fabs(creal(term)) + fabs(cimag(term));
+}
+
+/* Substitutes forwards through a column of the output, as far as the sample. */
+static void solve_for(const struct operands *operands, struct sample *sample)
+{
+    const size_t m = operands->problem.m, row = sample->index % m;
+    double complex *solution = allocate(row + 1, sizeof *solution);
+    struct walk right_side = walk_from(operands, C, sample->index - row, 1);
+    for (size_t i = 0; i <= row; i++)
+        solution[i] = next(&right_side);
+    for (size_t j = 0; j <= row; j++) {
+        struct walk column = walk_from(operands, A, j * m + j + 1, 1);
+        solution[j] /= diagonal(&operands->problem, j);
+        for (size_t i = j + 1; i <= row; i++)
+            solution[i] -= next(&column) * solution[j];
+    }
+    sample->value = solution[row];
+    sample->magnitude = sqrt((double)m); /* each of m steps rounds a value near 1 */
+    free(solution);
+}
+
+static struct sample expect(const struct operands *operands, size_t index)
+{
+    const struct problem *p = &operands->problem;
+    const size_t i = index % p->m, j = index / p->m % p->n, matrix = index / (p->m * p->n);
+    struct sample sample = {.index = index};
+    if (p->routine == AXPY || p->routine == GER)
+        add_term(&sample, element(operands, C, index));
+    if (is_solve(p)) {
+        solve_for(operands, &sample);
+    } else if (p->routine == AXPY || p->routine == OMATCOPY) {
+        add_term(&sample, element(operands, A, p->transa ? i * p->n + j : index));
+    } else {
+        const size_t a = matrix * p->m * p->k, b = matrix * p->k * p->n;
+        struct walk row = walk_from(operands, A, a + (p->transa ? i * p->k : i), p->transa ? 1 : p->m);
+        struct walk column = walk_from(operands, B, b + (p->transb ? j : j * p->k), p->transb ? p->n : 1);
+        for (size_t l = 0; l < p->k; l++)
+            add_term(&sample, next(&row) * next(&column));
+    }
+    return sample;
+}
+
+struct operands *make_operands(const struct problem *problem)
+{
+    struct operands *operands = allocate(1, sizeof *operands);
+    operands->problem = *problem;
+    for (enum operand operand = A; operand < OPERANDS; operand++)
+        operands->patterns[operand] = make_pattern(problem, operand);
+
+    /* The last element, the first, then random ones. Those of a solve are dear. */
+    const size_t outputs = problem->m * problem->n * problem->batch, most = is_solve(problem) ? 8 : SAMPLES;
+    unsigned long long state = outputs;
+    operands->sample_count = outputs < most ? outputs : most;
+    for (size_t i = 0; i < operands->sample_count; i++) {
+        const size_t index = i == 0 ? outputs - 1 : i == 1 ? 0 : (size_t)(uniform(&state) * (double)outputs);
+        operands->samples[i] = expect(operands, index);
+    }
+    return operands;
+}
+
+void free_operands(struct operands *operands)
+{
+    for (enum operand operand = A; operand < OPERANDS; operand++)
+        free(operands->patterns[operand]);
+    free(operands);
+}
+
+static void *place(const struct operands *operands, const struct memory *memory, enum operand operand)
+{
+    const struct problem *problem = &operands->problem;
+    const struct precision_facts *precision = &precisions[problem->precision];
+    const size_t count = elements_of(shape_of(problem, operand)) * problem->batch;
+    const size_t size = element_bytes(problem->precision), period = periods[operand];
+    if (count == 0)
+        return NULL;
+
+    void *buffer = memory->allocate(count * size);
+    char *bytes = allocate(period, size);
+    for (size_t i = 0; i < period && i < count; i++)
+        encode(precision, operands->patterns[operand][i], bytes + i * size);
+    for (size_t i = 0; i < count; i += period)
+        memory->write(buffer, i * size, bytes, (count - i < period ? count - i : period) * size);
+    for (size_t i = 0; is_solve(problem) && operand == A && i < problem->m; i++) {
+        encode(precision, diagonal(problem, i), bytes);
+        memory->write(buffer, i * (problem->m + 1) * size, bytes, size);
+    }
+    free(bytes);
+    return buffer;
+}
+
+struct call place_operands(const struct operands *operands, const struct memory *memory)
+{
+    static const float single_one[2] = {1, 0};
+    static const double double_one[2] = {1, 0}, zero[2] = {0, 0};
+    struct call call = {.problem = operands->problem, .one = single_one, .zero = zero};
+    if (precisions[call.problem.precision].scalar->bytes == sizeof(double))
+        call.one = double_one;
+    for (enum operand operand = A; operand < OPERANDS; operand++) {
+        call.shapes[operand] = shape_of(&call.problem, operand);
+        call.buffers[operand] = place(operands, memory, operand);
+    }
+    return call;
+}
+
+/* The bound is tight enough to catch products cut to TF32, and one term lost from 65536. */
+bool output_is_right(const struct operands *operands, const struct memory *memory, const struct call *call)
+{
+    const struct precision_facts *precision = &precisions[call->problem.precision];
+    const struct format *sums = is_solve(&call->problem) ? precision->storage : precision->scalar;
+    const size_t size = element_bytes(call->problem.precision);
+    for (size_t i = 0; i < operands->sample_count; i++) {
+        const struct sample *sample = &operands->samples[i];
+        const double bound = epsilon(precision->storage) * (cabs(sample->value) + 0x1p-14) +
+                             8 * epsilon(sums) * sample->magnitude;
+        char bytes[LARGEST_ELEMENT];
+        memory->read(call->buffers[C], sample->index * size, bytes, size);
+        if (!(cabs(decode(precision, bytes) - sample->value) <= bound))
+            return false;
+    }
+    return true;
+}

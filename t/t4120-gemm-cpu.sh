@@ -1,0 +1,61 @@
+#!/bin/sh
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# Blocks far smaller than the problems, so that every loop turns and ends at an edge. Any CPU has 16-byte vectors.
+four=FORM=packed,VW=4,MV=2,NR=6,MC=32,NC=32,KC=32
+two=FORM=packed,VW=2,MV=2,NR=4,MC=16,NC=32,KC=32
+export four two
+
+# right PRECISION TRANSA TRANSB SIZES PARAMETERS [WRAPPER]
+right() {
+    ${6-} hone verify xgemm -p "$1" --mode "transa=$2,transb=$3" --size "$4" --set "$5" --json >out
+    test "$(json out passed)" -ge 1
+}
+
+check "the space has tiles for NEON, AVX2 and AVX-512, and none that overflows their registers" '
+    hone gen xgemm --set FORM=packed,VW=4,MV=4,NR=6 >neon.cl
+    hone gen xgemm --set FORM=packed,VW=8,MV=2,NR=6 >avx2.cl
+    hone gen xgemm --set FORM=packed,VW=16,MV=4,NR=6 >avx512.cl
+    exits 2 hone gen xgemm --set FORM=packed,VW=8,MV=4,NR=6
+    exits 2 hone gen xgemm -p complex-single --set FORM=packed,VW=16,MV=4,NR=6
+'
+
+needs device sqlite3
+
+check "packed is right across blocks, edges and batches, however the operands lie" '
+    right single N N m=139,n=77,k=101,batch=2 $four
+    right half T T m=139,n=77,k=101 $four
+    right complex-double C C m=71,n=77,k=101 $two
+    right int8 T N m=139,n=77,k=101,batch=9 $four,PACKY=0,PREFETCH=0
+'
+
+check "packed is right on the transpose of C" '
+    right complex-single C C m=13,n=139,k=101 FORM=packed,VW=4,MV=2,NR=4,MC=32,NC=16,KC=32,SWAP=1,PACKY=0
+    right bfloat16 N N m=3,n=139,k=101 FORM=packed,VW=4,MV=4,NR=1,MC=32,NC=16,KC=32,SWAP=1
+'
+
+check "packed adds up every term of a deep product" '
+    right single N N m=9,n=7,k=65537 $four
+'
+
+check "any number of cores covers C exactly once" '
+    for cores in 1 7 12; do
+        export POCL_MAX_PTHREAD_COUNT=$cores
+        right single N N m=203,n=151,k=120 $four
+    done
+'
+
+check "seeded configurations of packed are right" '
+    hone verify xgemm -p double --size m=203,n=15,k=150 --set FORM=packed,MC=32,NC=16 --sample 3 --json >out
+    test "$(json out passed)" = 3
+'
+
+needs oclgrind sqlite3
+
+check "packed has no race and stays inside its buffers" '
+    right single N T m=35,n=7,k=33 $four on_oclgrind
+    right complex-single C N m=5,n=7,k=9 $four,PACKY=0 on_oclgrind
+'
+
+finish

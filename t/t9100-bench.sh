@@ -1,0 +1,68 @@
+#!/bin/sh
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+PATH=$top_builddir/t/bench:$PATH
+
+check "the library runs on the driver that does nothing" '
+    exits 0 overhead
+    says out "1.0 launches"
+'
+
+needs device
+
+check "patterns pick cases, and AlexNet joins the suite from HONE_DATA" '
+    mkdir -p ck/gemm-sizes
+    echo "[{\"m\": 3, \"n\": 5, \"k\": 7}]" >ck/gemm-sizes/AlexNet.json
+    export HONE_DATA=.
+    exits 0 bench --list "SUITE*3x5x" random
+    says out suite:gemm/single/3x5x7/NN
+    test "$(grep -c ^suite: out) $(grep -c ^random: out)" = "1 20"
+    echo "[{\"m\": 3, \"n\": 5}]" >ck/gemm-sizes/AlexNet.json
+    exits 1 bench --list
+    says err "AlexNet.json: shape 1"
+'
+
+check "a bad case, pattern or peer is refused by name" '
+    exits 1 bench --case gemm/single/8x8/NN
+    says err "is not a case"
+    exits 1 bench --case gemm/treble/8x8x8/NN
+    says err treble
+    exits 1 bench --case gemv/single/8x8x8/NN
+    says err "gemv cannot be timed"
+    exits 1 bench --list nothing
+    says err "no case matches"
+    exits 1 bench --peers nobody
+    says err nobody
+    exits 2 bench --pairs 0
+'
+
+check "Hone is checked and timed" '
+    exits 0 bench --peers none --pairs 1 --case gemm/half/33x9x70x2/TN
+    says out GFLOPS
+'
+
+check "a peer that drops one term of 65536 gets no ratio" '
+    cat >peer.c <<-END
+	int openblas_get_num_threads(void) { return 1; }
+	const char *openblas_get_config(void) { return "a stand-in"; }
+	void sgemm_(char *ta, char *tb, int *m, int *n, int *k, float *alpha, float *a, int *lda, float *b, int *ldb,
+	            float *beta, float *c, int *ldc)
+	{
+	    for (int i = 0; i < *m * *n; i++) {
+	        c[i] = 0;
+	        for (int l = *m == 5; l < *k; l++)
+	            c[i] += a[i % *m + l * *lda] * b[l + i / *m * *ldb];
+	    }
+	}
+	END
+    ${CC:-cc} -shared -fPIC peer.c -o libopenblas.so.0
+    export LD_LIBRARY_PATH=$PWD
+    cpu=$(hone devices | sed -n "s/^\([0-9][0-9]*\).*cpu.*/\1/p" | head -n 1)
+    exits 0 bench --device "$cpu" --peers openblas --pairs 1 --case gemm/single/4x3x65536/NN --case gemm/single/5x3x65536/NN
+    grep "4x3x.*openblas [0-9]" out
+    grep "5x3x.*openblas is WRONG" out
+    test "$(grep -c "openblas [0-9]" out)" = 1
+'
+
+finish

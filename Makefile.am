@@ -117,7 +117,9 @@ TESTS = \
 	t/t0010-templates.sh \
 	t/t0020-specs.sh \
 	t/t2000-candidates.sh \
-	t/t2010-store.sh
+	t/t2010-store.sh \
+	t/t4120-gemm-cpu.sh \
+	t/t9100-bench.sh
 
 EXTRA_DIST += t/lib.sh t/fixtures $(TESTS)
 

@@ -41,7 +41,7 @@ check "packed adds up every term of a deep product" '
 
 check "any number of cores covers C exactly once" '
     for cores in 1 7 12; do
-        export POCL_MAX_PTHREAD_COUNT=$cores
+        export POCL_MAX_PTHREAD_COUNT=$cores POCL_AFFINITY=0
         right single N N m=203,n=151,k=120 $four
     done
 '

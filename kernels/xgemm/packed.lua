@@ -70,13 +70,13 @@ return {
     return { kernel = "xgemm_packed", group = { 1, 1 }, groups = { shares, s.batch }, local_bytes = local_bytes(p) }
   end,
   needs = function(p, s)
-    local native, columns = s.device.vector_bytes, p.SWAP == 1 and "m" or "n"
-    local needs = {
+    local wanted, native = p.VW * word_bytes, s.device.vector_bytes
+    local columns, most = p.SWAP == 1 and "m" or "n", 4 * p.NR
+    return {
       -- A device that reports no vectors, as a simulator does, is no worse at one width than at another.
-      need(any(at_most(p.VW * word_bytes, native), less(native, NARROWEST)), ("vectors of %d bytes"):format(p.VW * word_bytes)),
+      need(any(at_most(wanted, native), less(native, NARROWEST)), ("vectors of %d bytes"):format(wanted)),
+      p.NC == SKINNY and need(at_most(s[columns], most), ("%s of at most %d"):format(columns, most)) or nil,
     }
-    if p.NC == SKINNY then needs[2] = need(at_most(s[columns], 4 * p.NR), ("%s of at most %d"):format(columns, 4 * p.NR)) end
-    return needs
   end,
 
   -- Selection takes the first whose needs are met.

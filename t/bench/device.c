@@ -1,9 +1,11 @@
 /* The OpenCL device under test, and its memory. */
 #include "bench.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_PLATFORMS = 16, MOST_DEVICES = 64, NVIDIA_VENDOR_ID = 0x10DE };
 
@@ -51,9 +53,19 @@ static cl_device_id find_device(const char *wanted)
     fail("no OpenCL device matches '%s'; 'hone devices' lists them", wanted);
 }
 
+/* PoCL pins thread i to core i, and aborts if that core is out of bounds. */
+static void pin_pocl(void)
+{
+    cpu_set_t allowed;
+    if (!getenv("POCL_MAX_PTHREAD_COUNT") && sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
+        CPU_COUNT(&allowed) == sysconf(_SC_NPROCESSORS_CONF))
+        setenv("POCL_AFFINITY", "1", 0);
+}
+
 void open_device(const char *wanted)
 {
     cl_int status;
+    pin_pocl();
     device.id = find_device(wanted);
     device.context = clCreateContext(NULL, 1, &device.id, NULL, NULL, &status);
     check_opencl(status, "creating a context");

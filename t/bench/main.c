@@ -258,7 +258,6 @@ int main(int argc, char **argv)
 {
     struct cases cases = {0};
     const struct options options = parse_options(argc, argv, &cases);
-    setenv("POCL_AFFINITY", "1", 0);
     open_device(options.device);
     if (cases.count == 0)
         add_tables(&cases, device.is_cpu);

@@ -94,6 +94,7 @@ pkgconfig_DATA = runtime/lib/hone.pc
 bin_PROGRAMS = hone hone-worker
 
 hone_SOURCES = runtime/cli/hone.c runtime/tune/native.h \
+	runtime/tune/gaussian.c \
 	runtime/tune/library.c \
 	runtime/tune/sqlite.c \
 	runtime/tune/system.c

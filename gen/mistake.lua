@@ -62,6 +62,12 @@ function mistake.compile(code, path, environment)
   return chunk --[[@as function]]
 end
 
+---@param chunk_name string
+---@return boolean
+function mistake.is_users(chunk_name)
+  return users_chunks[chunk_name] or false
+end
+
 ---The innermost line of the user's code on the stack, as `file:line`.
 ---@return string?
 function mistake.caller()

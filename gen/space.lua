@@ -115,7 +115,7 @@ local function listed_grid(subspace)
   local codes, is_valid = {}, {}
   for _, values in ipairs(subspace.form.configurations) do
     local code, exact = encode(subspace, values)
-    if exact then codes[#codes + 1], is_valid[code] = code, true end
+    if exact and not is_valid[code] then codes[#codes + 1], is_valid[code] = code, true end
   end
   table.sort(codes)
   return {

@@ -3,7 +3,8 @@
 
 int main(int argc, char **argv)
 {
-    static const luaL_Reg modules[] = {{"native.library", luaopen_native_library},
+    static const luaL_Reg modules[] = {{"native.gaussian", luaopen_native_gaussian},
+                                       {"native.library", luaopen_native_library},
                                        {"native.sqlite", luaopen_native_sqlite},
                                        {"native.system", luaopen_native_system},
                                        {NULL, NULL}};

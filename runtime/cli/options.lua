@@ -61,6 +61,10 @@ options.common = {
   size = { name = "size", value = "m=...,n=...", help = "sizes (default: the spec's)", read = options.assignments },
   mode = { name = "mode", value = "transa=T,...", help = "modes (default: the first of each)", read = options.assignments },
   set = { name = "set", value = "A=1,B=2", help = "hold parameters at these values", read = options.assignments },
+  option = {
+    name = "option", value = "NAME=VALUE", help = "set one of the strategy's options", read = options.assignments,
+  },
+  log = { name = "log", value = "FILE.csv", help = "write a row for each evaluation" },
   seed = { name = "seed", value = "N", help = "for random choices (default: 1)", read = options.integer(0) },
   jobs = { name = "jobs", letter = "j", value = "N", help = "workers that compile side by side (default: one for each core)", read = options.integer(1) },
   time_limit = { name = "time-limit", value = "T", help = "stop a candidate that builds or runs for longer (default: 60s to build; 10s and 10 times the fallback's time to run)", read = options.duration },

@@ -39,8 +39,9 @@ function experiment.new(lab, rig, problem, method)
     lab = lab, rig = rig, problem = problem, trial = rig:timing_trial(problem), method = method, width = lab.pool.size,
     started = system.seconds(), by_source = {}, points = {}, finished = {},
   }
+  local earlier = method.settings.cold and {} or lab.store:earlier_points(lab.device, problem, method)
   -- A failure may have been the fault of a reference or a time limit that has since been mended.
-  self.earlier = tables.filter(lab.store:earlier_points(lab.device, problem, method), function(point)
+  self.earlier = tables.filter(earlier, function(point)
     return point.status == "ok" or point.same_spec and (point.status ~= "timeout" or point.settings.time_limit == method.settings.time_limit)
   end)
   for _, point in ipairs(self.earlier) do self.by_source[forms.describe(point.values) .. point.source_hash] = point end

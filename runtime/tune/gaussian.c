@@ -3,13 +3,11 @@
  * A candidate is a list of features. With K = L L' the covariance of the observed candidates, each
  * candidate keeps its projection L^-1 k, to which an observation adds one element. So choosing among
  * N candidates after n observations costs N n operations, even when every observed score has changed. */
-#include <lauxlib.h>
-#include <lua.h>
+#include "runtime/tune/native.h"
+
 #include <math.h>
 #include <stdbool.h>
 #include <string.h>
-
-int luaopen_native_gaussian(lua_State *L);
 
 enum { LANES = 16, MAX_FEATURES = 256, MAX_OBSERVED = 512 };
 

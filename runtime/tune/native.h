@@ -6,6 +6,7 @@
 
 extern const struct embedded_file tuner_files[];
 
+int luaopen_native_gaussian(lua_State *L);
 int luaopen_native_library(lua_State *L);
 int luaopen_native_sqlite(lua_State *L);
 int luaopen_native_system(lua_State *L);

@@ -1,10 +1,11 @@
--- Recorded spaces: every valid configuration with its time, from CSV, a T4 file or a Kernel Tuner cache.
+-- Recorded spaces: every valid configuration with its time, from CSV, T4, a Kernel Tuner cache or the store.
 local csv = require "runtime.tune.csv"
 local files = require "gen.files"
 local form = require "gen.form"
 local json = require "native.json"
 local mistake = require "gen.mistake"
 local spaces = require "gen.space"
+local stores = require "runtime.tune.store"
 local tables = require "gen.tables"
 
 local recorded = {}
@@ -15,6 +16,7 @@ local MAX_BYTES = 1 << 30
 ---@field where string for messages
 ---@field values Values
 ---@field ms number? absent for a failure
+---@field status string? why, if the file says
 
 ---@type table<string, number>
 local MILLISECONDS_IN = {
@@ -127,6 +129,8 @@ local function values_in(where, names, fields)
   return values
 end
 
+local T4_STATUSES = { timeout = "timeout", correctness = "wrong" }
+
 ---@param path string
 ---@param document table
 ---@return Record[]
@@ -137,6 +141,7 @@ local function from_t4(path, document)
     local fields = expect_table(where, expect_table(where, result, "an object").configuration, "a configuration")
     local record = { where = where, values = values_in(where, tables.keys(fields), fields) }
     local verdict = tostring(result.invalidity or "correct"):lower()
+    record.status = T4_STATUSES[verdict]
     if verdict ~= "correct" then return verdict ~= "constraints" and record end
     local time = tables.filter(expect_table(where, result.measurements, "measurements"), function(measurement)
       return type(measurement) == "table" and tostring(measurement.name):lower() == "time"
@@ -200,36 +205,69 @@ local function forms_of(source, records)
   return forms
 end
 
----@class Recording
----@field name string
----@field space Space
----@field best_ms number
----@field time fun(configuration: Configuration): number? nothing for a failure
+---An experiment's points, with all others of its problem, device and spec, since those it did not measure again.
+---@param id string or the start of one
+---@return Record[]
+local function from_store(id)
+  local store = stores.exists() and stores.open()
+  local found = store and store:run("SELECT id FROM experiments WHERE instr(id, :id) = 1", { id = id:lower() }) or {}
+  if #found > 1 then mistake.fail("%s starts the ids of %d experiments; give more of it", id, #found) end
+  if not store or #found == 0 then mistake.fail("%s: there is no such file, and no such experiment in the store", id) end
+  ---@cast store Store
+  return tables.map(store:run([[
+    SELECT points.id, parameters, status, time_ms, max(points.rowid)
+    FROM experiments AS chosen
+    JOIN experiments USING (kernel, precision, modes, sizes, spec_hash, device_type, vendor, architecture, device, driver)
+    JOIN points ON experiment = experiments.id
+    WHERE chosen.id = :id GROUP BY parameters]], found[1]), function(row)
+    return { where = "point " .. row.id, values = json.decode(row.parameters), ms = row.time_ms, status = row.status }
+  end)
+end
 
 ---@param name string
----@param records Record[]
+---@return Record[]
+local function read_records(name)
+  if name:find("^%x+$") and not files.absolute(name) then return from_store(name) end
+  local source = mistake.check(files.on_disk(name, MAX_BYTES))
+  return source.text:find("^%s*{") and from_json(source) or from_csv(source)
+end
+
+---@class Recording
+---@field name string
+---@field best_ms number
+---@field space Space
+---@field time fun(configuration: Configuration): number?, string
+
+---@param name string a path, or an experiment's id
 ---@param pinned Values?
 ---@return Recording
-function recorded.new(name, records, pinned)
+function recorded.read(name, pinned)
+  local records = read_records(name)
   if #records == 0 then mistake.fail("%s: there are no configurations in it", name) end
-  local space = mistake.check(spaces.new(forms_of({ path = name, text = "", shipped = false }, records), {}, { pinned = pinned }))
-  local by_code, times, best_ms = {}, {}, math.huge
+  local forms = forms_of({ path = name, text = "", shipped = false }, records)
+  local wanted = pinned and pinned.FORM
+  forms = tables.filter(forms, function(each) return not wanted or tostring(each.name):lower() == wanted:lower() end)
+  local space, reason = spaces.new(forms, {}, { pinned = pinned })
+  if not space then return mistake.usage("%s", reason or "there is no form " .. wanted) --[[@as Recording]] end
+  local by_code, best_ms = {}, math.huge
   for _, record in ipairs(records) do
     local code = space:code_for(record.values)
     local earlier = by_code[code]
-    if earlier and earlier.ms ~= record.ms then mistake.fail("%s: this configuration has another time at %s", record.where, earlier.where) end
-    if code then by_code[code], times[code], best_ms = record, record.ms, math.min(best_ms, record.ms or math.huge) end
+    if earlier and earlier.ms ~= record.ms then
+      mistake.fail("%s: this configuration has another time at %s", record.where, earlier.where)
+    end
+    if code then by_code[code], best_ms = record, math.min(best_ms, record.ms or math.huge) end
   end
   if best_ms == math.huge then mistake.fail("%s: no configuration in it has a time", name) end
-  return { name = name, space = space, best_ms = best_ms, time = function(configuration) return times[space:code(configuration)] end }
-end
-
----@param path string
----@param pinned Values?
----@return Recording
-function recorded.read(path, pinned)
-  local source = mistake.check(files.on_disk(path, MAX_BYTES))
-  return recorded.new(path, source.text:find("^%s*{") and from_json(source) or from_csv(source), pinned)
+  return {
+    name = name,
+    best_ms = best_ms,
+    space = space,
+    time = function(configuration)
+      local record = by_code[space:code(configuration)]
+      return record.ms, record.ms and "ok" or record.status or "failed"
+    end,
+  }
 end
 
 return recorded

@@ -21,6 +21,10 @@ local search = {}
 ---@field evaluations integer finished
 ---@field points table<Configuration, Point>
 ---@field history { configuration: Configuration, ms: number?, status: string }[]
+---@field tried Configuration[] finished or under way, in the order in which they started
+---@field hidden table<Configuration, Point> counted, but unknown to the strategy until it asks for them
+---@field waiting boolean? for the evaluator
+---@field progress_was_read boolean? by the strategy
 ---@field under_way table<Configuration, boolean>
 ---@field under_way_count integer
 ---@field best Configuration?
@@ -37,21 +41,30 @@ Loop.__index = Loop
 function search.new(space, evaluator, budget, on_point)
   return setmetatable({
     space = space, evaluator = evaluator, budget = budget, on_point = on_point, started = system.seconds(),
-    evaluations = 0, points = {}, history = {}, under_way = {}, under_way_count = 0,
+    evaluations = 0, points = {}, history = {}, tried = {}, hidden = {}, under_way = {}, under_way_count = 0,
   }, Loop)
+end
+
+---Lets the strategy see a point.
+---@private
+---@param configuration Configuration
+---@param point Point
+function Loop:reveal(configuration, point)
+  if not self.under_way[configuration] then self.tried[#self.tried + 1] = configuration end
+  self.points[configuration] = point
+  self.history[#self.history + 1] = { configuration = configuration, ms = point.ms, status = point.status }
+  if point.ms and (not self.best or point.ms < self.points[self.best].ms) then self.best = configuration end
 end
 
 ---Counts a finished evaluation. An incumbent from outside the space has no configuration.
 ---@param configuration Configuration?
 ---@param point Point
-function Loop:record(configuration, point)
+---@param hidden boolean?
+function Loop:record(configuration, point, hidden)
   self.evaluations = self.evaluations + 1
   if point.ms and point.ms < (self.best_ms or math.huge) then self.best_ms = point.ms end
-  if configuration then
-    self.points[configuration] = point
-    self.history[#self.history + 1] = { configuration = configuration, ms = point.ms, status = point.status }
-    if point.ms and (not self.best or point.ms < self.points[self.best].ms) then self.best = configuration end
-  end
+  if configuration and hidden then self.hidden[configuration] = point end
+  if configuration and not hidden then self:reveal(configuration, point) end
   self.on_point(point)
 end
 
@@ -83,26 +96,33 @@ end
 ---@param wanted fun(): any
 ---@return boolean in_time
 function Loop:collect_while(wanted)
-  while wanted() do
-    if self:is_out_of_time() then return false end
+  self.waiting = true
+  while wanted() and not self:is_out_of_time() do
     local configuration, point = self.evaluator:collect()
     if configuration and point then
-      self.under_way[configuration], self.under_way_count = nil, self.under_way_count - 1
+      self.under_way_count = self.under_way_count - 1
       self:record(configuration, point)
+      self.under_way[configuration] = nil
     end
   end
-  return true
+  self.waiting = false
+  return not wanted()
 end
 
 ---Starts a configuration, unless it has been tried, as soon as the evaluator has room.
 ---@param configuration Configuration
 ---@return boolean within_budget
 function Loop:submit(configuration)
+  if self.hidden[configuration] and not self.points[configuration] then
+    self:reveal(configuration, self.hidden[configuration])
+  end
   if self.points[configuration] or self.under_way[configuration] then return true end
   self:collect_while(function() return self.under_way_count >= self.evaluator.width end)
   if not self:has_budget() then return false end
   self.under_way[configuration], self.under_way_count = true, self.under_way_count + 1
+  self.tried[#self.tried + 1], self.waiting = configuration, true
   self.evaluator:submit(configuration, self.best_ms)
+  self.waiting = false
   return true
 end
 

@@ -1,19 +1,24 @@
 -- Strategies: loading one, the interface that it sees, and ending it from outside.
 local files = require "gen.files"
 local mistake = require "gen.mistake"
+local models = require "runtime.tune.model"
 local sandbox = require "gen.sandbox"
 local system = require "native.system"
+local tables = require "gen.tables"
 
 local strategy = {}
 
-strategy.DEFAULT = "random"
+strategy.DEFAULT = "bayesian"
 
-local FOLDER, IDLE_SECONDS, HOOK_INSTRUCTIONS = "runtime/tune/strategies/", 10, 100000
+local FOLDER = "runtime/tune/strategies/"
+local IDLE_SECONDS, GRACE_SECONDS, HOOK_INSTRUCTIONS = 5, 0.2, 100000
 
 ---@class Strategy
 ---@field name string
 ---@field description string its first comment
----@field run function
+---@field instance fun(): function
+---@field shipped boolean
+---@field options table<string, string> as typed
 
 ---@return string[]
 function strategy.names()
@@ -21,28 +26,67 @@ function strategy.names()
 end
 
 ---@param name string of a shipped strategy, or a path
+---@param options table<string, string>?
 ---@return Strategy
-function strategy.load(name)
-  local source = files.is_path(name) and mistake.check(files.on_disk(name)) or files.shipped(FOLDER .. name:lower() .. ".lua")
-  if not source then mistake.usage("unknown strategy '%s'; there are %s", name, table.concat(strategy.names(), ", ")) end
+function strategy.load(name, options)
+  local source = files.is_path(name) and mistake.check(files.on_disk(name))
+    or files.shipped(FOLDER .. name:lower() .. ".lua")
+  if not source then
+    mistake.usage("unknown strategy '%s'; there are %s", name, table.concat(strategy.names(), ", "))
+  end
   ---@cast source Source
-  local run = sandbox.run(source, sandbox.environment {})
-  if type(run) ~= "function" then sandbox.fail(source, nil, "a strategy must return a function") end
-  return { name = files.stem(source.path), description = source.text:match("^%-%-%s*([^\n]*)") or "", run = run }
+  -- The file runs anew for each search, so that one cannot learn from another.
+  local function instance()
+    local run = sandbox.run(source, sandbox.environment {})
+    if type(run) ~= "function" then sandbox.fail(source, nil, "a strategy must return a function") end
+    return run
+  end
+  instance()
+  return {
+    name = files.stem(source.path), description = source.text:match("^%s*%-%-+%s*([^\n]*)") or "",
+    instance = instance, shipped = source.shipped, options = options or {},
+  }
 end
 
+local SWITCH = { ["true"] = true, yes = true, on = true, ["1"] = true }
+for _, word in ipairs { "false", "no", "off", "0" } do SWITCH[word] = false end
+
+---The value of an option, of the same type as its default.
+---@param name string
+---@param text string?
+---@param default any
+---@return any
+local function option_value(name, text, default)
+  if text == nil then return default end
+  local value, expected = tonumber(text) or default == nil and text or nil, "a number"
+  if type(default) == "string" then value = text end
+  if type(default) == "boolean" then value, expected = SWITCH[text:lower()], "true or false" end
+  if value == nil then mistake.usage("the option %s takes %s, not '%s'", name, expected, text) end
+  return value
+end
+
+---@param chosen Strategy
+---@param read table<string, boolean>
+local function check_options(chosen, read)
+  for name in tables.sorted(chosen.options) do
+    local known = next(read) and table.concat(tables.keys(read), ", ") or "none"
+    if not read[name] then mistake.usage("%s has read no option '%s'; it has read %s", chosen.name, name, known) end
+  end
+end
+
+---The functions of `search` that measure.
 ---@param loop Loop
----@param given { random: function, known: Configuration[] }
+---@param on_start function
 ---@return table
-local function interface(loop, given)
-  local search = { space = loop.space, history = loop.history, width = loop.evaluator.width, random = given.random, known = given.known }
-  local uncollected = {}
+local function measuring(loop, on_start)
+  local search, uncollected = {}, {}
 
   -- The strategy is never resumed, so not even pcall can keep it going.
   local function go_on_if(allowed)
     if not allowed then coroutine.yield() end
   end
   local function start(configuration)
+    on_start()
     loop.space:code(configuration)
     go_on_if(loop:submit(configuration) and (loop.under_way_count > 0 or loop:has_budget()))
   end
@@ -64,6 +108,9 @@ local function interface(loop, given)
     return outcome(configuration)
   end
   function search.measure_all(batch)
+    if type(batch) ~= "table" or getmetatable(batch) and batch ~= loop.space then
+      mistake.raise("measure_all takes a list of configurations")
+    end
     local times = {}
     for _, configuration in ipairs(batch) do start(configuration) end
     for index, configuration in ipairs(batch) do times[index] = outcome(configuration) end
@@ -80,36 +127,74 @@ local function interface(loop, given)
     return configuration, outcome(configuration)
   end
   function search.pending() return #uncollected end
-  function search.tried(configuration) return loop.points[configuration] ~= nil or loop.under_way[configuration] ~= nil end
-  function search.best() return loop.best, loop.best and loop.points[loop.best].ms end
-  function search.progress() return loop:progress() end
-  return sandbox.strict(search, "field of search")
+  return search
 end
 
----A hook that stops a strategy which goes on without measuring anything new.
+---@class Given
+---@field random function
+---@field known Configuration[]
+
+---Calls the strategy with its `search`.
+---@param chosen Strategy
 ---@param loop Loop
----@return function
-local function idle_guard(loop)
-  local started, since = -1, 0
-  return function()
-    local now = loop.evaluations + loop.under_way_count
-    if now ~= started or loop.under_way_count > 0 then started, since = now, system.seconds() end
-    if system.seconds() - since > IDLE_SECONDS then mistake.raise("the strategy has measured nothing new for %d s", IDLE_SECONDS) end
+---@param given Given
+---@param read table<string, boolean> gains the names of the options that it reads
+local function call(chosen, loop, given, read)
+  -- The shipped strategies read their options first, so a misspelt one need not wait for the end.
+  local search = measuring(loop, function() return chosen.shipped and check_options(chosen, read) end)
+  search.space, search.history, search.width = loop.space, loop.history, loop.evaluator.width
+  search.random, search.known = given.random, given.known
+  function search.tried(configuration)
+    return loop.points[configuration] ~= nil or loop.under_way[configuration] ~= nil
   end
+  function search.best() return loop.best, loop.best and loop.points[loop.best].ms end
+  function search.model() return models.new(search, loop.tried) end
+  function search.progress()
+    loop.progress_was_read = true
+    return loop:progress()
+  end
+  function search.option(name, default)
+    read[name] = true
+    return option_value(name, chosen.options[name], default)
+  end
+  local run = chosen.instance()
+  mistake.protect(run, nil, run, sandbox.strict(search, "field of search"))
+end
+
+---Stops a strategy that goes on without measuring anything new, or thinks past the end of its time.
+---@param thread thread
+---@param loop Loop
+---@return fun(): boolean timed_out
+local function guard(thread, loop)
+  local steps, since, timed_out, place = -1, 0, false, nil
+  local function stop() -- at each of the strategy's own instructions, so that pcall cannot hold it
+    if not mistake.is_users(debug.getinfo(2, "S").source) then return end
+    place = place or mistake.caller()
+    mistake.fail("%s: the strategy has measured nothing new for %d s", place, IDLE_SECONDS)
+  end
+  debug.sethook(thread, function()
+    local now = loop.evaluations + #loop.tried
+    if now ~= steps or loop.waiting then steps, since = now, system.seconds() end
+    local idle = system.seconds() - since
+    timed_out = idle > GRACE_SECONDS and loop:is_out_of_time()
+    if timed_out or idle > IDLE_SECONDS then debug.sethook(stop, "", 1) end
+  end, "", HOOK_INSTRUCTIONS)
+  return function() return timed_out end
 end
 
 ---Runs a strategy until it returns or the budget is spent.
 ---@param chosen Strategy
 ---@param loop Loop
----@param given { random: function, known: Configuration[] }
+---@param given Given
 ---@return Mistake? problem in the strategy; what it measured is kept
 function strategy.run(chosen, loop, given)
-  local thread = coroutine.create(function() mistake.protect(chosen.run, nil, chosen.run, interface(loop, given)) end)
-  debug.sethook(thread, idle_guard(loop), "", HOOK_INSTRUCTIONS)
-  local resumed, problem = true, nil
-  if loop:has_budget() then resumed, problem = coroutine.resume(thread) end
+  if not loop:has_budget() then return nil end
+  local thread, read = coroutine.create(call), {}
+  local timed_out = guard(thread, loop)
+  local sound, problem = coroutine.resume(thread, chosen, loop, given, read)
   loop:finish()
-  return not resumed and problem or nil
+  if sound then sound, problem = pcall(check_options, chosen, read) end
+  return not sound and not timed_out() and problem or nil
 end
 
 return strategy

@@ -22,6 +22,8 @@ local tuning = {}
 ---@field evaluations number
 ---@field seconds number
 ---@field time_limit number?
+---@field cold boolean? whether to hide earlier results, the incumbent's too, from the strategy
+---@field log Log?
 ---@field siblings boolean whether to try the winner in the other modes
 
 ---@class Observer
@@ -30,6 +32,7 @@ local tuning = {}
 ---@field point fun(self: Observer, point: Point)
 
 ---@class Result: Outcome
+---@field experiment string? its id, unless it measured nothing new
 ---@field evaluations integer
 ---@field points Point[]
 ---@field incumbent Point
@@ -128,6 +131,8 @@ function tuning.run(lab, request, observer)
   local rig = rigs.new(problem.spec, lab.device, { time_limit = request.time_limit })
   lab.pool:resize(math.min(lab.jobs, rig:room_for_workers(problem)))
   local method = { strategy = request.strategy.name, seed = request.seed, settings = { set = tables.assignments(request.pinned), time_limit = request.time_limit } }
+  method.settings.cold = request.cold
+  method.settings.options = next(request.strategy.options) and tables.assignments(request.strategy.options)
   local experiment, siblings = experiments.new(lab, rig, problem, method), request.siblings and siblings_of(problem) or {}
 
   observer:stage("measuring the incumbent")
@@ -137,14 +142,17 @@ function tuning.run(lab, request, observer)
   local budget = { evaluations = request.evaluations, deadline = started + request.seconds - closing }
   local loop = search.new(space, experiment, budget, function(point) observer:point(point) end)
   observer:watch(loop, problem)
-  loop:record(space:find(incumbent.values), incumbent)
+  if request.log then request.log:watch(loop, { problem = tostring(problem) }, true) end
+  loop:record(space:find(incumbent.values), incumbent, request.cold)
   resume(experiment, loop)
-  local strategy_error = strategies.run(request.strategy, loop, { random = random, known = known_good(experiment, space) })
+  local known = request.cold and {} or known_good(experiment, space)
+  local strategy_error = strategies.run(request.strategy, loop, { random = random, known = known })
 
   observer:stage("racing the finalists, and checking the winner")
   local outcome = lab.pool:run(function(worker) return contest.decide(worker, experiment, incumbent) end)
   keep(lab, outcome)
   local result = tables.merge(outcome, { evaluations = loop.evaluations, points = experiment.points, incumbent = incumbent, siblings = {}, strategy_error = strategy_error })
+  result.experiment = experiment.id
   if outcome.winner and #siblings > 0 and not system.interrupted() then
     observer:stage("trying the winner in the other modes")
     result.siblings = try_siblings(lab, experiment, siblings, outcome.winner)

@@ -1,0 +1,101 @@
+local files = require "gen.files"
+local logs = require "runtime.tune.log"
+local options = require "runtime.cli.options"
+local output = require "runtime.cli.output"
+local progress = require "runtime.cli.progress"
+local recorded = require "runtime.tune.recorded"
+local replay = require "runtime.tune.replay"
+local strategies = require "runtime.tune.strategy"
+local tables = require "gen.tables"
+
+local common = options.common
+local BUDGETS, SEEDS = { 25, 50, 100, 200 }, 20
+
+---Reads `a,b`, adding to what earlier uses of the option gave.
+---@param read fun(text: string): any
+---@param expected string
+---@return fun(text: string, earlier: any[]?): any[]?, string
+local function list_of(read, expected)
+  return function(text, earlier)
+    local list = earlier or {}
+    for word in text:gmatch("[^,]+") do
+      local item = read(word:match("^%s*(.-)%s*$"))
+      if not item then return nil, expected end
+      if not tables.index_of(list, item) then list[#list + 1] = item end
+    end
+    return #list > 0 and list or nil, expected
+  end
+end
+
+---@param scores Score[]
+---@return Score
+local function mean(scores)
+  local total = { fractions = {}, thinking_ms = 0 }
+  for _, score in ipairs(scores) do
+    total.thinking_ms = total.thinking_ms + score.thinking_ms / #scores
+    for index, fraction in ipairs(score.fractions) do
+      total.fractions[index] = (total.fractions[index] or 0) + fraction / #scores
+    end
+  end
+  return total
+end
+
+---@param results table[]
+---@param budgets integer[]
+---@param each boolean?
+---@return string
+local function tabulate(results, budgets, each)
+  local rows = { tables.append(tables.append({ "evaluations" }, budgets), { "ms an evaluation" }) }
+  local function add(label, score)
+    local cells = tables.map(score.fractions, function(fraction) return ("%.3f"):format(fraction) end)
+    rows[#rows + 1] = tables.append(tables.append({ label }, cells), { ("%.2f"):format(score.thinking_ms) })
+  end
+  for _, result in ipairs(results) do
+    add(result.strategy, result)
+    for _, score in ipairs(each and result.spaces or {}) do add("  " .. files.stem(score.space), score) end
+  end
+  return output.columns(rows)
+end
+
+---@param given table
+---@return Report
+local function run(given)
+  local budgets, seeds, names = given.evals or BUDGETS, given.seeds or SEEDS, given.strategy or strategies.names()
+  table.sort(budgets)
+  local chosen = tables.map(names, function(name) return strategies.load(name, given.option) end)
+  local recordings = tables.map(given, function(path) return recorded.read(path) end)
+  local log <close> = logs.open(given.log, given)
+  local shown <close> = progress.new()
+  local results = tables.map(chosen, function(strategy, index)
+    local request = { strategy = strategy, seed = given.seed or 1, width = given.jobs, log = log }
+    local scores = tables.map(recordings, function(recording)
+      shown:stage(("%s on %s"):format(names[index], recording.name))
+      return tables.merge(replay.score(recording, request, seeds, budgets), { space = recording.name })
+    end)
+    return tables.merge(mean(scores), { strategy = names[index], spaces = scores })
+  end)
+  return {
+    text = ("Best time in the space / best found; mean of %d seeds on each space\n"):format(seeds)
+      .. tabulate(results, budgets, given.each),
+    data = { budgets = budgets, seeds = seeds, strategies = results },
+  }
+end
+
+---@type Command
+return {
+  summary = "Compare strategies on recorded spaces, over seeds and budgets",
+  operand = "FILE...",
+  options = {
+    { name = "strategy", value = "NAME|FILE.lua,...", help = "the strategies (default: all that are shipped)",
+      read = list_of(tostring, "names or files, with commas between") },
+    common.option,
+    { name = "evals", value = "N,...", help = "the budgets (default: " .. table.concat(BUDGETS, ",") .. ")",
+      read = list_of(options.integer(1), "whole numbers, with commas between") },
+    { name = "seeds", value = "N", help = "runs on each space (default: " .. SEEDS .. ")", read = options.integer(1) },
+    tables.merge(common.seed, { help = "the first run's seed (default: 1)" }),
+    tables.merge(common.jobs, { help = "imitate this many workers (default: 1)" }),
+    { name = "each", help = "also show each space's figures" },
+    common.log,
+  },
+  run = run,
+}

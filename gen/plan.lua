@@ -75,6 +75,7 @@ end
 ---@field modes Values
 ---@field s table
 ---@field index string the OpenCL type of sizes and offsets
+---@field launch_function function blamed for a step whose own line a tail call has hidden
 ---@field locals string[] names of scratch buffers and loop counters
 ---@field scratch table<string, View>
 ---@field needs any[][]
@@ -220,7 +221,7 @@ end
 ---@return any[] nodes
 function Planner:add_steps(steps, nodes, depth)
   if getmetatable(steps) == Call then
-    nodes[#nodes + 1] = mistake.protect(steps.where, nil, self.call, self, steps)
+    nodes[#nodes + 1] = mistake.protect(steps.where or self.launch_function, nil, self.call, self, steps)
   elseif getmetatable(steps) == Repeat then
     local counter = expression.symbol("loop." .. depth)
     if not tables.index_of(self.locals, counter.name) then self:add_local(counter.name) end
@@ -269,7 +270,7 @@ end
 function plan.build(spec, form, p, modes)
   local self = setmetatable({
     spec = spec, modes = modes, s = plan.symbolic_problem(spec, modes), index = form.index or spec.index,
-    locals = {}, scratch = {}, needs = {}, signatures = {},
+    launch_function = form.launch, locals = {}, scratch = {}, needs = {}, signatures = {},
   }, Planner)
   mistake.protect(form.needs or form.launch, nil, function()
     for _, each in ipairs(plan.declared_needs(form, p, self.s)) do self:need(each.condition, each.text) end

@@ -1,4 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
+ARFLAGS = cr
+AR_FLAGS = cr
 
 AM_CPPFLAGS = -D_DEFAULT_SOURCE -I$(srcdir) -I$(srcdir)/runtime/lib -Igenerated \
 	-DHONE_SYSTEM_BUNDLES='"$(localstatedir)/lib/hone/bundles"' \
@@ -120,6 +122,7 @@ TESTS = \
 	t/t2000-candidates.sh \
 	t/t2010-store.sh \
 	t/t4120-gemm-cpu.sh \
+	t/t9000-manual.sh \
 	t/t9100-bench.sh
 
 EXTRA_DIST += t/lib.sh t/fixtures $(TESTS)

@@ -29,9 +29,9 @@ check() {
         return
     fi
     mkdir "$scratch/$cases"
+    HONE_HOME=$scratch/$cases/home
     (
         cd "$scratch/$cases" || exit
-        HONE_HOME=$PWD/home
         set -ex
         test -z "$lacking"
         eval "$2"

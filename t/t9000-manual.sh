@@ -1,0 +1,44 @@
+#!/bin/sh
+# Runs the manual's examples against an installed Hone. In a page, a block after `<!-- file: NAME -->` is saved
+# as NAME, and one after `<!-- run -->` is run.
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+prefix=$scratch/prefix
+install_hone() {
+    "${MAKE:-make}" -C "$top_builddir" install DESTDIR= prefix="$prefix" &&
+        sed -i "s|^prefix=.*|prefix=$prefix|" "$prefix/lib/pkgconfig/hone.pc"
+}
+install_hone >"$scratch/install.log" 2>&1 || sed 's/^/# /' "$scratch/install.log"
+PATH=$prefix/bin:${PATH#"$top_builddir:"}
+export PKG_CONFIG_PATH="$prefix/lib/pkgconfig" LD_LIBRARY_PATH="$prefix/lib"
+
+run_page() {
+    awk '
+        /^<!-- file: .* -->$/ { wanted = $3; next }
+        /^<!-- run -->$/      { wanted = "run"; next }
+        /^```/ && inside      { if (wanted != "run") print "END_OF_FILE"; inside = 0; wanted = ""; next }
+        /^```/ && wanted      { if (wanted != "run") print "cat >" wanted " <<\\END_OF_FILE"; inside = 1; next }
+        inside
+    ' "$1" >page.sh
+    test -s page.sh
+    sh -ex page.sh
+}
+
+needs device pkg-config
+
+for page in "$top_srcdir"/README.md "$top_srcdir"/docs/*.md; do
+    if grep -q '^<!-- run -->' "$page"; then
+        check "the examples in ${page##*/} run" 'run_page "$page"'
+    fi
+done
+
+check "the links between pages lead somewhere" '
+    for page in "$top_srcdir"/README.md "$top_srcdir"/docs/*.md; do
+        for link in $(grep -o "]([^)#: ]*\.[a-z]*[)#]" "$page" | tr -d "]()#"); do
+            test -e "${page%/*}/$link"
+        done
+    done
+'
+
+finish

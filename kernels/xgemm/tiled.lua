@@ -1,7 +1,7 @@
 local tiles = include "xgemm/tiles.lua"
 
 local BYTES = precision.accumulator.bytes
-local WIDEST = math.min(4, 16 // BYTES) -- numbers in one access
+local WIDEST = BYTES <= 4 and 4 or BYTES <= 8 and 2 or 1 -- numbers in one access
 local widths = WIDEST > 1 and { 1, WIDEST } or { 1 }
 local sides = { 1, 4, 8, 16, 32, 64, 128, 256, default = BYTES <= 4 and 128 or 64 }
 
@@ -74,7 +74,7 @@ return {
     SWEEP = { "columns", "rows", default = BYTES == 8 and "rows" or nil }, -- the order of a block's products
     FETCH = { "early", "late", default = BYTES == 8 and "late" or nil }, -- loads, before a step's barrier or after
     SPLITK = tiles.SPLITK,
-    ALIGN = { false, WIDEST > 1 or nil }, -- whether an unaligned operand is copied first
+    ALIGN = { false, WIDEST > 1 and precision.input.bytes <= BYTES or nil }, -- whether an unaligned operand is copied first
   },
   constraints = {
     function(p) return divides_well(p.MWG, p.MDIMC) end,

@@ -1,4 +1,5 @@
-@ local WIDEST = math.min(4, 16 // precision.accumulator.bytes)
+@ local BYTES = precision.accumulator.bytes
+@ local WIDEST = BYTES <= 4 and 4 or BYTES <= 8 and 2 or 1
 @ local MWI, NWI, TERMS, LAYER = MWG // MDIMC, NWG // NDIMC, KWG // KDIMC, MDIMC * NDIMC
 @ local MRUN, NRUN, ITEMS = math.min(MWI, WIDEST), math.min(NWI, WIDEST), LAYER * KDIMC
 @ block = { rows = MWI, row_run = MRUN, row_step = MDIMC * MRUN, columns = NWI, column_run = NRUN, column_step = NDIMC * NRUN }
@@ -92,7 +93,7 @@ INLINE void add_term(number sums[${NWI}][${MWI}], const factors *term)
 
 ${kernel "xgemm_tiled"}
 {
-    local number tiles[${math.max(2 * STAGE, KDIMC > 1 and MWG * NWG or 0)}] __attribute__((aligned(16)));
+    local number tiles[${math.max(2 * STAGE, KDIMC > 1 and MWG * NWG or 0)}] __attribute__((aligned(${WIDEST * BYTES})));
 @ include "xgemm/locate.cl"
     const int id = get_local_id(0) % ${LAYER}, layer = ${KDIMC > 1 and "get_local_id(0) / " .. LAYER or 0};
 @ if MDIMC > 1 and NDIMC > 1 then

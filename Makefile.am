@@ -121,6 +121,7 @@ TESTS = \
 	t/t0020-specs.sh \
 	t/t2000-candidates.sh \
 	t/t2010-store.sh \
+	t/t4110-gemm-gpu.sh \
 	t/t4120-gemm-cpu.sh \
 	t/t9000-manual.sh \
 	t/t9100-bench.sh

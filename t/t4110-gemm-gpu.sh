@@ -1,0 +1,82 @@
+#!/bin/sh
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# Small blocks of sums, which a CPU's driver compiles quickly.
+small=FORM=tiled,MWG=32,NWG=32,KWG=16,MDIMC=8,NDIMC=8,KDIMC=2
+layered=FORM=tiled,MWG=16,NWG=16,KWG=64,MDIMC=4,NDIMC=4,KDIMC=16
+thin=FORM=tiled,MWG=1,NWG=64,KWG=32,MDIMC=1,NDIMC=16,KDIMC=8
+export small layered thin
+
+# right PRECISION TRANSA TRANSB SIZES PARAMETERS [WRAPPER]
+right() {
+    ${6-} hone verify xgemm -p "$1" --mode "transa=$2,transb=$3" --size "$4" --set "$5" --json >out
+    test "$(json out passed)" -ge 1
+}
+
+# assembles PRECISION TRANSA TRANSB PARAMETERS: leaves the PTX in kernel.ptx, edited as the library would.
+assembles() {
+    hone gen xgemm -p "$1" --mode "transa=$2,transb=$3" --set "$4" >kernel.cl
+    clang -x cl -cl-std=CL1.2 -cl-no-stdinc -include opencl-c.h -target nvptx64--nvidiacl -march=sm_80 \
+        -O1 -S kernel.cl -o built.ptx
+    sed -e 's/^\.version .*/.version 8.6/' -e 's/^\.target sm_80/.target sm_90a/' -e 's|//sm_90a ||' built.ptx >kernel.ptx
+    ptxas --compile-only -O1 -arch=sm_90a kernel.ptx -o kernel.o
+}
+
+check "only the precisions that tensor cores compute in have those forms" '
+    for precision in half bfloat16 double complex-double; do
+        hone space xgemm -p $precision --set FORM=mma --count
+    done
+    hone space xgemm -p bfloat16 --set FORM=wgmma --count
+    exits 2 hone space xgemm -p single --set FORM=mma --count
+    exits 2 hone space xgemm -p complex-single --set FORM=mma --count
+    exits 2 hone space xgemm -p double --set FORM=wgmma --count
+'
+
+needs device sqlite3
+
+check "tiled is right at edges and in batches, with narrow and wide loads" '
+    right single N N m=70,n=45,k=37,batch=2 $small
+    right half T T m=68,n=44,k=36 $small,VWM=4,VWN=4,FETCH=late
+    right complex-single C C m=34,n=46,k=38 $small,VWM=2
+'
+
+check "tiled copies whichever operands are not aligned" '
+    right int8 T N m=67,n=45,k=35,batch=2 FORM=tiled,MWG=128,NWG=64,NDIMC=8,VWM=4,VWN=4,ALIGN=true
+'
+
+check "tiled splits a deep product, and adds up every term" '
+    right single T N m=9,n=7,k=65537 $layered,SPLITK=8
+    right complex-double N T m=1,n=65,k=1000,batch=2 FORM=tiled,MWG=1,NWG=32,KWG=16,MDIMC=1,NDIMC=32,KDIMC=4,SPLITK=8
+'
+
+check "seeded configurations of tiled are right" '
+    hone verify xgemm -p double --size m=66,n=38,k=150 --set FORM=tiled,MWG=32 --sample 2 --json >out
+    test "$(json out passed)" = 2
+'
+
+needs oclgrind sqlite3
+
+check "tiled has no race and stays inside its buffers" '
+    right single N T m=1,n=5,k=130 $thin,SPLITK=8 on_oclgrind
+'
+
+needs clang ptxas
+
+check "the PTX of mma assembles for each kind of operand" '
+    assembles bfloat16 N T FORM=mma,MWG=32,NWG=32,ALIGN=true
+    says kernel.ptx mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32
+    assembles double T N FORM=mma,MWG=32,NWG=32,KWG=16,SHAPE=m16n8k8,SPLITK=1
+    says kernel.ptx mma.sync.aligned.m16n8k8.row.col.f64
+    assembles complex-double C N FORM=mma,MWG=32,NWG=32
+    says kernel.ptx mma.sync.aligned.m8n8k4.row.col.f64
+'
+
+check "the PTX of wgmma assembles both before and after its edits" '
+    assembles half T T FORM=wgmma,MWG=64,NWG=64
+    says kernel.ptx wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16
+    sed -e "s/^\.version .*/.version 8.6/" -e "s/^\.target sm_80/.target sm_90/" built.ptx >unedited.ptx
+    ptxas --compile-only -O1 -arch=sm_90 unedited.ptx -o unedited.o
+'
+
+finish

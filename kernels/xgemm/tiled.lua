@@ -42,7 +42,8 @@ local function needs(p, s)
     local stored = tiles.stored(s)[name]
     local aligned = width == 1 or p.ALIGN or all(s[name]:aligned(width), multiple(stored.rows, width))
     list[#list + 1] = need(aligned, ("%s in aligned runs of %d"):format(name, width))
-    list[#list + 1] = need(less(min(stored.columns, 256) * (s[name].ld + 128), 1 << 32), "a shorter leading dimension of " .. name)
+    local reach = min(stored.columns, 256) * (s[name].ld + 128) -- allowing for the padding of a copy
+    list[#list + 1] = need(less(reach, 1 << 32), "a shorter leading dimension of " .. name)
   end
   return list
 end
@@ -74,7 +75,7 @@ return {
     SWEEP = { "columns", "rows", default = BYTES == 8 and "rows" or nil }, -- the order of a block's products
     FETCH = { "early", "late", default = BYTES == 8 and "late" or nil }, -- loads, before a step's barrier or after
     SPLITK = tiles.SPLITK,
-    ALIGN = { false, WIDEST > 1 and precision.input.bytes <= BYTES or nil }, -- whether an unaligned operand is copied first
+    ALIGN = { false, WIDEST > 1 and precision.input.bytes <= BYTES or nil }, -- copy unaligned operands first
   },
   constraints = {
     function(p) return divides_well(p.MWG, p.MDIMC) end,
@@ -86,7 +87,8 @@ return {
     -- The next stage waits in registers.
     function(p) return (p.MWG + p.NWG) * p.KWG * BYTES <= 192 * work_items(p) end,
     -- A tile may be thin one way, but not both.
-    function(p) return p.MWG + p.NWG >= 32 and math.max(p.MWG, p.NWG) <= 16 * math.max(math.min(p.MWG, p.NWG), 8) end,
+    function(p) return p.MWG + p.NWG >= 32 end,
+    function(p) return math.max(p.MWG, p.NWG) <= 16 * math.max(math.min(p.MWG, p.NWG), 8) end,
     function(p) return p.VWM == 1 or p.VWM <= p.MWG and p.MWG * p.KWG >= p.VWM * work_items(p) end,
     function(p) return p.VWN == 1 or p.VWN <= p.NWG and p.NWG * p.KWG >= p.VWN * work_items(p) end,
     function(p) return not p.ALIGN or p.VWM > 1 and p.VWN > 1 and block_bytes(p) >= 256 and p.KDIMC == 1 end,

@@ -82,7 +82,8 @@ end
 function tiles.needs(p, s, row_factor)
   local needs = { need(at_most(max(s.m, s.n, s.k, tiles.count(p, s) * s.batch), (1 << 31) - 1024), "sizes below 2^31") }
   if not row_factor then return needs end
-  local copies = (copy(s, "A", row_factor).view.scratch_size + copy(s, "B", row_factor).view.scratch_size) * precision.input.bytes
+  local copied = copy(s, "A", row_factor).view.scratch_size + copy(s, "B", row_factor).view.scratch_size
+  local copies = copied * precision.input.bytes
   local operands = ((s.m + s.n) * s.k * precision.input.bytes + s.m * s.n * precision.output.bytes) * s.batch
   needs[2] = need(at_most(copies, max(operands, SCRATCH_BYTES)), "less scratch space than its operands take")
   return needs

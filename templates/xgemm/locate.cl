@@ -3,6 +3,7 @@
     const long matrix = get_group_id(2), start = get_group_id(1) * share;
     const int depth = clip(k - start, share);
 @ for _, x in ipairs(operands) do
-    ${x.buffer} += ${x.buffer}_offset + matrix * ${x.buffer}_stride + ${x.deep and x.first or "start"} * ${x.ld} + ${x.deep and "start" or x.first};
+@   local row, column = x.deep and "start" or x.first, x.deep and x.first or "start"
+    ${x.buffer} += ${x.buffer}_offset + matrix * ${x.buffer}_stride + ${column} * ${x.ld} + ${row};
     const int ${x.name}_outer = clip(${x.extent} - ${x.first}, ${x.side});
 @ end

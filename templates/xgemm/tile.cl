@@ -3,9 +3,10 @@
 @ function width(count) return count > 1 and count or "" end
 @ -- An operand's tile has an outer side, along m or n, and a depth. It is `deep` if k runs down its stored columns.
 @ operands = {
-@   { name = "a", buffer = "A", ld = "lda", side = MWG, deep = transa ~= "N", conjugated = transa == "C", first = "corner.s0", extent = "m" },
-@   { name = "b", buffer = "B", ld = "ldb", side = NWG, deep = transb == "N", conjugated = transb == "C", first = "corner.s1", extent = "n" },
+@   { name = "a", buffer = "A", ld = "lda", extent = "m", side = MWG, first = "corner.s0", deep = transa ~= "N" },
+@   { name = "b", buffer = "B", ld = "ldb", extent = "n", side = NWG, first = "corner.s1", deep = transb == "N" },
 @ }
+@ operands[1].conjugated, operands[2].conjugated = transa == "C", transb == "C"
 ${helpers}
 
 #define INLINE static inline __attribute__((always_inline))
@@ -24,7 +25,7 @@ INLINE bool is_aligned(global const void *start, const long ld_bytes, const int 
     return (((size_t)start | ld_bytes) & (bytes - 1)) == 0;
 }
 
-// A tile's first row and column. Tiles are numbered along bands of 8 rows, so that those in flight share operands in the cache.
+// A tile's first row and column. Tiles are numbered along bands of 8, so that those in flight share cached operands.
 INLINE long2 tile_corner(const uint tile, const long m, const long n)
 {
     const uint down = (m + ${MWG - 1}) / ${MWG}, across = (n + ${NWG - 1}) / ${NWG};
@@ -32,19 +33,22 @@ INLINE long2 tile_corner(const uint tile, const long m, const long n)
     return (long2)((long)(band + place % height) * ${MWG}, (long)(place / height) * ${NWG});
 }
 @ if launches "xgemm_align" then
-@   local RUN, bits = 16 // precision.input.bytes, ({ "uchar", "ushort", [4] = "uint", [8] = "ulong" })[precision.input.bytes]
+@   local RUN = 16 // precision.input.bytes
+@   local bits = ({ [16] = "uchar", [8] = "ushort", [4] = "uint", [2] = "ulong" })[RUN]
 
 // Copies a matrix to where its columns are aligned, in runs of 16 bytes that end in zeros.
 ${kernel "xgemm_align"}
 {
-    const long runs = (rows + ${RUN - 1}) / ${RUN}, column = get_global_id(0) / runs, row = (get_global_id(0) - column * runs) * ${RUN};
+    const long runs = (rows + ${RUN - 1}) / ${RUN};
+    const long column = get_global_id(0) / runs, row = (get_global_id(0) - column * runs) * ${RUN};
     if (column >= columns)
         return;
     from += from_offset + get_group_id(1) * from_stride + column * from_ld + row;
     ${bits} run[${RUN}];
     UNROLLED for (int i = 0; i < ${RUN}; i++)
         run[i] = row + i < rows ? ((global const ${bits} *)from)[i] : 0;
-    *(global ${bits}${RUN} *)(to + to_offset + get_group_id(1) * to_stride + column * to_ld + row) = vload${RUN}(0, run);
+    to += to_offset + get_group_id(1) * to_stride + column * to_ld + row;
+    *(global ${bits}${RUN} *)to = vload${RUN}(0, run);
 }
 @ end
 @ if launches "xgemm_reduce" then

@@ -2,9 +2,11 @@
 @ local WIDEST = BYTES <= 4 and 4 or BYTES <= 8 and 2 or 1
 @ local MWI, NWI, TERMS, LAYER = MWG // MDIMC, NWG // NDIMC, KWG // KDIMC, MDIMC * NDIMC
 @ local MRUN, NRUN, ITEMS = math.min(MWI, WIDEST), math.min(NWI, WIDEST), LAYER * KDIMC
-@ block = { rows = MWI, row_run = MRUN, row_step = MDIMC * MRUN, columns = NWI, column_run = NRUN, column_step = NDIMC * NRUN }
-// GEMM through local memory. A work-group computes ${MWG} x ${NWG} of C, ${KWG} terms at a time, and a work-item ${MWI} x ${NWI}.
-// While one stage is multiplied the next is fetched into registers, so a step needs one barrier and has no edges to test.
+@ block = {
+@   rows = MWI, row_run = MRUN, row_step = MDIMC * MRUN, columns = NWI, column_run = NRUN, column_step = NDIMC * NRUN,
+@ }
+// GEMM through local memory. A work-group computes ${MWG} x ${NWG} of C, and a work-item ${MWI} x ${NWI}.
+// While one stage of ${KWG} terms is multiplied the next is fetched into registers, so a step needs one barrier.
 @ include "xgemm/tile.cl"
 @ local a, b = operands[1], operands[2]
 @ a.vector, b.vector = VWM, VWN
@@ -17,6 +19,7 @@
 @   local tall = math.min(math.max(reach // V, ITEMS // columns), rows // V, ITEMS)
 @   local wide = ITEMS // tall
 @   local down, across = rows // (tall * V), math.max(columns // wide, 1)
+@   local term = x.deep and "row" or "column"
 @   x.pitch = x.side + (x.deep and WIDEST or 0)
 @   local function for_each_piece()
 @     if wide > columns then
@@ -31,7 +34,8 @@
 typedef struct { number${W} piece[${across}][${down}]; } ${x.name}_share;
 
 // Past the depth are zeros. Past the outer edge the last elements are read again, for sums that are dropped.
-INLINE void fetch_${x.name}(${x.name}_share *held, global const input_t *tile, const uint ld, const uint outer, const uint depth)
+INLINE void fetch_${x.name}(${x.name}_share *held, global const input_t *tile, const uint ld,
+                    const uint outer, const uint depth)
 {
 @   for_each_piece()
 @   if x.deep then
@@ -39,7 +43,7 @@ INLINE void fetch_${x.name}(${x.name}_share *held, global const input_t *tile, c
 @   else
             global const input_t *from = tile + (column * ld + min(row, (outer - 1) / ${V} * ${V}));
 @   end
-            held->piece[j][i] = depth == ${KWG} || ${x.deep and "row" or "column"} < depth ? loada${W}(from) : zero${W}();
+            held->piece[j][i] = depth == ${KWG} || ${term} < depth ? loada${W}(from) : zero${W}();
         }
 }
 
@@ -58,6 +62,7 @@ INLINE void stash_${x.name}(const ${x.name}_share *held, local number *tile)
 }
 @ end
 @ local B_TILE, STAGE = KWG * a.pitch, KWG * (a.pitch + b.pitch)
+@ local LOCAL_NUMBERS = math.max(2 * STAGE, KDIMC > 1 and MWG * NWG or 0)
 @ local M, N = width(MRUN), width(NRUN)
 
 // What one term of a work-item's sums is made from.
@@ -93,7 +98,7 @@ INLINE void add_term(number sums[${NWI}][${MWI}], const factors *term)
 
 ${kernel "xgemm_tiled"}
 {
-    local number tiles[${math.max(2 * STAGE, KDIMC > 1 and MWG * NWG or 0)}] __attribute__((aligned(${WIDEST * BYTES})));
+    local number tiles[${LOCAL_NUMBERS}] __attribute__((aligned(${WIDEST * BYTES})));
 @ include "xgemm/locate.cl"
     const int id = get_local_id(0) % ${LAYER}, layer = ${KDIMC > 1 and "get_local_id(0) / " .. LAYER or 0};
 @ if MDIMC > 1 and NDIMC > 1 then
@@ -107,10 +112,10 @@ ${kernel "xgemm_tiled"}
 
     // The last step, which alone may be short, is taken first.
     const int last = (depth - 1) / ${KWG} * ${KWG};
-@ for _, x in ipairs(operands) do
-    ${x.name}_share ${x.name}_held;
-    fetch_${x.name}(&${x.name}_held, ${x.buffer} + last${x.deep and "" or " * " .. x.ld}, ${x.ld}, ${x.name}_outer, depth - last);
-@ end
+    a_share a_held;
+    fetch_a(&a_held, A + last${a.deep and "" or " * lda"}, lda, a_outer, depth - last);
+    b_share b_held;
+    fetch_b(&b_held, B + last${b.deep and "" or " * ldb"}, ldb, b_outer, depth - last);
     stash_a(&a_held, tiles);
     stash_b(&b_held, tiles + ${B_TILE});
 @ if FETCH == "early" then fetch("last > 0") end

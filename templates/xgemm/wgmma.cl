@@ -1,9 +1,10 @@
 @ local hardware = precision.hardware.wgmma
+@ local TYPES = table.concat({ hardware.sum, hardware.factor, hardware.factor }, ".")
 @ local WARPGROUPS, SUMS, STAGE = NWG // 64, MWG // 2, (MWG + NWG) * 128
 @ block = { rows = MWG // 4, row_run = 4, row_step = 16, columns = 2, column_run = 1, column_step = 8 }
 // GEMM on Hopper's tensor cores. Each work-group stays on its compute unit, and takes tiles of ${MWG} x ${NWG} in turn.
-// One work-item has the copy engine fill a ring of ${STAGES} stages, and each of ${WARPGROUPS} warpgroups multiplies them into 64 columns.
-// A stage is made of boxes of 64 x 64 elements. The instructions compute the transpose of the tile.
+// One work-item has the copy engine fill a ring of ${STAGES} stages, each made of boxes of 64 x 64 elements.
+// Each warpgroup multiplies them into 64 columns. The instructions compute the transpose of the tile.
 @ include "xgemm/tile.cl"
 @ local a, b = operands[1], operands[2]
 
@@ -13,39 +14,45 @@ INLINE uint address(local const void *p) { return (uint)(size_t)p; }
 
 // A warp writes the map through which the copy engine reads an operand, swizzled and with zeros past its edges.
 // OpenCL has no call that makes one on the host.
-INLINE void write_map(global uchar *map, local uint *draft, global const input_t *start, const uint rows, const uint columns,
-                      const uint matrices, const long ld, const long stride)
+INLINE void write_map(global uchar *map, local uint *draft, global const input_t *start,
+                      const uint rows, const uint columns, const uint matrices, const long ld, const long stride)
 {
 #define SET(field, value) SM_90A("tensormap.replace.tile." field ".shared::cta.b1024." value)
     const int lane_id = get_local_id(0) % 32;
     draft[lane_id] = 0;
     __asm__ volatile("bar.warp.sync -1;" ::: "memory");
     if (lane_id == 0)
-        __asm__ volatile(SET("global_address", "b64 [%0], %1") SET("rank", "b32 [%0], 2")
-                         SET("global_dim", "b32 [%0], 0, %2") SET("global_dim", "b32 [%0], 1, %3") SET("global_dim", "b32 [%0], 2, %4")
-                         SET("global_stride", "b64 [%0], 0, %5") SET("global_stride", "b64 [%0], 1, %6")
-                         SET("box_dim", "b32 [%0], 0, 64") SET("box_dim", "b32 [%0], 1, 64") SET("box_dim", "b32 [%0], 2, 1")
-                         SET("element_stride", "b32 [%0], 0, 1") SET("element_stride", "b32 [%0], 1, 1") SET("element_stride", "b32 [%0], 2, 1")
-                         SET("elemtype", "b32 [%0], 1") // 16 bits
-                         SET("swizzle_mode", "b32 [%0], 3") // 128 bytes
-                         SET("interleave_layout", "b32 [%0], 0") SET("fill_mode", "b32 [%0], 0")
-                         :: "r"(address(draft)), "l"(start), "r"(rows), "r"(columns), "r"(matrices),
-                            "l"(ld * sizeof *start), "l"(stride * sizeof *start) : "memory");
+        __asm__ volatile(
+            SET("global_address", "b64 [%0], %1") SET("rank", "b32 [%0], 2")
+            SET("global_dim", "b32 [%0], 0, %2") SET("global_dim", "b32 [%0], 1, %3")
+            SET("global_dim", "b32 [%0], 2, %4")
+            SET("global_stride", "b64 [%0], 0, %5") SET("global_stride", "b64 [%0], 1, %6")
+            SET("box_dim", "b32 [%0], 0, 64") SET("box_dim", "b32 [%0], 1, 64") SET("box_dim", "b32 [%0], 2, 1")
+            SET("element_stride", "b32 [%0], 0, 1") SET("element_stride", "b32 [%0], 1, 1")
+            SET("element_stride", "b32 [%0], 2, 1")
+            SET("elemtype", "b32 [%0], 1") // 16 bits
+            SET("swizzle_mode", "b32 [%0], 3") // 128 bytes
+            SET("interleave_layout", "b32 [%0], 0") SET("fill_mode", "b32 [%0], 0")
+            :: "r"(address(draft)), "l"(start), "r"(rows), "r"(columns), "r"(matrices),
+               "l"(ld * sizeof *start), "l"(stride * sizeof *start) : "memory");
     __asm__ volatile("bar.warp.sync -1;\n"
-                     "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [%0], [%1], 128;\n"
+                     "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned "
+                     "[%0], [%1], 128;\n"
                      "fence.proxy.tensormap::generic.acquire.gpu [%0], 128;\n"
                      "cp.async.bulk.commit_group;\n"
                      "cp.async.bulk.wait_group.read 0;" :: "l"(map), "r"(address(draft)) : "memory");
 }
 
 // shared::cta needs PTX 8.6, which rules out the older assemblers that took a map's strides in other units.
-INLINE void copy_box(const uint to, global const uchar *map, const int row, const int column, const int matrix, const uint gate)
+INLINE void copy_box(const uint to, global const uchar *map, const int row, const int column, const int matrix,
+                     const uint gate)
 {
-    __asm__ volatile("cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3, %4}], [%5];"
+    __asm__ volatile("cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes "
+                     "[%0], [%1, {%2, %3, %4}], [%5];"
                      :: "r"(to), "l"(map), "r"(row), "r"(column), "r"(matrix), "r"(gate) : "memory");
 }
 
-// Each stage has two gates: one opens when it is full, the other when it is free. The phase flips with each lap of the ring.
+// A stage has two gates: one opens when it is full, the other when it is free. The phase flips with each lap.
 typedef struct { uint tiles, gates, stage, phase; } ring;
 
 INLINE uint stage_tiles(const ring *r) { return r->tiles + r->stage * ${STAGE}; }
@@ -63,7 +70,8 @@ INLINE void advance(ring *r)
 INLINE void await(const uint gate, const uint phase)
 {
     for (uint open = 0; !open;)
-        __asm__ volatile("{ .reg .pred open; mbarrier.try_wait.parity.shared::cta.b64 open, [%1], %2; selp.u32 %0, 1, 0, open; }"
+        __asm__ volatile("{ .reg .pred open; mbarrier.try_wait.parity.shared::cta.b64 open, [%1], %2; "
+                         "selp.u32 %0, 1, 0, open; }"
                          : "=r"(open) : "r"(gate), "r"(phase) : "memory");
 }
 
@@ -74,15 +82,18 @@ INLINE void release(const uint gate)
         __asm__ volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" :: "r"(gate) : "memory");
 }
 
-INLINE void copy_tile(ring *r, global const uchar *maps, const int row, const int column, const int matrix, const int k)
+INLINE void copy_tile(ring *r, global const uchar *maps, const int row, const int column, const int matrix,
+                      const int k)
 {
     for (int l = 0; l < k; l += 64, advance(r)) {
         await(free_gate(r), r->phase ^ 1);
-        __asm__ volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], ${STAGE};" :: "r"(full_gate(r)) : "memory");
+        __asm__ volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], ${STAGE};"
+                         :: "r"(full_gate(r)) : "memory");
         UNROLLED for (int i = 0; i < ${MWG}; i += 64)
             copy_box(stage_tiles(r) + i * 128, maps, ${a.deep and "l, row + i" or "row + i, l"}, matrix, full_gate(r));
         UNROLLED for (int j = 0; j < ${NWG}; j += 64)
-            copy_box(stage_tiles(r) + (${MWG} + j) * 128, maps + 128, ${b.deep and "l, column + j" or "column + j, l"}, matrix, full_gate(r));
+            copy_box(stage_tiles(r) + (${MWG} + j) * 128, maps + 128, ${b.deep and "l, column + j" or "column + j, l"},
+                     matrix, full_gate(r));
     }
 }
 
@@ -91,7 +102,8 @@ INLINE ulong describe(const uint boxes) { return 1ul << 62 | 64ul << 32 | 512 <<
 
 @ local numbers = {}
 @ for index = 0, SUMS - 1 do numbers[index + 1] = "%" .. index end
-#define EIGHT(i) "+f"(d[i]), "+f"(d[i + 1]), "+f"(d[i + 2]), "+f"(d[i + 3]), "+f"(d[i + 4]), "+f"(d[i + 5]), "+f"(d[i + 6]), "+f"(d[i + 7])
+#define EIGHT(i) "+f"(d[i]), "+f"(d[i + 1]), "+f"(d[i + 2]), "+f"(d[i + 3]), \
+                 "+f"(d[i + 4]), "+f"(d[i + 5]), "+f"(d[i + 6]), "+f"(d[i + 7])
 @ local eights = {}
 @ for index = 0, SUMS - 1, 8 do eights[#eights + 1] = ("EIGHT(%d)"):format(index) end
 #define ALL_SUMS ${table.concat(eights, ", ")}
@@ -107,11 +119,14 @@ INLINE void multiply_tile(number d[${SUMS}], ring *r, const uint warpgroup, cons
         const ulong a = describe(stage_tiles(r)), b = describe(stage_tiles(r) + (${MWG} + warpgroup * 64) * 128);
         __asm__ volatile(SM_90A("wgmma.fence.sync.aligned") : ALL_SUMS :: "memory");
         UNROLLED for (int step = 0; step < 4; step++)
-            __asm__ volatile(SM_90A("wgmma.mma_async.sync.aligned.m64n${MWG}k16.${hardware.sum}.${hardware.factor}.${hardware.factor} "
+            __asm__ volatile(SM_90A("wgmma.mma_async.sync.aligned.m64n${MWG}k16.${TYPES} "
                                     "{${table.concat(numbers, ",")}}, "
                                     "%${SUMS}, %${SUMS + 1}, 1, 1, 1, ${b.deep and 0 or 1}, ${a.deep and 0 or 1}")
-                             : ALL_SUMS : "l"(b + step * ${b.deep and 2 or 128}), "l"(a + step * ${a.deep and 2 or 128}) : "memory");
-        __asm__ volatile(SM_90A("wgmma.commit_group.sync.aligned") SM_90A("wgmma.wait_group.sync.aligned 1") ::: "memory");
+                             : ALL_SUMS
+                             : "l"(b + step * ${b.deep and 2 or 128}), "l"(a + step * ${a.deep and 2 or 128})
+                             : "memory");
+        __asm__ volatile(SM_90A("wgmma.commit_group.sync.aligned")
+                         SM_90A("wgmma.wait_group.sync.aligned 1") ::: "memory");
         if (l > 0)
             release(in_use);
         in_use = free_gate(r);
@@ -140,7 +155,7 @@ ${kernel "xgemm_wgmma"}
     local ulong gates[${STAGES}][2];
     local uint drafts[2][32] __attribute__((aligned(128)));
     const uint id = get_local_id(0);
-    // Through a shuffle the assembler learns that the whole warp agrees, and keeps the descriptors in uniform registers.
+    // From a shuffle the assembler learns that the whole warp agrees, and keeps descriptors in uniform registers.
     uint warp;
     __asm__("shfl.sync.idx.b32 %0, %1, 0, 31, -1;" : "=r"(warp) : "r"(id / 32));
     const bool copies = warp == ${4 * WARPGROUPS};
@@ -157,7 +172,8 @@ ${kernel "xgemm_wgmma"}
     barrier(CLK_LOCAL_MEM_FENCE);
 
     ring r = {(address(tiles) + 1023) & ~1023u, address(gates), 0, 0};
-    const uint per_matrix = (uint)((m + ${MWG - 1}) / ${MWG}) * (uint)((n + ${NWG - 1}) / ${NWG}), count = per_matrix * (uint)batch;
+    const uint per_matrix = (uint)((m + ${MWG - 1}) / ${MWG}) * (uint)((n + ${NWG - 1}) / ${NWG});
+    const uint count = per_matrix * (uint)batch;
     if (copies) {
         if (id % 32 == 0)
             for (uint tile = get_group_id(0); tile < count; tile += get_num_groups(0)) {

@@ -16,7 +16,8 @@
     FOR_EACH_SUM(1)
         sums[j][i] = mul(from_scalar(alpha), sums[j][i]);
     // All of the block is read before any is written, so that the loads overlap.
-    if (row_of(${block.rows - 1}) < rows && column_of(${block.columns - 1}) < columns && is_aligned(c, ldc * sizeof *c, ${run} * sizeof *c)) {
+    if (row_of(${block.rows - 1}) < rows && column_of(${block.columns - 1}) < columns
+        && is_aligned(c, ldc * sizeof *c, ${run} * sizeof *c)) {
         if (!is_zero(scale))
             FOR_EACH_SUM(${run}) {
                 const number${W} old = loada_output${W}(c + column_of(j) * ldc + row_of(i));

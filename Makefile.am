@@ -76,6 +76,7 @@ libruntime_la_SOURCES = \
 	runtime/lib/specimen.c runtime/lib/specimen.h \
 	runtime/lib/text.c runtime/lib/text.h \
 	runtime/lib/timing.c runtime/lib/timing.h \
+	runtime/lib/trace.c runtime/lib/trace.h \
 	runtime/lib/tree.c runtime/lib/tree.h \
 	runtime/lib/trial.c runtime/lib/trial.h \
 	runtime/lib/variant.c runtime/lib/variant.h
@@ -106,6 +107,12 @@ hone_LDADD = libgen.a libruntime.la $(LUA_LIBS) $(JANSSON_LIBS) $(SQLITE_LIBS) -
 hone_worker_SOURCES = runtime/tune/worker/worker.h runtime/tune/worker/main.c runtime/tune/worker/lock.c \
 	runtime/tune/worker/measure.c runtime/tune/worker/session.c
 hone_worker_LDADD = libruntime.la
+
+# For instance: make alltuners TUNEFLAGS='--time 10m --precision single'
+alltuners: all
+	./hone$(EXEEXT) tune all $(TUNEFLAGS)
+
+.PHONY: alltuners
 
 ## Tests. The first digit is the layer: 0 the generator, 1 the library, 2 the tuner, 3 strategies and replay,
 ## 4 the kernels, 9 the manual and the build.

@@ -34,6 +34,15 @@ function output.speed(problem, ms)
   return output.number(ms) .. " ms" .. (rate and (", %s %s"):format(output.number(rate), unit) or "")
 end
 
+---The speed alone, or the time where the spec does not say what a call costs.
+---@param problem Problem
+---@param ms number
+---@return string
+function output.rate(problem, ms)
+  local rate, unit = problem:rate(ms)
+  return output.number(rate or ms) .. " " .. (unit or "ms")
+end
+
 ---A JSON object, even when it is empty.
 ---@param map table
 ---@return table

@@ -2,6 +2,7 @@
 #include "os.h"
 #include "problem.h"
 #include "run.h"
+#include "trace.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -72,6 +73,8 @@ static hone_status call_routine(struct hone_run *run, const hone_table *table, c
         status = check_queue(run);
     if (status == HONE_OK)
         status = hone_run_selected(run, &problem);
+    if (status == HONE_OK)
+        hone_trace(handle, &problem);
     if (status != HONE_OK || run->launches > 0 || (!run->wants_event && run->wait_count == 0))
         return status;
     /* With nothing to do, the call still takes its place among the events. */

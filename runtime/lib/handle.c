@@ -3,6 +3,7 @@
 #include "os.h"
 #include "program.h"
 #include "scratch.h"
+#include "trace.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -69,11 +70,13 @@ hone_status hone_open(cl_context context, cl_device_id device, const char *const
     hone_status status = opened->mutex ? apply_options(opened, options) : HONE_OUT_OF_MEMORY;
     if (status == HONE_OK)
         status = attach(opened, context, device);
-    if (status == HONE_OK)
-        *handle = opened;
-    else
+    if (status != HONE_OK) {
         hone_close(opened);
-    return status;
+        return status;
+    }
+    hone_start_trace(opened);
+    *handle = opened;
+    return HONE_OK;
 }
 
 void hone_close(hone_handle *handle)
@@ -82,6 +85,7 @@ void hone_close(hone_handle *handle)
         return;
     hone_free_families(handle);
     hone_free_scratch(handle);
+    hone_close_log(handle->trace);
     while (handle->reported) {
         struct hone_failure *failure = handle->reported;
         handle->reported = failure->next;

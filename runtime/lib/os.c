@@ -119,6 +119,26 @@ void hone_remove_file(const char *path)
     unlink(path);
 }
 
+struct hone_log *hone_open_log(const char *path)
+{
+    FILE *file = path && *path ? fopen(path, "abe") : NULL;
+    if (file)
+        setvbuf(file, NULL, _IONBF, 0);
+    return (struct hone_log *)file;
+}
+
+void hone_write_log(struct hone_log *log, const char *bytes, size_t size)
+{
+    if (log)
+        fwrite(bytes, 1, size, (FILE *)log);
+}
+
+void hone_close_log(struct hone_log *log)
+{
+    if (log)
+        fclose((FILE *)log);
+}
+
 static void add_file(struct hone_listing *listing, const char *folder, const char *name)
 {
     struct hone_string path = {0};

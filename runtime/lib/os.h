@@ -26,6 +26,12 @@ bool hone_write_file(const char *path, const char *bytes, size_t size);
 void hone_touch_file(const char *path);
 void hone_remove_file(const char *path);
 
+/* A file that several processes may append to, each write staying in one piece. NULL is no log. */
+struct hone_log;
+struct hone_log *hone_open_log(const char *path);
+void hone_write_log(struct hone_log *log, const char *bytes, size_t size);
+void hone_close_log(struct hone_log *log);
+
 struct hone_file {
     char *path;
     uint64_t size;

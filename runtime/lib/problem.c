@@ -78,6 +78,14 @@ void hone_read_sizes(const struct hone_family *family, const char *text, int64_t
     }
 }
 
+void hone_describe_sizes(const struct hone_problem *problem, struct hone_string *text)
+{
+    const struct hone_family *family = problem->mode->family;
+    for (int slot = HONE_FACTS; slot < HONE_FACTS + family->size_count; slot++)
+        hone_print(text, "%s%s=%lld", slot > HONE_FACTS ? "," : "", hone_text_at(family->names, slot),
+                   (long long)problem->slots[slot].integer);
+}
+
 static bool mode_matches(const char *mode, const char *text, const char *defaults)
 {
     for (struct setting own, wanted; next_setting(&mode, &own);)

@@ -18,6 +18,9 @@ double hone_extent(struct hone_shape shape, const hone_value *buffer);
 /* Reads the sizes in "m=1,n=2"; the others take their defaults. */
 void hone_read_sizes(const struct hone_family *family, const char *text, int64_t *sizes);
 
+/* Appends a problem's sizes in that form. */
+void hone_describe_sizes(const struct hone_problem *problem, struct hone_string *text);
+
 /* How a made-up problem lies in its buffers. */
 struct hone_placement {
     int64_t offset, padding, increment;

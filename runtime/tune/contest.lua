@@ -1,7 +1,5 @@
 -- Choosing a winner: the incumbent stays unless a finalist beats it by more than the noise, in a race of their
 -- own, and then passes every probe. These functions run within a worker's job.
-local forms = require "gen.form"
-local mistake = require "gen.mistake"
 local rigs = require "runtime.tune.rig"
 local tables = require "gen.tables"
 
@@ -14,11 +12,8 @@ local FINALISTS = 4
 ---@param experiment Experiment
 ---@return Point
 function contest.incumbent(worker, experiment)
-  local problem = experiment.problem
   experiment.rig:establish(worker, experiment.trial)
-  local _, chosen = experiment.rig:explain(worker, problem)
-  local given = forms.parse(assert(chosen, "the fallback has just run").parameters)
-  local variant = experiment:expand(mistake.check(problem.spec:configuration(given, problem.modes)))
+  local variant = experiment.rig:selected(worker, experiment.problem)
   return experiment:recall(variant) or experiment:measure(worker, variant)
 end
 

@@ -6,6 +6,7 @@ local data = require "gen.data"
 local db = require "gen.db"
 local emit = require "gen.emit"
 local files = require "gen.files"
+local forms = require "gen.form"
 local interface = require "gen.interface"
 local mistake = require "gen.mistake"
 local plan = require "gen.plan"
@@ -232,6 +233,16 @@ function Rig:explain(worker, problem)
     }
   end)
   return walk, tables.filter(walk, function(step) return step.verdict == "chosen" end)[1]
+end
+
+---The variant that selection returns for a problem that can be run.
+---@param worker Worker
+---@param problem Problem
+---@return Variant
+function Rig:selected(worker, problem)
+  local _, chosen = self:explain(worker, problem)
+  local values = self.spec:configuration(forms.parse(assert(chosen).parameters), problem.modes)
+  return variants.expand(self.spec, problem.modes, assert(values))
 end
 
 ---How many workers the device's memory and the host's have room for.

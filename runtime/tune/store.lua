@@ -28,6 +28,8 @@ local MIGRATIONS = { [[
     kernel TEXT NOT NULL, precision TEXT NOT NULL, modes TEXT NOT NULL, sizes TEXT NOT NULL,
     parameters TEXT NOT NULL, time_ms REAL, spec_file TEXT NOT NULL, precision_file TEXT NOT NULL,
     PRIMARY KEY (device_type, vendor, architecture, device, kernel, precision, modes, sizes, spec_file, precision_file));
+]], [[
+  ALTER TABLE experiments ADD before_ms REAL; ALTER TABLE experiments ADD after_ms REAL;
 ]] }
 
 ---@class Point
@@ -108,16 +110,18 @@ local function object(map)
   return json.encode(setmetatable(tables.merge(map), {}))
 end
 
----The columns that say what was tuned, and on what.
+---The columns that say what was tuned, on what, and how.
 ---@param device Device
 ---@param problem Problem
+---@param method Method?
 ---@return table
-local function subject(device, problem)
+local function subject(device, problem, method)
   local identity, spec = device.identity, problem.spec
   return {
     device_type = identity.type, vendor = identity.vendor, architecture = identity.architecture, device = identity.name,
     driver = device.driver, kernel = spec.name, precision = spec.precision.name, spec_hash = spec.hash,
     modes = object(problem.modes), sizes = object(problem.sizes),
+    strategy = method and method.strategy, seed = method and method.seed, settings = method and object(method.settings),
   }
 end
 
@@ -133,8 +137,32 @@ end
 function Store:add_experiment(device, problem, method)
   return self:run([[
     INSERT INTO experiments VALUES (lower(hex(randomblob(8))), strftime('%Y-%m-%dT%H:%M:%SZ'), :version, :device_type, :vendor,
-      :architecture, :device, :driver, :kernel, :precision, :modes, :sizes, :spec_hash, :strategy, :seed, :settings) RETURNING id]],
-    tables.merge(subject(device, problem), method, { version = HONE_VERSION, settings = object(method.settings) }))[1].id
+      :architecture, :device, :driver, :kernel, :precision, :modes, :sizes, :spec_hash, :strategy, :seed, :settings, NULL, NULL)
+    RETURNING id]],
+    tables.merge(subject(device, problem, method), { version = HONE_VERSION }))[1].id
+end
+
+---Records that an experiment ran to its end.
+---@param experiment string
+---@param outcome Outcome
+function Store:put_ending(experiment, outcome)
+  local fields = { id = experiment, before_ms = outcome.before_ms, after_ms = outcome.after_ms }
+  self:run("UPDATE experiments SET before_ms = :before_ms, after_ms = :after_ms WHERE id = :id", fields)
+end
+
+local SAME_SUBJECT = [[(kernel, precision, modes, sizes, device_type, vendor, architecture, device, driver)
+  = (:kernel, :precision, :modes, :sizes, :device_type, :vendor, :architecture, :device, :driver)]]
+local SAME_METHOD = "(strategy, seed, settings) = (:strategy, :seed, :settings)"
+
+---How the latest such experiment that ran to its end came out.
+---@param device Device
+---@param problem Problem
+---@param method Method
+---@return { before_ms: number?, after_ms: number }?
+function Store:ending(device, problem, method)
+  local sql = [[SELECT before_ms, after_ms FROM experiments
+    WHERE %s AND %s AND spec_hash = :spec_hash AND after_ms IS NOT NULL ORDER BY rowid DESC LIMIT 1]]
+  return self:run(sql:format(SAME_SUBJECT, SAME_METHOD), subject(device, problem, method))[1]
 end
 
 ---Stores a point, or its new verdict and timings if it is stored already.
@@ -161,12 +189,9 @@ end
 ---@param method Method
 ---@return EarlierPoint[]
 function Store:earlier_points(device, problem, method)
-  local rows = self:run([[
-    SELECT points.*, settings, spec_hash = :spec_hash AS same_spec, (strategy, seed, settings) = (:strategy, :seed, :settings) AS same_method
-    FROM experiments JOIN points ON experiment = experiments.id
-    WHERE (kernel, precision, modes, sizes, device_type, vendor, architecture, device, driver)
-      = (:kernel, :precision, :modes, :sizes, :device_type, :vendor, :architecture, :device, :driver)
-    ORDER BY points.rowid]], tables.merge(subject(device, problem), method, { settings = object(method.settings) }))
+  local sql = [[SELECT points.*, settings, spec_hash = :spec_hash AS same_spec, %s AS same_method
+    FROM experiments JOIN points ON experiment = experiments.id WHERE %s ORDER BY points.rowid]]
+  local rows = self:run(sql:format(SAME_METHOD, SAME_SUBJECT), subject(device, problem, method))
   return tables.map(rows, function(row)
     return {
       id = row.id, values = json.decode(row.parameters), source_hash = row.source_hash, status = row.status, message = row.message,
@@ -185,7 +210,7 @@ end
 
 ---@param device Device
 ---@param problem Problem
----@param point Point
+---@param point { values: Values, ms: number? }
 function Store:put_row(device, problem, point)
   self:run([[
     REPLACE INTO winners VALUES (:device_type, :vendor, :architecture, :device, :driver, :kernel, :precision, :modes, :sizes,

@@ -4,6 +4,7 @@ local contest = require "runtime.tune.contest"
 local data = require "gen.data"
 local db = require "gen.db"
 local experiments = require "runtime.tune.experiment"
+local forms = require "gen.form"
 local problems = require "runtime.tune.problem"
 local rigs = require "runtime.tune.rig"
 local scope = require "runtime.tune.scope"
@@ -13,6 +14,8 @@ local system = require "native.system"
 local tables = require "gen.tables"
 
 local tuning = {}
+
+local MOST_CLOSING = 0.4
 
 ---@class Request
 ---@field problem Problem
@@ -25,8 +28,11 @@ local tuning = {}
 ---@field cold boolean? whether to hide earlier results, the incumbent's too, from the strategy
 ---@field log Log?
 ---@field siblings boolean whether to try the winner in the other modes
+---@field in_campaign boolean? then time is short, and the siblings are tried only after a win
+---@field only_wins boolean? whether an incumbent that stays goes without a row of its own
 
 ---@class Observer
+---@field say fun(self: Observer, text: string)
 ---@field stage fun(self: Observer, text: string)
 ---@field watch fun(self: Observer, loop: Loop, problem: Problem)
 ---@field point fun(self: Observer, point: Point)
@@ -89,25 +95,34 @@ local function siblings_of(problem)
   end)
 end
 
----@param lab Lab
+---@param worker Worker
+---@param experiment Experiment of the sibling
+---@param values Values the winner's
+---@return Outcome
+local function try_sibling(worker, experiment, values)
+  local incumbent, variant = contest.incumbent(worker, experiment), experiment:expand(values)
+  local function is_challenger(point) return forms.describe(point.values) == variant.parameters end
+  if not (is_challenger(incumbent) or experiment:recall(variant)) then
+    experiment:measure(worker, variant, incumbent.ms)
+  end
+  local outcome = contest.decide(worker, experiment, incumbent)
+  if outcome.winner and is_challenger(outcome.winner) then keep(experiment.lab, outcome) end
+  return outcome
+end
+
 ---@param experiment Experiment
 ---@param siblings Problem[]
 ---@param winner Point
+---@param deadline number after which none is started
 ---@return Outcome[]
-local function try_siblings(lab, experiment, siblings, winner)
-  siblings = tables.filter(siblings, function(problem) return problem.spec:configuration(winner.values, problem.modes) end)
-  local outcomes = {}
-  lab.pool:map(siblings, function(worker, problem)
-    if system.interrupted() then return end
-    local own = experiments.new(lab, experiment.rig, problem, tables.merge(experiment.method, { strategy = "sibling" }))
-    local incumbent, variant = contest.incumbent(worker, own), own:expand(winner.values)
-    if own:expand(incumbent.values).parameters ~= variant.parameters and not own:recall(variant) then own:measure(worker, variant, incumbent.ms) end
-    local outcome = contest.decide(worker, own, incumbent)
-    if outcome.winner and own:expand(outcome.winner.values).parameters == variant.parameters then keep(lab, outcome) end
-    outcomes[#outcomes + 1] = outcome
+local function try_siblings(experiment, siblings, winner, deadline)
+  local lab, method = experiment.lab, tables.merge(experiment.method, { strategy = "sibling" })
+  local outcomes = lab.pool:map(siblings, function(worker, problem)
+    local in_time = not system.interrupted() and system.seconds() < deadline
+    return in_time and problem.spec:configuration(winner.values, problem.modes) ~= nil
+      and try_sibling(worker, experiments.new(lab, experiment.rig, problem, method), winner.values)
   end)
-  table.sort(outcomes, function(a, b) return a.problem:text() < b.problem:text() end)
-  return outcomes
+  return tables.filter(outcomes, function(outcome) return outcome end)
 end
 
 ---Starts all the workers at once, and measures the incumbent on the first.
@@ -121,41 +136,77 @@ local function start(experiment, workers)
   return experiment.lab.pool:run(function(worker) return contest.incumbent(worker, experiment) end)
 end
 
+---@param request Request
+---@return Method
+function tuning.method(request)
+  local options = request.strategy.options
+  return {
+    strategy = request.strategy.name,
+    seed = request.seed,
+    settings = {
+      set = tables.assignments(request.pinned), options = next(options) and tables.assignments(options),
+      time_limit = request.time_limit, cold = request.cold,
+    },
+  }
+end
+
+---@param experiment Experiment
+---@param request Request
+---@param incumbent Point
+---@param loop Loop
+---@return Mistake? problem in the strategy
+local function explore(experiment, request, incumbent, loop)
+  if request.log then request.log:watch(loop, { problem = tostring(request.problem) }, true) end
+  loop:record(loop.space:find(incumbent.values), incumbent, request.cold)
+  resume(experiment, loop)
+  local known = request.cold and {} or known_good(experiment, loop.space)
+  return strategies.run(request.strategy, loop, { random = loop.space.draw, known = known })
+end
+
+---@param experiment Experiment
+---@param request Request
+---@param incumbent Point
+---@return Outcome
+local function conclude(experiment, request, incumbent)
+  local lab = experiment.lab
+  local outcome = lab.pool:run(function(worker) return contest.decide(worker, experiment, incumbent) end)
+  if outcome.replaced or not request.only_wins then keep(lab, outcome) end
+  if experiment.id and not system.interrupted() then lab.store:put_ending(experiment.id, outcome) end
+  return outcome
+end
+
 ---@param lab Lab
 ---@param request Request
 ---@param observer Observer
 ---@return Result
 function tuning.run(lab, request, observer)
-  local problem, started, random = request.problem, system.seconds(), data.random(request.seed)
-  local space = scope.space(problem, lab.device, request.pinned, random)
+  local problem, started = request.problem, system.seconds()
+  local space = scope.space(problem, lab.device, request.pinned, data.random(request.seed))
   local rig = rigs.new(problem.spec, lab.device, { time_limit = request.time_limit })
   lab.pool:resize(math.min(lab.jobs, rig:room_for_workers(problem)))
-  local method = { strategy = request.strategy.name, seed = request.seed, settings = { set = tables.assignments(request.pinned), time_limit = request.time_limit } }
-  method.settings.cold = request.cold
-  method.settings.options = next(request.strategy.options) and tables.assignments(request.strategy.options)
-  local experiment, siblings = experiments.new(lab, rig, problem, method), request.siblings and siblings_of(problem) or {}
+  local experiment = experiments.new(lab, rig, problem, tuning.method(request))
+  local siblings = request.siblings and siblings_of(problem) or {}
 
   observer:stage("measuring the incumbent")
   local incumbent = start(experiment, math.min(lab.pool.size, request.evaluations))
   -- The finalists take about as long as the start did, and so does each round of siblings.
-  local closing = math.min((system.seconds() - started) * (1 + math.ceil(#siblings / lab.pool.size)), 0.4 * request.seconds)
+  local rounds = 1 + math.ceil(#siblings / lab.pool.size)
+  local closing = math.min((system.seconds() - started) * rounds, MOST_CLOSING * request.seconds)
   local budget = { evaluations = request.evaluations, deadline = started + request.seconds - closing }
   local loop = search.new(space, experiment, budget, function(point) observer:point(point) end)
   observer:watch(loop, problem)
-  if request.log then request.log:watch(loop, { problem = tostring(problem) }, true) end
-  loop:record(space:find(incumbent.values), incumbent, request.cold)
-  resume(experiment, loop)
-  local known = request.cold and {} or known_good(experiment, space)
-  local strategy_error = strategies.run(request.strategy, loop, { random = random, known = known })
+  local strategy_error = explore(experiment, request, incumbent, loop)
 
   observer:stage("racing the finalists, and checking the winner")
-  local outcome = lab.pool:run(function(worker) return contest.decide(worker, experiment, incumbent) end)
-  keep(lab, outcome)
-  local result = tables.merge(outcome, { evaluations = loop.evaluations, points = experiment.points, incumbent = incumbent, siblings = {}, strategy_error = strategy_error })
+  local result = tables.merge(conclude(experiment, request, incumbent), {
+    evaluations = loop.evaluations, points = experiment.points, incumbent = incumbent, siblings = {},
+    strategy_error = strategy_error,
+  })
   result.experiment = experiment.id
-  if outcome.winner and #siblings > 0 and not system.interrupted() then
+  if result.winner and #siblings > 0 and (result.replaced or not request.in_campaign) then
     observer:stage("trying the winner in the other modes")
-    result.siblings = try_siblings(lab, experiment, siblings, outcome.winner)
+    local deadline = request.in_campaign and started + 2 * request.seconds or math.huge
+    result.siblings = try_siblings(experiment, siblings, result.winner, deadline)
   end
   return result
 end

@@ -1,0 +1,82 @@
+-- `hone tune` for one problem.
+local forms = require "gen.form"
+local output = require "runtime.cli.output"
+local system = require "native.system"
+local tables = require "gen.tables"
+local tuning = require "runtime.tune.tuning"
+
+local one = {}
+
+---@param points Point[]
+---@return table<string, integer>
+local function count_statuses(points)
+  local counts = {}
+  for _, point in ipairs(points) do counts[point.status] = (counts[point.status] or 0) + 1 end
+  return counts
+end
+
+---@param result Result
+---@return string
+local function gain(result)
+  if not result.replaced then return " (nothing beat the incumbent)" end
+  return result.before_ms and (" (%.2f times as fast)"):format(result.before_ms / result.after_ms) or ""
+end
+
+---@param result Result
+---@return string
+local function describe(result)
+  local problem, counts = result.problem, count_statuses(result.points)
+  local tally = tables.map(tables.keys(counts), function(status) return counts[status] .. " " .. status end)
+  local lines = {
+    { "tried", ("%d (%s)"):format(result.evaluations, table.concat(tally, ", ")) },
+    { "before", result.before_ms and output.speed(problem, result.before_ms) or result.incumbent.status },
+    result.winner and { "after", output.speed(problem, result.after_ms) .. gain(result) },
+    result.winner and { "winner", forms.describe(result.winner.values) },
+  }
+  for _, sibling in ipairs(result.siblings) do
+    local text = sibling.replaced and output.speed(sibling.problem, sibling.after_ms)
+    lines[#lines + 1] = text and { "also", tables.assignments(sibling.problem.modes) .. ": " .. text } or nil
+  end
+  lines[#lines + 1] = result.experiment and { "experiment", result.experiment }
+  return output.columns(lines)
+end
+
+---What --json says of a result.
+---@param result Result
+---@param device Device
+---@return table
+function one.summarise(result, device)
+  local problem = result.problem
+  return tables.merge(output.subject(problem, device), {
+    experiment = result.experiment,
+    evaluations = result.evaluations,
+    resumed = #tables.filter(result.points, function(point) return point.resumed end),
+    statuses = output.object(count_statuses(result.points)),
+    interrupted = system.interrupted(),
+    replaced = result.replaced or false,
+    incumbent = result.before_ms and output.measurement(problem, result.before_ms, result.incumbent.values),
+    best = result.winner and output.measurement(problem, result.after_ms, result.winner.values),
+    siblings = tables.map(result.siblings, function(sibling)
+      return { modes = sibling.problem.modes, replaced = sibling.replaced or false, time_ms = sibling.after_ms }
+    end),
+  })
+end
+
+---@param lab Lab
+---@param task Task
+---@param request Request
+---@param observer Observer
+---@return Report
+function one.tune(lab, task, request, observer)
+  if task.skipped then
+    return { text = "skipped: " .. task.skipped .. "\n", data = { evaluations = 0, skipped = task.skipped } }
+  end
+  local result = tuning.run(lab, tables.merge(request, { problem = task.problem, pinned = task.pinned }), observer)
+  return {
+    text = ("%s on %s\n"):format(task.problem, lab.device.identity.name) .. describe(result),
+    data = one.summarise(result, lab.device),
+    failure = result.strategy_error or not result.after_ms and "no configuration passed" or nil,
+  }
+end
+
+return one

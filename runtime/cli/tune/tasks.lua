@@ -1,0 +1,97 @@
+-- The tasks that `hone tune KERNEL` or `hone tune all` stands for.
+local emit = require "gen.emit"
+local mistake = require "gen.mistake"
+local parts = require "gen.part"
+local precisions = require "gen.precision"
+local specs = require "gen.spec"
+local tables = require "gen.tables"
+local target = require "runtime.cli.target"
+
+---A space with more parameters gets more of the time.
+---@param part Part
+---@return number
+local function weight(part)
+  local most = 1
+  for _, form in ipairs(part.spec.forms) do
+    if form.name == (part.pinned.FORM or form.name) then most = math.max(most, #form.parameters) end
+  end
+  return most / math.sqrt(#part.problems)
+end
+
+---@param part Part
+---@param given table
+---@return Task[]
+local function tasks_of(part, given)
+  local seen = {}
+  return tables.map(part.problems, function(listed)
+    local settings = target.settings(part, listed, given)
+    local problem = target.problem(part.spec, settings)
+    -- Sizes or modes that the user gave can make two of a part's problems one.
+    if seen[problem:text()] then return nil end
+    seen[problem:text()] = true
+    return {
+      name = part.name, precision = part.spec.precision.name, problem = problem, pinned = settings.set, weight = weight(part),
+    }
+  end)
+end
+
+---@param name string
+---@param precision Precision
+---@param reason string?
+---@return Task
+local function skipped(name, precision, reason)
+  return { name = name, precision = precision.name, skipped = reason, pinned = {}, weight = 0 }
+end
+
+---Every part of every shipped spec, callees first. Of the user's sizes, each spec takes those that it has.
+---@param precision Precision
+---@param given table
+---@return Task[]
+local function all_tasks(precision, given)
+  local tasks, lacking = {}, {}
+  local loaded = tables.map(specs.names(), function(name)
+    local spec, reason = specs.load(name, precision)
+    lacking[#lacking + 1] = not spec and skipped(name, precision, reason) or nil
+    return spec
+  end)
+  for _, spec in ipairs(emit.with_callees(loaded)) do
+    local sizes = {}
+    for name in pairs(spec.sizes) do sizes[name] = given.size and given.size[name] end
+    for _, part in ipairs(spec.precision == precision and parts.all(spec) or {}) do
+      tables.append(tasks, tasks_of(part, { size = sizes }))
+    end
+  end
+  return tables.append(tasks, lacking)
+end
+
+---@param given table
+---@return Precision[]
+local function chosen_precisions(given)
+  local names = given.precision or given[1] == "all" and "all" or "single"
+  if names ~= "all" then
+    local chosen = {}
+    for name in names:gmatch("[^,]+") do chosen[#chosen + 1] = precisions.load(name:match("^%s*(.-)%s*$")) end
+    return chosen
+  end
+  -- A precision borrows from the one that it is like, so that one goes first.
+  local all = precisions.all()
+  table.sort(all, function(a, b) return #a.sources < #b.sources or #a.sources == #b.sources and a.name < b.name end)
+  return all
+end
+
+---@param given table
+---@return Task[]
+return function(given)
+  if given[1] == "all" and (given.set or given.mode) then mistake.usage("--set and --mode need a particular kernel") end
+  local tasks = {}
+  for _, precision in ipairs(chosen_precisions(given)) do
+    if given[1] == "all" then
+      tables.append(tasks, all_tasks(precision, given))
+    else
+      local part, lacking = parts.find(given[1], precision)
+      tables.append(tasks, part and tasks_of(part, given) or { skipped(given[1], precision, lacking) })
+    end
+  end
+  if #tasks == 0 then mistake.usage("--precision names none") end
+  return tasks
+end

@@ -38,8 +38,10 @@ local schema = { description = "string?", arguments = "table?", call = "function
 local function add_buffer(spec, items, buffer, add)
   local names, given = argument.companions(buffer.name, buffer.kind), view.of_argument(buffer, spec.precision)
   add(buffer.name, "cl_mem", "buffer")
-  if buffer.kind ~= "array" then
-    add(names.offset, "size_t")
+  if buffer.kind ~= "array" then add(names.offset, "size_t") end
+  if buffer.kind == "vector" and buffer.columns == 1 then
+    given = given:with { ld = 1 }
+  elseif buffer.kind ~= "array" then
     add(names.ld, buffer.kind == "vector" and "ptrdiff_t" or "size_t")
   end
   -- A routine that leaves out the number of batches takes no strides.

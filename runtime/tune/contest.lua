@@ -19,10 +19,9 @@ end
 
 ---@param experiment Experiment
 ---@param point Point
----@param failure Point|Reply
+---@param failure { status: string, message: string?, error: number? }
 local function disqualify(experiment, point, failure)
-  point.status, point.message, point.error, point.ms = failure.status, failure.text or failure.message, failure.error, nil
-  if type(point.error) ~= "number" then point.error = nil end
+  point.status, point.message, point.error, point.ms = failure.status, failure.message, failure.error, nil
   experiment:save(point)
 end
 
@@ -42,6 +41,7 @@ end
 ---@field before_ms number? the incumbent's time, unless it failed
 ---@field after_ms number?
 ---@field replaced boolean?
+---@field challenger_ms number? the fastest finalist's time in the same race, whether or not it won
 
 ---@class Standing
 ---@field point Point
@@ -53,7 +53,7 @@ end
 ---@param finalists Point[]
 ---@param incumbent Point? if selection can run
 ---@return Standing[]? standings the incumbent's first
----@return Reply? failure
+---@return string? failure
 local function race(worker, experiment, finalists, incumbent)
   local candidates = tables.map(finalists, function(point) return experiment:expand(point.values) end)
   local racers, failure = experiment.rig:race(worker, experiment.trial, candidates, incumbent ~= nil)
@@ -68,47 +68,59 @@ local function race(worker, experiment, finalists, incumbent)
 end
 
 ---@param experiment Experiment
----@param dropped table<Point, boolean>
+---@param incumbent Point
 ---@param count integer
 ---@return Point[]
-local function fastest(experiment, dropped, count)
-  local timed = tables.filter(experiment.points, function(point) return point.ms and not dropped[point] end)
+local function fastest(experiment, incumbent, count)
+  local timed = tables.filter(experiment.points, function(point) return point.ms and point ~= incumbent end)
   table.sort(timed, function(a, b) return a.ms < b.ms or a.ms == b.ms and a.id < b.id end)
   return { table.unpack(timed, 1, math.min(count, #timed)) }
 end
 
+---The outcome of a race, unless those that should have won it fail their probes.
+---@param worker Worker
+---@param experiment Experiment
+---@param standings Standing[] of the finalists
+---@param defender Standing? the incumbent's
+---@return Outcome?
+local function judge(worker, experiment, standings, defender)
+  table.sort(standings, function(a, b) return a.racer.ms < b.racer.ms end)
+  local before_ms, challenger_ms = defender and defender.racer.ms, standings[1] and standings[1].racer.ms
+  local held = { problem = experiment.problem, before_ms = before_ms, after_ms = before_ms, challenger_ms = challenger_ms }
+  local winners = tables.filter(standings, function(standing) return standing.racer.wins or not defender end)
+  for _, standing in ipairs(winners) do
+    if passes_probes(worker, experiment, standing.point) then
+      return tables.merge(held, { winner = standing.point, after_ms = standing.racer.ms, replaced = true })
+    end
+  end
+  if #winners > 0 or not defender then return nil end
+  if not defender.point.ms then return held end
+  return passes_probes(worker, experiment, defender.point) and tables.merge(held, { winner = defender.point }) or nil
+end
+
+---Each round either ends the contest, or disqualifies a point, or narrows the race to find whom to disqualify.
 ---@param worker Worker
 ---@param experiment Experiment
 ---@param incumbent Point
 ---@return Outcome
 function contest.decide(worker, experiment, incumbent)
-  local dropped, count = { [incumbent] = true }, FINALISTS
-  while true do
+  local count, outcome = FINALISTS, nil
+  repeat
     -- Past a variant that will not launch, selection goes on to the next row, which is then the one to beat.
-    local defends = incumbent.status == "ok" or incumbent.status == "failed"
-    local finalists = fastest(experiment, dropped, count)
-    if #finalists == 0 and not defends then return { problem = experiment.problem } end
-    local standings, failure = race(worker, experiment, finalists, defends and incumbent or nil)
+    local defender = (incumbent.status == "ok" or incumbent.status == "failed") and incumbent or nil
+    local finalists = fastest(experiment, incumbent, count)
+    if #finalists == 0 and not defender then return { problem = experiment.problem } end
+    local standings, failure = race(worker, experiment, finalists, defender)
     if standings then
-      local held = defends and table.remove(standings, 1).racer.ms or nil
-      local winners = tables.filter(standings, function(standing) return standing.racer.wins or not defends end)
-      table.sort(winners, function(a, b) return a.racer.ms < b.racer.ms end)
-      for _, standing in ipairs(winners) do
-        if passes_probes(worker, experiment, standing.point) then
-          return { problem = experiment.problem, winner = standing.point, before_ms = held, after_ms = standing.racer.ms, replaced = true }
-        end
-      end
-      if #winners == 0 and (not incumbent.ms or passes_probes(worker, experiment, incumbent)) then
-        return { problem = experiment.problem, winner = incumbent.ms and incumbent, before_ms = held, after_ms = held }
-      end
+      outcome = judge(worker, experiment, standings, defender and table.remove(standings, 1))
     elseif #finalists > 1 then
-      count = 1 -- one at a time, to find whose fault it is
-    elseif #finalists == 1 and (not defends or race(worker, experiment, {}, incumbent)) then
-      disqualify(experiment, finalists[1], failure --[[@as Reply]])
+      count = 1
     else
-      disqualify(experiment, incumbent, { status = "crashed", text = (failure --[[@as Reply]]).text })
+      local incumbent_at_fault = defender and (#finalists == 0 or not race(worker, experiment, {}, defender))
+      disqualify(experiment, incumbent_at_fault and incumbent or finalists[1], { status = "crashed", message = failure })
     end
-  end
+  until outcome
+  return outcome
 end
 
 return contest

@@ -9,7 +9,7 @@ local tables = require "gen.tables"
 
 local reference = {}
 
-local TERM_BUDGET, MOST_WHOLE, MOST_SAMPLES, PAGE = 300000, 20000, 256, 256
+local TERM_BUDGET, MOST_WHOLE, MOST_SAMPLES, PAGE = 100000, 20000, 256, 256
 
 ---@alias Reader fun(argument: integer, first: integer, count: integer): string[] encoded elements of an output
 

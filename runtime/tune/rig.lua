@@ -195,13 +195,13 @@ end
 ---@param candidates Variant[]
 ---@param selection boolean
 ---@return Racer[]?
----@return Reply? failure
+---@return string? failure
 function Rig:race(worker, trial, candidates, selection)
   self:establish(worker, trial)
   local reply = worker:ask({ "race", trial.slot, selection, self:batch(candidates) }, self:limits(trial, 2 * (#candidates + 1)))
   if reply.status ~= "ok" then
     worker:stop()
-    return nil, reply
+    return nil, reply.status .. " in a race: " .. reply.text
   end
   return tables.map(reply.racers, function(racer)
     local timings = tables.map(racer.samples, function(text) return tonumber(text) end)

@@ -49,7 +49,7 @@ end
 ---@return Racer[] selection's first
 local function race_selection(worker, rig, problem, rivals)
   local racers, failure = rig:race(worker, rig:timing_trial(problem), rivals, true)
-  if failure then mistake.fail("%s: %s: %s", problem, failure.status, failure.text) end
+  if failure then mistake.fail("%s: %s", problem, failure) end
   return racers --[[@as Racer[] ]]
 end
 

@@ -17,20 +17,27 @@ local function split(x)
   return x[1], x[2]
 end
 
----@param formula fun(a: number, b: number, c: number, d: number): number, number the parts of (a + bi) op (c + di)
----@return function
-local function operator(formula)
-  return function(x, y)
-    local a, b = split(x)
-    return join(formula(a, b, split(y)))
-  end
+-- References spend their time in sums of products, so those two take the short way.
+function Complex.__add(x, y)
+  if type(x) == "number" then x, y = y, x end
+  if type(y) == "number" then return join(x[1] + y, x[2]) end
+  return setmetatable({ x[1] + y[1], x[2] + y[2] }, Complex)
 end
 
-Complex.__add = operator(function(a, b, c, d) return a + c, b + d end)
-Complex.__sub = operator(function(a, b, c, d) return a - c, b - d end)
-Complex.__mul = operator(function(a, b, c, d) return a * c - b * d, a * d + b * c end)
-Complex.__div = operator(function(a, b, c, d) return (a * c + b * d) / (c * c + d * d), (b * c - a * d) / (c * c + d * d) end)
-Complex.__unm = operator(function(a, b) return -a, -b end)
+function Complex.__mul(x, y)
+  if type(x) == "number" then x, y = y, x end
+  if type(y) == "number" then return join(x[1] * y, x[2] * y) end
+  return setmetatable({ x[1] * y[1] - x[2] * y[2], x[1] * y[2] + x[2] * y[1] }, Complex)
+end
+
+function Complex.__unm(x) return x * -1 end
+function Complex.__sub(x, y) return x + -y end
+
+function Complex.__div(x, y)
+  local re, im = split(y)
+  local norm = re * re + im * im
+  return x * join(re / norm, -im / norm)
+end
 
 return {
   description = "pairs of binary32, real part first",

@@ -1,5 +1,4 @@
 local common = require("runtime.cli.options").common
-local forms = require "gen.form"
 local mistake = require "gen.mistake"
 local output = require "runtime.cli.output"
 local rigs = require "runtime.tune.rig"
@@ -9,11 +8,11 @@ local target = require "runtime.cli.target"
 ---@param worker Worker
 ---@param rig Rig
 ---@param problem Problem
----@return { racer: Racer, step: Step }
+---@return { racer: Racer, variant: Variant }
 local function time_selection(worker, rig, problem)
   local racers, failure = rig:race(worker, rig:timing_trial(problem), {}, true)
-  if not racers then mistake.fail("%s: %s: %s", problem, (failure --[[@as Reply]]).status, (failure --[[@as Reply]]).text) end
-  return { racer = (racers --[[@as Racer[] ]])[1], step = select(2, rig:explain(worker, problem)) }
+  if not racers then return mistake.fail("%s: %s", problem, failure) end
+  return { racer = racers[1], variant = rig:selected(worker, problem) }
 end
 
 ---@type Command
@@ -28,10 +27,17 @@ return {
     local rig = rigs.new(problem.spec, lab.device, { use_cache = true, time_limit = given.time_limit })
     local timed = lab.pool:run(function(worker) return time_selection(worker, rig, problem) end)
     local ms, timings = timed.racer.ms, timed.racer.timings
-    local range = ("%s to %s ms"):format(output.number(math.min(table.unpack(timings))), output.number(math.max(table.unpack(timings))))
+    local least, most = math.min(table.unpack(timings)), math.max(table.unpack(timings))
+    local spread = ("median of %d, from %s to %s ms"):format(#timings, output.number(least), output.number(most))
+    local lines = {
+      ("%s on %s"):format(problem, lab.device.identity.name),
+      ("%s (%s)"):format(output.speed(problem, ms), spread),
+      timed.variant.parameters,
+    }
+    local measurement = output.measurement(problem, ms, timed.variant.values)
     return {
-      text = ("%s on %s\n%s (median of %d, %s)\n%s\n"):format(problem, lab.device.identity.name, output.speed(problem, ms), #timings, range, timed.step.parameters),
-      data = tables.merge(output.subject(problem, lab.device), output.measurement(problem, ms, forms.parse(timed.step.parameters)), { timings_ms = timings }),
+      text = table.concat(lines, "\n") .. "\n",
+      data = tables.merge(output.subject(problem, lab.device), measurement, { timings_ms = timings }),
     }
   end,
 }

@@ -54,6 +54,7 @@ function one.summarise(result, device)
     statuses = output.object(count_statuses(result.points)),
     interrupted = system.interrupted(),
     replaced = result.replaced or false,
+    challenger_ms = result.challenger_ms,
     incumbent = result.before_ms and output.measurement(problem, result.before_ms, result.incumbent.values),
     best = result.winner and output.measurement(problem, result.after_ms, result.winner.values),
     siblings = tables.map(result.siblings, function(sibling)

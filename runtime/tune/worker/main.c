@@ -1,7 +1,9 @@
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for sched_getaffinity */
 #include "worker.h"
 
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -87,6 +89,16 @@ static void *exit_with_tuner(void *unused)
     return unused;
 }
 
+/* Unpinned, PoCL's threads sometimes share a core, and times double. But it pins thread i to core i, and
+ * aborts if that core is not ours. */
+static void pin_pocl_threads(void)
+{
+    cpu_set_t ours;
+    if (!getenv("POCL_MAX_PTHREAD_COUNT") && sched_getaffinity(0, sizeof ours, &ours) == 0 &&
+        CPU_COUNT(&ours) == sysconf(_SC_NPROCESSORS_CONF))
+        setenv("POCL_AFFINITY", "1", 0);
+}
+
 int main(int argc, char **argv)
 {
     static struct worker worker = {.lock = -1};
@@ -94,8 +106,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "%s takes no arguments; hone starts it\n", argv[0]);
         return 2;
     }
-    /* Unpinned, PoCL's threads sometimes share a core, and times double. */
-    setenv("POCL_AFFINITY", "1", 0);
+    pin_pocl_threads();
     pthread_t watchdog;
     if (pthread_create(&watchdog, NULL, exit_with_tuner, NULL) != 0)
         return 1;

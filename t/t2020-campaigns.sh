@@ -1,0 +1,82 @@
+#!/bin/sh
+# Several problems under one budget: parts, precisions, `all`, and workloads.
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+copy_spec() {
+    cp "$top_srcdir"/t/fixtures/rowsum.* .
+}
+
+# The problems and calls that a workload's report lists, one a line.
+demands() {
+    sqlite3 :memory: "SELECT json_extract(value, '\$.sizes'), json_extract(value, '\$.modes'), json_extract(value, '\$.calls')
+        FROM json_each(CAST(readfile('out') AS TEXT), '\$.problems') ORDER BY 1, 2"
+}
+
+check "each of CLBlast's thirteen tuners is a kernel here" '
+    for name in copy_fast copy_pad transpose_fast transpose_pad xaxpy xdot xger xgemv xgemm xgemm_direct \
+        routine_xgemm invert routine_xtrsv; do
+        hone list | grep "^  $name "
+        hone gen $name | grep "kernel void"
+    done
+'
+
+check "a mistake in a workload gives its file and line" '
+    printf "m,n,k\n8,8,8\n8,eight,8\n" >shapes.csv
+    exits 1 hone tune --workload shapes.csv
+    says err "shapes.csv:3: the size n must be a positive whole number"
+    printf "m,n\n8,8\n" >shapes.csv
+    exits 1 hone tune --workload shapes.csv
+    says err "shapes.csv:1: no header names the sizes"
+    printf "[{\"m\": 1, \"n\": 2, \"k\": 3},\n {\"m\": 1, \"n\": 2}]" >shapes.json
+    exits 1 hone tune --workload shapes.json
+    says err "shapes.json:2: the size k is missing"
+    printf "# hone trace 2\n" >trace
+    exits 1 hone tune --workload trace
+    says err "trace:1: a newer Hone"
+'
+
+needs device sqlite3
+
+check "a campaign that ran out of time goes on with the tasks that it did not reach" '
+    copy_spec
+    sed -i "s/^  flops = .*/  parts = { rowsum = { problems = { { m = 8, k = 64 }, { m = 16, k = 64 } } } },/" rowsum.lua
+    command="hone tune rowsum.lua --mode order=up --set FAULT=none,WGS=4 --strategy exhaustive"
+    exits 0 $command --size m=8
+    exits 0 $command --time 0.001ms
+    says out "not reached"
+    exits 0 $command
+    grep "m=8,k=64 .* done earlier" out
+    grep "m=16,k=64 .* 3 tried" out
+'
+
+check "hone tune all takes callees first, and reports what a precision lacks" '
+    exits 0 hone tune all --precision int8 --time 0.001ms
+    grep "xtrsm .* skipped: xtrsm must divide" out
+    exits 0 hone tune all --time 0.001ms
+    awk "\$2 == \"single\" { print \$1 }" out | uniq >order
+    test "$(grep -x -e xgemm_direct -e xgemm -e routine_xgemm -e invert order | tr "\n" " ")" = \
+        "xgemm_direct xgemm routine_xgemm invert "
+    for precision in half double complex-single complex-double bfloat16; do says out "$precision"; done
+'
+
+check "a workload gets rows only where its time goes" '
+    copy_spec
+    printf "Layers\r\n\r\nName;M;K;Count\r\nbig;64;512;600\r\nrare;2;2;1\r\nbig again;64;512;400\r\n" >shapes.csv
+    exits 0 hone tune rowsum.lua --workload shapes.csv --set FAULT=none,WGS=4 --strategy exhaustive --json
+    demands >found
+    printf "%s\n" "{\"k\":2,\"m\":2}|{\"order\":\"up\"}|1" "{\"k\":512,\"m\":64}|{\"order\":\"up\"}|1000" | diff - found
+    test "$(store "SELECT sizes FROM winners")" = "{\"k\":512,\"m\":64}"
+    test "$(json out "problems[0].replaced")" = 1
+    test -n "$(json out gain)"
+'
+
+check "the library traces the calls of a program, and the trace is a workload" '
+    HONE_TRACE=trace "$top_builddir/t/bench/bench" --peers none --pairs 1 --case gemm/single/8x6x4/NT
+    calls=$(grep -c "^xgemm single m=8,n=6,k=4,batch=1 transa=N,transb=T\$" trace)
+    printf "xgemm single m=8,n=" >>trace
+    exits 0 hone tune --workload trace --evals 1 --json
+    test "$(demands)" = "{\"batch\":1,\"k\":4,\"m\":8,\"n\":6}|{\"transa\":\"N\",\"transb\":\"T\"}|$calls"
+'
+
+finish

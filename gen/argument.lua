@@ -44,7 +44,9 @@ end
 local function declare(kind, name, rows, columns)
   if not sandbox.is_identifier(name) then mistake.raise("a %s needs a name that C would accept, not %s", kind, name) end
   if not (rows and columns) then mistake.raise("the %s '%s' lacks a size", kind, name) end
-  return setmetatable({ name = name, kind = kind, access = "in", rows = rows, columns = columns, where = mistake.caller() }, Argument)
+  return setmetatable({
+    name = name, kind = kind, access = "in", rows = rows, columns = columns, where = mistake.caller(),
+  }, Argument)
 end
 
 ---@param buffer any
@@ -89,7 +91,9 @@ function Argument:shape(s)
     if type(extent) == "string" then return expression.of(s[extent]) end
     return expression.of(type(extent) == "function" and extent(s) or extent)
   end
-  return mistake.protect(self.where, nil, function() return resolve(self.rows), resolve(self.columns), resolve(self.batches or 1) end)
+  return mistake.protect(self.where, nil, function()
+    return resolve(self.rows), resolve(self.columns), resolve(self.batches or 1)
+  end)
 end
 
 ---What a buffer's companions are called: `A_offset`, `lda`, `incx`, `A_stride`.
@@ -98,7 +102,10 @@ end
 ---@return { offset: string, ld: string, stride: string }
 function argument.companions(name, kind)
   local step = kind == "vector" and "inc" or "ld"
-  return { offset = name .. "_offset", ld = #name == 1 and step .. name:lower() or name .. "_" .. step, stride = name .. "_stride" }
+  return {
+    offset = name .. "_offset", ld = #name == 1 and step .. name:lower() or name .. "_" .. step,
+    stride = name .. "_stride",
+  }
 end
 
 return argument

@@ -37,7 +37,9 @@ local function entry(spec, modes, values, fields)
   local key = tables.assignments(modes) .. " " .. tables.assignments(values)
   expanded[spec] = expanded[spec] or {}
   expanded[spec][key] = expanded[spec][key] or variant.expand(spec, modes, values)
-  return tables.merge(catalogue.BARE_ENTRY, fields, { modes = tables.assignments(modes), variant = expanded[spec][key] })
+  return tables.merge(catalogue.BARE_ENTRY, fields, {
+    modes = tables.assignments(modes), variant = expanded[spec][key],
+  })
 end
 
 ---@param spec Spec
@@ -50,8 +52,11 @@ function catalogue.from_row(spec, row)
   if not (modes and sizes) then return nil, no_mode or no_size end
   local values, reason = spec:configuration(row.parameters, modes)
   if not values then return nil, reason end
-  local note = row.precision ~= spec.precision.name and "borrowed from " .. row.precision or row.driver and "measured with driver " .. row.driver
-  return entry(spec, modes, values, { device = row.device, sizes = tables.assignments(sizes, spec.size_names), note = note })
+  local note = row.precision ~= spec.precision.name and "borrowed from " .. row.precision
+    or row.driver and "measured with driver " .. row.driver
+  return entry(spec, modes, values, {
+    device = row.device, sizes = tables.assignments(sizes, spec.size_names), note = note,
+  })
 end
 
 ---A device's own rows, or failing those the ones that fit from the precision that this one is like.
@@ -65,7 +70,8 @@ local function measured(spec, rows)
     local found = tables.map(rows, function(row)
       if row.precision ~= precision.name or served[db.device_key(row.device)] then return nil end
       local made, reason = catalogue.from_row(spec, row)
-      if not made and precision == spec.precision and row.where and spec.source.shipped and precision.source.shipped then
+      if not made and precision == spec.precision and row.where and spec.source.shipped
+        and precision.source.shipped then
         mistake.fail("%s: this row no longer fits %s in %s: %s", row.where, spec.name, precision.name, reason)
       end
       return made
@@ -108,7 +114,9 @@ function catalogue.entries(spec, rows)
   for _, modes in ipairs(spec:all_modes()) do
     local fallback, own = variant.fallback_values(spec, modes), defaults(spec, modes)
     -- Without a default to compete with, a row for a tiny problem would serve the largest.
-    own[1] = own[1] or entry(spec, modes, fallback, { sizes = tables.assignments(spec.sizes, spec.size_names), note = "the spec's default" })
+    own[1] = own[1] or entry(spec, modes, fallback, {
+      sizes = tables.assignments(spec.sizes, spec.size_names), note = "the spec's default",
+    })
     table.insert(tables.append(entries, own), entry(spec, modes, fallback, { role = "fallback" }))
   end
   return entries

@@ -128,7 +128,8 @@ function data.make(spec, sizes, modes, symbolic, recipe)
       mistake.protect(each.where, nil, function()
         made.palettes[each.name] = palettes(spec, each, s, recipe, random)
         nodes[index] = tree.list("fill", tables.map(made.palettes[each.name], function(palette)
-          local where = not palette.where or palette.where(symbolic, expression.symbol "fill.i", expression.symbol "fill.j")
+          local where = not palette.where
+            or palette.where(symbolic, expression.symbol "fill.i", expression.symbol "fill.j")
           return { "region", expression.of(where), palette.bytes }
         end))
       end)

@@ -84,7 +84,9 @@ end
 ---@return string
 function db.key(row)
   local sizes = tables.map(tables.keys(row.sizes), function(name) return ("%s=%20s"):format(name, row.sizes[name]) end)
-  return table.concat({ db.device_key(row.device), row.kernel, row.precision, tables.assignments(row.modes), table.unpack(sizes) }, "\0")
+  return table.concat({
+    db.device_key(row.device), row.kernel, row.precision, tables.assignments(row.modes), table.unpack(sizes),
+  }, "\0")
 end
 
 ---The rows of both lists in a fixed order; for the same problem, the newer one.
@@ -103,7 +105,8 @@ end
 local function encode_in_order(record, keys)
   return "{" .. table.concat(tables.map(keys, function(key)
     local value = record[key]
-    return value and ('"%s": %s'):format(key, json.encode(type(value) == "table" and setmetatable(tables.merge(value), {}) or value))
+    return value and ('"%s": %s'):format(key,
+      json.encode(type(value) == "table" and setmetatable(tables.merge(value), {}) or value))
   end), ", ") .. "}"
 end
 

@@ -38,7 +38,8 @@ function expression.of(value)
   if expression.is_symbolic(value) then return value end
   if type(value) == "boolean" then return value and 1 or 0 end
   local whole = type(value) == "number" and math.tointeger(value)
-  return whole or mistake.raise("expected a whole number or an expression of the sizes, not %s", value) --[[@as integer]]
+  return whole or mistake.raise("expected a whole number or an expression of the sizes, not %s",
+    value) --[[@as integer]]
 end
 
 ---@param name string
@@ -53,7 +54,9 @@ end
 ---@return Expression
 local function apply(operator, a, b)
   a, b = expression.of(a), expression.of(b)
-  if (operator == "/" or operator == "%" or operator == "ceil_div") and b == 0 then mistake.raise("division by zero") end
+  if (operator == "/" or operator == "%" or operator == "ceil_div") and b == 0 then
+    mistake.raise("division by zero")
+  end
   if type(a) == "number" and type(b) == "number" then return expression.of(operators[operator](a, b)) end
   if b == 0 and (operator == "+" or operator == "-") then return a end
   if b == 1 and (operator == "*" or operator == "/" or operator == "ceil_div") then return a end

@@ -92,7 +92,8 @@ function form.of_configurations(source, name, configurations)
     local seen = {}
     for _, values in ipairs(configurations) do seen[values[key]] = true end
     local values = tables.keys(seen)
-    made.parameters[#made.parameters + 1] = key ~= "FORM" and { name = key, values = values, default = values[1] } or nil
+    made.parameters[#made.parameters + 1] = key ~= "FORM" and { name = key, values = values, default = values[1] }
+      or nil
   end
   return setmetatable(made, Form)
 end
@@ -131,7 +132,9 @@ function Form:complete(given)
     if values[parameter.name] == nil then return nil, form.not_a_value(parameter, value) end
   end
   for name in tables.sorted(given) do
-    if values[name] == nil then return nil, ("there is no parameter %s%s"):format(name, self.name and " in the form " .. self.name or "") end
+    if values[name] == nil then
+      return nil, ("there is no parameter %s%s"):format(name, self.name and " in the form " .. self.name or "")
+    end
   end
   return values
 end

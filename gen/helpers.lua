@@ -123,12 +123,15 @@ local function load(helper, place, aligned)
     if value == "raw" .. chunk then value = read else
       lines[#lines + 1] = ("const %s%s raw%d = %s;"):format(raw, suffix(lanes), chunk, read)
     end
-    lines[#lines + 1] = ("const %s%s x%d = %s;"):format(helper.precision.accumulator.word.opencl, suffix(lanes), chunk, value)
+    lines[#lines + 1] = ("const %s%s x%d = %s;"):format(helper.precision.accumulator.word.opencl, suffix(lanes), chunk,
+      value)
   end
   lines[#lines + 1] = "return " .. assemble(helper, function(_, part)
     if #helper.parts == 1 then return "x0" end
     local picks = {}
-    for index = part - 1, lanes * chunks - 1, #helper.parts do picks[#picks + 1] = lane("x" .. index // lanes, lanes, index % lanes) end
+    for index = part - 1, lanes * chunks - 1, #helper.parts do
+      picks[#picks + 1] = lane("x" .. index // lanes, lanes, index % lanes)
+    end
     return ("(%s)(%s)"):format(helper.word, table.concat(picks, ", "))
   end) .. ";"
   return define(signature, table.concat(lines, "\n"))
@@ -242,7 +245,9 @@ local function write(precision, name)
     local aligned, place = stem:match("^" .. verb .. "(a?)(.*)$")
     place = PLACES[place == "" and access[2] or place]
     -- One element is always aligned, except where the compiler chose its address.
-    if place then return access[1](helper, place, aligned == "a" or W == "" and (place.space == "global " or not precision.parts)) end
+    if place then
+      return access[1](helper, place, aligned == "a" or W == "" and (place.space == "global " or not precision.parts))
+    end
   end
   return nil
 end
@@ -271,7 +276,9 @@ function helpers.needed_by(precision, code)
     end
   end
   visit(code)
-  local pragmas = tables.map(precision.extensions, function(name) return "#pragma OPENCL EXTENSION " .. name .. " : enable" end)
+  local pragmas = tables.map(precision.extensions, function(name)
+    return "#pragma OPENCL EXTENSION " .. name .. " : enable"
+  end)
   return table.concat(tables.append(tables.append(pragmas, types), functions), "\n")
 end
 

@@ -13,10 +13,13 @@ local interface = {}
 ---@param spec Spec
 ---@return any[]
 local function slots(spec)
-  local names = tables.append(tables.map(plan.DEVICE_FACTS, function(fact) return "device." .. fact end), spec.size_names)
+  local names = tables.append(tables.map(plan.DEVICE_FACTS, function(fact) return "device." .. fact end),
+    spec.size_names)
   for _, each in ipairs(spec.arguments) do
     local companions = argument.companions(each.name, each.kind)
-    tables.append(names, each.kind == "scalar" and { each.name } or { each.name, companions.offset, companions.ld, companions.stride })
+    tables.append(names, each.kind == "scalar" and { each.name } or {
+      each.name, companions.offset, companions.ld, companions.stride,
+    })
   end
   return tree.list("names", tables.map(tables.append(names, { "fill.i", "fill.j" }), tree.word))
 end
@@ -48,7 +51,9 @@ end
 ---@return string
 function interface.write(spec, searched)
   local default_modes = assert(spec:complete_modes {})
-  local modes = tables.map(spec:all_modes(), function(each) return write_mode(spec, each, searched[tables.assignments(each)]) end)
+  local modes = tables.map(spec:all_modes(), function(each)
+    return write_mode(spec, each, searched[tables.assignments(each)])
+  end)
   return tree.write_indented {
     "interface", slots(spec),
     tree.list("sizes", tables.map(spec.size_names, function(name) return spec.sizes[name] end)),

@@ -21,7 +21,9 @@ plan.DEVICE_FACTS = { "group_size", "local_bytes", "units", "vector_bytes", "sm"
 function plan.vocabulary(precision)
   return {
     scratch = function(buffer) return view.of_scratch(buffer, precision) end,
-    call = function(name, given) return setmetatable({ name = name, given = given, where = mistake.caller() }, Call) end,
+    call = function(name, given)
+      return setmetatable({ name = name, given = given, where = mistake.caller() }, Call)
+    end,
     times = function(count, body) return setmetatable({ count = expression.of(count), body = body }, Repeat) end,
     when = function(condition, steps)
       return setmetatable({ count = words.choose(condition, 1, 0), body = function() return steps end }, Repeat)
@@ -39,7 +41,8 @@ function plan.symbolic_problem(spec, modes)
   for _, name in ipairs(plan.DEVICE_FACTS) do device[name] = expression.symbol("device." .. name) end
   for name in pairs(spec.sizes) do problem[name] = expression.symbol(name) end
   for _, each in ipairs(spec.arguments) do
-    problem[each.name] = each.kind == "scalar" and expression.symbol(each.name) or view.of_argument(each, spec.precision)
+    problem[each.name] = each.kind == "scalar" and expression.symbol(each.name)
+      or view.of_argument(each, spec.precision)
   end
   problem.device = sandbox.strict(device, "fact of the device")
   return sandbox.strict(problem, "size, mode or argument")
@@ -50,7 +53,9 @@ end
 ---@param lookup fun(name: string): any
 ---@return any[]
 function plan.slot_values(callee, lookup)
-  local values = tables.map(callee.size_names, function(name) return expression.of(lookup(name) or callee.sizes[name]) end)
+  local values = tables.map(callee.size_names, function(name)
+    return expression.of(lookup(name) or callee.sizes[name])
+  end)
   for _, each in ipairs(callee.arguments) do
     local given, element = lookup(each.name), each:element(callee.precision)
     if each.kind == "scalar" then
@@ -63,7 +68,9 @@ function plan.slot_values(callee, lookup)
       if given.element.word.opencl ~= element.word.opencl or given.element.bytes ~= element.bytes then
         mistake.raise("%s holds another type than %s takes for %s", given.name, callee.name, each.name)
       end
-      if each.access ~= "in" and not given.writable then mistake.raise("%s would write to %s", callee.name, given.name) end
+      if each.access ~= "in" and not given.writable then
+        mistake.raise("%s would write to %s", callee.name, given.name)
+      end
       tables.append(values, { tree.word(given.name), given.offset, given.ld, given.stride })
     end
   end
@@ -89,14 +96,18 @@ function Planner:need(condition, text)
   condition = expression.of(condition)
   if type(condition) == "number" and condition ~= 0 then return end
   text = text or condition == 0 and "other parameters" or tostring(condition)
-  if #tables.filter(self.needs, function(known) return known[2] == text and tostring(known[3]) == tostring(condition) end) == 0 then
+  if #tables.filter(self.needs, function(known)
+    return known[2] == text and tostring(known[3]) == tostring(condition)
+  end) == 0 then
     table.insert(self.needs, { "need", text, condition })
   end
 end
 
 ---@param name string
 function Planner:add_local(name)
-  if pcall(function() return self.s[name] end) then mistake.raise("the scratch buffer '%s' has the name of an argument", name) end
+  if pcall(function() return self.s[name] end) then
+    mistake.raise("the scratch buffer '%s' has the name of an argument", name)
+  end
   if #self.locals == MAX_LOCALS then mistake.raise("a plan is limited to %d scratch buffers and loops", MAX_LOCALS) end
   table.insert(self.locals, name)
 end
@@ -124,14 +135,18 @@ function Planner:pass(name, value)
     return { ("const %s %s"):format(self.index, called), { self.index, expression.of(amount) } }
   end
   if not view.is(self:note_scratch(value)) then
-    local scalar = tables.filter(self.spec.arguments, function(each) return each.kind == "scalar" and self.s[each.name] == value end)[1]
+    local scalar = tables.filter(self.spec.arguments, function(each)
+      return each.kind == "scalar" and self.s[each.name] == value
+    end)[1]
     if not scalar then return { integer(name, value) } end
     local element = scalar:element(self.spec.precision)
     return { { ("const %s %s"):format(element.opencl, name), { "scalar", value, element.bytes } } }
   end
   local companions = argument.companions(name, value.kind)
   local pointer = ("global %s%s *restrict %s"):format(value.writable and "" or "const ", value.element.opencl, name)
-  local passed = { { pointer, { value.writable and not value.scratch_size and "output" or "buffer", tree.word(value.name) } } }
+  local passed = {
+    { pointer, { value.writable and not value.scratch_size and "output" or "buffer", tree.word(value.name) } },
+  }
   if value.kind ~= "array" or value.offset ~= 0 then table.insert(passed, integer(companions.offset, value.offset)) end
   if value.kind ~= "array" then table.insert(passed, integer(companions.ld, value.ld)) end
   if value.batched then table.insert(passed, integer(companions.stride, value.stride)) end
@@ -157,11 +172,16 @@ end
 ---@param declarations string[] one for each argument, with its companions
 function Planner:declare_kernel(name, group, declarations)
   local fixed = #tables.filter(group, expression.is_symbolic) == 0
-  local attribute = fixed and ("__attribute__((reqd_work_group_size(%d, %d, %d)))\n"):format(group[1], group[2] or 1, group[3] or 1)
+  local attribute = fixed and ("__attribute__((reqd_work_group_size(%d, %d, %d)))\n"):format(group[1], group[2] or 1,
+    group[3] or 1)
   local lines = {}
   for _, declaration in ipairs(declarations) do
     local joined = lines[#lines] and lines[#lines] .. ", " .. declaration
-    if joined and #joined <= 80 and not joined:find("*", 1, true) then lines[#lines] = joined else lines[#lines + 1] = declaration end
+    if joined and #joined <= 80 and not joined:find("*", 1, true) then
+      lines[#lines] = joined
+    else
+      lines[#lines + 1] = declaration
+    end
   end
   local signature = ("%skernel void %s(\n    %s)"):format(attribute or "", name, table.concat(lines, ",\n    "))
   if (self.signatures[name] or signature) ~= signature then
@@ -170,7 +190,9 @@ function Planner:declare_kernel(name, group, declarations)
   self.signatures[name] = signature
 end
 
-local launch_schema = { kernel = "string?", group = "table", groups = "table", arguments = "table?", local_bytes = "number?" }
+local launch_schema = {
+  kernel = "string?", group = "table", groups = "table", arguments = "table?", local_bytes = "number?",
+}
 
 ---@param step table
 ---@return any[]
@@ -178,14 +200,19 @@ function Planner:launch(step)
   local problem = sandbox.mismatch(step, launch_schema, "a launch")
   if problem then mistake.raise("%s", problem) end
   local group, groups = tables.map(step.group, expression.of), tables.map(step.groups, expression.of)
-  if #group ~= #groups or #group < 1 or #group > 3 then mistake.raise("'group' and 'groups' need the same 1 to 3 dimensions") end
+  if #group ~= #groups or #group < 1 or #group > 3 then
+    mistake.raise("'group' and 'groups' need the same 1 to 3 dimensions")
+  end
   local size = group[1] * (group[2] or 1) * (group[3] or 1)
   if size ~= 1 then self:need(words.at_most(size, self.s.device.group_size), ("work-groups of %s"):format(size)) end
   if step.local_bytes then
-    self:need(words.at_most(step.local_bytes, self.s.device.local_bytes), ("%d bytes of local memory"):format(step.local_bytes))
+    self:need(words.at_most(step.local_bytes, self.s.device.local_bytes),
+      ("%d bytes of local memory"):format(step.local_bytes))
   end
   local nodes, declarations = { "arguments" }, {}
-  local items = step.arguments or tables.map(self.spec.signature, function(item) return self.modes[item] == nil and (item.name or item) end)
+  local items = step.arguments or tables.map(self.spec.signature, function(item)
+    return self.modes[item] == nil and (item.name or item)
+  end)
   for _, item in ipairs(items) do
     local passed = self:pass(self:resolve(item))
     declarations[#declarations + 1] = table.concat(tables.map(passed, function(each) return each[1] end), ", ")
@@ -225,7 +252,8 @@ function Planner:add_steps(steps, nodes, depth)
   elseif getmetatable(steps) == Repeat then
     local counter = expression.symbol("loop." .. depth)
     if not tables.index_of(self.locals, counter.name) then self:add_local(counter.name) end
-    nodes[#nodes + 1] = steps.count ~= 0 and self:add_steps(steps.body(counter), { "repeat", counter, steps.count }, depth + 1) or nil
+    nodes[#nodes + 1] = steps.count ~= 0
+      and self:add_steps(steps.body(counter), { "repeat", counter, steps.count }, depth + 1) or nil
   elseif type(steps) == "table" and steps[1] == nil and next(steps) then
     nodes[#nodes + 1] = self:launch(steps)
   elseif type(steps) == "table" then
@@ -275,7 +303,9 @@ function plan.build(spec, form, p, modes)
   mistake.protect(form.needs or form.launch, nil, function()
     for _, each in ipairs(plan.declared_needs(form, p, self.s)) do self:need(each.condition, each.text) end
   end)
-  local steps = mistake.protect(form.launch, nil, function() return self:add_steps(form.launch(p, self.s), { "steps" }, 0) end)
+  local steps = mistake.protect(form.launch, nil, function()
+    return self:add_steps(form.launch(p, self.s), { "steps" }, 0)
+  end)
   if self.index == "int" then self:need_short_indices() end
   local scratch = { "scratch" }
   for name, buffer in tables.sorted(self.scratch) do

@@ -102,8 +102,12 @@ end
 ---@return Routine
 local function build(spec, name, fields)
   local problem = sandbox.mismatch(fields, schema, "a routine")
-  if problem or not sandbox.is_identifier(name) then mistake.raise("%s", problem or "a routine needs a name that C would accept") end
-  local signature = read_signature(spec, fields.arguments or tables.map(spec.signature, function(item) return item.name or item end))
+  if problem or not sandbox.is_identifier(name) then
+    mistake.raise("%s", problem or "a routine needs a name that C would accept")
+  end
+  local signature = read_signature(spec, fields.arguments or tables.map(spec.signature, function(item)
+    return item.name or item
+  end))
   local cases = tables.map(tables.combinations(signature.choices), function(chosen)
     return write_case(spec, signature, chosen, fields.call and fields.call(sandbox.strict(chosen, "choice")) or {})
   end)

@@ -143,11 +143,14 @@ local function new_subspace(chosen, modes, pinned, first)
   end)
   local radices = tables.map(subspace.parameters, function(parameter) return #parameter.values end)
   for index = #radices, 1, -1 do
-    if subspace.size > (1 << 56) // radices[index] then sandbox.fail(chosen.source, "parameters", "more than 2^56 combinations") end
+    if subspace.size > (1 << 56) // radices[index] then
+      sandbox.fail(chosen.source, "parameters", "more than 2^56 combinations")
+    end
     subspace.weights[index], subspace.size = subspace.size, subspace.size * radices[index]
   end
   subspace.grid = chosen.configurations and listed_grid(subspace)
-    or mistake.protect(sandbox.locate(chosen.source, "parameters"), nil, new_grid, radices, #chosen.constraints, tracer(subspace, modes))
+    or mistake.protect(sandbox.locate(chosen.source, "parameters"), nil, new_grid, radices, #chosen.constraints,
+      tracer(subspace, modes))
   return subspace
 end
 
@@ -175,7 +178,8 @@ end
 local function list_codes(subspaces)
   local all = {}
   for _, subspace in ipairs(subspaces) do
-    local codes, complete = subspace.grid:walk(0, MAX_LISTED + 1, subspace.size > MAX_LISTED and LONG_WALK or math.maxinteger)
+    local codes, complete = subspace.grid:walk(0, MAX_LISTED + 1,
+      subspace.size > MAX_LISTED and LONG_WALK or math.maxinteger)
     if not complete then return false end
     if subspace.first == 0 then all = codes else
       for _, code in ipairs(codes) do all[#all + 1] = subspace.first + code end
@@ -256,7 +260,8 @@ end
 ---@param configuration Configuration
 ---@return integer
 function Space:code(configuration)
-  return self.code_of[configuration] or mistake.raise("expected a configuration of the space, not %s", configuration) --[[@as integer]]
+  return self.code_of[configuration]
+    or mistake.raise("expected a configuration of the space, not %s", configuration) --[[@as integer]]
 end
 
 ---@param subspace Subspace
@@ -269,7 +274,9 @@ end
 ---@param values Values
 ---@return Subspace?
 function Space:subspace_of(values)
-  return tables.filter(self.subspaces, function(subspace) return values.FORM == nil or subspace.form.name == values.FORM end)[1]
+  return tables.filter(self.subspaces, function(subspace)
+    return values.FORM == nil or subspace.form.name == values.FORM
+  end)[1]
 end
 
 ---The code of the configuration with these values, if it is in the space.
@@ -333,7 +340,8 @@ function Space:neighbours(configuration)
   for index, parameter in ipairs(subspace.parameters) do
     local own = digit(subspace, code, index)
     for other = 0, #parameter.values - 1 do
-      found[#found + 1] = other ~= own and self:if_valid(subspace, code + (other - own) * subspace.weights[index]) or nil
+      found[#found + 1] = other ~= own and self:if_valid(subspace, code + (other - own) * subspace.weights[index])
+        or nil
     end
   end
   return found
@@ -347,7 +355,8 @@ end
 local function wander(subspace, code, draw)
   for _ = 1, MAX_DARTS do
     local index = draw(1, #subspace.weights)
-    local moved = code + (draw(1, #subspace.parameters[index].values) - 1 - digit(subspace, code, index)) * subspace.weights[index]
+    local moved = code + (
+      draw(1, #subspace.parameters[index].values) - 1 - digit(subspace, code, index)) * subspace.weights[index]
     if subspace.grid:valid(moved) then code = moved end
   end
   return code
@@ -379,7 +388,8 @@ function Space:random()
     local code = draw_code(subspace, self.draw)
     if code then return self:configuration(subspace.first + code) end
   end
-  return mistake.raise("no valid configuration was found; make each parameter's default a value that works") --[[@as Configuration]]
+  return mistake.raise(
+    "no valid configuration was found; make each parameter's default a value that works") --[[@as Configuration]]
 end
 
 ---The place of each parameter's value in its list; 0 where the form lacks the parameter.

@@ -69,7 +69,9 @@ end
 ---@param precision Precision
 ---@return table
 function spec.precision_facts(precision)
-  local facts = { name = precision.name, can = precision.can, hardware = precision.hardware, parts = precision.input.parts }
+  local facts = {
+    name = precision.name, can = precision.can, hardware = precision.hardware, parts = precision.input.parts,
+  }
   for _, role in ipairs { "input", "accumulator", "output", "scalar" } do
     facts[role] = { bytes = precision[role].bytes, word = precision[role].word.opencl }
   end
@@ -92,7 +94,8 @@ local function run(source, precision)
     if type(result) == "table" then homes[result] = file end
     return result
   end
-  environment = sandbox.environment(tables.merge(argument.vocabulary, expression.vocabulary, plan.vocabulary(precision), {
+  local vocabulary = tables.merge(argument.vocabulary, expression.vocabulary, plan.vocabulary(precision))
+  environment = sandbox.environment(tables.merge(vocabulary, {
     precision = spec.precision_facts(precision), include = include, powers = powers,
     conj = precision.host and precision.host.conj or function(x) return x end,
   }))
@@ -103,10 +106,13 @@ end
 ---@param fields table
 local function declare_problem(self, fields)
   self.modes, self.declared_modes = {}, fields.modes or {}
-  for name, values in tables.sorted(self.declared_modes) do table.insert(self.modes, form.choice(self.source, name, values)) end
+  for name, values in tables.sorted(self.declared_modes) do
+    table.insert(self.modes, form.choice(self.source, name, values))
+  end
   for name, size in tables.sorted(self.sizes) do
     if not sandbox.is_identifier(name) or math.type(size) ~= "integer" or size < 1 then
-      sandbox.fail(self.source, "sizes", "'sizes' gives each size a name and a positive whole default, as in { n = 1024 }")
+      sandbox.fail(self.source, "sizes",
+        "'sizes' gives each size a name and a positive whole default, as in { n = 1024 }")
     end
   end
   local unlisted = tables.append(tables.keys(self.declared_modes), tables.keys(self.sizes))
@@ -137,7 +143,9 @@ local function declare_forms(self, fields, homes)
   -- A form that does not exist in this precision is `false`.
   self.forms = tables.map(fields.forms, function(given)
     local home = homes[given] or self.source
-    if given and not (type(given) == "table" and given.name) then sandbox.fail(home, "forms", "each form is a table with a 'name'") end
+    if given and not (type(given) == "table" and given.name) then
+      sandbox.fail(home, "forms", "each form is a table with a 'name'")
+    end
     return given and form.new(home, given)
   end)
   if #self.forms == 0 then sandbox.fail(self.source, "forms", "'forms' is empty") end
@@ -154,7 +162,8 @@ local function check_names(self)
   for _, item in ipairs(self.signature) do
     local where = item.where or sandbox.locate(self.source, "arguments")
     claim(meanings, where, item.name or item, item.name and "an argument" or "a size or mode")
-    for _, name in tables.sorted(item.name and item.kind ~= "scalar" and argument.companions(item.name, item.kind) or {}) do
+    for _, name in tables.sorted(
+      item.name and item.kind ~= "scalar" and argument.companions(item.name, item.kind) or {}) do
       claim(meanings, where, name, "part of " .. item.name)
     end
   end
@@ -162,7 +171,9 @@ local function check_names(self)
   for _, each in ipairs(self.forms) do
     claim(form_names, sandbox.locate(each.source, "name"), each.name or "", "a form")
     for _, parameter in ipairs(each.parameters) do
-      if meanings[parameter.name] then claim(meanings, sandbox.locate(each.source, parameter.name), parameter.name, "a parameter") end
+      if meanings[parameter.name] then
+        claim(meanings, sandbox.locate(each.source, parameter.name), parameter.name, "a parameter")
+      end
     end
   end
 end
@@ -170,7 +181,9 @@ end
 ---@param self Spec
 local function check_outputs(self)
   local outputs = tables.filter(self.arguments, function(each) return each.access ~= "in" end)
-  if #outputs == 0 then sandbox.fail(self.source, "arguments", "no argument is an output: mark one with output() or inout()") end
+  if #outputs == 0 then
+    sandbox.fail(self.source, "arguments", "no argument is an output: mark one with output() or inout()")
+  end
   for _, output in ipairs(outputs) do
     if not (self:judge_of(output, "reference") or self:judge_of(output, "residual")) then
       sandbox.fail(self.source, "reference", "a 'reference' or a 'residual' must say what %s should hold", output.name)
@@ -238,7 +251,9 @@ local function build(source, precision)
   local has_forms = type(fields) == "table" and fields.forms
   sandbox.check_fields(source, fields, has_forms and schema or tables.merge(schema, form.schema), "a spec")
   for _, ability in ipairs(fields.requires or {}) do
-    if precision.can[ability] == nil then sandbox.fail(source, "requires", "a spec can require 'divide' or 'conjugate'") end
+    if precision.can[ability] == nil then
+      sandbox.fail(source, "requires", "a spec can require 'divide' or 'conjugate'")
+    end
     if not precision.can[ability] then return ("%s must %s, which %s cannot"):format(name, ability, precision.name) end
   end
   local self = tables.merge({ description = "", index = "int", routines = { [name] = {} } }, fields)
@@ -286,7 +301,8 @@ end
 ---@return Spec?
 ---@return string? lacking why it does not exist in this precision
 function spec.load(name, precision)
-  local source = files.is_path(name) and mistake.check(files.on_disk(name)) or files.shipped("kernels/" .. name:lower() .. ".lua")
+  local source = files.is_path(name) and mistake.check(files.on_disk(name))
+    or files.shipped("kernels/" .. name:lower() .. ".lua")
   if not source then mistake.usage("unknown kernel '%s'; there are %s", name, table.concat(spec.names(), ", ")) end
   return load(source --[[@as Source]], precision)
 end
@@ -327,7 +343,9 @@ function Spec:complete_sizes(given)
     end
     local size = tonumber(value)
     sizes[name] = size and math.tointeger(size)
-    if not sizes[name] or sizes[name] < 1 then return nil, ("the size %s must be a positive whole number, not %s"):format(name, value) end
+    if not sizes[name] or sizes[name] < 1 then
+      return nil, ("the size %s must be a positive whole number, not %s"):format(name, value)
+    end
   end
   return sizes
 end
@@ -354,7 +372,10 @@ function Spec:configuration(given, modes)
   if not chosen then return nil, unknown end
   local values, reason = chosen:complete(given)
   local broken = values and chosen:broken_constraint(values, modes)
-  if broken then return nil, ("%s breaks the constraint at %s"):format(form.describe(values --[[@as Values]]), mistake.definition(broken)) end
+  if broken then
+    return nil, ("%s breaks the constraint at %s"):format(form.describe(values --[[@as Values]]),
+      mistake.definition(broken))
+  end
   return values, reason
 end
 

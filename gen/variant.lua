@@ -48,7 +48,9 @@ local function expand_source(spec, form, names, signatures)
     precision = specs.precision_facts(spec.precision),
     helpers = HELPERS_MARK,
     launches = function(name) return signatures[name] ~= nil end,
-    kernel = function(name) return signatures[name] or mistake.raise("the plan launches no kernel called '%s'", name) end,
+    kernel = function(name)
+      return signatures[name] or mistake.raise("the plan launches no kernel called '%s'", name)
+    end,
   }), spec.templates)
   insert_helpers(expansion, spec.precision)
   return expansion
@@ -72,7 +74,8 @@ function variant.expand(spec, modes, values)
       tree.list("edits", tables.map(form.edits or {}, function(edit) return { "replace", edit[1], edit[2] } end)),
     }, built.fields)
     return {
-      values = values, parameters = parameters, source = table.concat(expansion.lines, "\n") .. "\n", origins = expansion.origins,
+      values = values, parameters = parameters, source = table.concat(expansion.lines, "\n") .. "\n",
+      origins = expansion.origins,
       plan = tree.write_indented(tree.list("plan", tables.filter(fields, function(field) return #field > 1 end))),
     }
   end)
@@ -89,7 +92,8 @@ function variant.default_values(form, modes, pinned)
   if not values or not form:broken_constraint(values, modes) then return values, reason end
   local nearest = assert(space.new({ form }, modes, { pinned = pinned })):nearest(values)
   if nearest then return tables.merge(nearest) end
-  return nil, "no configuration meets the constraint at " .. mistake.definition(form:broken_constraint(values, modes) --[[@as function]])
+  return nil, "no configuration meets the constraint at "
+    .. mistake.definition(form:broken_constraint(values, modes) --[[@as function]])
 end
 
 ---The configuration that every legal call can fall back on: the first form's default.

@@ -48,7 +48,9 @@ end
 ---@param precision Precision
 ---@return View
 function view.of_scratch(buffer, precision)
-  if not argument.is(buffer) or buffer.kind == "scalar" then mistake.raise("scratch needs an array, a vector or a matrix") end
+  if not argument.is(buffer) or buffer.kind == "scalar" then
+    mistake.raise("scratch needs an array, a vector or a matrix")
+  end
   local typed = argument.vocabulary.typed(buffer, buffer.type or "accumulator")
   local rows, columns, batches = buffer:shape({})
   return view.of_argument(typed, precision):with {
@@ -86,7 +88,8 @@ function View:aligned(count)
   -- A buffer's own name stands for its host address, which is 0 unless the caller supplied the memory.
   local start = expression.symbol(self.name) + self.offset * self.element.bytes
   local steps = self.kind == "matrix" and words.multiple(self.ld, count) or words.equal(self.ld, 1)
-  return words.all(words.multiple(start, count * self.element.bytes), self.kind == "array" or steps, words.multiple(self.stride, count))
+  return words.all(words.multiple(start, count * self.element.bytes), self.kind == "array" or steps,
+    words.multiple(self.stride, count))
 end
 
 return view

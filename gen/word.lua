@@ -78,7 +78,9 @@ end
 local function integer(opencl, kind, bytes)
   local _, decode = packed_codec((kind == "signed" and "<i" or "<I") .. bytes)
   local function encode(x) return ("<i8"):pack(math.tointeger(x) or round(x)):sub(1, bytes) end
-  return { opencl = opencl, kind = kind, bytes = bytes, fraction_bits = 0, epsilon = 0, encode = encode, decode = decode }
+  return {
+    opencl = opencl, kind = kind, bytes = bytes, fraction_bits = 0, epsilon = 0, encode = encode, decode = decode,
+  }
 end
 
 ---OpenCL's own types. Half goes through vload_half and vstore_half, which need no extension.

@@ -80,7 +80,9 @@ return {
 
   parts = {
     xgemm = {},
-    xgemm_direct = { description = "the one-launch form, at a small problem", set = { FORM = "direct" }, problems = { cube(256) } },
+    xgemm_direct = {
+      description = "the one-launch form, at a small problem", set = { FORM = "direct" }, problems = { cube(256) },
+    },
     routine_xgemm = {
       description = "a ladder of sizes, so that rows pick between the forms",
       problems = { cube(32), cube(128), cube(256), cube(512), cube(2048) },

@@ -24,14 +24,17 @@ local names = files.shipped_names("^runtime/cli/commands/(.+)%.lua$")
 ---@param name string
 ---@return Command
 local function load_command(name)
-  if not tables.index_of(names, name) then mistake.usage("unknown command '%s'; there are %s", name, table.concat(names, ", ")) end
+  if not tables.index_of(names, name) then
+    mistake.usage("unknown command '%s'; there are %s", name, table.concat(names, ", "))
+  end
   return (require("runtime.cli.commands." .. name))
 end
 
 ---@return string
 local function overview()
   local rows = tables.map(names, function(name) return { "  " .. name, load_command(name).summary } end)
-  return "Usage: hone COMMAND [OPTIONS]\n\n" .. output.columns(rows) .. "\n`hone COMMAND --help` lists a command's options.\n"
+  return "Usage: hone COMMAND [OPTIONS]\n\n" .. output.columns(rows)
+    .. "\n`hone COMMAND --help` lists a command's options.\n"
 end
 
 ---A store that cannot be read stops only the commands that need it.

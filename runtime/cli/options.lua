@@ -56,18 +56,33 @@ end
 ---The options that several commands share.
 ---@type table<string, Option>
 options.common = {
-  precision = { name = "precision", letter = "p", value = "P", help = "a name such as single, a code such as 32, or a file (default: single)" },
-  device = { name = "device", letter = "d", value = "D", help = "an index or part of a name (default: the first GPU, or else the first device)" },
+  precision = {
+    name = "precision", letter = "p", value = "P",
+    help = "a name such as single, a code such as 32, or a file (default: single)",
+  },
+  device = {
+    name = "device", letter = "d", value = "D",
+    help = "an index or part of a name (default: the first GPU, or else the first device)",
+  },
   size = { name = "size", value = "m=...,n=...", help = "sizes (default: the spec's)", read = options.assignments },
-  mode = { name = "mode", value = "transa=T,...", help = "modes (default: the first of each)", read = options.assignments },
+  mode = {
+    name = "mode", value = "transa=T,...", help = "modes (default: the first of each)", read = options.assignments,
+  },
   set = { name = "set", value = "A=1,B=2", help = "hold parameters at these values", read = options.assignments },
   option = {
     name = "option", value = "NAME=VALUE", help = "set one of the strategy's options", read = options.assignments,
   },
   log = { name = "log", value = "FILE.csv", help = "write a row for each evaluation" },
   seed = { name = "seed", value = "N", help = "for random choices (default: 1)", read = options.integer(0) },
-  jobs = { name = "jobs", letter = "j", value = "N", help = "workers that compile side by side (default: one for each core)", read = options.integer(1) },
-  time_limit = { name = "time-limit", value = "T", help = "stop a candidate that builds or runs for longer (default: 60s to build; 10s and 10 times the fallback's time to run)", read = options.duration },
+  jobs = {
+    name = "jobs", letter = "j", value = "N", help = "workers that compile side by side (default: one for each core)",
+    read = options.integer(1),
+  },
+  time_limit = {
+    name = "time-limit", value = "T",
+    help = "stop a candidate that runs for longer (default: 10s, plus 10 times the fallback's time)",
+    read = options.duration,
+  },
   verbose = { name = "verbose", letter = "v", help = "pass on what drivers and kernels print" },
 }
 
@@ -85,7 +100,10 @@ end
 ---@return string
 function options.help(name, command)
   local rows = tables.map(all_of(command), function(option)
-    return { ("  %s--%s %s"):format(option.letter and "-" .. option.letter .. ", " or "    ", option.name, option.value or ""), option.help }
+    return {
+      ("  %s--%s %s"):format(option.letter and "-" .. option.letter .. ", " or "    ", option.name, option.value or ""),
+      option.help,
+    }
   end)
   local usage = ("Usage: hone %s %s[OPTIONS]"):format(name, command.operand and command.operand .. " " or "")
   return ("%s\n\n%s.\n\n%s"):format(usage, command.summary, output.columns(rows))
@@ -98,7 +116,9 @@ local function check_operands(name, command, operands)
   local operand = command.operand or ""
   local most = operand:find("...", 1, true) and math.huge or operand == "" and 0 or 1
   if #operands > most then mistake.usage("unexpected '%s'; see `hone %s --help`", operands[most + 1], name) end
-  if #operands == 0 and operand:match("^%u") then mistake.usage("%s needs a %s; see `hone %s --help`", name, operand:match("%u+"), name) end
+  if #operands == 0 and operand:match("^%u") then
+    mistake.usage("%s needs a %s; see `hone %s --help`", name, operand:match("%u+"), name)
+  end
 end
 
 ---The options' values by name, with `_` for `-`, and the operands as a list.

@@ -49,8 +49,10 @@ function Progress:tick()
   local loop, now = self.loop, system.seconds()
   if not (self.width and loop) or now - self.drawn < REDRAW_SECONDS then return end
   local done = loop:progress()
-  local filled, left = math.floor(done * BAR_WIDTH), math.ceil(math.min((now - loop.started) * (1 - done) / math.max(done, 1e-3), 359999))
-  local line = ("[%s%s] %d tried, best %s, %d:%02d left"):format(("#"):rep(filled), ("."):rep(BAR_WIDTH - filled), loop.evaluations,
+  local filled, left = math.floor(done * BAR_WIDTH), math.ceil(
+    math.min((now - loop.started) * (1 - done) / math.max(done, 1e-3), 359999))
+  local line = ("[%s%s] %d tried, best %s, %d:%02d left"):format(("#"):rep(filled), ("."):rep(
+    BAR_WIDTH - filled), loop.evaluations,
     loop.best_ms and output.speed(self.problem, loop.best_ms) or "none", left // 60, left % 60)
   io.stderr:write("\r", line:sub(1, self.width - 1), "\27[K")
   self.drawn = now
@@ -59,7 +61,8 @@ end
 ---@param point Point
 function Progress:point(point)
   if self.width then return self:tick() end
-  local result = point.ms and output.number(point.ms) .. " ms" or point.status .. " (" .. (point.message or ""):gsub("%s+", " "):sub(1, 200) .. ")"
+  local result = point.ms and output.number(point.ms) .. " ms"
+    or point.status .. " (" .. (point.message or ""):gsub("%s+", " "):sub(1, 200) .. ")"
   local mark = point.resumed and " resumed" or point.ms and point.ms == self.loop.best_ms and " best" or ""
   self:say(("%4d  %s  %s%s"):format(self.loop.evaluations, forms.describe(point.values), result, mark))
 end

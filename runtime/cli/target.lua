@@ -46,9 +46,12 @@ end
 ---@param given table
 ---@return Problem
 function target.problem(spec, given)
-  local sizes, modes = target.usable(spec:complete_sizes(given.size or {})), target.usable(spec:complete_modes(given.mode or {}))
+  local sizes, modes = target.usable(spec:complete_sizes(given.size or {})), target.usable(
+    spec:complete_modes(given.mode or {}))
   local problem = problems.new(spec, sizes, modes)
-  if not problem:is_legal() then mistake.usage("%s: %s is not a legal problem", mistake.definition(spec.legal), problem:text()) end
+  if not problem:is_legal() then
+    mistake.usage("%s: %s is not a legal problem", mistake.definition(spec.legal), problem:text())
+  end
   return problem
 end
 

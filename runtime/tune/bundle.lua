@@ -24,7 +24,8 @@ function bundle.tree(spec, entries, first_text)
   local rows = tables.map(entries, function(entry)
     local device, variant = entry.device, entry.variant
     return {
-      entry.role, device.type, device.vendor, device.architecture, device.name, entry.modes, entry.sizes, variant.parameters,
+      entry.role, device.type, device.vendor, device.architecture, device.name, entry.modes, entry.sizes,
+      variant.parameters,
       entry.note, plan_number[variant.plan], #plans + source_number[variant.source],
     }
   end)
@@ -39,7 +40,8 @@ end
 function bundle.rows_of(rows, spec)
   local spec_file, precision_file = stores.file_of(spec.source), stores.file_of(spec.precision.source)
   return tables.filter(rows, function(row)
-    return row.kernel == spec.name and row.precision == spec.precision.name and row.spec_file == spec_file and row.precision_file == precision_file
+    return row.kernel == spec.name and row.precision == spec.precision.name and row.spec_file == spec_file
+      and row.precision_file == precision_file
   end)
 end
 
@@ -50,13 +52,17 @@ local function refresh_one(rows)
   local spec = mistake.check(specs.load(first.spec_file ~= "" and first.spec_file or first.kernel, precision))
   -- The user's spec may have the name of a shipped one, or of another of theirs.
   local own = first.spec_file .. first.precision_file
-  local path = ("%s/bundles/%s.%s.%sbundle"):format(stores.home(), spec.name, precision.name, own == "" and "" or files.hash(own) .. ".")
+  local path = ("%s/bundles/%s.%s.%sbundle"):format(stores.home(), spec.name, precision.name,
+    own == "" and "" or files.hash(own) .. ".")
   local rows_hash = files.hash(json.encode(rows))
   local stamp, stamped_rows = library.bundle_stamp(path)
   if stamp == spec.hash and stamped_rows == rows_hash then return end
   local entries = tables.map(db.merge({}, rows), function(row)
     local entry, reason = catalogue.from_row(spec, row)
-    if not entry then io.stderr:write(("hone: a row of %s in %s no longer fits, and is not used: %s\n"):format(spec.name, precision.name, reason)) end
+    if not entry then
+      io.stderr:write(
+        ("hone: a row of %s in %s no longer fits, and is not used: %s\n"):format(spec.name, precision.name, reason))
+    end
     return entry
   end)
   mistake.check(library.write_sealed(path, tree.write(bundle.tree(spec, entries, rows_hash))))

@@ -86,7 +86,9 @@ end
 local function judge(worker, experiment, standings, defender)
   table.sort(standings, function(a, b) return a.racer.ms < b.racer.ms end)
   local before_ms, challenger_ms = defender and defender.racer.ms, standings[1] and standings[1].racer.ms
-  local held = { problem = experiment.problem, before_ms = before_ms, after_ms = before_ms, challenger_ms = challenger_ms }
+  local held = {
+    problem = experiment.problem, before_ms = before_ms, after_ms = before_ms, challenger_ms = challenger_ms,
+  }
   local winners = tables.filter(standings, function(standing) return standing.racer.wins or not defender end)
   for _, standing in ipairs(winners) do
     if passes_probes(worker, experiment, standing.point) then
@@ -117,7 +119,9 @@ function contest.decide(worker, experiment, incumbent)
       count = 1
     else
       local incumbent_at_fault = defender and (#finalists == 0 or not race(worker, experiment, {}, defender))
-      disqualify(experiment, incumbent_at_fault and incumbent or finalists[1], { status = "crashed", message = failure })
+      disqualify(experiment, incumbent_at_fault and incumbent or finalists[1], {
+        status = "crashed", message = failure,
+      })
     end
   until outcome
   return outcome

@@ -51,7 +51,9 @@ local function read_rows(sheet, text, separator)
     local comment_end = text:match("^#[^\n]*\n()", position)
     local cells, after = {} --[[@as table?]], comment_end
     if not comment_end then cells, after = record(text, position, separator) end
-    if not cells then return mistake.fail("%s:%d: a quotation mark is not closed at the end of its cell", sheet.path, line) end
+    if not cells then
+      return mistake.fail("%s:%d: a quotation mark is not closed at the end of its cell", sheet.path, line)
+    end
     local joined = table.concat(cells)
     if joined ~= "" and joined ~= heading then
       if table.concat(cells, "", #sheet.header + 1) ~= "" or #cells < #sheet.header - 1 then
@@ -110,7 +112,8 @@ function csv.column(sheet, column)
     local text = row[column]
     if text:find("^[-+]?%d[%d.,]*[eE]?[-+]?%d*$") and text:find(mark == "," and "[.,]" or ",") then
       if not mark and text:find("^[-+]?%d+,%d%d%d$") then
-        mistake.fail("%s:%d: is the comma in %s a decimal mark? Write a point, or no mark for thousands", sheet.path, row.line, text)
+        mistake.fail("%s:%d: is the comma in %s a decimal mark? Write a point, or no mark for thousands",
+          sheet.path, row.line, text)
       end
       text = text:gsub(grouping, "%1"):gsub(mark or "%.", mark == "," and "." or "%0")
     end

@@ -37,8 +37,10 @@ function devices.list(pool)
     for index, name in ipairs(plan.DEVICE_FACTS) do facts[name] = fields[9 + index] end
     for name in fields[8]:gmatch("%S+") do extensions[#extensions + 1] = name end
     return {
-      index = fields[1], identity = { type = fields[2], vendor = legible(fields[3]), architecture = fields[4], name = legible(fields[5]) },
-      reported_name = legible(fields[6]), driver = legible(fields[7]), extensions = extensions, memory_bytes = fields[9], facts = facts,
+      index = fields[1],
+      identity = { type = fields[2], vendor = legible(fields[3]), architecture = fields[4], name = legible(fields[5]) },
+      reported_name = legible(fields[6]), driver = legible(fields[7]), extensions = extensions,
+      memory_bytes = fields[9], facts = facts,
       host = { cores = greeting.host[1], memory_bytes = greeting.host[2] },
     }
   end)
@@ -49,15 +51,22 @@ end
 ---@param wanted string?
 ---@return Device
 function devices.choose(all, wanted)
-  if not wanted then return tables.filter(all, function(device) return device.identity.type == "gpu" end)[1] or all[1] end
-  local function named(device) return (device.reported_name .. " " .. device.identity.name):lower():find(wanted:lower(), 1, true) end
+  if not wanted then
+    return tables.filter(all, function(device) return device.identity.type == "gpu" end)[1] or all[1]
+  end
+  local function named(device)
+    return (device.reported_name .. " " .. device.identity.name):lower():find(wanted:lower(), 1, true)
+  end
   local function numbered(device) return device.index == tonumber(wanted) end
   -- One or two digits are an index; more may be a model's number.
   local found = tables.filter(all, wanted:match("^%d%d?$") and numbered or named)
   local others = tables.filter(found, function(device) return device.reported_name ~= found[1].reported_name end)
   if #found == 0 or #others > 0 then
-    local listed = tables.map(all, function(device) return ("\n  %d  %s"):format(device.index, device.reported_name) end)
-    mistake.usage("%s '%s'; the devices are:%s", #found == 0 and "no device matches" or "several devices match", wanted, table.concat(listed))
+    local listed = tables.map(all, function(device)
+      return ("\n  %d  %s"):format(device.index, device.reported_name)
+    end)
+    mistake.usage("%s '%s'; the devices are:%s",
+      #found == 0 and "no device matches" or "several devices match", wanted, table.concat(listed))
   end
   return found[1]
 end

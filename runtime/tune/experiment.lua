@@ -42,7 +42,8 @@ function experiment.new(lab, rig, problem, method)
   local earlier = method.settings.cold and {} or lab.store:earlier_points(lab.device, problem, method)
   -- A failure may have been the fault of a reference or a time limit that has since been mended.
   self.earlier = tables.filter(earlier, function(point)
-    return point.status == "ok" or point.same_spec and (point.status ~= "timeout" or point.settings.time_limit == method.settings.time_limit)
+    return point.status == "ok"
+      or point.same_spec and (point.status ~= "timeout" or point.settings.time_limit == method.settings.time_limit)
   end)
   for _, point in ipairs(self.earlier) do self.by_source[forms.describe(point.values) .. point.source_hash] = point end
   return setmetatable(self, Experiment)

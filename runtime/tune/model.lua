@@ -40,7 +40,9 @@ local function features_of(parameter)
     place[value], power[value] = (rank - 1) / (#values - 1), is_scale and is_power_of_two(value) and 1 or 0
   end
   if #values == 1 then return {} end
-  if not is_scale then return { { name = name, at = place, absent = -1, slope = 0, step = name == "FORM" and OTHER_FORM or OTHER_CHOICE } } end
+  if not is_scale then
+    return { { name = name, at = place, absent = -1, slope = 0, step = name == "FORM" and OTHER_FORM or OTHER_CHOICE } }
+  end
   local powers = #tables.filter(values, is_power_of_two)
   return {
     { name = name, at = place, absent = 0.5, slope = WHOLE_RANGE, step = ANY_CHANGE },
@@ -94,7 +96,9 @@ end
 ---@param configuration Configuration
 ---@param point number[] scratch space
 function Model:add(configuration, point)
-  for index, feature in ipairs(self.features) do point[index] = feature.at[configuration[feature.name]] or feature.absent end
+  for index, feature in ipairs(self.features) do
+    point[index] = feature.at[configuration[feature.name]] or feature.absent
+  end
   local number = self.process:add(point)
   self.pool[number], self.number[configuration] = configuration, number
 end
@@ -161,7 +165,9 @@ end
 ---@param started Configuration[] grows as the search goes on
 ---@return Model
 function model.new(search, started)
-  local self = setmetatable({ search = search, started = started, features = {}, pool = {}, times = {}, learnt = 0 }, Model)
+  local self = setmetatable({
+    search = search, started = started, features = {}, pool = {}, times = {}, learnt = 0,
+  }, Model)
   for _, parameter in ipairs(search.space.parameters) do tables.append(self.features, features_of(parameter)) end
   self:follow()
   return self

@@ -24,7 +24,9 @@ end
 ---As the library reads it.
 ---@return string
 function Problem:text()
-  return (table.concat({ tables.assignments(self.sizes, self.spec.size_names), tables.assignments(self.modes) }, " "):gsub(" $", ""))
+  return (table.concat({
+    tables.assignments(self.sizes, self.spec.size_names), tables.assignments(self.modes),
+  }, " "):gsub(" $", ""))
 end
 
 ---@return string
@@ -89,7 +91,8 @@ function Problem:resized(choose)
     for position, name in ipairs(self.spec.size_names) do
       local wanted = math.max(choose(position, self.sizes[name]), 1)
       -- A size that is 1 by default counts repeats, such as batches; a few will do.
-      sizes[name] = self.spec.sizes[name] == 1 and math.min(wanted, 3) or expression.vocabulary.round_up(wanted, 1 << shift)
+      sizes[name] = self.spec.sizes[name] == 1 and math.min(wanted, 3)
+        or expression.vocabulary.round_up(wanted, 1 << shift)
     end
     local resized = problem.new(self.spec, sizes, self.modes)
     if resized:is_legal() then return resized end
@@ -111,7 +114,9 @@ function Problem:probes()
     probes[#probes + 1] = resized and { problem = resized, conditions = conditions }
   end
   add(self:resized(function() return 1 end), {})
-  add(self:resized(function(position) return ({ 7, 3, 5 })[position] or 2 end), { offset = 3, padding = 2, increment = 2 })
+  add(self:resized(function(position) return ({ 7, 3, 5 })[position] or 2 end), {
+    offset = 3, padding = 2, increment = 2,
+  })
   add(self:resized(odd(span // 4)), { offset = 1, padding = 3, increment = -3, reals = true })
   add(self:resized(odd(span)), {})
   add(self:resized(round), { offset = 64, padding = 32 })

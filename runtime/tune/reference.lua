@@ -26,7 +26,8 @@ local function indexed(buffer, s, at)
     if not is_matrix then j, batch = 0, j end
     batch = batches > 1 and batch or 0
     if not (i and j and i >= 0 and i < rows and j >= 0 and j < columns and batch >= 0 and batch < batches) then
-      mistake.raise("%s has no element (%s%s); indices start at 0", buffer.name, i, is_matrix and ", " .. tostring(j) or "")
+      mistake.raise("%s has no element (%s%s); indices start at 0",
+        buffer.name, i, is_matrix and ", " .. tostring(j) or "")
     end
     return at(i + rows * (j + columns * batch), i, j)
   end
@@ -45,12 +46,16 @@ local function initial(buffer, position, element, palettes, s)
   local decoded, pick = {}, library.pick
   for region, palette in ipairs(palettes) do
     decoded[region] = {}
-    for place = 0, 255 do decoded[region][place] = palette.bytes == "" and blank or element:decode(palette.bytes, place * element.bytes + 1) end
+    for place = 0, 255 do
+      decoded[region][place] = palette.bytes == "" and blank or element:decode(palette.bytes, place * element.bytes + 1)
+    end
   end
   local only = not palettes[1].where and decoded[1]
   return indexed(buffer, s, only and function(number) return only[pick(position, number)] end or function(number, i, j)
     for region, palette in ipairs(palettes) do
-      if not palette.where or expression.of(palette.where(s, i, j)) ~= 0 then return decoded[region][pick(position, number)] end
+      if not palette.where or expression.of(palette.where(s, i, j)) ~= 0 then
+        return decoded[region][pick(position, number)]
+      end
     end
     return blank
   end)
@@ -66,7 +71,9 @@ local function final(buffer, position, element, read, s)
   local pages = {}
   return indexed(buffer, s, function(number)
     local page = number // PAGE
-    pages[page] = pages[page] or tables.map(read(position, page * PAGE, PAGE), function(bytes) return element:decode(bytes, 1) end)
+    pages[page] = pages[page] or tables.map(read(position, page * PAGE, PAGE), function(bytes)
+      return element:decode(bytes, 1)
+    end)
     return pages[page][number % PAGE + 1]
   end)
 end
@@ -86,11 +93,15 @@ local function places(buffer, s, terms)
     if not seen[number] then found[#found + 1], seen[number] = { i, j, k }, true end
   end
   if total <= math.min(affordable, MOST_WHOLE) then
-    for number = 0, total - 1 do add(number % extents[1], number // extents[1] % extents[2], number // extents[1] // extents[2]) end
+    for number = 0, total - 1 do
+      add(number % extents[1], number // extents[1] % extents[2], number // extents[1] // extents[2])
+    end
     return found
   end
   -- Along each axis: the first, the last, or anywhere. Samples from the 27th on are anywhere along all.
-  local function along(axis, way) return way == 0 and 0 or way == 1 and extents[axis] - 1 or random(0, extents[axis] - 1) end
+  local function along(axis, way)
+    return way == 0 and 0 or way == 1 and extents[axis] - 1 or random(0, extents[axis] - 1)
+  end
   for sample = 0, math.max(math.min(affordable, MOST_SAMPLES), 27) - 1 do
     local ways = math.min(sample, 26)
     add(along(1, ways % 3), along(2, ways // 3 % 3), along(3, ways // 9))
@@ -102,7 +113,9 @@ end
 ---@param x any
 ---@return boolean
 local function is_whole(element, x)
-  return #tables.filter({ element.host.split(x) }, function(part) return part % 1 ~= 0 or math.abs(part) >= 1 << 24 end) == 0
+  return #tables.filter({ element.host.split(x) }, function(part)
+    return part % 1 ~= 0 or math.abs(part) >= 1 << 24
+  end) == 0
 end
 
 ---@param buffer Argument
@@ -124,9 +137,12 @@ local function compare(buffer, element, indices, sides, made, exact)
     if distance > worst then worst, report = distance, { at = at, got = got, wanted = wanted } end
   end
   if not report or not exact and worst <= made.tolerance * largest then return nil end
-  local function show(x) return table.concat(tables.map({ element.host.split(x) }, function(part) return ("%.9g"):format(part) end), ", ") end
+  local function show(x)
+    return table.concat(tables.map({ element.host.split(x) }, function(part) return ("%.9g"):format(part) end), ", ")
+  end
   local where = table.concat(report.at, ", ", 1, (buffer.kind == "matrix" and 2 or 1) + (buffer.batches and 1 or 0))
-  return ("at %s(%s) it gives %s where %s is expected"):format(buffer.name, where, show(report.got), show(report.wanted))
+  return ("at %s(%s) it gives %s where %s is expected"):format(buffer.name, where, show(report.got),
+    show(report.wanted))
 end
 
 ---Fails, at the reference's line, if the fallback is wrong.
@@ -145,16 +161,23 @@ function reference.check(problem, conditions, made, read)
   for index, output in ipairs(spec.arguments) do
     if output.access ~= "in" then
       local element, direct = output:element(spec.precision), spec:judge_of(output, "reference")
-      local result, judge = final(output, index - 1, element, read, s), direct or spec:judge_of(output, "residual") --[[@as function]]
-      local a = sandbox.strict(tables.merge(before, { result = not direct and result or nil }), "size, mode or argument")
+      local result, judge = final(output, index - 1, element, read, s), direct
+        or spec:judge_of(output, "residual") --[[@as function]]
+      local a = sandbox.strict(tables.merge(before, {
+        result = not direct and result or nil,
+      }), "size, mode or argument")
       local function sides(i, j, k)
         if not direct then return judge(a, i, j, k) end
         local wanted = direct(a, i, j, k)
         return result(i, j, k), wanted and element:decode(element:encode(wanted), 1)
       end
-      local indices, exact = places(output, s, problem:evaluate("terms") or 1), direct and not conditions.reals and not spec.tolerance
+      local indices, exact = places(output, s, problem:evaluate("terms") or 1), direct and not conditions.reals
+        and not spec.tolerance
       local wrong = mistake.protect(judge, tostring(problem), compare, output, element, indices, sides, made, exact)
-      if wrong then mistake.fail("%s: the fallback disagrees with this reference: %s\n  in %s", mistake.definition(judge), wrong, problem) end
+      if wrong then
+        mistake.fail("%s: the fallback disagrees with this reference: %s\n  in %s",
+          mistake.definition(judge), wrong, problem)
+      end
     end
   end
 end

@@ -58,7 +58,9 @@ end
 ---@return number
 function replay.fraction(recording, loop, evaluations)
   local best_ms = math.huge
-  for index = 1, math.min(evaluations, #loop.history) do best_ms = math.min(best_ms, loop.history[index].ms or best_ms) end
+  for index = 1, math.min(evaluations, #loop.history) do
+    best_ms = math.min(best_ms, loop.history[index].ms or best_ms)
+  end
   return recording.best_ms / best_ms
 end
 
@@ -78,8 +80,12 @@ function replay.score(recording, request, seeds, budgets)
     local loop, problem = nil, nil
     for index = #budgets, 1, -1 do
       if not loop or loop.progress_was_read then
-        local labels = { space = recording.name, strategy = request.strategy.name, seed = seed, budget = budgets[index] }
-        loop, problem = replay.run(recording, tables.merge(request, { seed = seed, evaluations = budgets[index], labels = labels }))
+        local labels = {
+          space = recording.name, strategy = request.strategy.name, seed = seed, budget = budgets[index],
+        }
+        loop, problem = replay.run(recording, tables.merge(request, {
+          seed = seed, evaluations = budgets[index], labels = labels,
+        }))
         if problem then error(problem, 0) end
         evaluations = evaluations + loop.evaluations
       end

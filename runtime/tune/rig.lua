@@ -47,7 +47,9 @@ function rig.new(spec, device, options)
   local all = emit.with_callees({ spec })
   local requests = tables.map(all, function(each)
     local request = bundle.tree(each, catalogue.entries(each, db.shipped()), interface.write(each, {}))
-    local places = tables.map(tables.keys(each.callees), function(name) return tables.index_of(all, each.callees[name]) - 1 end)
+    local places = tables.map(tables.keys(each.callees), function(name)
+      return tables.index_of(all, each.callees[name]) - 1
+    end)
     return tree.write(tables.append(request, { tree.list("callees", places) }))
   end)
   return setmetatable(tables.merge(options, { spec = spec, device = device, tables = requests, trials = {} }), Rig)
@@ -77,7 +79,8 @@ function Rig:trial(problem, conditions, slot)
   local key = problem:text() .. " " .. tables.assignments(conditions)
   self.trials[key] = self.trials[key] or {
     problem = problem, conditions = conditions, slot = slot, checked = {},
-    data = data.make(self.spec, problem.sizes, problem.modes, plan.symbolic_problem(self.spec, problem.modes), conditions),
+    data = data.make(self.spec, problem.sizes, problem.modes, plan.symbolic_problem(self.spec, problem.modes),
+      conditions),
   }
   return self.trials[key]
 end
@@ -97,7 +100,8 @@ function Rig:blame_fallback(trial, reply)
   local fallback = variants.expand(spec, problem.modes, variants.fallback_values(spec, problem.modes))
   local traced = variants.trace_log(fallback, reply.text)
   local where = traced:match("([^%s:]+:%d+): ") or sandbox.locate(spec.forms[1].source, "template")
-  mistake.fail("%s: the fallback must run every legal problem, but: %s\n  in %s %s", where, traced:gsub("%s+$", ""), problem, fallback.parameters)
+  mistake.fail("%s: the fallback must run every legal problem, but: %s\n  in %s %s",
+    where, traced:gsub("%s+$", ""), problem, fallback.parameters)
 end
 
 ---Has a worker make a trial's data and run the fallback on it, and checks that against the reference.
@@ -106,9 +110,12 @@ end
 function Rig:establish(worker, trial)
   self:attach(worker)
   if worker.state[trial.slot] == trial then return end
-  local conditions, limits = trial.conditions, { build = FALLBACK_SECONDS, run = self.time_limit and 10 * self.time_limit or FALLBACK_SECONDS }
+  local conditions, limits = trial.conditions, {
+    build = FALLBACK_SECONDS, run = self.time_limit and 10 * self.time_limit or FALLBACK_SECONDS,
+  }
   local reply = worker:ask({
-    "trial", trial.slot, trial.problem:text(), conditions.offset or 0, conditions.padding or 0, conditions.increment or 1,
+    "trial", trial.slot, trial.problem:text(), conditions.offset or 0, conditions.padding or 0,
+    conditions.increment or 1,
     conditions.cold or false, trial.data.node,
   }, limits)
   if reply.status ~= "ok" then self:blame_fallback(trial, reply) end
@@ -124,7 +131,9 @@ end
 ---@param candidates Variant[]
 ---@return any[]
 function Rig:batch(candidates)
-  return bundle.tree(self.spec, tables.map(candidates, function(variant) return tables.merge(catalogue.BARE_ENTRY, { variant = variant }) end), "")
+  return bundle.tree(self.spec, tables.map(candidates, function(variant)
+    return tables.merge(catalogue.BARE_ENTRY, { variant = variant })
+  end), "")
 end
 
 ---@param numbers number[]
@@ -152,8 +161,10 @@ function Rig:measure(worker, trial, variant, best_ms)
   local request = { "measure", trial.slot, best_ms ~= nil, math.floor((best_ms or 0) * 1e6), self:batch { variant } }
   local reply = worker:ask(request, self:limits(trial))
   local point = {
-    values = variant.values, source_hash = rig.source_hash(variant), status = reply.status, timings = tables.map(reply.samples or {}, function(text) return tonumber(text) end),
-    message = reply.text and variants.trace_log(variant, reply.text), error = reply.error and (tonumber(reply.error[1]) or math.huge),
+    values = variant.values, source_hash = rig.source_hash(variant), status = reply.status,
+    timings = tables.map(reply.samples or {}, function(text) return tonumber(text) end),
+    message = reply.text and variants.trace_log(variant, reply.text),
+    error = reply.error and (tonumber(reply.error[1]) or math.huge),
   }
   if reply.strayed and reply.strayed[1] == 1 then point.status = "overrun" end
   -- A stray write or a fault may have damaged the process or its context.
@@ -198,7 +209,8 @@ end
 ---@return string? failure
 function Rig:race(worker, trial, candidates, selection)
   self:establish(worker, trial)
-  local reply = worker:ask({ "race", trial.slot, selection, self:batch(candidates) }, self:limits(trial, 2 * (#candidates + 1)))
+  local reply = worker:ask({ "race", trial.slot, selection, self:batch(candidates) },
+    self:limits(trial, 2 * (#candidates + 1)))
   if reply.status ~= "ok" then
     worker:stop()
     return nil, reply.status .. " in a race: " .. reply.text
@@ -228,7 +240,8 @@ function Rig:explain(worker, problem)
   self:attach(worker)
   local walk = tables.map(worker:demand({ "explain", problem:text() }, self:limits()).rows, function(row)
     return {
-      tier = row[1], origin = row[2], device = row[3], sizes = row[4], parameters = row[5], note = row[6], verdict = row[7],
+      tier = row[1], origin = row[2], device = row[3], sizes = row[4], parameters = row[5], note = row[6],
+      verdict = row[7],
       distance = math.log(tonumber(row[8]) or math.huge), far = row[9] == 1,
     }
   end)
@@ -252,7 +265,8 @@ function Rig:room_for_workers(problem)
   -- Each has two trials, scratch and a context on the device, and three copies of each trial on the host.
   local bytes, overhead = problem:bytes(), 768 << 20
   local on_device = self.device.memory_bytes * 0.8 / (3 * bytes + overhead)
-  local on_host = self.device.host.memory_bytes * 0.8 / ((self.device.identity.type == "gpu" and 4 or 7) * bytes + overhead)
+  local on_host = self.device.host.memory_bytes * 0.8 / (
+    (self.device.identity.type == "gpu" and 4 or 7) * bytes + overhead)
   return math.max(math.floor(math.min(on_device, on_host)), 1)
 end
 

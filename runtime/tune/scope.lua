@@ -16,12 +16,15 @@ local scope = {}
 ---@return Form
 local function restricted(form, problem, device)
   if not form.needs then return form end
-  local known = tables.merge(plan.symbolic_problem(problem.spec, problem.modes), problem.sizes, { device = device.facts })
+  local known = tables.merge(plan.symbolic_problem(problem.spec, problem.modes), problem.sizes,
+    { device = device.facts })
   local s = sandbox.strict(known, "size, mode or argument")
   local function applies(p)
     return #tables.filter(plan.declared_needs(form, p, s), function(need) return need.condition == 0 end) == 0
   end
-  return setmetatable(tables.merge(form, { constraints = tables.append(tables.merge(form.constraints), { applies }) }), getmetatable(form))
+  return setmetatable(tables.merge(form, {
+    constraints = tables.append(tables.merge(form.constraints), { applies }),
+  }), getmetatable(form))
 end
 
 ---@param spec Spec
@@ -42,7 +45,8 @@ end
 ---@return Space
 function scope.space(problem, device, pinned, random, every_form)
   local forms = scope.pinned_forms(problem.spec, pinned) or tables.filter(problem.spec.forms, function(form)
-    return (every_form or (form.suits or device.identity.type) == device.identity.type) and not devices.lacks(device, form.extensions)
+    return (every_form or (form.suits or device.identity.type) == device.identity.type)
+      and not devices.lacks(device, form.extensions)
   end)
   local function narrowed(form) return restricted(form, problem, device) end
   local space, reason = spaces.new(tables.map(forms, narrowed), problem.modes, { pinned = pinned, draw = random })

@@ -58,7 +58,9 @@ local function add(tally, fields)
   if not problem:is_legal() then mistake.raise("%s is not a legal problem", problem) end
   local text = tostring(problem)
   if not tally.by_text[text] then
-    if #tally.shapes == MAX_PROBLEMS then mistake.raise("a workload is limited to %d different problems", MAX_PROBLEMS) end
+    if #tally.shapes == MAX_PROBLEMS then
+      mistake.raise("a workload is limited to %d different problems", MAX_PROBLEMS)
+    end
     tally.by_text[text] = { problem = problem, calls = 0 }
     table.insert(tally.shapes, tally.by_text[text])
   end
@@ -124,11 +126,14 @@ local function read_csv(tally, source)
   end
   local sheet = csv.read(source, is_header)
   if not sheet then
-    return mistake.fail("%s:1: no header names the sizes of %s: %s", source.path, tally.spec.name, table.concat(needed, ", "))
+    return mistake.fail("%s:1: no header names the sizes of %s: %s",
+      source.path, tally.spec.name, table.concat(needed, ", "))
   end
   local columns = {}
   for index, name in ipairs(sheet.header) do
-    if name ~= "" and columns[name:lower()] then mistake.fail("%s:%d: two columns are called %s", source.path, sheet.line, name) end
+    if name ~= "" and columns[name:lower()] then
+      mistake.fail("%s:%d: two columns are called %s", source.path, sheet.line, name)
+    end
     columns[name:lower()] = csv.column(sheet, index)
   end
   for index, row in ipairs(sheet.rows) do
@@ -155,7 +160,7 @@ function shapes.read(path, spec, modes, only)
     read(tally, source)
   end
   local called = tables.filter(tally.shapes, function(shape) return shape.calls > 0 end)
-  if #called == 0 then mistake.fail("%s:1: there is no call of %s here", path, only and spec.name or "a known kernel") end
+  if #called == 0 then mistake.fail("%s:1: there is no call of %s", path, only and spec.name or "a known kernel") end
   return called, tables.keys(tally.unknown)
 end
 

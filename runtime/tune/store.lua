@@ -14,7 +14,8 @@ local APPLICATION_ID = 0x486f6e65 -- "Hone"
 local MIGRATIONS = { [[
   CREATE TABLE experiments (
     id TEXT PRIMARY KEY, started TEXT NOT NULL, hone_version TEXT NOT NULL,
-    device_type TEXT NOT NULL, vendor TEXT NOT NULL, architecture TEXT NOT NULL, device TEXT NOT NULL, driver TEXT NOT NULL,
+    device_type TEXT NOT NULL, vendor TEXT NOT NULL, architecture TEXT NOT NULL, device TEXT NOT NULL,
+    driver TEXT NOT NULL,
     kernel TEXT NOT NULL, precision TEXT NOT NULL, modes TEXT NOT NULL, sizes TEXT NOT NULL, spec_hash TEXT NOT NULL,
     strategy TEXT NOT NULL, seed INTEGER NOT NULL, settings TEXT NOT NULL);
   CREATE INDEX experiments_by_problem ON experiments (kernel, precision, modes, sizes);
@@ -24,10 +25,12 @@ local MIGRATIONS = { [[
     status TEXT NOT NULL, message TEXT, error REAL, time_ms REAL, timings_ms TEXT NOT NULL);
   CREATE INDEX points_by_experiment ON points (experiment);
   CREATE TABLE winners (
-    device_type TEXT NOT NULL, vendor TEXT NOT NULL, architecture TEXT NOT NULL, device TEXT NOT NULL, driver TEXT NOT NULL,
+    device_type TEXT NOT NULL, vendor TEXT NOT NULL, architecture TEXT NOT NULL, device TEXT NOT NULL,
+    driver TEXT NOT NULL,
     kernel TEXT NOT NULL, precision TEXT NOT NULL, modes TEXT NOT NULL, sizes TEXT NOT NULL,
     parameters TEXT NOT NULL, time_ms REAL, spec_file TEXT NOT NULL, precision_file TEXT NOT NULL,
-    PRIMARY KEY (device_type, vendor, architecture, device, kernel, precision, modes, sizes, spec_file, precision_file));
+    PRIMARY KEY (device_type, vendor, architecture, device, kernel, precision, modes, sizes, spec_file,
+      precision_file));
 ]], [[
   ALTER TABLE experiments ADD before_ms REAL; ALTER TABLE experiments ADD after_ms REAL;
 ]] }
@@ -60,10 +63,14 @@ end
 
 ---@return integer
 function Store:format()
-  local found = self:run([[SELECT *, (SELECT count(*) FROM sqlite_master) AS tables FROM pragma_user_version, pragma_application_id]])[1]
-  if found.application_id ~= APPLICATION_ID and found.tables > 0 then mistake.fail("%s: this is not a Hone store", self.path) end
+  local found = self:run(
+    [[SELECT *, (SELECT count(*) FROM sqlite_master) AS tables FROM pragma_user_version, pragma_application_id]])[1]
+  if found.application_id ~= APPLICATION_ID and found.tables > 0 then
+    mistake.fail("%s: this is not a Hone store", self.path)
+  end
   if found.user_version > #MIGRATIONS then
-    mistake.fail("%s: a newer Hone wrote this store (format %d); upgrade, or set HONE_HOME", self.path, found.user_version)
+    mistake.fail("%s: a newer Hone wrote this store (format %d); upgrade, or set HONE_HOME",
+      self.path, found.user_version)
   end
   return found.user_version
 end
@@ -136,8 +143,9 @@ end
 ---@return string id
 function Store:add_experiment(device, problem, method)
   return self:run([[
-    INSERT INTO experiments VALUES (lower(hex(randomblob(8))), strftime('%Y-%m-%dT%H:%M:%SZ'), :version, :device_type, :vendor,
-      :architecture, :device, :driver, :kernel, :precision, :modes, :sizes, :spec_hash, :strategy, :seed, :settings, NULL, NULL)
+    INSERT INTO experiments VALUES (lower(hex(randomblob(8))), strftime('%Y-%m-%dT%H:%M:%SZ'), :version,
+      :device_type, :vendor, :architecture, :device, :driver, :kernel, :precision, :modes, :sizes, :spec_hash,
+      :strategy, :seed, :settings, NULL, NULL)
     RETURNING id]],
     tables.merge(subject(device, problem, method), { version = HONE_VERSION }))[1].id
 end
@@ -173,9 +181,13 @@ function Store:put_point(experiment, point, seconds)
   local parameters = object(point.values)
   point.id = point.id or files.hash(experiment .. parameters)
   self:run([[
-    INSERT INTO points VALUES (:id, :experiment, :seconds, :parameters, :source_hash, :status, :message, :error, :ms, :timings)
-    ON CONFLICT (id) DO UPDATE SET status = :status, message = :message, error = :error, time_ms = :ms, timings_ms = :timings]],
-    tables.merge(point, { experiment = experiment, seconds = seconds, parameters = parameters, timings = json.encode(point.timings) }))
+    INSERT INTO points
+    VALUES (:id, :experiment, :seconds, :parameters, :source_hash, :status, :message, :error, :ms, :timings)
+    ON CONFLICT (id) DO UPDATE
+    SET status = :status, message = :message, error = :error, time_ms = :ms, timings_ms = :timings]],
+    tables.merge(point, {
+      experiment = experiment, seconds = seconds, parameters = parameters, timings = json.encode(point.timings),
+    }))
 end
 
 ---@class EarlierPoint: Point
@@ -194,7 +206,8 @@ function Store:earlier_points(device, problem, method)
   local rows = self:run(sql:format(SAME_METHOD, SAME_SUBJECT), subject(device, problem, method))
   return tables.map(rows, function(row)
     return {
-      id = row.id, values = json.decode(row.parameters), source_hash = row.source_hash, status = row.status, message = row.message,
+      id = row.id, values = json.decode(row.parameters), source_hash = row.source_hash, status = row.status,
+      message = row.message,
       error = row.error, ms = row.time_ms, timings = json.decode(row.timings_ms), resumed = true,
       same_spec = row.same_spec == 1, same_method = row.same_method == 1, settings = json.decode(row.settings),
     }
@@ -213,7 +226,8 @@ end
 ---@param point { values: Values, ms: number? }
 function Store:put_row(device, problem, point)
   self:run([[
-    REPLACE INTO winners VALUES (:device_type, :vendor, :architecture, :device, :driver, :kernel, :precision, :modes, :sizes,
+    REPLACE INTO winners
+    VALUES (:device_type, :vendor, :architecture, :device, :driver, :kernel, :precision, :modes, :sizes,
       :parameters, :time_ms, :spec_file, :precision_file)]],
     tables.merge(subject(device, problem), {
       parameters = object(point.values), time_ms = point.ms and tonumber(("%.4g"):format(point.ms)),

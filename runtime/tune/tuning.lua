@@ -58,8 +58,10 @@ end
 ---@param loop Loop
 local function resume(experiment, loop)
   for _, earlier in ipairs(experiment.earlier) do
-    local configuration = earlier.same_method and loop.evaluations < loop.budget.evaluations and loop.space:find(earlier.values)
-    local point = configuration and not loop.points[configuration] and experiment:recall(experiment:expand(tables.merge(configuration)))
+    local configuration = earlier.same_method and loop.evaluations < loop.budget.evaluations
+      and loop.space:find(earlier.values)
+    local point = configuration and not loop.points[configuration]
+      and experiment:recall(experiment:expand(tables.merge(configuration)))
     if point then loop:record(configuration --[[@as Configuration]], point) end
   end
 end
@@ -78,10 +80,15 @@ local function known_good(experiment, space)
   end
   for index = 1, math.min(#timed, 3) do add(timed[index].values) end
   for _, row in ipairs(tables.append(experiment.lab.store:rows(), db.shipped())) do
-    if row.kernel == spec.name and row.precision == spec.precision.name and row.device.type == experiment.lab.device.identity.type then add(row.parameters) end
+    if row.kernel == spec.name and row.precision == spec.precision.name
+      and row.device.type == experiment.lab.device.identity.type then
+      add(row.parameters)
+    end
   end
   for _, subspace in ipairs(space.subspaces) do
-    for _, default in ipairs(tables.append(tables.merge(subspace.form.defaults), { {} })) do add(tables.merge(default.parameters, { FORM = subspace.form.name })) end
+    for _, default in ipairs(tables.append(tables.merge(subspace.form.defaults), { {} })) do
+      add(tables.merge(default.parameters, { FORM = subspace.form.name }))
+    end
   end
   return found
 end

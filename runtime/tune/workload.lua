@@ -38,7 +38,9 @@ local function for_each(lab, shapes, time_limit, job)
     room = math.min(room, rig_of[spec]:room_for_workers(shape.problem))
   end
   lab.pool:resize(room)
-  local results = lab.pool:map(shapes, function(worker, shape) return job(worker, rig_of[shape.problem.spec], shape) end)
+  local results = lab.pool:map(shapes, function(worker, shape)
+    return job(worker, rig_of[shape.problem.spec], shape)
+  end)
   return tables.map(shapes, function(_, index) return results[index] end)
 end
 

@@ -13,12 +13,17 @@ return {
       local identity, facts = device.identity, device.facts
       return {
         device.index, identity.type, identity.vendor, identity.architecture, identity.name, device.driver, facts.units,
-        facts.group_size, facts.local_bytes // 1024 .. " KiB", devices.lacks(device, { "cl_khr_fp64" }) and "no" or "yes",
+        facts.group_size, facts.local_bytes // 1024 .. " KiB",
+        devices.lacks(device, { "cl_khr_fp64" }) and "no" or "yes",
       }
     end)
-    table.insert(rows, 1, { "index", "type", "vendor", "architecture", "name", "driver", "units", "group", "local", "doubles" })
+    table.insert(rows, 1, {
+      "index", "type", "vendor", "architecture", "name", "driver", "units", "group", "local", "doubles",
+    })
     local listed = tables.map(all, function(device)
-      return tables.merge(device.identity, device.facts, { index = device.index, driver = device.driver, extensions = device.extensions })
+      return tables.merge(device.identity, device.facts, {
+        index = device.index, driver = device.driver, extensions = device.extensions,
+      })
     end)
     return { text = output.columns(rows), data = { devices = listed } }
   end,

@@ -9,18 +9,25 @@ local target = require "runtime.cli.target"
 ---@return string
 local function describe(step)
   local place = step.tier == "fallback" and "fallback"
-    or ("%s row for %s, tier: %s, distance %.2f%s"):format(step.origin, step.sizes, step.tier, step.distance, step.far and " (far)" or "")
+    or ("%s row for %s, tier: %s, distance %.2f%s"):format(step.origin, step.sizes, step.tier, step.distance,
+      step.far and " (far)" or "")
   local verdict = step.verdict == "chosen" and "chosen " or step.verdict == "" and "       " or "skipped"
-  local details = tables.filter({ step.parameters, (step.device .. " " .. step.note):gsub("^ ", ""), verdict == "skipped" and step.verdict or "" },
+  local details = tables.filter({
+    step.parameters, (step.device .. " " .. step.note):gsub("^ ", ""), verdict == "skipped" and step.verdict or "",
+  },
     function(line) return line ~= "" end)
-  return verdict .. "  " .. table.concat({ place, table.unpack(details) }, "\n"):gsub("%s+$", ""):gsub("\n", "\n           ") .. "\n"
+  return verdict .. "  " .. table.concat({ place, table.unpack(details) }, "\n"):gsub("%s+$", ""):gsub("\n",
+    "\n           ") .. "\n"
 end
 
 ---@type Command
 return {
   summary = "Say which row a problem gets, and why",
   operand = "KERNEL",
-  options = { common.precision, common.size, common.mode, common.device, { name = "all", help = "also list the rows after the chosen one" } },
+  options = {
+    common.precision, common.size, common.mode, common.device,
+    { name = "all", help = "also list the rows after the chosen one" },
+  },
   run = function(given)
     local problem, lab = target.problem(target.spec(given), given), target.lab(given)
     local rig, chosen = rigs.new(problem.spec, lab.device, { use_cache = true }), nil
@@ -30,10 +37,14 @@ return {
       return steps
     end)
     local shown = tables.filter(walk, function(step) return given.all or step.verdict ~= "" end)
-    local function with_values(step) return tables.merge(step, { parameters = output.object(forms.parse(step.parameters)) }) end
+    local function with_values(step)
+      return tables.merge(step, { parameters = output.object(forms.parse(step.parameters)) })
+    end
     return {
       text = ("%s on %s\n"):format(problem, lab.device.identity.name) .. table.concat(tables.map(shown, describe)),
-      data = tables.merge(output.subject(problem, lab.device), { walk = tables.map(walk, with_values), chosen = chosen and with_values(chosen) }),
+      data = tables.merge(output.subject(problem, lab.device), {
+        walk = tables.map(walk, with_values), chosen = chosen and with_values(chosen),
+      }),
       failure = not chosen and "no variant can run this problem on this device" or nil,
     }
   end,

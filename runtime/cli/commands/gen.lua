@@ -40,7 +40,8 @@ local function candidates(spec, given)
   for _, modes in ipairs(given.mode and { target.usable(spec:complete_modes(given.mode)) } or spec:all_modes()) do
     local space = target.usable(spaces.new(forms, modes, { pinned = pinned }))
     if #found + math.min(given.candidates, space.listed and #space or math.huge) > MAX_CANDIDATES then
-      mistake.usage("a table is limited to %d candidates; ask for fewer, or narrow the space with --set or --mode", MAX_CANDIDATES)
+      mistake.usage("a table is limited to %d candidates; ask for fewer, or narrow the space with --set or --mode",
+        MAX_CANDIDATES)
     end
     tables.append(found, catalogue.candidates(spec, modes, forms, pinned, given.candidates))
   end
@@ -68,10 +69,15 @@ return {
   operand = "KERNEL",
   options = {
     options.common.precision, options.common.mode, options.common.set,
-    { name = "output", letter = "o", value = "DIR", help = "write the header, C and OpenCL of all rows to this folder" },
     {
-      name = "candidates", value = "N|all", help = "with -o, add candidates for hone_search, in each mode or in the one given",
-      read = function(text) return text == "all" and math.huge or options.integer(1)(text), "a positive whole number or 'all'" end,
+      name = "output", letter = "o", value = "DIR", help = "write the header, C and OpenCL of all rows to this folder",
+    },
+    {
+      name = "candidates", value = "N|all",
+      help = "with -o, add candidates for hone_search, in each mode or in the one given",
+      read = function(text)
+        return text == "all" and math.huge or options.integer(1)(text), "a positive whole number or 'all'"
+      end,
     },
     {
       name = "prefix", value = "NAME", help = "with -o, how the names of the C functions start (default: tuned_)",

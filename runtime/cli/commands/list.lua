@@ -33,13 +33,19 @@ return {
       end),
     }
     local function section(title, items, note)
-      return title .. "\n" .. output.columns(tables.map(items, function(item) return { "  " .. item.name, note(item), item.description } end))
+      return title .. "\n" .. output.columns(tables.map(items, function(item)
+        return { "  " .. item.name, note(item), item.description }
+      end))
     end
     return {
       data = data,
-      text = section("Kernels", data.kernels, function(kernel) return kernel.spec ~= kernel.name and "part of " .. kernel.spec or "" end)
+      text = section("Kernels", data.kernels, function(kernel)
+        return kernel.spec ~= kernel.name and "part of " .. kernel.spec or ""
+      end)
         .. section("\nPrecisions", data.precisions, function(precision) return precision.code or "" end)
-        .. section("\nStrategies", data.strategies, function(strategy) return strategy.default and "(default)" or "" end),
+        .. section("\nStrategies", data.strategies, function(strategy)
+          return strategy.default and "(default)" or ""
+        end),
     }
   end,
 }

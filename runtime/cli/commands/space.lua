@@ -14,10 +14,14 @@ return {
     local spec, pinned = target.spec(given), given.set or {}
     local modes = target.usable(spec:complete_modes(given.mode or {}))
     local space = target.usable(spaces.new(scope.pinned_forms(spec, pinned) or spec.forms, modes, { pinned = pinned }))
-    if not space.listed then mistake.fail("the space is too large to list or count; narrow it with --set. It can still be tuned") end
+    if not space.listed then
+      mistake.fail("the space is too large to list or count; narrow it with --set. It can still be tuned")
+    end
     if given.count then return { text = #space .. "\n", data = { count = #space } } end
     local listed = {}
-    for index = 1, #space do listed[index] = given.json and output.object(space[index]) or tostring(space[index]) .. "\n" end
+    for index = 1, #space do
+      listed[index] = given.json and output.object(space[index]) or tostring(space[index]) .. "\n"
+    end
     return { text = given.json and "" or table.concat(listed), data = { count = #space, configurations = listed } }
   end,
 }

@@ -63,7 +63,10 @@ return {
     common.size, common.mode, common.set,
     { name = "strategy", value = "NAME|FILE.lua", help = "how to search (default: " .. strategies.DEFAULT .. ")" },
     common.option,
-    { name = "evals", value = "N", help = "try at most this many configurations of a problem", read = options.integer(1) },
+    {
+      name = "evals", value = "N", help = "try at most this many configurations of a problem",
+      read = options.integer(1),
+    },
     {
       name = "time", value = "T", read = options.duration,
       help = "take about this long in all (default: 60s a problem, or no limit with --evals or exhaustive)",

@@ -61,10 +61,15 @@ local function shipped(problem, device, given)
   return tables.map(catalogue.entries(spec, db.shipped()), function(entry)
     local concerns = (entry.device.type == "" or entry.device.type == device.identity.type)
       and (entry.device.architecture == "" or entry.device.architecture == device.identity.architecture)
-    if not concerns or seen[entry.variant] or given.mode and entry.modes ~= tables.assignments(problem.modes) then return nil end
+    if not concerns or seen[entry.variant] or given.mode and entry.modes ~= tables.assignments(problem.modes) then
+      return nil
+    end
     seen[entry.variant] = true
     local sizes = given.size and problem.sizes or spec:complete_sizes(forms.parse(entry.sizes))
-    return { problem = problems.new(spec, assert(sizes), assert(spec:complete_modes(forms.parse(entry.modes)))), variant = entry.variant }
+    return {
+      problem = problems.new(spec, assert(sizes), assert(spec:complete_modes(forms.parse(entry.modes)))),
+      variant = entry.variant,
+    }
   end)
 end
 
@@ -75,7 +80,8 @@ end
 local function verify(worker, rig, check)
   local failure, passed = rig:probe(worker, check.problem, check.variant)
   local status = failure and failure.status or passed > 0 and "ok" or "unfit"
-  io.stderr:write(("%-7s %s %s\n"):format(status, check.problem, check.variant.parameters), failure and "        " .. failure.message .. "\n" or "")
+  io.stderr:write(("%-7s %s %s\n"):format(status, check.problem, check.variant.parameters),
+    failure and "        " .. failure.message .. "\n" or "")
   return {
     status = status, message = failure and failure.message, probes = passed,
     parameters = output.object(check.variant.values), modes = output.object(check.problem.modes),
@@ -88,14 +94,18 @@ return {
   operand = "KERNEL",
   options = {
     common.precision, common.size, common.mode, common.set,
-    { name = "sample", value = "N", help = "check this many configurations at random, from every form", read = options.integer(1) },
+    {
+      name = "sample", value = "N", help = "check this many configurations at random, from every form",
+      read = options.integer(1),
+    },
     common.seed, common.device, common.jobs, common.time_limit, common.verbose,
   },
   run = function(given)
     local problem, lab = target.problem(target.spec(given), given), target.lab(given)
     local obstacle = target.obstacle(problem.spec, lab.device)
     if obstacle then return { text = "skipped: " .. obstacle .. "\n", data = { skipped = obstacle } } end
-    local checks = (given.sample and sampled or given.set and nearest_to_defaults or shipped)(problem, lab.device, given)
+    local checks = (
+      given.sample and sampled or given.set and nearest_to_defaults or shipped)(problem, lab.device, given)
     local rig = rigs.new(problem.spec, lab.device, { time_limit = given.time_limit })
     lab.pool:resize(math.min(lab.jobs, rig:room_for_workers(problem)))
     local results = lab.pool:map(checks, function(worker, check) return verify(worker, rig, check) end)
@@ -105,7 +115,8 @@ return {
     return {
       text = ("%d right, %d failed, %d not for this device\n"):format(passed, failed, unfit),
       data = { passed = passed, failed = failed, unfit = unfit, results = results },
-      failure = failed > 0 and "verification failed" or passed == 0 and "nothing could be verified on this device" or nil,
+      failure = failed > 0 and "verification failed" or passed == 0 and "nothing could be verified on this device"
+        or nil,
     }
   end,
 }

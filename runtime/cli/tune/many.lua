@@ -18,7 +18,8 @@ local function row_of(task)
     or "not reached; run again to go on"
   local gain = ending.before_ms and ending.after_ms and ("%.2f"):format(ending.before_ms / ending.after_ms)
   return {
-    task.name, task.precision, problem and problem:text() or "", speed(ending.before_ms), speed(ending.after_ms), gain or "", note,
+    task.name, task.precision, problem and problem:text() or "", speed(ending.before_ms), speed(ending.after_ms),
+    gain or "", note,
   }
 end
 
@@ -26,9 +27,11 @@ end
 ---@param device Device
 ---@return table
 local function summarise(task, device)
-  local about = task.result and one.summarise(task.result, device) or task.problem and output.subject(task.problem, device)
+  local about = task.result and one.summarise(task.result, device)
+    or task.problem and output.subject(task.problem, device)
   return tables.merge(about, {
-    name = task.name, precision = task.precision, skipped = task.skipped, failure = task.failure, earlier = task.earlier,
+    name = task.name, precision = task.precision, skipped = task.skipped, failure = task.failure,
+    earlier = task.earlier,
   })
 end
 
@@ -49,7 +52,9 @@ end
 ---@return Report
 function many.tune(lab, tasks, request, observer)
   campaign.run(lab, tasks, request, observer)
-  local rows = tables.append({ { "kernel", "precision", "problem", "before", "after", "gain" } }, tables.map(tasks, row_of))
+  local rows = tables.append({
+    { "kernel", "precision", "problem", "before", "after", "gain" },
+  }, tables.map(tasks, row_of))
   local evaluations, failures = many.tally(tasks)
   local results = tables.map(tasks, function(task) return summarise(task, lab.device) end)
   return { text = output.columns(rows), data = { evaluations = evaluations, results = results }, failure = failures }

@@ -30,7 +30,8 @@ local function tasks_of(part, given)
     if seen[problem:text()] then return nil end
     seen[problem:text()] = true
     return {
-      name = part.name, precision = part.spec.precision.name, problem = problem, pinned = settings.set, weight = weight(part),
+      name = part.name, precision = part.spec.precision.name, problem = problem, pinned = settings.set,
+      weight = weight(part),
     }
   end)
 end

@@ -56,10 +56,13 @@ function command.tune(lab, all, request, observer)
   local demands = workload.tune(lab, possible, request, observer)
   local before, after = workload.total_ms(demands, "before_ms"), workload.total_ms(demands, "after_ms")
   local evaluations, failures = many.tally(tables.map(demands, function(demand) return demand.task end))
-  local rows = tables.append({ { "problem", "calls", "share", "before, ms", "after, ms" } }, tables.map(demands, row_of))
+  local rows = tables.append({
+    { "problem", "calls", "share", "before, ms", "after, ms" },
+  }, tables.map(demands, row_of))
   local total = "\nThese %d of its %d problems took %s ms in all, and now take %s ms: %.2f times as fast.\n"
   return {
-    text = output.columns(rows) .. total:format(#demands, #all, output.number(before), output.number(after), before / after),
+    text = output.columns(rows)
+      .. total:format(#demands, #all, output.number(before), output.number(after), before / after),
     data = {
       evaluations = evaluations, before_ms = before, after_ms = after, gain = before / after, untimed = #all - #demands,
       problems = tables.map(demands, function(demand) return summarise(demand, lab.device) end),

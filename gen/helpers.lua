@@ -233,7 +233,9 @@ end
 ---@param name string
 ---@return string? definition nothing if the name is not a helper's
 local function write(precision, name)
+  if name == "number1" then return "typedef number number1;" end
   local stem, W = name:match("^(.-)(%d*)$")
+  if W == "1" then W = "" end
   if not WIDTHS[W] then return nil end
   local helper = {
     precision = precision, name = name, lanes = WIDTHS[W], W = W, word = precision.accumulator.word.opencl .. W,

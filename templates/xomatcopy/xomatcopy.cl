@@ -1,0 +1,29 @@
+// B = alpha * op(A). A work-group moves one tile of A; tiles are numbered down the columns.
+@ include("stream/runs.cl", { conjugating = trans == "C" })
+
+enum { WGS = ${WGS}, MWG = ${MWG}, NWG = ${NWG} };
+
+static inline number scaled(const number factor, const global input_t *p)
+{
+    return is_zero(factor) ? zero() : mul(factor, op(load(p)));
+}
+
+static inline run scaled_run(const number factor, const global input_t *p)
+{
+    return mul${VW}(splat${VW}(factor), op_run(load_run(p)));
+}
+
+${kernel "xomatcopy"}
+{
+    const uint tiles_down = divide_up(m, MWG), index = get_group_id(0), item = get_local_id(0);
+    const long first_row = (long)(index % tiles_down) * MWG, first_column = (long)(index / tiles_down) * NWG;
+    const uint rows = min(m - first_row, (long)MWG), columns = min(n - first_column, (long)NWG);
+    const number factor = from_scalar(alpha);
+    A += A_offset + first_row + first_column * lda;
+
+@ if trans == "N" then
+@   include("xomatcopy/copy.cl")
+@ else
+@   include("xomatcopy/transpose.cl")
+@ end
+}

@@ -91,9 +91,11 @@ hone_status handle_trial(struct worker *worker, struct hone_node **request)
     if (status != HONE_OK)
         return status;
     struct hone_entry *fallback = hone_fallback_of(problem.mode);
+    struct hone_node *data = hone_field(given, "data");
+    if (!fallback || !hone_bind(data, problem.mode->family->names, NULL))
+        return HONE_BAD_TABLE;
     begin(worker, COMPILING);
-    status = fallback ? hone_open_trial(worker->handle, &problem, hone_field(given, "data"), trial)
-                      : HONE_BAD_TABLE;
+    status = hone_open_trial(worker->handle, &problem, data, trial);
     if (status == HONE_OK && hone_integer_at(given, 5))
         status = hone_keep_cold(trial);
     if (status == HONE_OK)

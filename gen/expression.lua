@@ -23,6 +23,10 @@ local operators = {
   ceil_div = function(a, b) return -(-a // b) end,
   min = math.min,
   max = math.max,
+  gcd = function(a, b)
+    while b ~= 0 do a, b = b, a % b end
+    return math.abs(a)
+  end,
 }
 
 ---@param value any
@@ -110,6 +114,7 @@ expression.vocabulary = {
   round_up = function(a, multiple) return apply("*", apply("ceil_div", a, multiple), multiple) end,
   min = chained "min",
   max = chained "max",
+  gcd = binary "gcd",
   equal = binary "=",
   less = binary "<",
   at_most = binary "<=",

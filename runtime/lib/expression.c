@@ -17,6 +17,17 @@ static int64_t floor_div(int64_t a, int64_t b)
     return a / b - (a % b != 0 && (a < 0) != (b < 0));
 }
 
+static int64_t gcd(int64_t a, int64_t b)
+{
+    uint64_t x = (uint64_t)(a < 0 ? negate(a) : a), y = (uint64_t)(b < 0 ? negate(b) : b);
+    while (y != 0) {
+        uint64_t rest = x % y;
+        x = y;
+        y = rest;
+    }
+    return wrap(x);
+}
+
 static int64_t combine(enum hone_head head, int64_t a, int64_t b)
 {
     switch (head) {
@@ -36,6 +47,8 @@ static int64_t combine(enum hone_head head, int64_t a, int64_t b)
         return a < b ? a : b;
     case HONE_MAX:
         return a > b ? a : b;
+    case HONE_GCD:
+        return gcd(a, b);
     case HONE_EQUAL:
         return a == b;
     case HONE_LESS:

@@ -18,6 +18,7 @@ enum hone_head {
     HONE_CEIL_DIV,
     HONE_MIN,
     HONE_MAX,
+    HONE_GCD,
     HONE_EQUAL,
     HONE_LESS,
     HONE_AT_MOST,

@@ -1,0 +1,93 @@
+// One step of trsv on a GPU. A work-group has a lane for each row of its block, and several layers of lanes.
+${helpers}
+
+enum { BLOCK = ${TRSV_BLOCK_SIZE}, LAYERS = ${LAYERS}, SLAB = ${SLAB}, SHARE = BLOCK / LAYERS };
+
+@ include("common/triangle.cl")
+
+// The row and column of one of a work-item's elements of a square. Neighbours read adjacent memory.
+static inline int2 place(const lower_triangle *L, const int element)
+{
+    const int2 along_columns = (int2)(get_local_id(0), get_local_id(1) + element * LAYERS);
+    return abs(L->down) == 1 ? along_columns : along_columns.yx;
+}
+
+static inline void fetch(number *share, const lower_triangle *L, const int top, const int left, const bool wanted)
+{
+    #pragma unroll
+    for (int e = 0; e < SHARE; e++)
+        share[e] = wanted ? entry(L, top + place(L, e).x, left + place(L, e).y) : zero();
+}
+
+INLINE void put(local number (*square)[BLOCK + 1], const lower_triangle *L, const number *share)
+{
+    #pragma unroll
+    for (int e = 0; e < SHARE; e++)
+        square[place(L, e).y][place(L, e).x] = share[e];
+}
+
+// Solves the slab that starts at `left`, and takes it out of this row. Every lane does the solving for itself, which
+// is quicker than a barrier for each unknown. Returns the row's unknown if it is in the slab, or else what is left.
+INLINE number solve_slab(local number (*square)[BLOCK + 1], const local number *posted, const int left,
+                         const int row, number rest)
+{
+    number known[SLAB];
+    #pragma unroll
+    for (int j = 0; j < SLAB; j++)
+        known[j] = posted[left + j];
+    #pragma unroll
+    for (int j = 0; j < SLAB; j++) {
+        const local number *column = square[left + j];
+        known[j] = div(known[j], column[left + j]);
+        #pragma unroll
+        for (int r = 0; r < SLAB; r++)
+            if (r > j)
+                known[r] = mul_add(column[left + r], neg(known[j]), known[r]);
+        const number reduced = mul_add(column[row], neg(known[j]), rest);
+        rest = row > left + j ? reduced : row == left + j ? known[j] : rest;
+    }
+    return rest;
+}
+
+${kernel "xtrsv"}
+{
+    local number square[BLOCK][BLOCK + 1], negated[BLOCK], sums[LAYERS][BLOCK], posted[BLOCK];
+    const lower_triangle L = TRIANGLE_OF_ARGUMENTS;
+    const int row = get_local_id(0), layer = get_local_id(1), top = first + get_group_id(0) * BLOCK, i = top + row;
+    const bool solving = top == first, in_charge = layer == 0 && i < order;
+    x += x_offset;
+
+    // Everything is asked for at once, as a step is little more than waiting for memory.
+    number beside[SHARE], diagonal[SHARE], rest = zero();
+    fetch(beside, &L, top, first - BLOCK, first > 0);
+    fetch(diagonal, &L, top, top, solving);
+    if (in_charge)
+        rest = first > BLOCK ? load_global(rests + i) : load_output(x + i * incx);
+    if (layer == LAYERS - 1)
+        negated[row] = first > 0 ? neg(load_output(x + (first - BLOCK + row) * incx)) : zero();
+    put(square, &L, beside);
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    number total = zero();
+    #pragma unroll
+    for (int e = 0; e < SHARE; e++)
+        total = mul_add(square[layer * SHARE + e][row], negated[layer * SHARE + e], total);
+    sums[layer][row] = total;
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    put(square, &L, diagonal);
+    for (int other = 0; in_charge && other < LAYERS; other++)
+        rest = add(rest, sums[other][row]);
+    for (int left = 0; left < (solving ? min(L.order - top, (int)BLOCK) : 0); left += SLAB) {
+        if (layer == 0 && row >= left && row < left + SLAB)
+            posted[row] = rest;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (in_charge && row >= left)
+            rest = solve_slab(square, posted, left, row, rest);
+    }
+
+    if (in_charge && solving)
+        store(rest, x + i * incx);
+    else if (in_charge)
+        store_global(rest, rests + i);
+}

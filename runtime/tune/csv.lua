@@ -1,4 +1,5 @@
--- CSV, as people and spreadsheets save it: any common separator, a title above the header, empty rows, comments.
+-- CSV, as people and spreadsheets save it: any common separator and decimal mark, a title above the header,
+-- empty rows, comments, and a row of totals.
 local mistake = require "gen.mistake"
 local tables = require "gen.tables"
 
@@ -10,7 +11,7 @@ local SEPARATORS, MAX_LINES_ABOVE_HEADER = { ",", ";", "\t", "|" }, 100
 ---@return string without spaces at its ends, unbreakable ones included
 local function trim(text)
   if text:find("^%w[%w.]*$") then return text end
-  return text:gsub("\194\160", " "):match("^%s*(.*%S)") or ""
+  return text:gsub("\u{a0}", " "):gsub("\u{202f}", " "):match("^%s*(.*%S)") or ""
 end
 
 ---Reads the record that starts at `position`.
@@ -40,30 +41,52 @@ end
 ---@field path string
 ---@field header string[] as typed; a column without a heading has ""
 ---@field line integer of the header
+---@field marks table<integer, string> the decimal mark of each column that shows one
 ---@field rows { line: integer, [integer]: string }[] each as long as the header
+
+---@param sheet Sheet
+---@param cells table
+---@param line integer
+local function add_row(sheet, cells, line)
+  local width, joined = #sheet.header, table.concat(cells)
+  if joined == "" or joined == table.concat(sheet.header) or cells[1]:find("^T[Oo][Tt][Aa][Ll]:?$") then return end
+  -- Editors that trim lines take an empty last cell away with its tab.
+  if table.concat(cells, "", width + 1) ~= "" or #cells < width - 1 then
+    mistake.fail("%s:%d: the header has %d cells, and this row %d", sheet.path, line, width, #cells)
+  end
+  cells.line, cells[width] = line, cells[width] or ""
+  sheet.rows[#sheet.rows + 1] = cells
+end
 
 ---@param sheet Sheet
 ---@param text string what follows the header
 ---@param separator string
 local function read_rows(sheet, text, separator)
-  local position, line, heading = 1, sheet.line + 1, table.concat(sheet.header)
+  local position, line = 1, sheet.line + 1
   while position <= #text do
-    local comment_end = text:match("^#[^\n]*\n()", position)
-    local cells, after = {} --[[@as table?]], comment_end
-    if not comment_end then cells, after = record(text, position, separator) end
-    if not cells then
-      return mistake.fail("%s:%d: a quotation mark is not closed at the end of its cell", sheet.path, line)
-    end
-    local joined = table.concat(cells)
-    if joined ~= "" and joined ~= heading then
-      if table.concat(cells, "", #sheet.header + 1) ~= "" or #cells < #sheet.header - 1 then
-        mistake.fail("%s:%d: this row has %d cells, and the header %d", sheet.path, line, #cells, #sheet.header)
-      end
-      cells.line, cells[#sheet.header] = line, cells[#sheet.header] or ""
-      sheet.rows[#sheet.rows + 1] = cells
+    local after = text:match("^#[^\n]*\n()", position) or text:match("^```[^\n]*\n()", position)
+    if not after then
+      local cells
+      cells, after = record(text, position, separator)
+      if not cells then mistake.fail("%s:%d: a quotation does not close at the end of its cell", sheet.path, line) end
+      add_row(sheet, cells --[[@as table]], line)
     end
     position, line = after, line + select(2, text:sub(position, after - 1):gsub("\n", ""))
   end
+end
+
+---1,5 and 1.234,5 show a decimal comma, and 1.5 a point; 1,234 and 1.234 show nothing.
+---@param sheet Sheet
+---@param column integer
+---@return string?
+local function decimal_mark(sheet, column)
+  for _, row in ipairs(sheet.rows) do
+    local whole, mark, fraction = row[column]:match("^[-+]?([%d., ]*)([.,])(%d+)[eE]?[-+]?%d*$")
+    if whole and not whole:find(mark, 1, true) and not (#fraction == 3 and whole:find("^[1-9]%d?%d?$")) then
+      return mark
+    end
+  end
+  return nil
 end
 
 ---Reads the table under the first line that `is_header` accepts.
@@ -78,25 +101,13 @@ function csv.read(source, is_header)
       local cells, after = record(text, position, separator)
       while cells and cells[#cells] == "" do cells[#cells] = nil end
       if cells and is_header(cells) then
-        local sheet = { path = source.path, header = cells, line = line, rows = {} }
+        local sheet = { path = source.path, header = cells, line = line, rows = {}, marks = {} }
         read_rows(sheet, text:sub(after), separator)
+        for column in ipairs(cells) do sheet.marks[column] = decimal_mark(sheet, column) end
         return sheet
       end
     end
     position = text:find("\n", position, true) + 1
-  end
-  return nil
-end
-
----Whether a number such as 1,5 or 1.234,5 shows that the column has decimal commas, or one such as 1.5 that it has not.
----@param sheet Sheet
----@param column integer
----@return string? mark
-local function decimal_mark(sheet, column)
-  for _, row in ipairs(sheet.rows) do
-    local whole, mark, fraction = row[column]:match("^[-+]?([%d.,]*)([.,])(%d+)[eE]?[-+]?%d*$")
-    if whole and whole:find(mark, 1, true) then return mark == "." and "," or "." end
-    if whole and not (#fraction == 3 and whole:match("^[1-9]%d?%d?$")) then return mark end
   end
   return nil
 end
@@ -106,16 +117,15 @@ end
 ---@param column integer
 ---@return (number|string)[]
 function csv.column(sheet, column)
-  local mark = decimal_mark(sheet, column)
-  local grouping = mark == "," and "%.(%d%d%d)%f[%D]" or ",(%d%d%d)%f[%D]"
+  local mark = sheet.marks[column] or sheet.marks[tables.keys(sheet.marks)[1]]
+  local thousands = (mark == "," and "[. ]" or "[, ]") .. "(%d%d%d)%f[%D]"
   return tables.map(sheet.rows, function(row)
     local text = row[column]
-    if text:find("^[-+]?%d[%d.,]*[eE]?[-+]?%d*$") and text:find(mark == "," and "[.,]" or ",") then
+    if text:find("[., ]") then
       if not mark and text:find("^[-+]?%d+,%d%d%d$") then
-        mistake.fail("%s:%d: is the comma in %s a decimal mark? Write a point, or no mark for thousands",
-          sheet.path, row.line, text)
+        mistake.fail("%s:%d: is the comma in %s a decimal mark? Write a point, or no mark", sheet.path, row.line, text)
       end
-      text = text:gsub(grouping, "%1"):gsub(mark or "%.", mark == "," and "." or "%0")
+      text = text:gsub(thousands, "%1"):gsub(mark == "," and "," or "%.", ".")
     end
     local number = tonumber(text)
     return number and (math.tointeger(number) or number) or row[column]

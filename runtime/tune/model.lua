@@ -1,5 +1,6 @@
 -- What `search.model()` gives a strategy: a Gaussian process that follows the search, and says which of
 -- the configurations offered to it is the most promising.
+local mistake = require "gen.mistake"
 local new_process = require "native.gaussian"
 local tables = require "gen.tables"
 
@@ -18,7 +19,7 @@ local FULL, FASTEST, SAMPLED = 512, 160, 160
 ---@class Feature
 ---@field name string the parameter
 ---@field at table<Value, number> where each value lies
----@field absent number where the forms that lack the parameter lie
+---@field absent number where any other lies, and the forms that lack the parameter
 ---@field slope number
 ---@field step number
 
@@ -32,22 +33,20 @@ end
 ---@param parameter { name: string, values: Value[] }
 ---@return Feature[]
 local function features_of(parameter)
-  local name, values = parameter.name, tables.append({}, parameter.values)
-  local is_scale = #values > 2 and #tables.filter(values, math.type) == #values
+  local name, values = parameter.name, tables.merge(parameter.values)
+  if #values == 1 then return {} end
+  local is_scale = #values > 2 and #tables.filter(values, function(value) return math.type(value) end) == #values
   if is_scale then table.sort(values) end
   local place, power = {}, {}
-  for rank, value in ipairs(values) do
-    place[value], power[value] = (rank - 1) / (#values - 1), is_scale and is_power_of_two(value) and 1 or 0
-  end
-  if #values == 1 then return {} end
+  for rank, value in ipairs(values) do place[value] = (rank - 1) / (#values - 1) end
   if not is_scale then
     return { { name = name, at = place, absent = -1, slope = 0, step = name == "FORM" and OTHER_FORM or OTHER_CHOICE } }
   end
-  local powers = #tables.filter(values, is_power_of_two)
-  return {
-    { name = name, at = place, absent = 0.5, slope = WHOLE_RANGE, step = ANY_CHANGE },
-    powers > 0 and powers < #values and { name = name, at = power, absent = 1, slope = 0, step = POWER_OF_TWO } or nil,
-  }
+  local powers = tables.filter(values, is_power_of_two)
+  for _, value in ipairs(powers) do power[value] = 1 end
+  local size = { name = name, at = place, absent = 0.5, slope = WHOLE_RANGE, step = ANY_CHANGE }
+  local roundness = { name = name, at = power, absent = 0, slope = 0, step = POWER_OF_TWO }
+  return { size, #powers > 0 and #powers < #values and roundness or nil }
 end
 
 ---Tukey's approximation to the quantiles of the standard normal distribution.
@@ -88,11 +87,11 @@ Model.__index = Model
 function Model:offer(configurations)
   local point = {}
   for _, configuration in ipairs(configurations) do
+    self.search.space:code(configuration)
     if not self.number[configuration] and not self.search.tried(configuration) then self:add(configuration, point) end
   end
 end
 
----@private
 ---@param configuration Configuration
 ---@param point number[] scratch space
 function Model:add(configuration, point)
@@ -103,7 +102,6 @@ function Model:add(configuration, point)
   self.pool[number], self.number[configuration] = configuration, number
 end
 
----@private
 ---@param configuration Configuration
 function Model:observe(configuration)
   if not self.number[configuration] then self:add(configuration, {}) end
@@ -112,7 +110,6 @@ function Model:observe(configuration)
 end
 
 ---The started configurations that a new process should know: those in flight, the fastest, and some others.
----@private
 ---@return Configuration[]
 function Model:digest()
   if #self.started <= FASTEST + SAMPLED then return self.started end
@@ -128,7 +125,6 @@ function Model:digest()
   return kept
 end
 
----@private
 function Model:restart()
   local offered = self.pool
   self.process = new_process(
@@ -140,11 +136,12 @@ function Model:restart()
 end
 
 ---Takes in what has been started and measured since the last call.
----@private
 function Model:follow()
   local history = self.search.history
   if self.process and self.learnt == #history and self.followed == #self.started then return end
-  for index = self.learnt + 1, #history do self.times[history[index].configuration] = history[index].ms or math.huge end
+  for index = self.learnt + 1, #history do
+    self.times[history[index].configuration] = history[index].ms or math.huge
+  end
   if not self.process or #self.observed + #self.started - self.followed > FULL then self:restart() end
   for index = self.followed + 1, #self.started do self:observe(self.started[index]) end
   self.learnt, self.followed = #history, #self.started
@@ -157,6 +154,7 @@ end
 ---@param boldness number
 ---@return Configuration?
 function Model:suggest(boldness)
+  if not math.type(boldness) then mistake.raise("suggest takes a number, the boldness") end
   self:follow()
   return self.pool[self.process:best(boldness)]
 end
@@ -165,11 +163,9 @@ end
 ---@param started Configuration[] grows as the search goes on
 ---@return Model
 function model.new(search, started)
-  local self = setmetatable({
-    search = search, started = started, features = {}, pool = {}, times = {}, learnt = 0,
-  }, Model)
+  local self = { search = search, started = started, features = {}, pool = {}, times = {}, learnt = 0 }
   for _, parameter in ipairs(search.space.parameters) do tables.append(self.features, features_of(parameter)) end
-  self:follow()
+  setmetatable(self, Model):follow()
   return self
 end
 

@@ -31,13 +31,15 @@ local function milliseconds_in(unit)
 end
 
 -- What stands in place of a failure's time, in lower case.
-local FAILURES = { "^%-*$", "^#?n/?a$", "^nan$", "^null$", "^none$", "^inf", "fail", "error", "invalid", "timeout", "^\\n$" }
+local FAILURES = { "^%-*$", "^#?n/?a$", "^nan$", "^null$", "^none$", "^inf", "fail", "error", "invalid", "timeout" }
 
 ---@param where string
 ---@param time any
 ---@param scale number
 ---@return number? ms
 local function time_of(where, time, scale)
+  local amount, unit = tostring(time):match("^([%d.]+) *([^%d. ]+)$")
+  if amount and milliseconds_in(unit) then time, scale = amount, milliseconds_in(unit) end
   local number = tonumber(time)
   if number and number >= 0 then return number > 0 and number < math.huge and number * scale or nil end
   local word = tostring(time or ""):lower()
@@ -60,17 +62,36 @@ local function time_column(header)
   return nil
 end
 
+-- What Hone and Kernel Tuner write beside a time. A strategy must not see these.
+local RESULTS = {
+  "", "status", "evaluation", "best_ms", "seconds", "problem",
+  "times", "timestamp", "compile_time", "verification_time", "benchmark_time", "strategy_time", "framework_time",
+}
+
 ---@param sheet Sheet
----@param last integer
+---@param columns integer[]
+---@param timed integer
 ---@return boolean
-local function tell_rows_apart(sheet, last)
+local function settle_the_time(sheet, columns, timed)
   local seen = {}
   for _, row in ipairs(sheet.rows) do
-    local key = table.concat(row, "\n", 1, last)
-    if (seen[key] or row[last + 1]) ~= row[last + 1] then return false end
-    seen[key] = row[last + 1]
+    local key = table.concat(tables.map(columns, function(column) return row[column] end), "\n")
+    if (seen[key] or row[timed]) ~= row[timed] then return false end
+    seen[key] = row[timed]
   end
-  return last > 0
+  return #columns > 0
+end
+
+---Those before the time, if they settle it: what comes after it then is a result too, such as a rate.
+---@param sheet Sheet
+---@param timed integer
+---@return integer[]
+local function parameter_columns(sheet, timed)
+  local all = tables.map(sheet.header, function(heading, column)
+    return column ~= timed and not tables.index_of(RESULTS, heading:lower()) and column
+  end)
+  local before = tables.filter(all, function(column) return column < timed end)
+  return #before < #all and settle_the_time(sheet, before, timed) and before or all
 end
 
 ---@param sheet Sheet
@@ -78,7 +99,9 @@ end
 ---@param records Record[]
 local function read_parameter(sheet, column, records)
   local heading, switch = sheet.header[column], { ["true"] = true, ["false"] = false }
-  if tables.index_of(sheet.header, heading) ~= column then mistake.fail("%s:%d: two columns are called %s", sheet.path, sheet.line, heading) end
+  if tables.index_of(sheet.header, heading) ~= column then
+    mistake.fail("%s:%d: two columns are called %s", sheet.path, sheet.line, heading)
+  end
   local name = heading:upper() == "FORM" and "FORM" or heading
   for index, cell in ipairs(csv.column(sheet, column)) do
     local value = switch[type(cell) == "string" and cell:lower()]
@@ -90,7 +113,8 @@ end
 ---@return Record[]
 local function from_csv(source)
   local sheet = csv.read(source, time_column)
-  if not sheet then return mistake.fail("%s:1: expected a header that names the parameters and a column time_ms", source.path) --[[@as table]] end
+  if not sheet then mistake.fail("%s:1: expected a header with the parameters and a column time_ms", source.path) end
+  ---@cast sheet Sheet
   local timed, scale = time_column(sheet.header)
   ---@cast timed -?
   ---@cast scale -?
@@ -98,11 +122,7 @@ local function from_csv(source)
     local where = source.path .. ":" .. sheet.rows[index].line
     return { where = where, values = {}, ms = time_of(where, time, scale) }
   end)
-  -- Tuners put their other results after the time, and a strategy must not see those.
-  local last = timed < #sheet.header and tell_rows_apart(sheet, timed - 1) and timed or #sheet.header
-  for column = 1, last do
-    if column ~= timed and sheet.header[column] ~= "" then read_parameter(sheet, column, records) end
-  end
+  for _, column in ipairs(parameter_columns(sheet, timed)) do read_parameter(sheet, column, records) end
   return records
 end
 
@@ -124,7 +144,8 @@ local function values_in(where, names, fields)
   for _, name in ipairs(names) do
     local value = fields[name]
     if type(name) ~= "string" or value == nil then mistake.fail("%s: no value for the parameter %s", where, name) end
-    values[name] = type(value) == "table" and json.encode(value) or math.type(value) and math.tointeger(value) or value
+    if type(value) == "table" then value = json.encode(value) end
+    values[name] = math.type(value) and math.tointeger(value) or value
   end
   return values
 end
@@ -147,7 +168,8 @@ local function from_t4(path, document)
       return type(measurement) == "table" and tostring(measurement.name):lower() == "time"
     end)[1]
     local unit = tostring(expect_table(where, time, "a measurement named time").unit ~= "" and time.unit or file_unit)
-    record.ms = time_of(where, time.value, mistake.check(milliseconds_in(unit), ("%s: '%s' is not a unit of time"):format(where, unit)))
+    local scale = mistake.check(milliseconds_in(unit), ("%s: '%s' is not a unit of time"):format(where, unit))
+    record.ms = time_of(where, time.value, scale)
     return record
   end)
 end
@@ -161,7 +183,8 @@ local function from_kernel_tuner(path, document)
     local where = ("%s: entry %s"):format(path, key)
     if expect_table(where, entry, "an object").time == nil then mistake.fail("%s: expected a time", where) end
     if entry.time ~= "InvalidConfig" then
-      records[#records + 1] = { where = where, values = values_in(where, names, entry), ms = time_of(where, entry.time, 1) }
+      local values = values_in(where, names, entry)
+      records[#records + 1] = { where = where, values = values, ms = time_of(where, entry.time, 1) }
     end
   end
   return records
@@ -172,10 +195,12 @@ end
 local function from_json(source)
   local document, message, line = json.decode(source.text)
   -- Kernel Tuner closes its cache only when it finishes.
-  document = document or source.text:find('"tune_params_keys"', 1, true) and json.decode(source.text:gsub(",%s*$", "") .. "}}")
+  if not document and source.text:find('"tune_params_keys"', 1, true) then
+    document = json.decode(source.text:gsub(",%s*$", "") .. "}}")
+  end
   if not document then mistake.fail("%s:%d: %s", source.path, line, message) end
   if document.cache then return from_kernel_tuner(source.path, document) end
-  if not document.results then mistake.fail("%s:1: expected the 'results' of a T4 file, or the 'cache' of Kernel Tuner", source.path) end
+  if not document.results then mistake.fail("%s:1: expected T4's 'results' or Kernel Tuner's 'cache'", source.path) end
   return from_t4(source.path, document)
 end
 
@@ -184,7 +209,9 @@ end
 local function check_parameters(record, first)
   for _, pair in ipairs { { record, first }, { first, record } } do
     for name in pairs(pair[1].values) do
-      if pair[2].values[name] == nil then mistake.fail("%s: no value for %s, which %s has", pair[2].where, name, pair[1].where) end
+      if pair[2].values[name] == nil then
+        mistake.fail("%s: no value for %s, which %s has", pair[2].where, name, pair[1].where)
+      end
     end
   end
 end
@@ -201,23 +228,25 @@ local function forms_of(source, records)
     check_parameters(record, groups[name].first)
     table.insert(groups[name], record.values)
   end
-  for name, group in tables.sorted(groups) do forms[#forms + 1] = form.of_configurations(source, name or nil, group) end
+  for name, group in tables.sorted(groups) do
+    forms[#forms + 1] = form.of_configurations(source, name or nil, group)
+  end
   return forms
 end
 
----An experiment's points, with all others of its problem, device and spec, since those it did not measure again.
+---An experiment's points, and the others of its problem, device and spec: it will have resumed some of those.
 ---@param id string or the start of one
 ---@return Record[]
 local function from_store(id)
   local store = stores.exists() and stores.open()
   local found = store and store:run("SELECT id FROM experiments WHERE instr(id, :id) = 1", { id = id:lower() }) or {}
   if #found > 1 then mistake.fail("%s starts the ids of %d experiments; give more of it", id, #found) end
-  if not store or #found == 0 then mistake.fail("%s: there is no such file, and no such experiment in the store", id) end
+  if #found == 0 then mistake.fail("%s: there is no such file, and no such experiment in the store", id) end
   ---@cast store Store
   return tables.map(store:run([[
     SELECT points.id, parameters, status, time_ms, max(points.rowid)
-    FROM experiments AS chosen
-    JOIN experiments USING (kernel, precision, modes, sizes, spec_hash, device_type, vendor, architecture, device, driver)
+    FROM experiments AS chosen JOIN experiments
+      USING (kernel, precision, modes, sizes, spec_hash, device_type, vendor, architecture, device, driver)
     JOIN points ON experiment = experiments.id
     WHERE chosen.id = :id GROUP BY parameters]], found[1]), function(row)
     return { where = "point " .. row.id, values = json.decode(row.parameters), ms = row.time_ms, status = row.status }
@@ -229,7 +258,7 @@ end
 local function read_records(name)
   if name:find("^%x+$") and not files.absolute(name) then return from_store(name) end
   local source = mistake.check(files.on_disk(name, MAX_BYTES))
-  return source.text:find("^%s*{") and from_json(source) or from_csv(source)
+  return (source.text:find("^%s*{") or name:lower():find("%.json$")) and from_json(source) or from_csv(source)
 end
 
 ---@class Recording

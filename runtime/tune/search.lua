@@ -46,7 +46,6 @@ function search.new(space, evaluator, budget, on_point)
 end
 
 ---Lets the strategy see a point.
----@private
 ---@param configuration Configuration
 ---@param point Point
 function Loop:reveal(configuration, point)

@@ -1,10 +1,11 @@
--- Simulated annealing: steps to a neighbour that is faster or, ever more rarely, to one that is slower
+-- Simulated annealing: steps to a neighbour that is faster or, ever more rarely, to one that is slower.
 return function(search)
   local space, random = search.space, search.random
   -- At temperature t, a step that multiplies the time by 1 + t is taken about one time in three.
   local hot, cold = search.option("hot", 0.05), search.option("cold", 0.005)
+  assert(hot > 0 and cold > 0, "the temperatures must be above zero")
 
-  -- One untried neighbour for each worker, or a jump if there is none.
+  -- One untried neighbour for each worker.
   local function moves(from)
     local choices, batch = {}, {}
     for _, neighbour in ipairs(from and space:neighbours(from) or {}) do
@@ -18,7 +19,7 @@ return function(search)
   local here, here_ms = search.best()
   while true do
     local batch = moves(here)
-    if #batch == 0 then
+    if #batch == 0 then -- hemmed in: jump
       for index = 1, search.width do batch[index] = space:random() end
       here_ms = math.huge
     end

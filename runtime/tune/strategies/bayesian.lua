@@ -1,4 +1,4 @@
--- Measures whatever a model of the times so far finds most promising
+-- Measures whatever a model of the times so far finds most promising.
 return function(search)
   local space = search.space
   local boldness = search.option("boldness", 2.75) -- how much a doubt counts beside an expectation
@@ -11,13 +11,15 @@ return function(search)
     while search.pending() >= search.width do search.collect() end
   end
 
-  -- Climbs the model's hopes, until it prefers a configuration to all of that one's neighbours.
-  local function climb(model, explored)
+  -- Climbs the model's hopes from a configuration, until it prefers one to all of that one's neighbours.
+  local function climb(model, explored, from)
+    if from and not explored[from] then
+      explored[from] = true
+      model:offer(space:neighbours(from))
+    end
     local hope = model:suggest(boldness)
     if not hope or explored[hope] then return hope end
-    explored[hope] = true
-    model:offer(space:neighbours(hope))
-    return climb(model, explored)
+    return climb(model, explored, hope)
   end
 
   for index = 1, math.min(#search.known, starts) do start(search.known[index]) end
@@ -25,11 +27,6 @@ return function(search)
   while true do
     local model, explored = search.model(), {}
     for _ = 1, sample do model:offer { space:random() } end
-    for _ = 1, ROUND do
-      local best = search.best()
-      if best and not explored[best] then model:offer(space:neighbours(best)) end
-      explored[best or false] = true
-      start(climb(model, explored) or space:random())
-    end
+    for _ = 1, ROUND do start(climb(model, explored, search.best()) or space:random()) end
   end
 end

@@ -1,7 +1,8 @@
--- Genetic search: breeds the fastest configurations so far, with a mutation now and then
+-- Genetic search: breeds the fastest configurations so far, and mutates their children.
 return function(search)
   local space, random = search.space, search.random
   local size, mutation = search.option("population", 12), search.option("mutation", 0.7)
+  assert(size >= 1, "a population needs a member")
   local population = {} -- the fastest first
 
   local function admit(configuration, ms)
@@ -41,7 +42,9 @@ return function(search)
   end
 
   for _, point in ipairs(search.history) do admit(point.configuration, point.ms) end
-  for index = 1, math.min(#search.known, size // 2) do search.submit(search.known[index]) end
+  for index = 1, math.min(#search.known, size // 2) do
+    if not search.tried(search.known[index]) then search.submit(search.known[index]) end
+  end
   while true do
     while search.pending() >= search.width do admit(search.collect()) end
     search.submit(child())

@@ -1,8 +1,9 @@
--- Particle swarm: each particle is drawn towards the best place it has been, and the best that any has
+-- Particle swarm: each particle is drawn towards the best place it has been, and the best that any has.
 return function(search)
   local space, random = search.space, search.random
   local size = search.option("particles", math.max(8, search.width))
   local inertia, pull = search.option("inertia", 0.5), search.option("pull", 1.5)
+  assert(size >= 1, "a swarm needs a particle")
 
   local function new_particle(configuration)
     return { at = configuration, velocity = {}, best = configuration, best_ms = math.huge }

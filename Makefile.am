@@ -128,6 +128,9 @@ TESTS = \
 	t/t0020-specs.sh \
 	t/t2000-candidates.sh \
 	t/t2010-store.sh \
+	t/t3000-replay.sh \
+	t/t3010-strategies.sh \
+	t/t3020-spaces.sh \
 	t/t4110-gemm-gpu.sh \
 	t/t4120-gemm-cpu.sh \
 	t/t9000-manual.sh \
@@ -153,10 +156,13 @@ t_bench_overhead_SOURCES = t/bench/overhead.c t/bench/null-driver.c t/bench/null
 t_bench_overhead_LDADD = libhone.la $(OPENCL_LIBS) -ldl
 t_bench_overhead_LDFLAGS = -no-install
 
+EXTRA_DIST += t/bench/search.sh t/bench/clblast_gemm.lua
+
 .PHONY: bench
 bench: all
 	$(MAKE) $(AM_MAKEFLAGS) $(bench_programs)
 	t/bench/overhead
+	$(srcdir)/t/bench/search.sh
 	t/bench/bench $(BENCH_FLAGS)
 
 mostlyclean-local:

@@ -92,8 +92,7 @@ function form.of_configurations(source, name, configurations)
     local seen = {}
     for _, values in ipairs(configurations) do seen[values[key]] = true end
     local values = tables.keys(seen)
-    made.parameters[#made.parameters + 1] = key ~= "FORM" and { name = key, values = values, default = values[1] }
-      or nil
+    if key ~= "FORM" then table.insert(made.parameters, { name = key, values = values, default = values[1] }) end
   end
   return setmetatable(made, Form)
 end

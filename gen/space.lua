@@ -1,26 +1,13 @@
 -- Spaces: the valid configurations of a spec in some modes. A configuration is a code: its form's first
--- code, plus a mixed-radix number with a digit for each of that form's parameters.
+-- code, plus its code within that form's subspace.
 local form = require "gen.form"
 local mistake = require "gen.mistake"
-local new_grid = require "native.space"
-local sandbox = require "gen.sandbox"
+local new_subspace = require("gen.subspace").new
 local tables = require "gen.tables"
 
 local space = {}
 
-local MAX_LISTED, MAX_NEAREST_STEPS, MAX_DARTS = 1 << 22, 5000, 100
-local SHORT_WALK, LONG_WALK = 1 << 13, 1 << 25 -- in the grid's steps
-
 ---@class Configuration read-only and interned; `c.NAME` reads a parameter
-
----@class Subspace
----@field form Form
----@field parameters Parameter[] with only the pinned value, where there is one
----@field weights integer[] what a step in each digit adds to the code
----@field first integer
----@field size integer codes, valid or not
----@field grid userdata|table
----@field drawn integer|false|nil the last valid code that `draw_code` gave; false if there is none
 
 ---@class Space
 ---@field parameters { name: string, values: Value[] }[] of all its forms
@@ -32,127 +19,6 @@ local SHORT_WALK, LONG_WALK = 1 << 13, 1 << 25 -- in the grid's steps
 ---@field code_of table<Configuration, integer>
 ---@field is_parameter table<string, boolean>
 local Space = {}
-
----@param subspace Subspace
----@param code integer within the subspace
----@param index integer
----@return integer
-local function digit(subspace, code, index)
-  return code // subspace.weights[index] % #subspace.parameters[index].values
-end
-
----@param subspace Subspace
----@param code integer
----@return Values
-local function decode(subspace, code)
-  local values = { FORM = subspace.form.name }
-  for index, parameter in ipairs(subspace.parameters) do
-    values[parameter.name] = parameter.values[digit(subspace, code, index) + 1]
-  end
-  return values
-end
-
----What the grid calls to run one constraint, and to learn which parameters it reads.
----@param subspace Subspace
----@param modes Values
----@return function
-local function tracer(subspace, modes)
-  local positions, fixed = {}, sandbox.strict(tables.merge(modes, { FORM = subspace.form.name }), "parameter")
-  for index, parameter in ipairs(subspace.parameters) do positions[parameter.name] = index end
-  local code, reads = 0, {}
-  local traced = {
-    __index = function(p, name)
-      local index = positions[name]
-      if not index then return fixed[name] end
-      reads[#reads + 1] = index
-      p[name] = subspace.parameters[index].values[digit(subspace, code, index) + 1]
-      return p[name]
-    end,
-  }
-  return function(number, at)
-    code, reads = at, {}
-    local ran, holds = pcall(subspace.form.constraints[number], setmetatable({}, traced))
-    -- An error, such as a division by zero, counts only where the earlier constraints hold.
-    if not ran then subspace.form:broken_constraint(decode(subspace, at), modes, number) end
-    return holds, reads
-  end
-end
-
----The digit of the value nearest to `wanted`, and whether it is that value.
----@param parameter Parameter
----@param wanted Value?
----@return integer
----@return boolean
-local function nearest_digit(parameter, wanted)
-  if wanted == nil then wanted = parameter.default end
-  local exact = tables.index_of(parameter.values, wanted)
-  if exact then return exact - 1, true end
-  local best, least = tables.index_of(parameter.values, parameter.default), math.huge
-  for index, value in ipairs(parameter.values) do
-    local gap = math.type(value) and math.type(wanted) and math.abs(value - wanted)
-    if gap and gap < least then best, least = index, gap end
-  end
-  return best - 1, false
-end
-
----@param subspace Subspace
----@param values Values
----@return integer code
----@return boolean exact
-local function encode(subspace, values)
-  local code, exact = 0, true
-  for index, parameter in ipairs(subspace.parameters) do
-    local found, same = nearest_digit(parameter, values[parameter.name])
-    code, exact = code + found * subspace.weights[index], exact and same
-  end
-  return code, exact
-end
-
----A stand-in for the grid, where a form lists its configurations and has no constraints.
----@param subspace Subspace
----@return table
-local function listed_grid(subspace)
-  local codes, is_valid = {}, {}
-  for _, values in ipairs(subspace.form.configurations) do
-    local code, exact = encode(subspace, values)
-    if exact and not is_valid[code] then codes[#codes + 1], is_valid[code] = code, true end
-  end
-  table.sort(codes)
-  return {
-    valid = function(_, code) return is_valid[code] end,
-    walk = function(_, start, limit)
-      local later = tables.filter(codes, function(code) return code >= start end)
-      return table.move(#later > 0 and later or codes, 1, math.min(limit, #codes), 1, {}), #codes < limit
-    end,
-  }
-end
-
----@param chosen Form
----@param modes Values
----@param pinned Values
----@param first integer
----@return Subspace?
----@return string? reason
-local function new_subspace(chosen, modes, pinned, first)
-  local values, reason = chosen:complete(pinned)
-  if not values then return nil, reason end
-  local subspace = { form = chosen, first = first, size = 1, weights = {} }
-  subspace.parameters = tables.map(chosen.parameters, function(parameter)
-    local value = values[parameter.name]
-    return pinned[parameter.name] == nil and parameter or { name = parameter.name, values = { value }, default = value }
-  end)
-  local radices = tables.map(subspace.parameters, function(parameter) return #parameter.values end)
-  for index = #radices, 1, -1 do
-    if subspace.size > (1 << 56) // radices[index] then
-      sandbox.fail(chosen.source, "parameters", "more than 2^56 combinations")
-    end
-    subspace.weights[index], subspace.size = subspace.size, subspace.size * radices[index]
-  end
-  subspace.grid = chosen.configurations and listed_grid(subspace)
-    or mistake.protect(sandbox.locate(chosen.source, "parameters"), nil, new_grid, radices, #chosen.constraints,
-      tracer(subspace, modes))
-  return subspace
-end
 
 ---@param subspaces Subspace[]
 ---@return { name: string, values: Value[] }[]
@@ -178,9 +44,8 @@ end
 local function list_codes(subspaces)
   local all = {}
   for _, subspace in ipairs(subspaces) do
-    local codes, complete = subspace.grid:walk(0, MAX_LISTED + 1,
-      subspace.size > MAX_LISTED and LONG_WALK or math.maxinteger)
-    if not complete then return false end
+    local codes = subspace:list()
+    if not codes then return false end
     if subspace.first == 0 then all = codes else
       for _, code in ipairs(codes) do all[#all + 1] = subspace.first + code end
     end
@@ -243,7 +108,8 @@ end
 function Space:configuration(code)
   local configuration = self.interned[code]
   if configuration then return configuration end
-  local values = decode(self:locate(code))
+  local subspace, within = self:locate(code)
+  local values = subspace:decode(within)
   configuration = setmetatable({}, {
     __index = function(_, name)
       if not self.is_parameter[name] then mistake.raise("unknown parameter '%s'", name) end
@@ -260,8 +126,9 @@ end
 ---@param configuration Configuration
 ---@return integer
 function Space:code(configuration)
-  return self.code_of[configuration]
-    or mistake.raise("expected a configuration of the space, not %s", configuration) --[[@as integer]]
+  local code = self.code_of[configuration]
+  if not code then mistake.raise("expected a configuration of the space, not %s", type(configuration)) end
+  return code
 end
 
 ---@param subspace Subspace
@@ -274,9 +141,10 @@ end
 ---@param values Values
 ---@return Subspace?
 function Space:subspace_of(values)
-  return tables.filter(self.subspaces, function(subspace)
-    return values.FORM == nil or subspace.form.name == values.FORM
-  end)[1]
+  for _, subspace in ipairs(self.subspaces) do
+    if values.FORM == nil or subspace.form.name == values.FORM then return subspace end
+  end
+  return nil
 end
 
 ---The code of the configuration with these values, if it is in the space.
@@ -285,7 +153,7 @@ end
 function Space:code_for(values)
   local subspace = self:subspace_of(values)
   if not subspace then return nil end
-  local code, exact = encode(subspace, values)
+  local code, exact = subspace:encode(values)
   return exact and subspace.grid:valid(code) and subspace.first + code or nil
 end
 
@@ -302,21 +170,7 @@ end
 function Space:nearest(values)
   values = tables.merge(values)
   local subspace = self:subspace_of(values) or self.subspaces[1]
-  local queue = { (encode(subspace, values)) }
-  local seen = { [queue[1]] = true }
-  for position, code in ipairs(queue) do
-    if subspace.grid:valid(code) then return self:configuration(subspace.first + code) end
-    if position == MAX_NEAREST_STEPS then break end
-    for index, weight in ipairs(subspace.weights) do
-      for step = -1, 1, 2 do
-        local moved = code + step * weight
-        if subspace.parameters[index].values[digit(subspace, code, index) + 1 + step] ~= nil and not seen[moved] then
-          queue[#queue + 1], seen[moved] = moved, true
-        end
-      end
-    end
-  end
-  local code = subspace.grid:walk(queue[1], 1, LONG_WALK)[1]
+  local code = subspace:nearest(subspace:encode(values))
   return code and self:configuration(subspace.first + code)
 end
 
@@ -338,44 +192,13 @@ function Space:neighbours(configuration)
   local subspace, code = self:locate(self:code(configuration))
   local found = {}
   for index, parameter in ipairs(subspace.parameters) do
-    local own = digit(subspace, code, index)
+    local own = subspace:digit(code, index)
     for other = 0, #parameter.values - 1 do
-      found[#found + 1] = other ~= own and self:if_valid(subspace, code + (other - own) * subspace.weights[index])
-        or nil
+      local moved = code + (other - own) * subspace.weights[index]
+      found[#found + 1] = other ~= own and self:if_valid(subspace, moved) or nil
     end
   end
   return found
-end
-
----Changes digits at random, and keeps the changes that leave `code` valid.
----@param subspace Subspace
----@param code integer
----@param draw fun(low: integer, high: integer): integer
----@return integer
-local function wander(subspace, code, draw)
-  for _ = 1, MAX_DARTS do
-    local index = draw(1, #subspace.weights)
-    local moved = code + (
-      draw(1, #subspace.parameters[index].values) - 1 - digit(subspace, code, index)) * subspace.weights[index]
-    if subspace.grid:valid(moved) then code = moved end
-  end
-  return code
-end
-
----A valid code: a uniform one if darts can hit any, else the next after a dart, else one near the last drawn.
----@param subspace Subspace
----@param draw fun(low: integer, high: integer): integer
----@return integer?
-local function draw_code(subspace, draw)
-  if subspace.drawn == false then return nil end
-  for _ = 1, MAX_DARTS do
-    local dart = draw(0, subspace.size - 1)
-    if subspace.grid:valid(dart) then return dart end
-  end
-  local next_valid = subspace.grid:walk(draw(0, subspace.size - 1), 1, SHORT_WALK)[1]
-  local from = next_valid or subspace.drawn or subspace.grid:walk(encode(subspace, {}), 1, LONG_WALK)[1]
-  subspace.drawn = from and wander(subspace, from, draw) or false
-  return subspace.drawn or nil
 end
 
 ---Uniform over a listed space. In a larger one, each form is as likely as another.
@@ -385,11 +208,10 @@ function Space:random()
   local start = self.draw(1, #self.subspaces)
   for offset = 1, #self.subspaces do
     local subspace = self.subspaces[(start + offset) % #self.subspaces + 1]
-    local code = draw_code(subspace, self.draw)
+    local code = subspace:draw_code(self.draw)
     if code then return self:configuration(subspace.first + code) end
   end
-  return mistake.raise(
-    "no valid configuration was found; make each parameter's default a value that works") --[[@as Configuration]]
+  return mistake.raise("found no valid configuration; check the constraints and defaults") --[[@as Configuration]]
 end
 
 ---The place of each parameter's value in its list; 0 where the form lacks the parameter.

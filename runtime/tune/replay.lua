@@ -64,6 +64,18 @@ function replay.fraction(recording, loop, evaluations)
   return recording.best_ms / best_ms
 end
 
+---@param recording Recording
+---@param request ReplayRequest
+---@return Loop
+local function run_labelled(recording, request)
+  request.labels = {
+    space = recording.name, strategy = request.strategy.name, seed = request.seed, budget = request.evaluations,
+  }
+  local loop, problem = replay.run(recording, request)
+  if problem then error(problem, 0) end
+  return loop
+end
+
 ---@class Score
 ---@field fractions number[] the mean over the seeds, for each budget
 ---@field thinking_ms number for each evaluation
@@ -77,16 +89,10 @@ end
 function replay.score(recording, request, seeds, budgets)
   local fractions, evaluations, started = tables.map(budgets, function() return 0 end), 0, os.clock()
   for seed = request.seed, request.seed + seeds - 1 do
-    local loop, problem = nil, nil
+    local loop
     for index = #budgets, 1, -1 do
       if not loop or loop.progress_was_read then
-        local labels = {
-          space = recording.name, strategy = request.strategy.name, seed = seed, budget = budgets[index],
-        }
-        loop, problem = replay.run(recording, tables.merge(request, {
-          seed = seed, evaluations = budgets[index], labels = labels,
-        }))
-        if problem then error(problem, 0) end
+        loop = run_labelled(recording, tables.merge(request, { seed = seed, evaluations = budgets[index] }))
         evaluations = evaluations + loop.evaluations
       end
       fractions[index] = fractions[index] + replay.fraction(recording, loop, budgets[index]) / seeds

@@ -80,8 +80,8 @@ end
 ---Whether another configuration may be started.
 ---@return boolean
 function Loop:has_budget()
-  return self.evaluations + self.under_way_count < self.budget.evaluations and not self:is_out_of_time()
-    and not self:is_exhausted()
+  return self.evaluations + self.under_way_count < self.budget.evaluations
+    and not self:is_out_of_time() and not self:is_exhausted()
 end
 
 ---How much of the budget is spent, from 0 to 1.

@@ -1,0 +1,131 @@
+#!/bin/sh
+# Spaces: pruning, moving about in them, and those too large to list.
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+echo '${helpers} ${kernel "fill"} { store(one(), y + get_global_id(0)); }' >"$scratch/fill.cl"
+
+# spec CODE: writes fill.lua, where CODE sets `parameters` and `constraints`.
+spec() {
+    cp "$scratch/fill.cl" .
+    cat >fill.lua <<EOF
+local parameters, constraints = {}, {}
+$1
+return {
+  sizes = { n = 64 }, arguments = { output(array("y", "n")) }, parameters = parameters, constraints = constraints,
+  template = "fill.cl", launch = function(_, s) return { group = { 1 }, groups = { s.n } } end,
+  reference = function() return 1 end,
+}
+EOF
+}
+
+# Random constraints, which read different parameters on different paths; and the space by brute force.
+cat >"$scratch/random.lua" <<\EOF
+local function draw(n)
+  seed = seed * 6364136223846793005 + 1442695040888963407
+  return (seed >> 33) % n + 1
+end
+local names = { "A", "B", "C", "D", "E", "F" }
+for _, name in ipairs(names) do parameters[name] = table.move({ 1, 2, 3, 4, 5 }, 1, draw(4) + 1, 1, {}) end
+for index = 1, draw(6) do
+  local a, b, c, modulus = names[draw(6)], names[draw(6)], names[draw(6)], draw(3) + 1
+  constraints[index] = function(p) return p[a] == 1 or (p[a] + (p[b] > 2 and p[c] or 0)) % modulus == 0 end
+end
+local function visit(p, depth, text)
+  local name = names[depth]
+  for _, value in ipairs(parameters[name] or {}) do
+    visit(merge(p, { [name] = value }), depth + 1, text .. "," .. name .. "=" .. value)
+  end
+  for _, holds in ipairs(constraints) do
+    if name or not holds(p) then return end
+  end
+  print(text:sub(2))
+end
+visit({}, 1, "")
+EOF
+
+# Twelve parameters of ten values each. One combination in ten thousand meets the constraint.
+huge='for i = 1, 12 do parameters["P" .. i] = { 1, 2, 3, 4, 5, 6, 7, 8, 9, 10 } end
+constraints[1] = function(p) return p.P1 + p.P2 + p.P3 + p.P9 == 4 end'
+export huge
+
+cat >"$scratch/moves.lua" <<\EOF
+return function(search)
+  local space = search.space
+  for _ = 1, 20 do
+    local here, around = space:random(), {}
+    for _, neighbour in ipairs(space:neighbours(here)) do around[neighbour] = true end
+    for axis, parameter in ipairs(space.parameters) do
+      assert(parameter.values[space:ranks(here)[axis]] == here[parameter.name])
+      for _, value in ipairs(parameter.values) do
+        local there = space:with(here, parameter.name, value)
+        assert(not there or there[parameter.name] == value and (there == here or around[there]))
+        around[there or here] = nil
+      end
+    end
+    assert(next(around) == nil and space:nearest(here) == here)
+
+    local wanted = merge(here, { X = 128, Y = search.random(6, 12) }) -- never valid
+    local least = math.huge
+    for _, other in ipairs(space) do
+      if other.Z == here.Z and other.MODE == here.MODE then
+        least = math.min(least, math.log(128 / other.X, 2) + math.abs(wanted.Y - other.Y))
+      end
+    end
+    local nearest = space:nearest(wanted)
+    assert(math.log(128 / nearest.X, 2) + math.abs(wanted.Y - nearest.Y) == least)
+  end
+  search.measure(space[#space])
+end
+EOF
+
+check "pruning loses no valid configuration, and lets no other through" '
+    for seed in $(seq 40); do
+        spec "local seed = $seed $(cat "$scratch/random.lua")"
+        hone space fill.lua >listed 2>expected
+        test -s listed
+        diff expected listed
+    done
+'
+
+check "the GEMM space of CLBlast has 116,928 configurations" '
+    test "$(hone space "$top_srcdir/t/bench/clblast_gemm.lua" --count)" = 116928
+'
+
+check "a few configurations among a million million are listed, wherever the constraints lie" '
+    spec "$huge
+        for i = 4, 12 do constraints[#constraints + 1] = function(p) return p[ [[P]] .. i] <= 2 end end"
+    test "$(hone space fill.lua --count)" = 256
+'
+
+check "neighbours, with and nearest agree with their definitions" '
+    awk -f "$top_srcdir/t/fixtures/bowl.awk" >bowl.csv
+    hone tune --replay bowl.csv --strategy "$scratch/moves.lua"
+'
+
+needs device sqlite3
+
+check "a space too large to list is sampled evenly and searched" '
+    spec "$huge"
+    exits 1 hone space fill.lua --count
+    says err "too large to list"
+    cat >sample.lua <<EOF
+return function(search)
+  local counts = {}
+  for _ = 1, 2000 do
+    local c = search.space:random()
+    assert(c.P1 + c.P2 + c.P3 + c.P9 == 4)
+    counts[c.P7] = (counts[c.P7] or 0) + 1
+  end
+  for value = 1, 10 do assert(counts[value] > 140 and counts[value] < 260) end
+  assert(not search.space.listed)
+end
+EOF
+    hone tune fill.lua --strategy ./sample.lua
+    for strategy in bayesian annealing genetic swarm; do
+        hone tune fill.lua --strategy $strategy --evals 14 --cold --json >out
+        test "$(json out evaluations)" = 14
+    done
+'
+
+finish

@@ -3,7 +3,13 @@
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-echo '${helpers} ${kernel "fill"} { store(one(), y + get_global_id(0)); }' >"$scratch/fill.cl"
+cat >"$scratch/fill.cl" <<\EOF
+${helpers}
+${kernel "fill"}
+{
+    store(one(), y + get_global_id(0));
+}
+EOF
 
 # spec CODE: writes fill.lua, where CODE sets `parameters` and `constraints`.
 spec() {
@@ -75,7 +81,7 @@ return function(search)
     local nearest = space:nearest(wanted)
     assert(math.log(128 / nearest.X, 2) + math.abs(wanted.Y - nearest.Y) == least)
   end
-  search.measure(space[#space])
+  search.measure(space[1])
 end
 EOF
 

@@ -62,7 +62,7 @@ end
 function Progress:point(point)
   if self.width then return self:tick() end
   local result = point.ms and output.number(point.ms) .. " ms"
-    or point.status .. " (" .. (point.message or ""):gsub("%s+", " "):sub(1, 200) .. ")"
+    or point.status .. (point.message and " (" .. point.message:gsub("%s+", " "):sub(1, 200) .. ")" or "")
   local mark = point.resumed and " resumed" or point.ms and point.ms == self.loop.best_ms and " best" or ""
   self:say(("%4d  %s  %s%s"):format(self.loop.evaluations, forms.describe(point.values), result, mark))
 end

@@ -119,12 +119,17 @@ local function measuring(loop, on_start)
   function search.submit(configuration)
     start(configuration)
     uncollected[#uncollected + 1] = configuration
+    go_on_if(loop:has_budget())
   end
   function search.collect()
     if #uncollected == 0 then return end
     go_on_if(loop:collect_while(function() return not first_finished() end))
     local configuration = table.remove(uncollected, first_finished())
     return configuration, outcome(configuration)
+  end
+  function search.tried(configuration)
+    go_on_if(loop:has_budget()) -- or a hunt for something untried might never end
+    return loop.points[configuration] ~= nil or loop.under_way[configuration] ~= nil
   end
   function search.pending() return #uncollected end
   return search
@@ -144,9 +149,6 @@ local function call(chosen, loop, given, read)
   local search = measuring(loop, function() return chosen.shipped and check_options(chosen, read) end)
   search.space, search.history, search.width = loop.space, loop.history, loop.evaluator.width
   search.random, search.known = given.random, given.known
-  function search.tried(configuration)
-    return loop.points[configuration] ~= nil or loop.under_way[configuration] ~= nil
-  end
   function search.best() return loop.best, loop.best and loop.points[loop.best].ms end
   function search.model() return models.new(search, loop.tried) end
   function search.progress()
@@ -161,12 +163,12 @@ local function call(chosen, loop, given, read)
   mistake.protect(run, nil, run, sandbox.strict(search, "field of search"))
 end
 
----Stops a strategy that goes on without measuring anything new, or thinks past the end of its time.
+---Stops a strategy that goes on without measuring anything new, or thinks past the end of its budget.
 ---@param thread thread
 ---@param loop Loop
----@return fun(): boolean timed_out
+---@return fun(): boolean overstayed
 local function guard(thread, loop)
-  local steps, since, timed_out, place = -1, 0, false, nil
+  local steps, since, overstayed, place = -1, 0, false, nil
   local function stop() -- at each of the strategy's own instructions, so that pcall cannot hold it
     if not mistake.is_users(debug.getinfo(2, "S").source) then return end
     place = place or mistake.caller()
@@ -176,10 +178,10 @@ local function guard(thread, loop)
     local now = loop.evaluations + #loop.tried
     if now ~= steps or loop.waiting then steps, since = now, system.seconds() end
     local idle = system.seconds() - since
-    timed_out = idle > GRACE_SECONDS and loop:is_out_of_time()
-    if timed_out or idle > IDLE_SECONDS then debug.sethook(stop, "", 1) end
+    overstayed = idle > GRACE_SECONDS and not loop:has_budget()
+    if overstayed or idle > IDLE_SECONDS then debug.sethook(stop, "", 1) end
   end, "", HOOK_INSTRUCTIONS)
-  return function() return timed_out end
+  return function() return overstayed end
 end
 
 ---Runs a strategy until it returns or the budget is spent.
@@ -190,11 +192,11 @@ end
 function strategy.run(chosen, loop, given)
   if not loop:has_budget() then return nil end
   local thread, read = coroutine.create(call), {}
-  local timed_out = guard(thread, loop)
+  local overstayed = guard(thread, loop)
   local sound, problem = coroutine.resume(thread, chosen, loop, given, read)
   loop:finish()
   if sound then sound, problem = pcall(check_options, chosen, read) end
-  return not sound and not timed_out() and problem or nil
+  return not sound and not overstayed() and problem or nil
 end
 
 return strategy

@@ -1,5 +1,5 @@
 -- The space of CLBlast's GEMM, as the AutoTuningAssociation's benchmark hub has it: 116,928 valid configurations
--- of 663,552. It is only for counting, so it has no kernel.
+-- of 663,552. It is only for counting: the template is never expanded.
 return {
   sizes = { n = 1 },
   arguments = { output(array("c", "n")) },
@@ -19,7 +19,7 @@ return {
     function(p) return p.KWG % (p.MDIMC * p.NDIMC / p.NDIMB) == 0 end,
     function(p) return not (p.MWG == 128 and p.NWG == 128 and p.MDIMC == 8 and p.NDIMC == 8) end,
   },
-  template = "none.cl",
+  template = "xgemm/direct.cl",
   launch = function() return {} end,
   reference = function() return 0 end,
 }

@@ -128,15 +128,17 @@ TESTS = \
 	t/t0020-specs.sh \
 	t/t2000-candidates.sh \
 	t/t2010-store.sh \
+	t/t2020-campaigns.sh \
 	t/t3000-replay.sh \
 	t/t3010-strategies.sh \
 	t/t3020-spaces.sh \
 	t/t4110-gemm-gpu.sh \
 	t/t4120-gemm-cpu.sh \
 	t/t9000-manual.sh \
+	t/t9010-build.sh \
 	t/t9100-bench.sh
 
-EXTRA_DIST += t/lib.sh t/fixtures $(TESTS)
+EXTRA_DIST += t/lib.sh t/fixtures t/bench/tuning.sh $(TESTS)
 
 ## Benchmarks. The peers are loaded at run time, if they are there. BENCH_FLAGS picks cases and peers.
 

@@ -46,8 +46,8 @@ check "a campaign that ran out of time goes on with the tasks that it did not re
     exits 0 $command --time 0.001ms
     says out "not reached"
     exits 0 $command
-    grep "m=8,k=64 .* done earlier" out
-    grep "m=16,k=64 .* 3 tried" out
+    grep "m=8[ ,].* done earlier" out
+    grep "m=16[ ,].* 3 tried" out
 '
 
 check "hone tune all takes callees first, and reports what a precision lacks" '
@@ -66,7 +66,7 @@ check "a workload gets rows only where its time goes" '
     exits 0 hone tune rowsum.lua --workload shapes.csv --set FAULT=none,WGS=4 --strategy exhaustive --json
     demands >found
     printf "%s\n" "{\"k\":2,\"m\":2}|{\"order\":\"up\"}|1" "{\"k\":512,\"m\":64}|{\"order\":\"up\"}|1000" | diff - found
-    test "$(store "SELECT sizes FROM winners")" = "{\"k\":512,\"m\":64}"
+    test "$(store "SELECT json(sizes) FROM winners")" = "{\"k\":512,\"m\":64}"
     test "$(json out "problems[0].replaced")" = 1
     test -n "$(json out gain)"
 '

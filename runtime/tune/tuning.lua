@@ -15,7 +15,8 @@ local tables = require "gen.tables"
 
 local tuning = {}
 
-local MOST_CLOSING = 0.4
+local MOST_CLOSING = 0.4 -- of the time, kept back from the search for the finalists and the siblings
+local GRACE_SECONDS = 60 -- past the time, in which siblings are still started
 
 ---@class Request
 ---@field problem Problem
@@ -212,8 +213,11 @@ function tuning.run(lab, request, observer)
   result.experiment = experiment.id
   if result.winner and #siblings > 0 and (result.replaced or not request.in_campaign) then
     observer:stage("trying the winner in the other modes")
-    local deadline = request.in_campaign and started + 2 * request.seconds or math.huge
+    local deadline = started + request.seconds + (request.in_campaign and request.seconds / 2 or GRACE_SECONDS)
     result.siblings = try_siblings(experiment, siblings, result.winner, deadline)
+    if #result.siblings < #siblings then
+      observer:say(("the winner was tried in %d of the %d other modes"):format(#result.siblings, #siblings))
+    end
   end
   return result
 end

@@ -24,11 +24,12 @@ timed() {
     awk -v start="$start" -v end="$(date +%s.%N)" 'BEGIN { print end - start }'
 }
 
-# Whole commands are timed, at CLBlast's default problem, so Hone's start and its checks of the winner count.
+# Whole commands are timed, at CLBlast's default problem, over as many candidates as it tries, so
+# Hone's start and its checks of the winner count.
 throughput() {
     theirs=$(timed clblast clblast_tuner_xger -precision 32 -m 1024 -n 1024)
     their_count=$(sed -n 's/.*Found [^ ]*m\([0-9]*\) configuration.*/\1/p' clblast)
-    ours=$(timed hone hone tune xger --size m=1024,n=1024 --strategy random --cold --time 1h "$@")
+    ours=$(timed hone hone tune xger --size m=1024,n=1024 --cold --evals "$their_count" "$@")
     our_count=$(awk '$1 == "tried" { print $2 }' hone)
     awk -v n="$their_count" -v t="$theirs" -v m="$our_count" -v s="$ours" 'BEGIN {
         printf "clblast_tuner_xger  %4d candidates in %5.1f s, %6.2f a second\n", n, t, n / t

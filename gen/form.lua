@@ -123,6 +123,7 @@ end
 ---@return Values?
 ---@return string? reason
 function Form:complete(given)
+  ---@type Values
   local values = { FORM = self.name }
   for _, parameter in ipairs(self.parameters) do
     local value = given[parameter.name]

@@ -59,7 +59,7 @@ function mistake.compile(code, path, environment)
     local line, rest = tostring(message):match(":(%d+): (.*)")
     mistake.fail("%s:%s: %s", path, line or 1, rest or message)
   end
-  return chunk --[[@as function]]
+  return chunk
 end
 
 ---@param chunk_name string

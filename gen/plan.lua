@@ -164,7 +164,7 @@ function Planner:resolve(item)
   if not sandbox.is_identifier(name) or next(item, name) then
     mistake.raise("a kernel's argument is a name, a buffer or { name = value }")
   end
-  return name, value
+  return tostring(name), value
 end
 
 ---@param name string
@@ -239,7 +239,7 @@ function Planner:call(step)
   local modes, reason = callee:complete_modes(given_modes)
   if not modes then mistake.raise("%s", reason) end
   local values = plan.slot_values(callee, function(name) return self:note_scratch(step.given[name]) end)
-  return { "call", callee.name, tables.assignments(modes --[[@as Values]]), tree.list("arguments", values) }
+  return { "call", callee.name, tables.assignments(modes), tree.list("arguments", values) }
 end
 
 ---@param steps any a step, `false`, or a list of them, nested in any way
@@ -307,12 +307,13 @@ function plan.build(spec, form, p, modes)
     return self:add_steps(form.launch(p, self.s), { "steps" }, 0)
   end)
   if self.index == "int" then self:need_short_indices() end
-  local scratch = { "scratch" }
+  local scratch = {}
   for name, buffer in tables.sorted(self.scratch) do
     scratch[#scratch + 1] = { "bytes", tree.word(name), buffer.scratch_size * buffer.element.bytes }
   end
   local locals = tree.list("locals", tables.map(self.locals, tree.word))
-  return { fields = { locals, tree.list("needs", self.needs), scratch, steps }, signatures = self.signatures }
+  local fields = { locals, tree.list("needs", self.needs), tree.list("scratch", scratch), steps }
+  return { fields = fields, signatures = self.signatures }
 end
 
 return plan

@@ -147,7 +147,7 @@ function precision.load(name)
   if not found then
     mistake.usage("unknown precision '%s'; there are %s", name, table.concat(precision.names(), ", "))
   end
-  return found --[[@as Precision]]
+  return found
 end
 
 return precision

@@ -93,7 +93,7 @@ local function write_case(spec, signature, chosen, changes)
     local change = changes[name] or name
     return type(change) == "number" and change or signature.values[change]
   end)
-  return { "call", spec.name, tables.assignments(modes --[[@as Values]]), tree.list("arguments", values) }
+  return { "call", spec.name, tables.assignments(modes), tree.list("arguments", values) }
 end
 
 ---@param spec Spec

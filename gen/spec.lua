@@ -85,9 +85,10 @@ end
 ---@return Source[] read
 ---@return table<table, Source> homes the file that returned each included table
 local function run(source, precision)
-  local read, homes, environment = { source }, {}, nil
+  local read, homes, environment = { source }, {}, {}
   local function include(name)
-    local file = files.find(name, source, "kernels") or mistake.raise("cannot find '%s' to include", name)
+    local file = files.find(name, source, "kernels")
+    if not file then mistake.raise("cannot find '%s' to include", name) end
     read[#read + 1] = file
     if #read > MAX_INCLUDES then mistake.raise("more than %d includes: does a file include itself?", MAX_INCLUDES) end
     local result = sandbox.run(file, environment)
@@ -234,7 +235,7 @@ local function load_callees(self, calls)
     local precision = type(key) == "string" and precisions.load(value) or self.precision
     local source = files.find(files.is_path(name) and name or name .. ".lua", self.source, "kernels")
     if not source then sandbox.fail(self.source, "calls", "cannot find the spec '%s'", name) end
-    local callee, lacking = load(source --[[@as Source]], precision)
+    local callee, lacking = load(source, precision)
     if not callee then return lacking end
     self.callees[callee.name] = callee
   end
@@ -304,7 +305,7 @@ function spec.load(name, precision)
   local source = files.is_path(name) and mistake.check(files.on_disk(name))
     or files.shipped("kernels/" .. name:lower() .. ".lua")
   if not source then mistake.usage("unknown kernel '%s'; there are %s", name, table.concat(spec.names(), ", ")) end
-  return load(source --[[@as Source]], precision)
+  return load(source, precision)
 end
 
 ---Every combination of the modes.

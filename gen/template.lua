@@ -67,7 +67,7 @@ local function insert(value, expression)
   local whole = type(value) == "number" and math.tointeger(value)
   if whole then return tostring(whole) end
   local shown = type(value) == "number" and value or value == nil and "nil" or "a " .. type(value)
-  return mistake.raise("${%s} is %s; only text and whole numbers can be inserted", expression, shown) --[[@as string]]
+  mistake.raise("${%s} is %s; only text and whole numbers can be inserted", expression, shown)
 end
 
 ---@type table<Source, function>
@@ -98,7 +98,6 @@ function template.gather(name, from, where, found)
   if not found[name] then
     local source = files.find(name, from, "templates")
     if not source then mistake.fail("%s: cannot find the template '%s'", where, name) end
-    ---@cast source Source
     found[name] = source
     for _, include in ipairs(template.includes(source)) do template.gather(include.name, from, include.where, found) end
   end

@@ -103,7 +103,7 @@ end
 function variant.fallback_values(spec, modes)
   local values, reason = variant.default_values(spec.forms[1], modes)
   if not values then sandbox.fail(spec.forms[1].source, "constraints", "%s", reason) end
-  return values --[[@as Values]]
+  return values
 end
 
 ---Puts the template's `file:line` in place of the source's line numbers in a compiler's log.

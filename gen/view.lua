@@ -12,6 +12,7 @@ local view = {}
 ---@field kind string
 ---@field offset Expression
 ---@field ld Expression a vector's increment too
+---@field inc Expression another name for that
 ---@field stride Expression
 ---@field batched boolean
 ---@field writable boolean

@@ -28,12 +28,13 @@ local SECONDS = { [""] = 1, ms = 0.001, s = 1, sec = 1, m = 60, min = 60, h = 36
 ---@return number?
 ---@return string
 function options.duration(text)
-  local total, rest = 0, text:lower():gsub("%s", "")
-  while rest ~= "" and total do
-    local amount, unit, after = rest:match("^([%d.]+)(%a*)(.*)")
-    total, rest = tonumber(amount) and SECONDS[unit] and total + amount * SECONDS[unit], after
-  end
-  return total and total > 0 and total or nil, "a time with its unit, such as 90s, 10m or 1h30m"
+  local total, plain = 0, text:lower():gsub("%s", "")
+  local rest = plain:gsub("([%d.]+)(%a*)", function(amount, unit)
+    if not (tonumber(amount) and SECONDS[unit]) then return nil end
+    total = total + amount * SECONDS[unit]
+    return ""
+  end)
+  return rest == "" and total > 0 and total or nil, "a time with its unit, such as 90s, 10m or 1h30m"
 end
 
 ---Reads `A=1,B=2`, adding to what earlier uses of the option gave.

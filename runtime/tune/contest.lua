@@ -106,15 +106,16 @@ end
 ---@param incumbent Point
 ---@return Outcome
 function contest.decide(worker, experiment, incumbent)
-  local count, outcome = FINALISTS, nil
-  repeat
+  local count = FINALISTS
+  while true do
     -- Past a variant that will not launch, selection goes on to the next row, which is then the one to beat.
     local defender = (incumbent.status == "ok" or incumbent.status == "failed") and incumbent or nil
     local finalists = fastest(experiment, incumbent, count)
     if #finalists == 0 and not defender then return { problem = experiment.problem } end
     local standings, failure = race(worker, experiment, finalists, defender)
     if standings then
-      outcome = judge(worker, experiment, standings, defender and table.remove(standings, 1))
+      local outcome = judge(worker, experiment, standings, defender and table.remove(standings, 1))
+      if outcome then return outcome end
     elseif #finalists > 1 then
       count = 1
     else
@@ -123,8 +124,7 @@ function contest.decide(worker, experiment, incumbent)
         status = "crashed", message = failure,
       })
     end
-  until outcome
-  return outcome
+  end
 end
 
 return contest

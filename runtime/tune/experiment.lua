@@ -95,7 +95,8 @@ end
 ---@return Point?
 function Experiment:collect()
   if #self.finished == 0 then self.lab.pool:step() end
-  return table.unpack(table.remove(self.finished, 1) or {})
+  local first = table.remove(self.finished, 1) or {}
+  return first[1], first[2]
 end
 
 function Experiment:cancel()

@@ -50,8 +50,8 @@ function scope.space(problem, device, pinned, random, every_form)
   end)
   local function narrowed(form) return restricted(form, problem, device) end
   local space, reason = spaces.new(tables.map(forms, narrowed), problem.modes, { pinned = pinned, draw = random })
-  if not space then mistake.usage("%s", reason or "no form of " .. problem.spec.name .. " suits this device") end
-  return space --[[@as Space]]
+  if not space then mistake.usage("%s", reason or ("no form of %s suits this device"):format(problem.spec.name)) end
+  return space
 end
 
 return scope

@@ -32,7 +32,9 @@ local TRACE_FORMAT, MAX_PROBLEMS = 1, 100000
 local function find_spec(tally, kernel, precision_name)
   local own, precision = tally.spec, tally.spec.precision
   if precision_name and precision_name ~= precision.name then
-    precision = precisions.find(tostring(precision_name)) or mistake.raise("unknown precision '%s'", precision_name)
+    local named = precisions.find(tostring(precision_name))
+    if not named then mistake.raise("unknown precision '%s'", precision_name) end
+    precision = named
   end
   if not kernel or kernel == own.name then
     return mistake.check(specs.load(own.source.shipped and own.name or own.source.path, precision))
@@ -46,7 +48,7 @@ end
 ---@param tally Tally
 ---@param fields Values sizes and modes; perhaps a kernel, a precision and a count; anything else is ignored
 local function add(tally, fields)
-  local spec = find_spec(tally, fields.kernel and tostring(fields.kernel), fields.precision)
+  local spec = find_spec(tally, fields.kernel and tostring(fields.kernel) or nil, fields.precision)
   if not spec then return end
   local sizes, modes, calls = {}, {}, fields.calls or fields.count or 1
   for name, default in tables.sorted(spec.sizes) do

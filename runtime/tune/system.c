@@ -83,8 +83,10 @@ static int spawn(lua_State *L)
     int count = lua_gettop(L), ends[2];
     const char *program = luaL_checkstring(L, 1);
     char **argv = lua_newuserdatauv(L, ((size_t)count + 1) * sizeof *argv, 0);
-    for (int i = 0; i <= count; i++)
-        argv[i] = i < count ? (char *)luaL_checkstring(L, i + 1) : NULL;
+    argv[count] = NULL;
+    argv[0] = (char *)program;
+    for (int i = 1; i < count; i++)
+        argv[i] = (char *)luaL_checkstring(L, i + 1);
     struct child *child = lua_newuserdatauv(L, sizeof *child, 0);
     *child = (struct child){0, -1};
     luaL_setmetatable(L, "native.child");

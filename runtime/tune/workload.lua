@@ -51,8 +51,8 @@ end
 ---@return Racer[] selection's first
 local function race_selection(worker, rig, problem, rivals)
   local racers, failure = rig:race(worker, rig:timing_trial(problem), rivals, true)
-  if failure then mistake.fail("%s: %s", problem, failure) end
-  return racers --[[@as Racer[] ]]
+  if not racers then mistake.fail("%s: %s", problem, failure) end
+  return racers
 end
 
 ---Times the problems that seem to matter most, for as long as the survey's share of the budget lasts.

@@ -11,7 +11,7 @@ local target = require "runtime.cli.target"
 ---@return { racer: Racer, variant: Variant }
 local function time_selection(worker, rig, problem)
   local racers, failure = rig:race(worker, rig:timing_trial(problem), {}, true)
-  if not racers then return mistake.fail("%s: %s", problem, failure) end
+  if not racers then mistake.fail("%s: %s", problem, failure) end
   return { racer = racers[1], variant = rig:selected(worker, problem) }
 end
 

@@ -118,14 +118,19 @@ alltuners: all
 ## 4 the kernels, 9 the manual and the build.
 
 TEST_EXTENSIONS = .sh
-SH_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/tap-driver.sh
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/tap-driver.sh
+SH_LOG_DRIVER = $(LOG_DRIVER)
 AM_TESTS_ENVIRONMENT = export top_builddir='$(abs_top_builddir)' top_srcdir='$(abs_top_srcdir)' \
-	CC='$(CC)' MAKE='$(MAKE)';
+	CC='$(CC)' MAKE='$(MAKE)' POCL_CACHE_DIR="$${POCL_CACHE_DIR-$(abs_top_builddir)/t/pocl-cache}";
 
-TESTS = \
+TESTS = $(check_PROGRAMS) $(test_scripts)
+
+test_scripts = \
 	t/t0001-command-line.sh \
 	t/t0010-templates.sh \
 	t/t0020-specs.sh \
+	t/t1060-oclgrind.sh \
+	t/t1070-linking.sh \
 	t/t2000-candidates.sh \
 	t/t2010-store.sh \
 	t/t2020-campaigns.sh \
@@ -138,7 +143,28 @@ TESTS = \
 	t/t9010-build.sh \
 	t/t9100-bench.sh
 
-EXTRA_DIST += t/lib.sh t/fixtures t/bench/tuning.sh $(TESTS)
+EXTRA_DIST += t/lib.sh t/fixtures t/bench/tuning.sh $(test_scripts)
+
+# Each is built from the source of its name. Those that reach inside the library link the runtime itself.
+check_PROGRAMS = t/t1000-gemm t/t1010-arguments t/t1020-plans t/t1030-cache t/t1040-selection t/t1050-search
+LDADD = t/libharness.a libhone.la $(OPENCL_LIBS) -ldl
+t_t1040_selection_LDADD = t/libharness.a generated/hone_routines.lo libruntime.la
+t_t1050_search_LDADD = t/libharness.a libruntime.la
+
+check_LIBRARIES = t/libharness.a
+t_libharness_a_SOURCES = t/harness.h t/harness.c t/product.h t/product.c t/spy.h t/spy.c t/bench/null-driver.c
+nodist_t_libharness_a_SOURCES = generated/chain.c generated/twice.c
+
+# The fixtures' headers are made by `all`, for the linters, with a HONE_HOME that holds none of the user's rows.
+noinst_DATA = generated/fixtures.stamp
+generate_fixture = HONE_HOME=generated/no-home ./hone$(EXEEXT) gen -o generated >/dev/null
+generated/fixtures.stamp: hone$(EXEEXT) t/fixtures/chain.lua t/fixtures/chain.cl t/fixtures/mirror.lua \
+		t/fixtures/twice.lua t/fixtures/twice.cl
+	$(AM_V_GEN)$(generate_fixture) $(srcdir)/t/fixtures/chain.lua
+	$(AM_V_at)$(generate_fixture) $(srcdir)/t/fixtures/twice.lua --candidates all && touch $@
+generated/chain.c generated/twice.c: generated/fixtures.stamp ;
+$(t_libharness_a_OBJECTS) $(t_t1020_plans_OBJECTS) $(t_t1030_cache_OBJECTS) $(t_t1040_selection_OBJECTS) \
+	$(t_t1050_search_OBJECTS): generated/fixtures.stamp
 
 ## Benchmarks. The peers are loaded at run time, if they are there. BENCH_FLAGS picks cases and peers.
 

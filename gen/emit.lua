@@ -53,7 +53,9 @@ end
 ---@return string
 local function render(name, names)
   local source = assert(files.shipped("templates/c/" .. name .. ".tpl"))
-  local helpers = { literal = literal, chunks = chunks, comment = comment, table_name = table_name, FORMAT = catalogue.FORMAT }
+  local helpers = {
+    literal = literal, chunks = chunks, comment = comment, table_name = table_name, FORMAT = catalogue.FORMAT,
+  }
   return template.render(source, tables.merge(helpers, names)) .. "\n"
 end
 
@@ -79,6 +81,21 @@ local function add_table(unit, spec, outputs)
   })
 end
 
+-- What an entry point's own parameters, C++ and the C headers use, but OpenCL C leaves free.
+local TAKEN = {}
+for name in ([[handle queue wait_count wait_list event hone_arguments hone_call linux unix I complex errno
+  alignas alignof and and_eq bitand bitor catch class compl concept constexpr decltype delete explicit export friend
+  mutable namespace new noexcept not not_eq nullptr operator or or_eq protected public requires template this throw
+  try typeid typename using virtual xor xor_eq]]):gmatch("%S+") do
+  TAKEN[name] = true
+end
+
+---@param formal Formal
+---@return string
+local function c_name(formal)
+  return TAKEN[formal.name] and formal.name .. "_" or formal.name
+end
+
 ---A routine's parameters as lines of C, with a buffer and its companions kept together.
 ---@param formals Formal[]
 ---@param scalar_type string? in place of each scalar's own
@@ -87,11 +104,17 @@ local function declare(formals, scalar_type)
   local lines, previous = {}, nil
   for _, formal in ipairs(formals) do
     local c_type = formal.kind == "scalar" and scalar_type or formal.c_type .. " "
-    local joins = previous and (previous.item == formal.item or formal.kind ~= "buffer" and previous.item == previous.name and #lines[#lines] < 72)
-    lines[#lines + (joins and 0 or 1)] = (joins and lines[#lines] .. " " or "") .. c_type .. formal.name .. ","
+    local declaration = c_type .. c_name(formal) .. ","
+    local follows_number = previous and formal.kind ~= "buffer" and previous.item == previous.name
+    if previous and previous.item == formal.item or follows_number and #lines[#lines] < 72 then
+      lines[#lines] = lines[#lines] .. " " .. declaration
+    else
+      lines[#lines + 1] = declaration
+    end
     previous = formal
   end
-  return table.concat(lines, "\n") .. "\ncl_command_queue queue, cl_uint wait_count, const cl_event *wait_list, cl_event *event"
+  lines[#lines + 1] = "cl_command_queue queue, cl_uint wait_count, const cl_event *wait_list, cl_event *event"
+  return table.concat(lines, "\n")
 end
 
 ---@class Family a spec in all the unit's precisions
@@ -136,7 +159,7 @@ end
 function emit.unit(unit, folder)
   local outputs, all = {}, emit.with_callees(unit.specs)
   for _, spec in ipairs(all) do add_table(unit, spec, outputs) end
-  local names = { unit = unit, specs = all, families = group_families(unit.specs), declare = declare }
+  local names = { unit = unit, specs = all, families = group_families(unit.specs), declare = declare, c_name = c_name }
   outputs[unit.name .. ".h"], outputs[unit.name .. ".c"] = render("unit.h", names), render("unit.c", names)
   local by_path = {}
   for path, text in pairs(outputs) do by_path[folder .. "/" .. path] = text end

@@ -2,6 +2,7 @@
 #include "problem.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 /* Above any device's memory, and far below where a product of two would leave a double inexact or an
  * index would wrap. */
@@ -35,7 +36,8 @@ static bool batches_overlap(struct hone_shape shape, const hone_value *buffer)
     struct hone_shape one = {shape.rows, shape.columns, 1, false};
     if (shape.batches <= 1 || stride >= hone_extent(one, buffer) - (double)buffer[HONE_OFFSET].integer)
         return false;
-    return stride < rows || stride * (double)(shape.batches - 1) + rows > (double)buffer[HONE_LD].integer;
+    return stride < rows ||
+           stride * (double)(shape.batches - 1) + rows > (double)llabs(buffer[HONE_LD].integer);
 }
 
 static hone_status check_steps(const struct checker *checker, const struct hone_argument *argument,
@@ -71,10 +73,19 @@ static hone_status check_memory(const struct checker *checker, const struct hone
     cl_mem memory = (cl_mem)buffer->pointer;
     size_t size = 0;
     void *host = NULL;
+    cl_context context = NULL;
+    cl_mem_flags flags = 0;
     if (!memory || clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof size, &size, NULL) != CL_SUCCESS ||
-        clGetMemObjectInfo(memory, CL_MEM_HOST_PTR, sizeof host, &host, NULL) != CL_SUCCESS)
+        clGetMemObjectInfo(memory, CL_MEM_HOST_PTR, sizeof host, &host, NULL) != CL_SUCCESS ||
+        clGetMemObjectInfo(memory, CL_MEM_FLAGS, sizeof flags, &flags, NULL) != CL_SUCCESS ||
+        clGetMemObjectInfo(memory, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL) != CL_SUCCESS ||
+        context != checker->handle->context)
         return hone_blame(checker->handle, HONE_INVALID_ARGUMENT, name_of(checker, argument->slot),
-                          "is not a buffer");
+                          "is not a buffer of the handle's context");
+    if (flags & (argument->written ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY))
+        return hone_blame(checker->handle, HONE_INVALID_ARGUMENT, name_of(checker, argument->slot),
+                          argument->written ? "is an output, but is CL_MEM_READ_ONLY"
+                                            : "is an input, but is CL_MEM_WRITE_ONLY");
     if (needed > (double)size)
         return hone_blame(checker->handle, HONE_BUFFER_TOO_SMALL, name_of(checker, argument->slot),
                           "holds %zu bytes, but this call needs %.0f", size, needed);

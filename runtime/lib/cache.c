@@ -41,8 +41,9 @@ static void evict_least_recently_used(const hone_handle *handle)
     struct hone_listing listing = hone_list_files(handle->cache_folder, ENTRY_PREFIX);
     uint64_t total = 0;
     for (size_t i = 0; i < listing.count; i++) {
-        total += listing.files[i].size;
-        if (total > handle->cache_limit)
+        if (total + listing.files[i].size <= handle->cache_limit)
+            total += listing.files[i].size;
+        else
             hone_remove_file(listing.files[i].path);
     }
     hone_free_listing(&listing);

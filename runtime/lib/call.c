@@ -49,9 +49,21 @@ static hone_status check_queue(struct hone_run *run)
         context != handle->context || device != handle->device.id)
         return hone_blame(handle, HONE_INVALID_ARGUMENT, "queue",
                           "is not a queue of the handle's context and device");
-    if (run->wait_count > 0 && !run->wait_list)
-        return hone_blame(handle, HONE_INVALID_ARGUMENT, "wait_list", "is NULL, but wait_count is not 0");
     run->out_of_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    return HONE_OK;
+}
+
+/* Left to the driver, a bad event would fail each variant in turn, and all of them would be compiled. */
+static hone_status check_wait_list(const struct hone_run *run)
+{
+    for (cl_uint i = 0; i < run->wait_count; i++) {
+        cl_context context = NULL;
+        if (run->wait_list && run->wait_list[i])
+            clGetEventInfo(run->wait_list[i], CL_EVENT_CONTEXT, sizeof(cl_context), &context, NULL);
+        if (context != run->handle->context)
+            return hone_blame(run->handle, HONE_INVALID_ARGUMENT, "wait_list",
+                              "has no event of the handle's context at index %u", i);
+    }
     return HONE_OK;
 }
 
@@ -62,6 +74,9 @@ static hone_status call_routine(struct hone_run *run, const hone_table *table, c
     struct hone_family *family;
     struct hone_node *chosen = NULL;
     struct hone_problem problem;
+    if (!table)
+        return hone_blame(handle, HONE_INVALID_ARGUMENT, "precision", "is not one in which there is a %s",
+                          routine);
     hone_status status = hone_find_family(handle, table, &family);
     if (status == HONE_OK)
         status = choose_case(handle, family, routine, arguments, &chosen);
@@ -71,6 +86,8 @@ static hone_status call_routine(struct hone_run *run, const hone_table *table, c
         status = hone_check_arguments(handle, &problem, hone_item(chosen, 2));
     if (status == HONE_OK)
         status = check_queue(run);
+    if (status == HONE_OK)
+        status = check_wait_list(run);
     if (status == HONE_OK)
         status = hone_run_selected(run, &problem);
     if (status == HONE_OK)
@@ -86,6 +103,8 @@ hone_status hone_call(hone_handle *handle, const hone_table *table, const char *
                       const hone_value *arguments, cl_command_queue queue, cl_uint wait_count,
                       const cl_event *wait_list, cl_event *event)
 {
+    if (!handle && event)
+        *event = NULL;
     if (!handle)
         return HONE_INVALID_ARGUMENT;
     struct hone_run run = {.handle = handle,

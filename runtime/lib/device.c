@@ -77,7 +77,9 @@ static void squeeze_spaces(char *text)
 static const char *normalise_name(char *name)
 {
     char *list = strstr(name, " (");
-    if (list && strchr(list, ','))
+    while (list && list[strcspn(list, ",)")] != ',')
+        list = strstr(list + 1, " (");
+    if (list)
         *list = '\0';
     squeeze_spaces(name);
     if (starts_with(name, "gfx"))
@@ -128,10 +130,11 @@ static void ask_limits(struct inquiry *inquiry, struct hone_device *device)
 }
 
 /* AMD's driver gives the architecture as the device's name, and the name apart. */
-static void ask_board_name(struct inquiry *inquiry, struct hone_device *device)
+static void ask_board_name(struct hone_device *device)
 {
-    char *board = ask_text(inquiry, AMD_BOARD_NAME);
-    if (inquiry->error != CL_SUCCESS || *board == '\0') {
+    struct inquiry optional = {device->id, CL_SUCCESS};
+    char *board = ask_text(&optional, AMD_BOARD_NAME);
+    if (optional.error != CL_SUCCESS || *board == '\0') {
         free(board);
         return;
     }
@@ -151,9 +154,10 @@ static void ask_architecture(struct inquiry *inquiry, struct hone_device *device
         cl_uint minor = ask_number(inquiry, NV_COMPUTE_CAPABILITY_MINOR);
         snprintf(architecture, room, "SM%u.%u", major, minor);
         device->facts[HONE_SM].integer = 10 * major + minor;
-    } else if (hone_has_extension(device, "cl_amd_device_attribute_query")) {
+    } else if (starts_with(device->identity.name, "gfx") ||
+               hone_has_extension(device, "cl_amd_device_attribute_query")) {
         snprintf(architecture, room, "%s", device->identity.name);
-        ask_board_name(inquiry, device);
+        ask_board_name(device);
     }
     for (size_t i = 0; i < COUNT(corrections); i++)
         if (strcmp(architecture, corrections[i].architecture) == 0)

@@ -54,7 +54,14 @@ hone_status hone_blame(hone_handle *handle, hone_status status, const char *argu
 
 hone_status hone_out_of_memory(hone_handle *handle)
 {
-    return hone_fail(handle, HONE_OUT_OF_MEMORY, "out of host memory");
+    return hone_fail(handle, HONE_OUT_OF_MEMORY, "ran out of host memory");
+}
+
+void hone_name_culprit(hone_handle *handle, const hone_table *table)
+{
+    const struct hone_failure bare = handle->failure;
+    hone_fail(handle, bare.error.status, "%s in %s %s", table->kernel, table->precision, bare.message);
+    handle->failure.error.opencl = bare.error.opencl;
 }
 
 hone_status hone_opencl(hone_handle *handle, cl_int code, const char *action)

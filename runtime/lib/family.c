@@ -155,8 +155,7 @@ hone_status hone_find_family(hone_handle *handle, const hone_table *table, struc
         if ((*family)->table == table)
             return HONE_OK;
     if (!table)
-        return hone_blame(handle, HONE_INVALID_ARGUMENT, "precision",
-                          "is not one that this kernel exists in");
+        return hone_blame(handle, HONE_INVALID_ARGUMENT, "table", "is NULL");
     struct hone_family *loaded = calloc(1, sizeof *loaded);
     if (!loaded)
         return hone_out_of_memory(handle);

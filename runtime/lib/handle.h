@@ -33,6 +33,9 @@ hone_status hone_blame(hone_handle *handle, hone_status status, const char *argu
     HONE_PRINTF(4);
 hone_status hone_out_of_memory(hone_handle *handle);
 
+/* A variant's failure reads as "needs ..." or "cannot ...". This puts the spec and precision in front. */
+void hone_name_culprit(hone_handle *handle, const hone_table *table);
+
 /* HONE_OK if `code` is CL_SUCCESS. `action` completes "cannot ...". */
 hone_status hone_opencl(hone_handle *handle, cl_int code, const char *action);
 

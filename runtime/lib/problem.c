@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 struct hone_shape hone_shape_of(const struct hone_node *node, const struct hone_problem *problem)
 {
@@ -22,45 +23,48 @@ double hone_extent(struct hone_shape shape, const hone_value *buffer)
            (double)(shape.batches - 1) * (double)buffer[HONE_STRIDE].integer;
 }
 
-/* One NAME=VALUE of a list that commas or spaces separate. */
+/* One NAME=VALUE of a list that commas, semicolons or spaces separate. */
 struct setting {
     const char *name, *value;
-    size_t name_length, length;
+    size_t name_length, value_length;
 };
+
+#define SPACES " \t\r\n"
 
 static bool next_setting(const char **text, struct setting *setting)
 {
-    setting->name = *text + strspn(*text, ", ");
-    setting->length = strcspn(setting->name, ", ");
-    setting->name_length = strcspn(setting->name, "=, ");
-    setting->value = setting->name + setting->name_length + (setting->name[setting->name_length] == '=');
-    *text = setting->name + setting->length;
-    return setting->length > 0;
+    setting->name = *text + strspn(*text, ",;" SPACES);
+    setting->name_length = strcspn(setting->name, "=,;" SPACES);
+    setting->value = setting->name + setting->name_length;
+    setting->value += strspn(setting->value, "=" SPACES);
+    setting->value_length = strcspn(setting->value, ",;" SPACES);
+    *text = setting->value + setting->value_length;
+    return *setting->name != '\0';
 }
 
-/* The last setting in `text` of the same name as `wanted`. */
+static bool is_named(struct setting setting, const char *name, size_t length)
+{
+    return setting.name_length == length && memcmp(setting.name, name, length) == 0;
+}
+
+/* The first setting in `text` of the same name as `wanted`. */
 static bool find_setting(const char *text, struct setting wanted, struct setting *found)
 {
-    bool any = false;
-    for (struct setting setting; next_setting(&text, &setting);) {
-        if (setting.name_length == wanted.name_length &&
-            memcmp(setting.name, wanted.name, wanted.name_length) == 0) {
-            *found = setting;
-            any = true;
-        }
-    }
-    return any;
+    while (next_setting(&text, found))
+        if (is_named(*found, wanted.name, wanted.name_length))
+            return true;
+    return false;
 }
 
 /* The size that a setting gives a valid value to, or -1. */
 static int size_set_by(const struct hone_family *family, struct setting setting)
 {
     size_t digits = strspn(setting.value, "0123456789");
-    if (digits == 0 || digits > 15 || setting.value + digits != setting.name + setting.length)
+    if (digits == 0 || digits > 15 || digits != setting.value_length)
         return -1;
     for (int i = 0; i < family->size_count; i++) {
         const char *name = hone_text_at(family->names, HONE_FACTS + i);
-        if (strlen(name) == setting.name_length && memcmp(name, setting.name, setting.name_length) == 0)
+        if (is_named(setting, name, strlen(name)))
             return i;
     }
     return -1;
@@ -86,11 +90,12 @@ void hone_describe_sizes(const struct hone_problem *problem, struct hone_string 
                    (long long)problem->slots[slot].integer);
 }
 
-static bool mode_matches(const char *mode, const char *text, const char *defaults)
+static bool mode_matches(const char *mode, const char *text, const char *defaults, bool any_case)
 {
     for (struct setting own, wanted; next_setting(&mode, &own);)
         if (!(find_setting(text, own, &wanted) || find_setting(defaults, own, &wanted)) ||
-            wanted.length != own.length || memcmp(wanted.name, own.name, own.length) != 0)
+            wanted.value_length != own.value_length ||
+            (any_case ? strncasecmp : strncmp)(wanted.value, own.value, own.value_length) != 0)
             return false;
     return true;
 }
@@ -99,14 +104,19 @@ static hone_status read_mode(hone_handle *handle, struct hone_family *family, co
                              struct hone_mode **mode)
 {
     const char *defaults = hone_text_at(hone_field(family->description, "default"), 0), *rest = text;
-    for (struct setting setting, known; next_setting(&rest, &setting);)
-        if (size_set_by(family, setting) < 0 && !find_setting(defaults, setting, &known))
+    for (struct setting setting, other; next_setting(&rest, &setting);) {
+        if (size_set_by(family, setting) < 0 && !find_setting(defaults, setting, &other))
             return hone_blame(handle, HONE_INVALID_ARGUMENT, "problem",
-                              "has '%.*s', which sets no size or mode of %s", (int)setting.length,
+                              "has '%.*s', which sets no size or mode of %s", (int)(rest - setting.name),
                               setting.name, family->table->kernel);
-    for (*mode = family->modes; *mode < family->modes + family->mode_count; ++*mode)
-        if (mode_matches((*mode)->name, text, defaults))
-            return HONE_OK;
+        if (find_setting(rest, setting, &other))
+            return hone_blame(handle, HONE_INVALID_ARGUMENT, "problem", "sets %.*s twice",
+                              (int)setting.name_length, setting.name);
+    }
+    for (int any_case = 0; any_case < 2; any_case++)
+        for (*mode = family->modes; *mode < family->modes + family->mode_count; ++*mode)
+            if (mode_matches((*mode)->name, text, defaults, any_case))
+                return HONE_OK;
     return hone_blame(handle, HONE_INVALID_ARGUMENT, "problem",
                       "'%s' gives a mode a value that %s lacks in %s", text, family->table->kernel,
                       family->table->precision);
@@ -168,7 +178,7 @@ static hone_status resolve_call(hone_handle *handle, struct hone_family *callers
 {
     const hone_table *table = callers->table;
     for (const hone_table *const *callee = table->callees; callee && *callee; callee++)
-        if (strcmp((*callee)->kernel, hone_text_at(call, 0)) == 0)
+        if (strcmp(table->kernel, hone_text_at(call, 0)) != 0)
             table = *callee;
     struct hone_family *family;
     hone_status status = hone_find_family(handle, table, &family);

@@ -23,31 +23,35 @@ static void make_key(const struct hone_device *device, struct recipe recipe, str
     hone_append_text(key, recipe.source);
 }
 
-static char *read_log(const hone_handle *handle, cl_program built, cl_int code)
+/* Why the program cannot be had, if trying again would not help. */
+static void refuse(struct hone_program *program, cl_int code, const char *reason, const char *detail)
 {
     struct hone_string log = {0};
-    size_t size = 0;
-    hone_print(&log, "OpenCL error %d\n", code);
-    clGetProgramBuildInfo(built, handle->device.id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-    char *text = hone_extend(&log, size);
-    if (text &&
-        clGetProgramBuildInfo(built, handle->device.id, CL_PROGRAM_BUILD_LOG, size, text, NULL) != CL_SUCCESS)
-        *text = '\0';
-    return hone_finish(&log);
+    if (code == CL_OUT_OF_HOST_MEMORY || code == CL_OUT_OF_RESOURCES)
+        return;
+    hone_print(&log, "%s%s", reason, detail);
+    program->log = hone_finish(&log);
+    program->code = code;
 }
 
-/* Builds `created`, which `code` came with. The program gets it, or the log if the compiler refuses it. */
+/* Builds `created`, which `code` came with. The program gets it, or the compiler's log. */
 static cl_int build(hone_handle *handle, struct hone_program *program, cl_program created, cl_int code,
                     const char *options)
 {
+    size_t size = 0;
     if (code == CL_SUCCESS)
         code = clBuildProgram(created, 1, &handle->device.id, options, NULL, NULL);
     if (code == CL_SUCCESS) {
         program->built = created;
         return code;
     }
-    if (created && code != CL_OUT_OF_HOST_MEMORY && code != CL_OUT_OF_RESOURCES)
-        program->log = read_log(handle, created, code);
+    if (created)
+        clGetProgramBuildInfo(created, handle->device.id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = calloc(size + 1, 1);
+    if (log && size > 0)
+        clGetProgramBuildInfo(created, handle->device.id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    refuse(program, code, "the driver refuses it\n", log ? log : "");
+    free(log);
     if (created)
         clReleaseProgram(created);
     return code;
@@ -74,27 +78,28 @@ static cl_int build_binary(hone_handle *handle, struct hone_program *program,
     return build(handle, program, created, code, options);
 }
 
-/* A program has a binary for each device of its context, of which just ours is wanted. */
+/* A program has a binary for each device of its context, or on PoCL for just the one it was built for. */
 static bool fetch_binary(const hone_handle *handle, cl_program built, struct hone_string *binary)
 {
     enum { MAX_DEVICES = 64 };
-    cl_device_id devices[MAX_DEVICES];
+    cl_device_id devices[MAX_DEVICES] = {0};
     size_t sizes[MAX_DEVICES], bytes = 0;
     char *binaries[MAX_DEVICES] = {0};
-    if (clGetProgramInfo(built, CL_PROGRAM_DEVICES, sizeof devices, devices, &bytes) != CL_SUCCESS)
+    if (clGetProgramInfo(built, CL_PROGRAM_DEVICES, sizeof devices, devices, NULL) != CL_SUCCESS ||
+        clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, &bytes) != CL_SUCCESS)
         return false;
-    size_t count = bytes / sizeof(cl_device_id), own = 0;
-    while (own < count && devices[own] != handle->device.id)
+    size_t count = bytes / sizeof *sizes, own = 0;
+    while (count > 1 && own < count && devices[own] != handle->device.id)
         own++;
-    if (own == count ||
-        clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes, NULL) != CL_SUCCESS)
+    if (own == count || sizes[own] == 0)
         return false;
     binaries[own] = hone_extend(binary, sizes[own]);
-    return binaries[own] && sizes[own] > 0 &&
+    return binaries[own] &&
            clGetProgramInfo(built, CL_PROGRAM_BINARIES, count * sizeof(char *), binaries, NULL) == CL_SUCCESS;
 }
 
-static void replace_all(struct hone_string *text, const char *old, const char *replacement)
+/* False if `old` is nowhere in the text. */
+static bool replace_all(struct hone_string *text, const char *old, const char *replacement)
 {
     struct hone_string edited = {0};
     const char *rest = text->bytes;
@@ -102,23 +107,31 @@ static void replace_all(struct hone_string *text, const char *old, const char *r
         hone_append(&edited, rest, (size_t)(found - rest));
         hone_append(&edited, replacement, strlen(replacement));
     }
+    bool replaced = rest != text->bytes;
     hone_append(&edited, rest, (size_t)(text->bytes + text->size - rest));
     free(text->bytes);
     *text = edited;
+    return replaced;
 }
 
-/* Some instructions can be had only by editing the built program, where that is text. */
+/* Some instructions can be had only by editing the built program, where that is text. Without an edit it
+ * might well run, and be wrong. */
 static cl_int rebuild_with_edits(hone_handle *handle, struct hone_program *program, struct recipe recipe)
 {
     struct hone_string binary = {0};
+    const char *missing = NULL;
     bool fetched = fetch_binary(handle, program->built, &binary);
     clReleaseProgram(program->built);
     program->built = NULL;
     HONE_EACH (edit, recipe.edits)
-        if (fetched && !binary.failed)
-            replace_all(&binary, hone_text_at(edit, 0), hone_text_at(edit, 1));
-    cl_int code = fetched && !binary.failed ? build_binary(handle, program, &binary, recipe.options)
-                                            : CL_OUT_OF_HOST_MEMORY;
+        if (!binary.failed &&
+            !(fetched && replace_all(&binary, hone_text_at(edit, 0), hone_text_at(edit, 1))))
+            missing = hone_text_at(edit, 0);
+    cl_int code = binary.failed ? CL_OUT_OF_HOST_MEMORY : CL_INVALID_BINARY;
+    if (missing)
+        refuse(program, code, "the built program lacks the text to edit: ", missing);
+    else if (!binary.failed)
+        code = build_binary(handle, program, &binary, recipe.options);
     free(binary.bytes);
     return code;
 }
@@ -131,19 +144,23 @@ static bool build_from_cache(hone_handle *handle, struct hone_program *program, 
     free(binary.bytes);
     free(program->log);
     program->log = NULL;
+    program->cached = program->built;
     return program->built;
 }
 
 static cl_int compile(hone_handle *handle, struct hone_program *program, struct recipe recipe)
 {
-    struct hone_string binary = {0};
     cl_int code = build_source(handle, program, recipe);
-    if (code == CL_SUCCESS && recipe.edits)
-        code = rebuild_with_edits(handle, program, recipe);
-    if (code == CL_SUCCESS && *handle->cache_folder && fetch_binary(handle, program->built, &binary))
+    return code == CL_SUCCESS && recipe.edits ? rebuild_with_edits(handle, program, recipe) : code;
+}
+
+void hone_cache_program(const hone_handle *handle, struct hone_program *program)
+{
+    struct hone_string binary = {0};
+    if (!program->cached && *handle->cache_folder && fetch_binary(handle, program->built, &binary))
         hone_save_binary(handle, &program->key, &binary);
+    program->cached = true;
     free(binary.bytes);
-    return code;
 }
 
 hone_status hone_get_program(hone_handle *handle, hone_text source, const struct hone_node *plan,

@@ -9,6 +9,8 @@ struct hone_program {
     struct hone_string key; /* the device, driver, options, edits and source */
     cl_program built;
     char *log; /* in place of `built`, if the source does not compile */
+    cl_int code;
+    bool cached;
     int users;
     struct hone_program *next;
 };
@@ -18,6 +20,9 @@ struct hone_program {
 hone_status hone_get_program(hone_handle *handle, hone_text source, const struct hone_node *plan,
                              struct hone_program **program);
 void hone_drop_program(hone_handle *handle, struct hone_program *program);
+
+/* Saves a built program for later processes, unless that has been done. */
+void hone_cache_program(const hone_handle *handle, struct hone_program *program);
 
 /* The disk cache. A miss, a damaged entry and a failure to save are all silent. */
 bool hone_load_binary(const hone_handle *handle, const struct hone_string *key, struct hone_string *binary);

@@ -4,7 +4,7 @@
 #include "select.h"
 #include "variant.h"
 
-enum { MAX_CALL_DEPTH = 48 };
+enum { MAX_CALL_DEPTH = 48, BEYOND_INT = 1 /* OpenCL's own errors are negative */ };
 
 static cl_int set_argument(cl_kernel kernel, cl_uint index, const struct hone_node *argument,
                            const hone_value *slots)
@@ -15,7 +15,7 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, const struct hone_no
         cl_int narrow = (cl_int)wide;
         if (argument->head == HONE_LONG)
             return clSetKernelArg(kernel, index, sizeof wide, &wide);
-        return narrow == wide ? clSetKernelArg(kernel, index, sizeof narrow, &narrow) : CL_INVALID_ARG_VALUE;
+        return narrow == wide ? clSetKernelArg(kernel, index, sizeof narrow, &narrow) : BEYOND_INT;
     }
     if (!value || value->kind != HONE_WORD)
         return CL_INVALID_ARG_VALUE;
@@ -76,6 +76,8 @@ static hone_status launch(struct hone_run *run, const struct hone_node *step, co
             code = set_argument(step->memo, index++, argument, slots);
         writes |= argument->head == HONE_OUTPUT;
     }
+    if (code == BEYOND_INT)
+        return hone_fail(run->handle, HONE_UNSUPPORTED, "needs sizes, offsets and steps below 2^31");
     if (code != CL_SUCCESS)
         return hone_opencl(run->handle, code, "set a kernel's arguments");
     code = enqueue(run, step->memo, dimensions, global, local);
@@ -88,8 +90,9 @@ static hone_status launch(struct hone_run *run, const struct hone_node *step, co
 static hone_status call(struct hone_run *run, struct hone_node *step, const struct hone_problem *callers)
 {
     struct hone_problem problem;
-    if (run->depth == MAX_CALL_DEPTH)
-        return hone_fail(run->handle, HONE_UNSUPPORTED, "plans call each other more than %d deep",
+    run->too_deep = run->depth == MAX_CALL_DEPTH;
+    if (run->too_deep)
+        return hone_fail(run->handle, HONE_UNSUPPORTED, "needs calls nested more than %d deep",
                          MAX_CALL_DEPTH);
     hone_status status =
         hone_pass_problem(run->handle, callers->mode->family, step, callers->slots, &problem);
@@ -154,10 +157,15 @@ hone_status hone_run_selected(struct hone_run *run, struct hone_problem *problem
                          problem->mode->family->table->kernel);
     uint64_t writes = run->writes;
     hone_status status;
-    /* Once an output has been written to, starting again with another variant would give a wrong result. */
+    /* Once an output has been written to, starting again with another variant would give a wrong result.
+     * After runaway recursion, doing so at every level would never end. */
     do {
+        run->too_deep = false;
         status = hone_run_variant(run, rank.entry, problem);
         run->chosen = rank.entry;
-    } while (status != HONE_OK && run->writes == writes && hone_next_row(problem, &rank));
+    } while (status != HONE_OK && run->writes == writes && !(run->too_deep && run->depth > 0) &&
+             hone_next_row(problem, &rank));
+    if (status != HONE_OK && run->depth == 0)
+        hone_name_culprit(run->handle, problem->mode->family->table);
     return status;
 }

@@ -17,6 +17,7 @@ struct hone_run {
 
     uint64_t serial, launches, writes;
     int depth, holding_scratch;
+    bool too_deep;             /* the variant under way has run into the limit of depth */
     double busy_ms;            /* of an inspected run */
     struct hone_entry *chosen; /* by the outermost selection */
 };

@@ -1,5 +1,6 @@
 /* hone_search: the library's own small tuner, over the candidates that were generated with a table. */
 #include "bundle.h"
+#include "program.h"
 #include "sealed.h"
 #include "select.h"
 #include "timing.h"
@@ -8,11 +9,16 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+/* A winner will serve other sizes too, so it must also be right at small, odd ones. Those that are offset and
+ * strided are not enough, as a variant may need its data dense. */
+static const struct hone_placement PROBES[] = {{0, 0, 1}, {3, 2, -2}};
+enum { PROBE_COUNT = sizeof PROBES / sizeof *PROBES };
+
 struct search {
     hone_handle *handle;
     struct hone_problem problem;
     struct hone_trial trial;
-    struct hone_trial probe; /* small, odd and offset; unopened if the spec does not allow that */
+    struct hone_trial probes[PROBE_COUNT]; /* unopened where the spec calls them illegal */
     struct hone_entry **candidates, *incumbent, *best;
     hone_progress progress;
 };
@@ -34,32 +40,25 @@ static hone_status start_trial(hone_handle *handle, const struct hone_problem *p
     return status == HONE_OK ? check(trial, hone_fallback_of(problem->mode), true, &verdict) : status;
 }
 
-static void describe_sizes(const struct hone_problem *problem, bool small_and_odd, struct hone_string *text)
-{
-    const struct hone_family *family = problem->mode->family;
-    for (int i = 0; i < family->size_count; i++) {
-        int64_t size = problem->slots[HONE_FACTS + i].integer, odd = 131 - 14 * i;
-        hone_print(text, "%s%s=%" PRId64, i > 0 ? "," : "", hone_text_at(family->names, HONE_FACTS + i),
-                   small_and_odd && size > odd ? odd : size);
-    }
-}
-
-/* A winner will serve other sizes too, so it must also be right at the edges. */
-static hone_status start_probe(struct search *search)
+static hone_status start_probe(struct search *search, int index)
 {
     struct hone_string text = {0};
-    struct hone_problem odd;
-    const struct hone_mode *mode = search->problem.mode;
-    describe_sizes(&search->problem, true, &text);
+    struct hone_problem odd = search->problem;
+    const struct hone_mode *mode = odd.mode;
+    for (int i = 0; i < mode->family->size_count; i++) {
+        int64_t *size = &odd.slots[HONE_FACTS + i].integer, most = 131 - 14 * i;
+        *size = *size > most ? most : *size | 1;
+    }
+    hone_describe_sizes(&odd, &text);
     hone_print(&text, ",%s", mode->name);
     if (!hone_finish(&text))
         return hone_out_of_memory(search->handle);
-    hone_status status = hone_make_problem(search->handle, mode->family->table, text.bytes,
-                                           (struct hone_placement){3, 2, -2}, &odd);
+    hone_status status =
+        hone_make_problem(search->handle, mode->family->table, text.bytes, PROBES[index], &odd);
     free(text.bytes);
     if (status != HONE_OK || !hone_evaluate(hone_item(mode->legal, 0), odd.slots))
         return status;
-    return start_trial(search->handle, &odd, &search->probe);
+    return start_trial(search->handle, &odd, &search->probes[index]);
 }
 
 static hone_status list_candidates(struct search *search, hone_order order)
@@ -99,9 +98,10 @@ static hone_status try_entry(struct search *search, struct hone_entry *entry)
     progress->ms = status != HONE_OK ? 0 : samples.count > 0 ? hone_median(&samples) : verdict.busy_ms;
     if (status != HONE_OK || !verdict.entry || (search->best && progress->ms >= progress->best_ms))
         return status;
-    if (entry && search->probe.handle &&
-        hone_variant_applies(search->handle, entry, &search->probe.problem) == HONE_OK)
-        status = check(&search->probe, entry, false, &verdict);
+    for (struct hone_trial *probe = search->probes; probe < search->probes + PROBE_COUNT; probe++)
+        if (status == HONE_OK && entry && probe->handle &&
+            hone_variant_applies(search->handle, entry, &probe->problem) == HONE_OK)
+            status = check(probe, entry, false, &verdict);
     if (status == HONE_OK) {
         search->best = verdict.entry;
         progress->best_ms = progress->ms;
@@ -148,7 +148,7 @@ static hone_status keep_winner(struct search *search)
     struct hone_string sizes = {0}, text = {0};
     struct hone_node *tree = NULL;
     hone_row row = *search->best->row;
-    describe_sizes(&search->problem, false, &sizes);
+    hone_describe_sizes(&search->problem, &sizes);
     row.device = handle->device.identity;
     row.sizes = hone_finish(&sizes);
     row.note = "found by hone_search";
@@ -158,6 +158,8 @@ static hone_status keep_winner(struct search *search)
         hone_parse(text.bytes, text.size, &tree);
     struct hone_bundle *bundle = hone_read_bundle(tree);
     hone_status status = bundle ? hone_adopt_bundle(handle, family, bundle) : hone_out_of_memory(handle);
+    if (status == HONE_OK && search->best->program)
+        hone_cache_program(handle, search->best->program);
     if (status == HONE_OK && *handle->bundle_folder && !save(handle, family->table, &row, &text))
         status = hone_fail(handle, HONE_CANNOT_SAVE,
                            "cannot write to %s; only this handle will use the winner", handle->bundle_folder);
@@ -176,6 +178,21 @@ static hone_status conclude(struct search *search)
     return status == HONE_OK && hone_beats(&samples[1], &samples[0]) ? keep_winner(search) : status;
 }
 
+static hone_status check_request(const struct search *search, hone_order order, double seconds)
+{
+    const struct hone_problem *problem = &search->problem;
+    if (order != HONE_EXHAUSTIVE && order != HONE_RANDOM)
+        return hone_blame(search->handle, HONE_INVALID_ARGUMENT, "order",
+                          "is neither HONE_EXHAUSTIVE nor HONE_RANDOM");
+    if (!(seconds >= 0))
+        return hone_blame(search->handle, HONE_INVALID_ARGUMENT, "seconds", "must be at least 0");
+    if (hone_evaluate(problem->mode->empty, problem->slots) ||
+        hone_evaluate(problem->mode->degenerate, problem->slots))
+        return hone_blame(search->handle, HONE_INVALID_ARGUMENT, "problem",
+                          "leaves a candidate nothing to do");
+    return HONE_OK;
+}
+
 hone_status hone_search(hone_handle *handle, const hone_table *table, const char *problem, hone_order order,
                         double seconds, hone_progress_fn *progress, void *context)
 {
@@ -187,11 +204,13 @@ hone_status hone_search(hone_handle *handle, const hone_table *table, const char
     hone_status status =
         hone_make_problem(handle, table, problem, (struct hone_placement){0}, &search.problem);
     if (status == HONE_OK)
+        status = check_request(&search, order, seconds);
+    if (status == HONE_OK)
         status = list_candidates(&search, order);
     if (status == HONE_OK)
         status = start_trial(handle, &search.problem, &search.trial);
-    if (status == HONE_OK)
-        status = start_probe(&search);
+    for (int i = 0; status == HONE_OK && i < PROBE_COUNT; i++)
+        status = start_probe(&search, i);
     if (status == HONE_OK)
         status = try_entry(&search, NULL);
     if (status == HONE_OK) {
@@ -200,7 +219,8 @@ hone_status hone_search(hone_handle *handle, const hone_table *table, const char
         status = conclude(&search);
     }
     hone_close_trial(&search.trial);
-    hone_close_trial(&search.probe);
+    for (int i = 0; i < PROBE_COUNT; i++)
+        hone_close_trial(&search.probes[i]);
     free(search.candidates);
     return hone_leave(handle, status);
 }

@@ -43,7 +43,7 @@ static hone_status create_kernel(hone_handle *handle, cl_program built, struct h
     cl_ulong local_bytes = 0;
     cl_kernel kernel = clCreateKernel(built, hone_text_at(launch, 0), &code);
     if (code == CL_INVALID_KERNEL_NAME)
-        return hone_fail(handle, HONE_BUILD_FAILED, "the source has no kernel called %s",
+        return hone_fail(handle, HONE_BUILD_FAILED, "has no kernel called %s in its source",
                          hone_text_at(launch, 0));
     if (code == CL_SUCCESS)
         code = clGetKernelWorkGroupInfo(kernel, handle->device.id, CL_KERNEL_LOCAL_MEM_SIZE,
@@ -82,8 +82,14 @@ hone_status hone_ready_variant(hone_handle *handle, struct hone_entry *entry,
         status = hone_get_program(handle, entry->row->source, entry->plan, &entry->program);
     if (status != HONE_OK)
         return status;
-    if (!entry->program->built)
-        return hone_fail(handle, HONE_BUILD_FAILED, "does not build: %s", entry->program->log);
+    if (!entry->program->built) {
+        hone_fail(handle, HONE_BUILD_FAILED, "does not build: %s", entry->program->log);
+        handle->failure.error.opencl = entry->program->code;
+        return HONE_BUILD_FAILED;
+    }
+    /* A search's many losers would push useful programs out of the cache. */
+    if (entry->row->role != HONE_CANDIDATE)
+        hone_cache_program(handle, entry->program);
     struct hone_node *steps = hone_field(entry->plan, "steps");
     status = create_kernels(handle, entry->program->built, steps);
     if (status == HONE_OK)

@@ -5,9 +5,9 @@
     const hone_value hone_arguments[] = {
 @   for _, formal in ipairs(routine.formals) do
 @     if formal.kind == "integer" then
-        {(int64_t)${formal.name}, NULL},
+        {(int64_t)${c_name(formal)}, NULL},
 @     else
-        {0, ${formal.kind == "scalar" and address or ""}${formal.name}},
+        {0, ${formal.kind == "scalar" and address or ""}${c_name(formal)}},
 @     end
 @   end
     };

@@ -23,7 +23,10 @@ ${api}const hone_precision *${prefix}precision_named(const char *name);
 ${api}const hone_table *${prefix}${family.name}_table(const char *precision);
 @   for name, each in sorted(family.routines) do
 
-${comment(each.routine.description or family.specs[1].description)}
+@     local description = each.routine.description or family.specs[1].description
+@     if description ~= "" then
+${comment(description)}
+@     end
 ${api}hone_status ${prefix}${name}(hone_handle *handle, const hone_precision *precision,
     ${declare(each.routine.formals, "const void *")});
 @     for _, typed in ipairs(each.typed) do

@@ -1,0 +1,71 @@
+/* The harness of the test programs, which speak TAP. Each case runs in a process of its own, in an empty
+ * folder with its own HONE_HOME. It may start more processes until it first uses a real driver. */
+#ifndef HARNESS_H
+#define HARNESS_H
+
+#include <hone/runtime.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#ifndef COUNT
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+#endif
+
+void check(const char *sentence, void (*test)(void));
+int finish(void);
+
+/* Whether HONE_THOROUGH asks for the longer form of the tests. */
+bool is_thorough(void);
+
+/* Ends the case, which this machine is unfit for. */
+_Noreturn void skip(void);
+_Noreturn void give_up(const char *file, int line, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+#define EXPECT_THAT(condition, ...) ((condition) ? (void)0 : give_up(__FILE__, __LINE__, __VA_ARGS__))
+#define EXPECT(condition) EXPECT_THAT(condition, "%s", #condition)
+#define EXPECT_CL(call) EXPECT((call) == CL_SUCCESS)
+#define EXPECT_OK(handle, call) EXPECT_THAT((call) == HONE_OK, "%s", hone_last_error(handle)->message)
+
+/* The call fails with this status, naming this argument, in a message that has these words. */
+#define EXPECT_ERROR(handle, call, status, argument, words)                                                  \
+    EXPECT_THAT(is_error(handle, call, status, argument, words), "got: %s", hone_last_error(handle)->message)
+bool is_error(hone_handle *handle, hone_status got, hone_status status, const char *argument,
+              const char *words);
+
+/* Runs `work` in `count` processes, or threads, at once, and waits for them. A thread gets its number. */
+void in_processes(int count, void (*work)(void));
+void in_threads(int count, void (*work)(int number));
+
+/* A seeded number from `low` to `high`. */
+size_t draw(uint64_t *seed, size_t low, size_t high);
+
+/* The files that match a pattern: how many, and their bytes in all. */
+size_t count_files(const char *pattern, size_t *bytes);
+
+enum damage { EMPTIED, CUT_SHORT, FLIPPED, LENGTHENED, DAMAGES };
+void damage_files(const char *pattern, enum damage damage);
+
+struct rig {
+    cl_device_id device;
+    cl_context context;
+    cl_command_queue queue;
+    hone_handle *handle;
+};
+
+/* Options for hone_open that keep no programs, which halves PoCL's time to compile. */
+extern const char *const UNCACHED[];
+
+/* The first platform's devices. With none the case is skipped, or fails if HONE_NO_SKIP is set. */
+cl_uint find_devices(cl_device_id *devices, cl_uint room);
+
+/* A context, queue and handle on a device, or with NULL on the first. */
+struct rig open_rig(cl_device_id device, const char *const *options);
+void close_rig(struct rig *rig);
+
+cl_command_queue new_queue(const struct rig *rig, cl_command_queue_properties properties);
+cl_mem new_buffer(const struct rig *rig, cl_mem_flags flags, size_t bytes, void *host);
+
+#endif

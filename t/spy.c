@@ -1,0 +1,245 @@
+#include "spy.h"
+#include "twice.h"
+
+#include <CL/cl_icd.h>
+#include <stdio.h>
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+enum { AMD_BOARD_NAME = 0x4038, MAX_ROWS = 16 };
+
+struct spy spy;
+const struct null_device SOME_GPU = {"NVIDIA A10", "NVIDIA Corporation", CL_DEVICE_TYPE_GPU, 86};
+
+static cl_icd_dispatch *dispatch, null_driver;
+
+struct object {
+    cl_icd_dispatch *dispatch;
+    int references;
+    char text[sizeof spy.launched];
+};
+
+static void *create(const char *text, size_t size, cl_int *status)
+{
+    struct object *object = malloc(sizeof *object);
+    EXPECT(object);
+    *object = (struct object){.dispatch = dispatch, .references = 1};
+    snprintf(object->text, sizeof object->text, "%.*s", (int)size, text);
+    if (status)
+        *status = CL_SUCCESS;
+    spy.alive++;
+    return object;
+}
+
+static const char *text_of(const void *object)
+{
+    return ((const struct object *)object)->text;
+}
+
+static cl_int release(void *released)
+{
+    struct object *object = released;
+    if (--object->references == 0) {
+        spy.alive--;
+        free(object);
+    }
+    return CL_SUCCESS;
+}
+
+#define RELEASE(type)                                                                                        \
+    static cl_int release_##type(cl_##type object)                                                           \
+    {                                                                                                        \
+        return release(object);                                                                              \
+    }
+
+RELEASE(mem)
+RELEASE(program)
+RELEASE(kernel)
+RELEASE(event)
+
+static cl_int retain_event(cl_event event)
+{
+    ((struct object *)event)->references++;
+    return CL_SUCCESS;
+}
+
+static cl_int answer_text(const char *text, size_t room, void *to, size_t *needed)
+{
+    if (needed)
+        *needed = strlen(text) + 1;
+    if (to)
+        snprintf(to, room, "%s", text);
+    return CL_SUCCESS;
+}
+
+static cl_int device_info(cl_device_id id, cl_device_info name, size_t room, void *to, size_t *needed)
+{
+    const char *text = name == CL_DEVICE_EXTENSIONS ? spy.extensions
+                       : name == CL_DRIVER_VERSION  ? spy.driver
+                       : name == AMD_BOARD_NAME     ? spy.board
+                                                    : NULL;
+    return text ? answer_text(text, room, to, needed)
+                : null_driver.clGetDeviceInfo(id, name, room, to, needed);
+}
+
+static cl_int event_info(cl_event event, cl_event_info name, size_t room, void *to, size_t *needed)
+{
+    EXPECT(name == CL_EVENT_COMMAND_EXECUTION_STATUS);
+    *(cl_int *)to = spy.busy ? CL_RUNNING : CL_COMPLETE;
+    return CL_SUCCESS;
+}
+
+static cl_int program_info(cl_program program, cl_program_info name, size_t room, void *to, size_t *needed)
+{
+    cl_int status = null_driver.clGetProgramInfo(program, name, room, to, needed);
+    if (name == CL_PROGRAM_BINARY_SIZES)
+        *(size_t *)to = strlen(text_of(program));
+    if (name == CL_PROGRAM_BINARIES)
+        memcpy(*(char **)to, text_of(program), strlen(text_of(program)));
+    return status;
+}
+
+static cl_int build_info(cl_program program, cl_device_id id, cl_program_build_info name, size_t room,
+                         void *to, size_t *needed)
+{
+    return answer_text("the compiler's log", room, to, needed);
+}
+
+static cl_int kernel_info(cl_kernel kernel, cl_device_id id, cl_kernel_work_group_info name, size_t room,
+                          void *to, size_t *needed)
+{
+    EXPECT(name == CL_KERNEL_LOCAL_MEM_SIZE);
+    *(cl_ulong *)to = strstr(text_of(kernel), "greedy") ? 1 << 30 : 0;
+    return CL_SUCCESS;
+}
+
+static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *status)
+{
+    spy.buffers++;
+    return create("", 0, status);
+}
+
+static cl_program from_source(cl_context context, cl_uint count, const char **texts, const size_t *lengths,
+                              cl_int *status)
+{
+    spy.compiled++;
+    return create(texts[0], strlen(texts[0]), status);
+}
+
+static cl_program from_binary(cl_context context, cl_uint count, const cl_device_id *ids,
+                              const size_t *lengths, const unsigned char **binaries, cl_int *binary_status,
+                              cl_int *status)
+{
+    spy.loaded++;
+    return create((const char *)binaries[0], lengths[0], status);
+}
+
+static cl_int build(cl_program program, cl_uint count, const cl_device_id *ids, const char *options,
+                    void (*notify)(cl_program, void *), void *data)
+{
+    return strstr(text_of(program), "unbuildable") ? CL_BUILD_PROGRAM_FAILURE : CL_SUCCESS;
+}
+
+/* A kernel can be unlaunchable by its name too. */
+static cl_kernel create_kernel(cl_program program, const char *name, cl_int *status)
+{
+    const char *text = strcmp(name, "unlaunchable") == 0 ? name : text_of(program);
+    return create(text, strlen(text), status);
+}
+
+static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
+                     const size_t *global, const size_t *local, cl_uint wait_count, const cl_event *wait_list,
+                     cl_event *event)
+{
+    if (strstr(text_of(kernel), "unlaunchable"))
+        return CL_OUT_OF_RESOURCES;
+    spy.launches++;
+    memcpy(spy.launched, text_of(kernel), sizeof spy.launched);
+    if (event)
+        *event = create("", 0, NULL);
+    return CL_SUCCESS;
+}
+
+/* An object's first word leads to its driver's functions. */
+static void take_over(void *object)
+{
+    dispatch = *(cl_icd_dispatch **)object;
+    null_driver = *dispatch;
+    dispatch->clGetDeviceInfo = device_info;
+    dispatch->clGetEventInfo = event_info;
+    dispatch->clGetProgramInfo = program_info;
+    dispatch->clGetProgramBuildInfo = build_info;
+    dispatch->clGetKernelWorkGroupInfo = kernel_info;
+    dispatch->clCreateBuffer = create_buffer;
+    dispatch->clCreateProgramWithSource = from_source;
+    dispatch->clCreateProgramWithBinary = from_binary;
+    dispatch->clBuildProgram = build;
+    dispatch->clCreateKernel = create_kernel;
+    dispatch->clEnqueueNDRangeKernel = launch;
+    dispatch->clRetainEvent = retain_event;
+    dispatch->clReleaseEvent = release_event;
+    dispatch->clReleaseMemObject = release_mem;
+    dispatch->clReleaseProgram = release_program;
+    dispatch->clReleaseKernel = release_kernel;
+}
+
+struct rig open_spy(const struct null_device *posed, const char *const *options)
+{
+    void *object = null_object(posed);
+    struct rig rig = {object, object, object, NULL};
+    if (!dispatch)
+        take_over(object);
+    spy.compiled = spy.loaded = spy.buffers = spy.launches = 0;
+    EXPECT(hone_open(rig.context, rig.device, options, &rig.handle) == HONE_OK);
+    return rig;
+}
+
+void close_spy(struct rig *rig)
+{
+    hone_close(rig->handle);
+    EXPECT_THAT(spy.alive == 0, "%d objects were not released", spy.alive);
+}
+
+cl_command_queue second_queue(void)
+{
+    return (cl_command_queue)&dispatch;
+}
+
+static const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
+const hone_table *sketch_table(const struct sketch *sketches, size_t count)
+{
+    static hone_table table;
+    static hone_row rows[MAX_ROWS];
+    static const char *sources[MAX_ROWS][2], *plans[MAX_ROWS][2];
+    const hone_table *generated = tuned_twice_table("single");
+    EXPECT(count < MAX_ROWS);
+    for (size_t i = 0; i <= count; i++) {
+        const struct sketch sketch = i < count ? sketches[i] : (struct sketch){.label = "fallback"};
+        sources[i][0] = sketch.label;
+        plans[i][0] = sketch.plan;
+        rows[i] = (hone_row){i < count ? HONE_ROW : HONE_FALLBACK,
+                             {or_empty(sketch.device.type), or_empty(sketch.device.vendor),
+                              or_empty(sketch.device.architecture), or_empty(sketch.device.name)},
+                             "",
+                             or_empty(sketch.sizes),
+                             sketch.label,
+                             "",
+                             sketch.plan ? plans[i] : generated->rows[0].plan,
+                             sources[i]};
+    }
+    table = *generated;
+    table.rows = rows;
+    table.row_count = count + 1;
+    return &table;
+}
+
+hone_status call_twice(const struct rig *rig, const hone_table *table, int64_t n)
+{
+    const hone_value buffer = {0, rig->context}, zero = {0, NULL}, one = {1, NULL};
+    const hone_value arguments[] = {{n, NULL}, buffer, zero, one, buffer, zero, one};
+    return hone_call(rig->handle, table, "twice", arguments, rig->queue, 0, NULL, NULL);
+}

@@ -1,0 +1,47 @@
+/* The benchmark's null driver, made to keep accounts. A program's binary is its source; one that says
+ * "unbuildable", "unlaunchable" or "greedy" (for local memory) is so. Only one thread may use it. */
+#ifndef SPY_H
+#define SPY_H
+
+#include "bench/null-driver.h"
+#include "harness.h"
+
+#include <hone/table.h>
+
+extern struct spy {
+    /* What the test sets. */
+    const char *extensions, *driver, *board; /* in place of the null driver's; `board` is AMD's name */
+    bool busy;                               /* no event has completed */
+    /* What it sees. */
+    int compiled, loaded, buffers, launches;
+    int alive;          /* programs, kernels, buffers and events that are not yet released */
+    char launched[256]; /* the start of the last kernel's source */
+} spy;
+
+extern const struct null_device SOME_GPU;
+
+/* The rig's context also serves as any buffer. Closing the rig checks that nothing is left alive. */
+struct rig open_spy(const struct null_device *posed, const char *const *options);
+void close_spy(struct rig *rig);
+cl_command_queue second_queue(void);
+
+/* A row of the spec in fixtures/twice.lua, whose source is just its label. */
+struct sketch {
+    const char *label;
+    hone_identity device; /* with NULL for an empty field */
+    const char *sizes;
+    const char *plan; /* NULL for the spec's */
+};
+
+/* That spec's table with these rows, and then one labelled "fallback". It lasts until the next is made. */
+const hone_table *sketch_table(const struct sketch *sketches, size_t count);
+
+hone_status call_twice(const struct rig *rig, const hone_table *table, int64_t n);
+
+#define EXPECT_RUNS(rig, table, n, label)                                                                    \
+    do {                                                                                                     \
+        EXPECT_OK((rig)->handle, call_twice(rig, table, n));                                                 \
+        EXPECT_THAT(strcmp(spy.launched, label) == 0, "ran '%s', not '%s'", spy.launched, label);            \
+    } while (0)
+
+#endif

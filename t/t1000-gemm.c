@@ -1,0 +1,169 @@
+/* GEMM's results. With --small, only the cases that a simulator can finish. */
+#include "product.h"
+
+#include <hone.h>
+
+static bool small;
+
+static void vary(struct product *product, uint64_t *seed, size_t largest)
+{
+    static const double complex scalars[] = {1, -1, 2 + I, -3 - 2 * I, 1 + I};
+    size_t *const sizes[] = {&product->m, &product->n, &product->k};
+    for (size_t i = 0; i < COUNT(sizes); i++)
+        *sizes[i] = draw(seed, 1, draw(seed, 0, 3) ? largest : 4);
+    product->batch = draw(seed, 0, 2) ? 1 : draw(seed, 2, 4);
+    product->alpha = scalars[draw(seed, 0, COUNT(scalars) - 1)];
+    product->beta = draw(seed, 0, 2) ? scalars[draw(seed, 0, COUNT(scalars) - 1)] : 0;
+    product->typed = draw(seed, 0, 1);
+    product->scattered = true;
+    product->seed = draw(seed, 0, 1 << 30);
+}
+
+/* Each pair of letters is a column-major mode, reached in both layouts. A mode costs a compilation, so
+ * all nine are tried only when the tests are thorough. */
+static void expect_random_products(enum precision precision, const char *usual_modes)
+{
+    struct rig rig = open_rig(NULL, UNCACHED);
+    uint64_t seed = precision + 1;
+    int rounds = (small ? 4 : 24) * (is_thorough() ? 4 : 1);
+    for (const char *mode = is_thorough() ? "NN NT NC TN TT TC CN CT CC " : usual_modes; *mode; mode += 3) {
+        for (int round = 0; round < rounds; round++) {
+            struct product product = plain_product(precision, 0, 0, 0);
+            int swapped = round % 2;
+            vary(&product, &seed, small ? 14 : is_thorough() && round % 16 < 2 ? 300 : 90);
+            product.layout = swapped ? HONE_ROW_MAJOR : HONE_COLUMN_MAJOR;
+            product.transa = (hone_transpose)(HONE_NO_TRANS + strcspn("NTC", (char[]){mode[swapped], 0}));
+            product.transb = (hone_transpose)(HONE_NO_TRANS + strcspn("NTC", (char[]){mode[!swapped], 0}));
+            expect_product(&rig, product);
+        }
+    }
+    close_rig(&rig);
+}
+
+static void random_single(void)
+{
+    expect_random_products(SINGLE, "NN NT TN TT CC ");
+}
+
+static void random_double(void)
+{
+    expect_random_products(DOUBLE, "NT TN ");
+}
+
+static void random_complex_single(void)
+{
+    expect_random_products(COMPLEX_SINGLE, "NN CT NC ");
+}
+
+static void random_complex_double(void)
+{
+    expect_random_products(COMPLEX_DOUBLE, "TC ");
+}
+
+static void random_int8(void)
+{
+    expect_random_products(INT8, "TN ");
+}
+
+static void zeros(void)
+{
+    static const double complex scalars[] = {0, 1, -2, I};
+    struct rig rig = open_rig(NULL, UNCACHED);
+    for (enum precision precision = SINGLE; precision <= COMPLEX_SINGLE; precision += COMPLEX_SINGLE) {
+        for (size_t at = 0; at < 16 * COUNT(scalars) * COUNT(scalars); at++) {
+            struct product product = plain_product(precision, at & 1 ? 0 : 5, at & 2 ? 0 : 3, at & 4 ? 0 : 7);
+            product.batch = at & 8 ? 0 : 1;
+            product.alpha = scalars[at / 16 % COUNT(scalars)];
+            product.beta = scalars[at / 16 / COUNT(scalars)];
+            product.layout = at / 16 % 3 ? HONE_COLUMN_MAJOR : HONE_ROW_MAJOR;
+            expect_product(&rig, product);
+        }
+    }
+    close_rig(&rig);
+}
+
+static void host_memory(void)
+{
+    struct rig rig = open_rig(NULL, UNCACHED);
+    for (enum precision precision = SINGLE; precision <= COMPLEX_SINGLE; precision += COMPLEX_SINGLE) {
+        struct product product = plain_product(precision, small ? 16 : 64, small ? 16 : 64, small ? 16 : 64);
+        product.host_memory = true;
+        expect_product(&rig, product);
+    }
+    close_rig(&rig);
+}
+
+static void contexts_in_turn(void)
+{
+    for (int round = 0; round < 3; round++) {
+        struct rig rig = open_rig(NULL, NULL);
+        expect_product(&rig, plain_product(SINGLE, 7, 3, 5));
+        close_rig(&rig);
+    }
+}
+
+static void awkward_cubes(void)
+{
+    struct rig rig = open_rig(NULL, UNCACHED);
+    for (size_t side = 1151; side <= 1152; side++)
+        expect_product(&rig, plain_product(SINGLE, side, side, side));
+    for (size_t side = 255; side <= 257; side++)
+        expect_product(&rig, plain_product(COMPLEX_SINGLE, side, side, side));
+    close_rig(&rig);
+}
+
+/* The pages that are skipped over are never touched, so on a CPU they take no memory. Elements of two
+ * bytes keep the buffers within what a driver allows. */
+static void far_offsets(void)
+{
+    struct rig rig = open_rig(NULL, UNCACHED);
+    cl_ulong largest = 0;
+    EXPECT_CL(clGetDeviceInfo(rig.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest, NULL));
+    if (sizeof(size_t) < 8 || largest < UINT64_C(5) << 30)
+        skip();
+    struct product product = plain_product(BFLOAT16, 37, 21, 50);
+    product.far = (size_t)1 << 31;
+    expect_product(&rig, product);
+    product.far -= 100;
+    expect_product(&rig, product);
+    close_rig(&rig);
+}
+
+static cl_device_id devices[2];
+
+static void use_own_device(int number)
+{
+    struct rig rig = open_rig(devices[number], NULL);
+    for (size_t round = 0; round < 10; round++)
+        expect_product(&rig, plain_product(SINGLE, 7 + round, 3, 5 + (size_t)number));
+    close_rig(&rig);
+}
+
+static void thread_per_device(void)
+{
+    setenv("POCL_DEVICES", "pthread pthread", 1);
+    if (find_devices(devices, 2) < 2)
+        devices[1] = devices[0];
+    in_threads(2, use_own_device);
+}
+
+int main(int argc, char **argv)
+{
+    small = argc > 1 && strcmp(argv[1], "--small") == 0;
+    check("random products in single match the reference", random_single);
+    check("random products in double match the reference", random_double);
+    check("random products in complex single match the reference", random_complex_single);
+    if (small || is_thorough()) {
+        check("random products in complex double match the reference", random_complex_double);
+        check("random products in int8 match the reference", random_int8);
+    }
+    check("zero sizes and scalars follow BLAS's rules, and NaN that is not read does no harm", zeros);
+    check("the program's own memory may lie at any element", host_memory);
+    check("a context can be released, and another made", contexts_in_turn);
+    if (small)
+        return finish();
+    check("cubes of 1151 and 1152, and complex ones of 255 to 257, are right", awkward_cubes);
+    check("offsets at and across 2^31 do not wrap around", far_offsets);
+    check("a thread and a context for each device share a cold cache", thread_per_device);
+    return finish();
+}

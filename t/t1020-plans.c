@@ -1,0 +1,241 @@
+/* Plans of many steps: their order, their events and their scratch memory. With --small, on a simulator. */
+#include "chain.h"
+#include "spy.h"
+
+#include <unistd.h>
+
+static struct rig rig;
+static size_t longest = 20000;
+
+/* One call of fixtures/chain.lua, with x read backwards. */
+struct job {
+    size_t n, rounds, first;
+    cl_mem x, y;
+    cl_event done;
+};
+
+static struct job new_job(size_t n, size_t rounds, size_t first)
+{
+    float *values = malloc((n + 1) * sizeof *values);
+    EXPECT(values);
+    for (size_t i = 0; i <= n; i++)
+        values[i] = (float)(first + i);
+    struct job job = {n,
+                      rounds,
+                      first,
+                      new_buffer(&rig, CL_MEM_COPY_HOST_PTR, (n + 1) * sizeof *values, values),
+                      new_buffer(&rig, CL_MEM_COPY_HOST_PTR, (n + 1) * sizeof *values, values),
+                      NULL};
+    free(values);
+    return job;
+}
+
+static void start(struct job *job, cl_command_queue queue, cl_uint wait_count, const cl_event *wait_list)
+{
+    EXPECT_OK(rig.handle, tuned_schain(rig.handle, job->n, job->rounds, job->x, 1, -1, job->y, 0, 1, queue,
+                                       wait_count, wait_list, &job->done));
+    EXPECT_CL(clFlush(queue));
+}
+
+/* Nothing but the call's event orders the reading after it. */
+static void expect_done(struct job *job, int calls)
+{
+    cl_command_queue reader = new_queue(&rig, 0);
+    float *y = malloc((job->n + 1) * sizeof *y);
+    EXPECT(y);
+    EXPECT_CL(clWaitForEvents(1, &job->done));
+    EXPECT_CL(clEnqueueReadBuffer(reader, job->y, CL_TRUE, 0, (job->n + 1) * sizeof *y, y, 0, NULL, NULL));
+    for (size_t i = 0; i <= job->n; i++) {
+        size_t t = job->first + (job->rounds % 2 ? i + 1 : job->n - i);
+        for (size_t round = 0; round < job->rounds; round++)
+            t = 2 * (t + 1) + round;
+        size_t expected = job->first + i + (i < job->n ? (size_t)calls * t : 0);
+        EXPECT_THAT(y[i] == (float)expected, "y[%zu] of %zu is %g, not %zu", i, job->n, y[i], expected);
+    }
+    free(y);
+    clReleaseCommandQueue(reader);
+    clReleaseEvent(job->done);
+    clReleaseMemObject(job->x);
+    clReleaseMemObject(job->y);
+}
+
+static bool is_complete(cl_event event)
+{
+    cl_int state = CL_QUEUED;
+    EXPECT_CL(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL));
+    return state == CL_COMPLETE;
+}
+
+static void open_gate(cl_event gate)
+{
+    EXPECT_CL(clSetUserEventStatus(gate, CL_COMPLETE));
+    clReleaseEvent(gate);
+}
+
+static void on_both_kinds_of_queue(void (*test)(cl_command_queue queue))
+{
+    rig = open_rig(NULL, UNCACHED);
+    test(rig.queue);
+    cl_command_queue queue = new_queue(&rig, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    test(queue);
+    clReleaseCommandQueue(queue);
+    close_rig(&rig);
+}
+
+static void run_many(cl_command_queue queue)
+{
+    struct job jobs[12];
+    uint64_t seed = 1;
+    for (size_t i = 0; i < COUNT(jobs); i++) {
+        jobs[i] = new_job(draw(&seed, 1, longest), i % 4, 100 * i);
+        start(&jobs[i], queue, 0, NULL);
+    }
+    for (size_t i = 0; i < COUNT(jobs); i++)
+        expect_done(&jobs[i], 1);
+}
+
+static void steps_in_order(void)
+{
+    on_both_kinds_of_queue(run_many);
+}
+
+/* A call that waited for the device would never return here. */
+static void run_behind_gates(cl_command_queue queue)
+{
+    for (size_t n = 0; n <= 100; n += 100) {
+        cl_event gates[] = {clCreateUserEvent(rig.context, NULL), clCreateUserEvent(rig.context, NULL)};
+        struct job job = new_job(n, 2, 0);
+        start(&job, queue, 2, gates);
+        /* The list that a call waits for may be where it puts its event. */
+        cl_event first = job.done;
+        start(&job, queue, 1, &job.done);
+        open_gate(gates[0]);
+        usleep(50000);
+        EXPECT(!is_complete(first) && !is_complete(job.done));
+        open_gate(gates[1]);
+        expect_done(&job, 2);
+        clReleaseEvent(first);
+    }
+}
+
+static void wait_lists(void)
+{
+    on_both_kinds_of_queue(run_behind_gates);
+}
+
+static void overtake(cl_command_queue queue)
+{
+    cl_command_queue other = queue == rig.queue ? new_queue(&rig, 0) : queue;
+    cl_event gate = clCreateUserEvent(rig.context, NULL);
+    struct job held = new_job(500, 3, 0), passing = new_job(500, 3, 1000);
+    start(&held, queue, 1, &gate);
+    start(&passing, other, 0, NULL);
+    expect_done(&passing, 1);
+    EXPECT(!is_complete(held.done));
+    open_gate(gate);
+    expect_done(&held, 1);
+    if (other != queue)
+        clReleaseCommandQueue(other);
+}
+
+static void no_false_dependency(void)
+{
+    on_both_kinds_of_queue(overtake);
+}
+
+static void closing_early(void)
+{
+    rig = open_rig(NULL, UNCACHED);
+    cl_event gate = clCreateUserEvent(rig.context, NULL);
+    struct job job = new_job(100, 3, 0);
+    start(&job, rig.queue, 1, &gate);
+    hone_close(rig.handle);
+    rig.handle = NULL;
+    open_gate(gate);
+    expect_done(&job, 1);
+    close_rig(&rig);
+}
+
+/* Two threads share a queue, and the others have their own. */
+static void run_in_thread(int number)
+{
+    cl_command_queue queue =
+        number < 2 ? rig.queue : new_queue(&rig, number % 2 ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
+    for (int round = 0; round < (is_thorough() ? 30 : 3); round++)
+        run_many(queue);
+    if (queue != rig.queue)
+        clReleaseCommandQueue(queue);
+}
+
+static void threads(void)
+{
+    rig = open_rig(NULL, UNCACHED);
+    in_threads(5, run_in_thread);
+    close_rig(&rig);
+}
+
+static hone_status call_on_spy(cl_command_queue queue, size_t n, ptrdiff_t incy)
+{
+    cl_mem buffer = (cl_mem)rig.context;
+    return tuned_schain(rig.handle, n, 3, buffer, 0, 1, buffer, 0, incy, queue, 0, NULL, NULL);
+}
+
+static void scratch_is_reused(void)
+{
+    rig = open_spy(&SOME_GPU, UNCACHED);
+    spy.busy = true;
+    for (size_t n = 100; n > 90; n--)
+        EXPECT_OK(rig.handle, call_on_spy(rig.queue, n, 1));
+    EXPECT(spy.buffers == 2 && spy.launches == 10 * (2 + 3 * 3));
+    EXPECT_OK(rig.handle, call_on_spy(second_queue(), 100, 1));
+    EXPECT(spy.buffers == 4);
+    spy.busy = false;
+    int alive = 0;
+    for (size_t n = 101; n < 200; n++) {
+        EXPECT_OK(rig.handle, call_on_spy(rig.queue, n, 1));
+        EXPECT(n == 101 || spy.alive == alive);
+        alive = spy.alive;
+    }
+    int buffers = spy.buffers;
+    EXPECT_OK(rig.handle, call_on_spy(second_queue(), 199, 1));
+    EXPECT(spy.buffers == buffers);
+    close_spy(&rig);
+}
+
+static void preparing(void)
+{
+    rig = open_spy(&SOME_GPU, UNCACHED);
+    EXPECT_OK(rig.handle, hone_prepare(rig.handle, tuned_chain_table("single"), "n=100"));
+    EXPECT(spy.compiled == 2 && spy.launches == 0 && spy.buffers == 0);
+    EXPECT_OK(rig.handle, call_on_spy(rig.queue, 100, 1));
+    EXPECT(spy.compiled == 2);
+    close_spy(&rig);
+}
+
+static void bad_increments(void)
+{
+    rig = open_spy(&SOME_GPU, UNCACHED);
+    EXPECT_ERROR(rig.handle, call_on_spy(rig.queue, 2, 0), HONE_INVALID_ARGUMENT, "incy", "must not be 0");
+    EXPECT_ERROR(rig.handle, call_on_spy(rig.queue, 2, -(1 << 28)), HONE_BUFFER_TOO_SMALL, "y", "needs");
+    if (sizeof(ptrdiff_t) == 8)
+        EXPECT_ERROR(rig.handle, call_on_spy(rig.queue, 1, (ptrdiff_t)(INT64_C(1) << 32)), HONE_UNSUPPORTED,
+                     "", "below 2^31");
+    close_spy(&rig);
+}
+
+int main(int argc, char **argv)
+{
+    bool small = argc > 1 && strcmp(argv[1], "--small") == 0;
+    longest = small ? 30 : longest;
+    check("launches, calls and loops run in order, and the event marks their end", steps_in_order);
+    if (small)
+        return finish();
+    check("a call, even an empty one, waits for its list, and the host does not", wait_lists);
+    check("a call that is held up does not hold up another through scratch memory", no_false_dependency);
+    check("a call completes after its handle is closed", closing_early);
+    check("threads share a handle", threads);
+    check("scratch memory is reused where that is safe, and outgrown blocks are freed", scratch_is_reused);
+    check("hone_prepare builds a plan and its callees, and runs nothing", preparing);
+    check("an increment of 0, or one beyond the buffer or beyond int, is refused", bad_increments);
+    return finish();
+}

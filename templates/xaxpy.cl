@@ -12,7 +12,6 @@ ${kernel "xaxpy"}
     y += y_offset + first * incy;
 
     const int whole = in_runs ? length / (WGS * VW) * (WGS * VW) : 0;
-    #pragma unroll ${math.min(WPT, 8)}
     for (int step = 0; step < whole; step += WGS * VW) {
         const int i = step + item * VW;
         store_run(mul_add${VW}(splat${VW}(factor), load_run(x + i), load_output_run(y + i)), y + i);

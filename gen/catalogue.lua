@@ -82,7 +82,7 @@ local function measured(spec, rows)
   return entries
 end
 
-local default_schema = { sizes = "table?", parameters = "table?" }
+local default_schema = { sizes = "table?", parameters = "table?", where = "function?" }
 
 ---@param spec Spec
 ---@param modes Values
@@ -96,7 +96,8 @@ local function defaults(spec, modes)
       local sizes, no_size = spec:complete_sizes(default.sizes or {})
       local known, no_value = form:complete(default.parameters or {})
       if not (sizes and known) then sandbox.fail(form.source, "defaults", "%s", no_size or no_value) end
-      local values = variant.default_values(form, modes, default.parameters)
+      local wanted = not default.where or mistake.protect(default.where, nil, default.where, modes)
+      local values = wanted and variant.default_values(form, modes, default.parameters) or nil
       entries[#entries + 1] = values and entry(spec, modes, values, {
         device = tables.merge(ANY_DEVICE, { type = form.suits }), note = "the spec's default",
         sizes = tables.assignments(sizes --[[@as table]], spec.size_names),

@@ -26,7 +26,7 @@ local form = {}
 ---@field options? fun(p: table): string
 ---@field edits string[][]? pairs of old and new text, for the built program
 ---@field index "int"|"long"|nil
----@field defaults { sizes: table?, parameters: Values? }[] rows for devices that have none
+---@field defaults { sizes: table?, parameters: Values?, where: function? }[] rows for devices that have none
 ---@field configurations Values[]? in a recorded space, the valid ones
 ---@field source Source
 local Form = {}

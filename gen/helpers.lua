@@ -107,6 +107,23 @@ local function chunking(helper)
   return math.min(words, 16), math.max(words // 16, 1)
 end
 
+---How to reach a chunk through a pointer, where vloadN and vstoreN will not do. They split an aligned chunk on
+---some devices, and a chunk of short words on others.
+---@param place { space: string, role: string }
+---@param word Word
+---@param lanes integer
+---@param aligned boolean
+---@param lines string[] gains any declaration that this takes
+---@return string? pattern an lvalue, given "const " or "", and the chunk's index
+local function pointer_access(place, word, lanes, aligned, lines)
+  local vector = word.opencl .. suffix(lanes)
+  if aligned then return ("((%s%%s%s *)p)[%%d]"):format(place.space, vector) end
+  if word.bytes >= 4 then return nil end
+  lines[#lines + 1] = ("typedef struct __attribute__((packed, aligned(%d))) { %s words; } chunk;"):format(word.bytes,
+    vector)
+  return ("((%s%%schunk *)p)[%%d].words"):format(place.space)
+end
+
 ---@param helper Helper
 ---@param place { space: string, role: string }
 ---@param aligned boolean
@@ -115,11 +132,14 @@ local function load(helper, place, aligned)
   local element, lines = helper.precision[place.role], {}
   local raw, lanes, chunks = element.word.opencl, chunking(helper)
   local signature = ("number%s %s(%sconst %s *p)"):format(helper.W, helper.name, place.space, element.opencl)
+  local access = pointer_access(place, element.word, lanes, aligned, lines)
   for chunk = 0, chunks - 1 do
-    local read = ("vload%d(%d, (%sconst %s *)p)"):format(lanes, chunk, place.space, raw)
-    if aligned then read = ("((%sconst %s%s *)p)[%d]"):format(place.space, raw, suffix(lanes), chunk) end
+    local read = access and access:format("const ", chunk)
+      or ("vload%d(%d, (%sconst %s *)p)"):format(lanes, chunk, place.space, raw)
     local value = widen(helper, element.word, "raw" .. chunk, lanes)
-    if #helper.parts == 1 and value == "raw0" then return define(signature, "return " .. read .. ";") end
+    if #lines == 0 and #helper.parts == 1 and value == "raw0" then
+      return define(signature, "return " .. read .. ";")
+    end
     if value == "raw" .. chunk then value = read else
       lines[#lines + 1] = ("const %s%s raw%d = %s;"):format(raw, suffix(lanes), chunk, read)
     end
@@ -144,6 +164,7 @@ end
 local function store(helper, place, aligned)
   local element, accumulator, lines = helper.precision[place.role], helper.precision.accumulator.word, {}
   local raw, lanes, chunks = element.word.opencl, chunking(helper)
+  local access = pointer_access(place, element.word, lanes, aligned, lines)
   for chunk = 0, chunks - 1 do
     local value = "x"
     if #helper.parts > 1 then
@@ -157,7 +178,7 @@ local function store(helper, place, aligned)
     if element.word ~= accumulator then
       lines[#lines + 1], value = narrow(helper, element.word, "raw" .. chunk, value, lanes), "raw" .. chunk
     end
-    lines[#lines + 1] = aligned and ("((%s%s%s *)p)[%d] = %s;"):format(place.space, raw, suffix(lanes), chunk, value)
+    lines[#lines + 1] = access and ("%s = %s;"):format(access:format("", chunk), value)
       or ("vstore%d(%s, %d, (%s%s *)p);"):format(lanes, value, chunk, place.space, raw)
   end
   local signature = ("void %s(const number%s x, %s%s *p)"):format(helper.name, helper.W, place.space, element.opencl)

@@ -13,6 +13,10 @@ local ROW_MAJOR = { N = "T", T = "N", C = "R" }
 local function is_transposed(s) return s.trans == "T" or s.trans == "C" end
 
 ---@param s table
+---@return boolean
+local function is_upright(s) return not is_transposed(s) end
+
+---@param s table
 ---@return Expression
 local function x_length(s) return is_transposed(s) and s.m or s.n end
 
@@ -98,16 +102,19 @@ return {
     gpu = {
       parameters = {
         WGS = powers(64, 512, 256), LANES = powers(16, 256, 32), WPT = powers(1, 8, 4), VW = stream.gpu_runs "input",
-        WAVES = powers(2, 64, 16),
+        WAVES = powers(2, 64, 32),
       },
       constraints = { has_a_team },
+      defaults = {
+        { where = is_upright }, { where = is_transposed, parameters = { LANES = 128, WPT = 2, WAVES = 8 } },
+      },
     },
     cpu = {
       parameters = {
         WGS = { 1 }, WPT = powers(2, 16, 8), VW = stream.cpu_runs, WAVES = powers(1, 16, 4),
-        MWG = powers(512, 8192, math.max(16384 // bytes, 512)), -- the sums that stay in the cache, if untransposed
+        MWG = powers(512, 8192, math.max(32768 // bytes, 512)), -- the sums that stay in the cache, if untransposed
       },
-      constraints = { function(p) return not is_transposed(p) or p.MWG == 512 end },
+      constraints = { function(p) return is_upright(p) or p.MWG == 512 end },
     },
   }),
   parts = { xgemv = { problems = { { trans = "N" }, { trans = "T" } } } },

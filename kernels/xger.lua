@@ -55,8 +55,9 @@ return {
     },
     gpu = {
       parameters = {
-        WGS1 = powers(32, 512, 128), WGS2 = powers(1, 8, 2), WPT = powers(1, 4), VW = stream.gpu_runs "output",
+        WGS1 = powers(32, 512, 128), WGS2 = powers(1, 8, 2), WPT = powers(1, 4, 2), VW = stream.gpu_runs "output",
       },
+      constraints = { function(p) return p.WGS1 * p.WGS2 <= 1024 end },
     },
     cpu = {
       parameters = {

@@ -4,20 +4,28 @@ local stream = include "common/stream.lua"
 
 local bytes = precision.accumulator.bytes
 
+---@param p table with the mode
+---@return boolean
+local function is_copy(p) return p.trans == "N" end
+
+---@param p table
+---@return boolean
+local function is_transposition(p) return not is_copy(p) end
+
 ---@param p table
 ---@return integer
-local function local_bytes(p) return p.trans == "N" and 0 or (p.MWG + p.PAD) * p.NWG * bytes end
+local function local_bytes(p) return (is_copy(p) or p.FORM == "cpu") and 0 or (p.MWG + p.PAD) * p.NWG * bytes end
 
 ---@param p table
 ---@return boolean
 local function divides_evenly(p) return p.MWG * p.NWG >= p.WGS * p.VW and p.MWG >= p.VW end
 
----Only a transposition goes through local memory, and writes runs across the tile.
+---A copy has no tile to pad, and a transposition writes runs across its tile.
 ---@param p table
 ---@return boolean
 local function suits_mode(p)
-  if p.trans == "N" then return p.PAD == 0 end
-  return p.NWG >= math.max(p.VW, 8) and p.MWG <= 256
+  if is_copy(p) then return p.PAD == 0 end
+  return p.NWG >= math.max(p.VW, 8) and p.MWG <= 512
 end
 
 ---@param p table
@@ -40,8 +48,8 @@ return {
   arguments = {
     "m", "n", scalar "alpha", unread(matrix("A", "m", "n"), function(s) return is_zero(s.alpha) end),
     output(matrix("B",
-      function(s) return s.trans == "N" and s.m or s.n end,
-      function(s) return s.trans == "N" and s.n or s.m end)),
+      function(s) return is_copy(s) and s.m or s.n end,
+      function(s) return is_copy(s) and s.n or s.m end)),
   },
   index = "long",
   routines = {
@@ -78,12 +86,17 @@ return {
         VW = stream.gpu_runs "output", PAD = { 1, 0 },
       },
       constraints = { divides_evenly, suits_mode, is_moderate },
+      defaults = {
+        { where = is_copy, parameters = { MWG = 256, NWG = 4 } },
+        { where = is_transposition, parameters = bytes > 4 and { MWG = 32, NWG = 32 } or {} },
+      },
     },
     cpu = {
       parameters = {
-        WGS = { 1 }, MWG = powers(16, 4096, 64), NWG = powers(4, 256, 64), VW = stream.cpu_runs, PAD = { 0 },
+        WGS = { 1 }, MWG = powers(16, 4096, 128), NWG = powers(4, 512, 128), VW = stream.cpu_runs, PAD = { 0 },
       },
       constraints = { divides_evenly, suits_mode },
+      defaults = { { where = is_copy, parameters = { MWG = 4096, NWG = 8 } }, { where = is_transposition } },
     },
   }),
   parts = {
@@ -94,7 +107,7 @@ return {
   },
 
   reference = function(a, i, j)
-    local element = a.trans == "N" and a.A(i, j) or a.A(j, i)
+    local element = is_copy(a) and a.A(i, j) or a.A(j, i)
     return a.alpha * (a.trans == "C" and conj(element) or element)
   end,
   elements = function(s) return s.m * s.n * (1 + stream.output_weight) end,

@@ -2,6 +2,12 @@
 @ include("stream/runs.cl", { conjugating = trans == "C" })
 
 enum { WGS = ${WGS}, MWG = ${MWG}, NWG = ${NWG} };
+@ if FORM == "cpu" and trans ~= "N" then
+
+@   include("cpu/fetch.cl")
+
+@   include("cpu/transpose.cl")
+@ end
 
 static inline number scaled(const number factor, const global input_t *p)
 {
@@ -23,7 +29,9 @@ ${kernel "xomatcopy"}
 
 @ if trans == "N" then
 @   include("xomatcopy/copy.cl")
+@ elseif FORM == "cpu" then
+@   include("xomatcopy/squares.cl")
 @ else
-@   include("xomatcopy/transpose.cl")
+@   include("xomatcopy/tile.cl")
 @ end
 }

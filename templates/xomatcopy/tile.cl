@@ -1,4 +1,4 @@
-@ local unroll = "#pragma unroll " .. (WGS == 1 and 1 or math.min(MWG * NWG // (WGS * VW), 16))
+@ local unroll = "#pragma unroll " .. math.min(MWG * NWG // (WGS * VW), 16)
     // The tile goes through local memory, so that both matrices are accessed down their columns.
     local number tile[NWG][MWG + ${PAD}];
     const bool whole = in_runs && rows == MWG && columns == NWG;

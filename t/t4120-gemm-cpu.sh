@@ -27,7 +27,8 @@ check "packed is right across blocks, edges and batches, however the operands li
     right single N N m=139,n=77,k=101,batch=2 $four
     right half T T m=139,n=77,k=101 $four
     right complex-double C C m=71,n=77,k=101 $two
-    right int8 T N m=139,n=77,k=101,batch=9 $four,PACKY=0,PREFETCH=0
+    right double T T m=71,n=77,k=101 $two,PACKY=0
+    right int8 T N m=139,n=77,k=101,batch=9 $four,PREFETCH=0
 '
 
 check "packed is right on the transpose of C" '

@@ -57,7 +57,11 @@ return {
     fits_registers,
     -- Fewer independent sums leave the arithmetic units idle, which only a single column can afford.
     function(p) return p.MV * p.NR * parts >= (p.NR == 1 and 4 or 8) end,
-    function(p) return p.NC == SKINNY or (p.NR > 1 and p.SWAP == 0) end,
+    function(p) return p.NR > 1 or p.NC == SKINNY end,
+    -- The transpose of C is stored an element at a time, so it must be thin.
+    function(p) return p.SWAP == 0 or p.NC == SKINNY or p.MC == SKINNY end,
+    -- Elements that need converting are converted by the vector.
+    function(p) return p.PACKY == 1 or precision.input.word == precision.accumulator.word end,
     function(p) return p.MC % (p.MV * p.VW) == 0 end,
     function(p) return p.MC * p.KC * bytes >= 4096 and local_bytes(p) <= LARGEST_CACHE end,
   },
@@ -71,11 +75,11 @@ return {
   end,
   needs = function(p, s)
     local wanted, native = p.VW * word_bytes, s.device.vector_bytes
-    local columns, most = p.SWAP == 1 and "m" or "n", 4 * p.NR
+    local function thin(size, most) return need(at_most(s[size], most), ("%s of at most %d"):format(size, most)) end
     return {
       -- A device that reports no vectors, as a simulator does, is no worse at one width than at another.
       need(any(at_most(wanted, native), less(native, NARROWEST)), ("vectors of %d bytes"):format(wanted)),
-      p.NC == SKINNY and need(at_most(s[columns], most), ("%s of at most %d"):format(columns, most)) or nil,
+      p.NC == SKINNY and thin(p.SWAP == 1 and "m" or "n", 4 * p.NR) or p.SWAP == 1 and thin("n", 2 * SKINNY) or nil,
     }
   end,
 

@@ -41,7 +41,7 @@ function triangle.matrix(order)
     },
     {
       where = function(s, i, j) return s.diagonal == "non_unit" and equal(i, j) end,
-      value = function(x) return 1.5 + x * 0.25 end,
+      value = function(x) return 1 + x * 0.125 end,
     },
   })
 end

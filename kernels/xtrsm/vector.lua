@@ -11,13 +11,6 @@ local function local_bytes(p)
   return (p.BLOCK * (p.BLOCK + p.SLAB) // 2 + p.BLOCK * p.NV * p.VW) * BYTES
 end
 
----@param vector_bytes integer
----@param block integer
----@return table
-local function default(vector_bytes, block)
-  return { parameters = { VW = vector_bytes // WORD_BYTES, NV = 2 // precision.parts, SLAB = 4, BLOCK = block } }
-end
-
 return {
   name = "vector",
   description = "for CPUs, and the fallback: a core substitutes in vectors of right-hand sides",
@@ -40,5 +33,6 @@ return {
     local cores = min(s.device.units, ceil_div(blocks.count(s), p.NV * p.VW), worthwhile)
     return blocks.launch(s, p.BLOCK, { group = { 1 }, groups = { cores }, local_bytes = local_bytes(p) })
   end,
-  defaults = { default(64, 128) },
+  -- The compiler splits vectors that are wider than the registers.
+  defaults = { { parameters = { VW = math.min(64 // BYTES, 16), BLOCK = BYTES <= 8 and 128 or 64 } } },
 }

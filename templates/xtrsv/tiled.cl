@@ -5,31 +5,39 @@ enum { BLOCK = ${TRSV_BLOCK_SIZE}, LAYERS = ${LAYERS}, SLAB = ${SLAB}, SHARE = B
 
 @ include("common/triangle.cl")
 
-// The row and column of one of a work-item's elements of a square. Neighbours read adjacent memory.
-static inline int2 place(const lower_triangle *L, const int element)
+// Where a work-item's elements of a square are: the first's row and column, and the step to the next.
+typedef struct {
+    int2 start, step;
+} track;
+
+// Neighbours read adjacent memory.
+static inline track track_in(const lower_triangle *L)
 {
-    const int2 along_columns = (int2)(get_local_id(0), get_local_id(1) + element * LAYERS);
-    return abs(L->down) == 1 ? along_columns : along_columns.yx;
+    const int2 start = (int2)(get_local_id(0), get_local_id(1)), step = (int2)(0, LAYERS);
+    const bool along_columns = abs(L->down) == 1;
+    return (track){along_columns ? start : start.yx, along_columns ? step : step.yx};
 }
 
-static inline void fetch(number *share, const lower_triangle *L, const int top, const int left, const bool wanted)
+static inline void fetch(number *share, const lower_triangle *L, const track own, const int top, const int left)
+{
+    int2 at = (int2)(top, left) + own.start;
+    long from_corner = distance_to(L, at.x, at.y);
+    #pragma unroll
+    for (int e = 0; e < SHARE; e++, at += own.step, from_corner += distance_to(L, own.step.x, own.step.y))
+        share[e] = entry_at(L, at.x, at.y, from_corner);
+}
+
+INLINE void put(local number (*square)[BLOCK + 1], const track own, const number *share)
 {
     #pragma unroll
     for (int e = 0; e < SHARE; e++)
-        share[e] = wanted ? entry(L, top + place(L, e).x, left + place(L, e).y) : zero();
-}
-
-INLINE void put(local number (*square)[BLOCK + 1], const lower_triangle *L, const number *share)
-{
-    #pragma unroll
-    for (int e = 0; e < SHARE; e++)
-        square[place(L, e).y][place(L, e).x] = share[e];
+        square[own.start.y + e * own.step.y][own.start.x + e * own.step.x] = share[e];
 }
 
 // Solves the slab that starts at `left`, and takes it out of this row. Every lane does the solving for itself, which
-// is quicker than a barrier for each unknown. Returns the row's unknown if it is in the slab, or else what is left.
-INLINE number solve_slab(local number (*square)[BLOCK + 1], const local number *posted, const int left,
-                         const int row, number rest)
+// is quicker than a barrier for each unknown. For a row in the slab, `rest` becomes its unknown.
+INLINE void solve_slab(local number (*square)[BLOCK + 1], const local number *posted, const int left, const int row,
+                       number *rest)
 {
     number known[SLAB];
     #pragma unroll
@@ -43,29 +51,31 @@ INLINE number solve_slab(local number (*square)[BLOCK + 1], const local number *
         for (int r = 0; r < SLAB; r++)
             if (r > j)
                 known[r] = mul_add(column[left + r], neg(known[j]), known[r]);
-        const number reduced = mul_add(column[row], neg(known[j]), rest);
-        rest = row > left + j ? reduced : row == left + j ? known[j] : rest;
+        const number reduced = mul_add(column[row], neg(known[j]), *rest);
+        *rest = row > left + j ? reduced : row == left + j ? known[j] : *rest;
     }
-    return rest;
 }
 
 ${kernel "xtrsv"}
 {
     local number square[BLOCK][BLOCK + 1], negated[BLOCK], sums[LAYERS][BLOCK], posted[BLOCK];
     const lower_triangle L = TRIANGLE_OF_ARGUMENTS;
+    const track own = track_in(&L);
     const int row = get_local_id(0), layer = get_local_id(1), top = first + get_group_id(0) * BLOCK, i = top + row;
     const bool solving = top == first, in_charge = layer == 0 && i < order;
     x += x_offset;
 
     // Everything is asked for at once, as a step is little more than waiting for memory.
-    number beside[SHARE], diagonal[SHARE], rest = zero();
-    fetch(beside, &L, top, first - BLOCK, first > 0);
-    fetch(diagonal, &L, top, top, solving);
+    number beside[SHARE] = {0}, diagonal[SHARE] = {0}, rest = zero();
+    if (first > 0)
+        fetch(beside, &L, own, top, first - BLOCK);
+    if (solving)
+        fetch(diagonal, &L, own, top, top);
     if (in_charge)
         rest = first > BLOCK ? load_global(rests + i) : load_output(x + i * incx);
     if (layer == LAYERS - 1)
         negated[row] = first > 0 ? neg(load_output(x + (first - BLOCK + row) * incx)) : zero();
-    put(square, &L, beside);
+    put(square, own, beside);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     number total = zero();
@@ -75,7 +85,7 @@ ${kernel "xtrsv"}
     sums[layer][row] = total;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    put(square, &L, diagonal);
+    put(square, own, diagonal);
     for (int other = 0; in_charge && other < LAYERS; other++)
         rest = add(rest, sums[other][row]);
     for (int left = 0; left < (solving ? min(L.order - top, (int)BLOCK) : 0); left += SLAB) {
@@ -83,7 +93,7 @@ ${kernel "xtrsv"}
             posted[row] = rest;
         barrier(CLK_LOCAL_MEM_FENCE);
         if (in_charge && row >= left)
-            rest = solve_slab(square, posted, left, row, rest);
+            solve_slab(square, posted, left, row, &rest);
     }
 
     if (in_charge && solving)

@@ -63,7 +63,7 @@ INLINE void eliminate(local number *rest, const lower_triangle *L, const local n
 {
     if (L->down < 0)
         i += rows - 1, j += columns - 1;
-    const global input_t *a = L->corner + i * L->down + j * L->across;
+    const global input_t *a = L->corner + distance_to(L, i, j);
     multiply(rest + slot(L, i), a, abs(L->${transposed and "down" or "across"}), negated + slot(L, j), rows, columns);
 }
 

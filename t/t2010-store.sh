@@ -52,6 +52,27 @@ check "a point has its status, timings, error, device, driver and source hash" '
         AND length(source_hash) = 16 AND length(device) > 0 AND length(driver) > 0")" = 2
 '
 
+check "an experiment has its tags and platform, and names no host or user" '
+    copy_spec
+    exits 0 hone tune $sound_space --evals 2 --tag first,"second one"
+    test "$(store "SELECT json(tags), points, failures FROM summaries")" = "[\"first\",\"second one\"]|2|0"
+    store "SELECT platform FROM summaries" >platform
+    for feature in os cores units clock_mhz compiler opencl; do
+        test -n "$(json platform $feature)"
+    done
+    never_says platform "\"$(uname -n)\""
+    test "$(store "SELECT count(*) FROM results WHERE abs(median_ms / time_ms - 1) < 1e-9")" = 2
+'
+
+check "the views give the statistics of a point" '
+    copy_spec
+    exits 0 hone tune $sound_space --evals 1
+    statistics="SELECT repetitions, min_ms, median_ms, mean_ms, max_ms, spread FROM results"
+    test "$(store "UPDATE points SET timings_ms = json_array(9, 1, 2), time_ms = 2; $statistics")" = "3|1|2.0|4.0|9|4.0"
+    test "$(store "UPDATE points SET timings_ms = json_array(9, 1, 3, 1); $statistics")" = "4|1|2.0|3.5|9|4.0"
+    test "$(store "SELECT count(DISTINCT parameter) FROM choices")" = 3
+'
+
 check "a changed source or driver is measured again" '
     copy_spec
     exits 0 hone tune $sound_space --evals 2

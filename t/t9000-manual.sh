@@ -25,7 +25,7 @@ run_page() {
     sh -ex page.sh
 }
 
-needs device pkg-config
+needs device pkg-config sqlite3
 
 for page in "$top_srcdir"/README.md "$top_srcdir"/docs/*.md; do
     if grep -q '^<!-- run -->' "$page"; then

@@ -54,6 +54,17 @@ function options.assignments(text, earlier)
   return values, expected
 end
 
+---Reads `A,B`, adding to what earlier uses of the option gave.
+---@param text string
+---@param earlier string[]?
+---@return string[]?
+---@return string
+function options.words(text, earlier)
+  local words = earlier or {}
+  for word in text:gmatch("[^,]+") do words[#words + 1] = word:match("^%s*(.*%S)") end
+  return #words > 0 and utf8.len(text) and words or nil, "a name, or several with commas between"
+end
+
 ---The options that several commands share.
 ---@type table<string, Option>
 options.common = {

@@ -13,6 +13,7 @@ local devices = {}
 ---@field extensions string[]
 ---@field memory_bytes integer
 ---@field facts table<string, integer>
+---@field platform table<string, string|integer> features that are stored with each experiment
 ---@field host { cores: integer, memory_bytes: integer }
 
 ---Drivers' strings are not always UTF-8, which JSON and the store need.
@@ -36,8 +37,12 @@ function devices.list(pool)
     local facts, extensions = {}, {}
     for index, name in ipairs(plan.DEVICE_FACTS) do facts[name] = fields[9 + index] end
     for name in fields[8]:gmatch("%S+") do extensions[#extensions + 1] = name end
+    local platform = { cores = greeting.host[1], units = facts.units }
+    for name, feature in pairs(fields.platform) do
+      if type(name) == "string" then platform[name] = math.type(feature[1]) and feature[1] or legible(feature[1]) end
+    end
     return {
-      index = fields[1],
+      index = fields[1], platform = platform,
       identity = { type = fields[2], vendor = legible(fields[3]), architecture = fields[4], name = legible(fields[5]) },
       reported_name = legible(fields[6]), driver = legible(fields[7]), extensions = extensions,
       memory_bytes = fields[9], facts = facts,

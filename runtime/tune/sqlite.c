@@ -1,14 +1,16 @@
 /* native.sqlite: SQLite for Lua. A failure gives nil and a message. */
 #include "native.h"
 
+#include <jansson.h>
 #include <sqlite3.h>
 #include <stdbool.h>
+#include <string.h>
 
 enum { BUSY_MILLISECONDS = 60000 };
 
 struct connection {
     sqlite3 *db;
-    sqlite3_stmt *statement; /* the one under way, kept here so that a Lua error cannot leak it */
+    sqlite3_stmt *statement; /* the latest, kept for reuse and so that a Lua error cannot leak it */
 };
 
 static int fail(lua_State *L, const struct connection *connection)
@@ -48,43 +50,92 @@ static bool bind_fields(lua_State *L, sqlite3_stmt *statement)
     return code == SQLITE_OK;
 }
 
-static void push_row(lua_State *L, sqlite3_stmt *statement)
+static void push_column(lua_State *L, sqlite3_stmt *statement, int column)
 {
-    lua_newtable(L);
-    for (int i = 0; i < sqlite3_column_count(statement); i++) {
-        int type = sqlite3_column_type(statement, i);
-        if (type == SQLITE_INTEGER)
-            lua_pushinteger(L, sqlite3_column_int64(statement, i));
-        else if (type == SQLITE_FLOAT)
-            lua_pushnumber(L, sqlite3_column_double(statement, i));
-        else
-            lua_pushstring(L, (const char *)sqlite3_column_text(statement, i));
-        lua_setfield(L, -2, sqlite3_column_name(statement, i));
-    }
+    int type = sqlite3_column_type(statement, column);
+    if (type == SQLITE_INTEGER)
+        lua_pushinteger(L, sqlite3_column_int64(statement, column));
+    else if (type == SQLITE_FLOAT)
+        lua_pushnumber(L, sqlite3_column_double(statement, column));
+    else
+        lua_pushstring(L, (const char *)sqlite3_column_text(statement, column));
 }
 
-/* connection:run(sql, fields): runs each statement, and lists the rows that they give */
+/* Hands a row's values to the function at index 4, or else adds the row to the list at index 5. */
+static void deliver_row(lua_State *L, sqlite3_stmt *statement)
+{
+    int count = sqlite3_column_count(statement);
+    if (!lua_isnil(L, 4)) {
+        luaL_checkstack(L, count + 1, "too many columns");
+        lua_pushvalue(L, 4);
+        for (int i = 0; i < count; i++)
+            push_column(L, statement, i);
+        lua_call(L, count, 0);
+        return;
+    }
+    lua_createtable(L, 0, count);
+    for (int i = 0; i < count; i++) {
+        push_column(L, statement, i);
+        lua_setfield(L, -2, sqlite3_column_name(statement, i));
+    }
+    lua_rawseti(L, 5, (lua_Integer)lua_rawlen(L, 5) + 1);
+}
+
+/* Readies the first statement of `sql`, and moves `sql` past it. */
+static bool prepare(struct connection *connection, const char **sql)
+{
+    if (connection->statement && strcmp(sqlite3_sql(connection->statement), *sql) == 0) {
+        sqlite3_reset(connection->statement);
+        sqlite3_clear_bindings(connection->statement);
+        *sql += strlen(*sql);
+        return true;
+    }
+    sqlite3_finalize(connection->statement);
+    return sqlite3_prepare_v2(connection->db, *sql, -1, &connection->statement, sql) == SQLITE_OK;
+}
+
+/* connection:run(sql, fields, visit): runs each statement, and lists or visits the rows that they give */
 static int run(lua_State *L)
 {
     struct connection *connection = luaL_checkudata(L, 1, "native.sqlite");
     const char *sql = luaL_checkstring(L, 2);
-    lua_Integer count = 0;
-    lua_settop(L, 3);
+    lua_settop(L, 4);
     lua_newtable(L);
-    for (;;) {
-        sqlite3_finalize(connection->statement);
-        if (sqlite3_prepare_v2(connection->db, sql, -1, &connection->statement, &sql) != SQLITE_OK)
+    while (*sql) {
+        if (!prepare(connection, &sql))
             return fail(L, connection);
         if (!connection->statement)
-            return 1;
+            break;
         int code = bind_fields(L, connection->statement) ? SQLITE_OK : SQLITE_ERROR;
-        while (code != SQLITE_ERROR && (code = sqlite3_step(connection->statement)) == SQLITE_ROW) {
-            push_row(L, connection->statement);
-            lua_rawseti(L, -2, ++count);
-        }
+        while (code != SQLITE_ERROR && (code = sqlite3_step(connection->statement)) == SQLITE_ROW)
+            deliver_row(L, connection->statement);
         if (code != SQLITE_DONE)
             return fail(L, connection);
     }
+    return 1;
+}
+
+/* Whether Jansson can write this text. */
+static bool is_utf8(const unsigned char *text, int size)
+{
+    int ascii = 0;
+    while (ascii < size && text[ascii] > 0 && text[ascii] < 0x80)
+        ascii++;
+    json_t *rest = ascii < size && !memchr(text, 0, (size_t)size) ? json_string((const char *)text) : NULL;
+    json_decref(rest);
+    return ascii == size || rest;
+}
+
+/* In SQL, is_text(values...): whether each is UTF-8 text */
+static void is_text(sqlite3_context *context, int count, sqlite3_value **values)
+{
+    bool all = true;
+    for (int i = 0; all && i < count; i++) {
+        const unsigned char *text =
+            sqlite3_value_type(values[i]) == SQLITE_TEXT ? sqlite3_value_text(values[i]) : NULL;
+        all = text && is_utf8(text, sqlite3_value_bytes(values[i]));
+    }
+    sqlite3_result_int(context, all);
 }
 
 /* open(path) */
@@ -94,8 +145,11 @@ static int open_connection(lua_State *L)
     struct connection *connection = lua_newuserdatauv(L, sizeof *connection, 0);
     *connection = (struct connection){0};
     luaL_setmetatable(L, "native.sqlite");
-    if (sqlite3_open(path, &connection->db) != SQLITE_OK)
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
+    if (sqlite3_open_v2(path, &connection->db, flags, NULL) != SQLITE_OK ||
+        sqlite3_create_function(connection->db, "is_text", -1, SQLITE_UTF8, NULL, is_text, NULL, NULL))
         return fail(L, connection);
+    sqlite3_db_config(connection->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_busy_timeout(connection->db, BUSY_MILLISECONDS);
     return 1;
 }

@@ -1,39 +1,15 @@
--- The store: every experiment and point, and the user's rows, in one SQLite file. docs/formats.md describes it.
+-- The store: every experiment and point, and the user's rows, in one SQLite file. docs/store.md describes it.
 local files = require "gen.files"
 local json = require "native.json"
 local library = require "native.library"
 local mistake = require "gen.mistake"
 local open_sqlite = require "native.sqlite"
+local schema = require "runtime.tune.schema"
 local tables = require "gen.tables"
 
 local store = {}
 
-local APPLICATION_ID = 0x486f6e65 -- "Hone"
-
----Each turns the format before it into its own; the store's user_version counts those applied.
-local MIGRATIONS = { [[
-  CREATE TABLE experiments (
-    id TEXT PRIMARY KEY, started TEXT NOT NULL, hone_version TEXT NOT NULL,
-    device_type TEXT NOT NULL, vendor TEXT NOT NULL, architecture TEXT NOT NULL, device TEXT NOT NULL,
-    driver TEXT NOT NULL,
-    kernel TEXT NOT NULL, precision TEXT NOT NULL, modes TEXT NOT NULL, sizes TEXT NOT NULL, spec_hash TEXT NOT NULL,
-    strategy TEXT NOT NULL, seed INTEGER NOT NULL, settings TEXT NOT NULL);
-  CREATE INDEX experiments_by_problem ON experiments (kernel, precision, modes, sizes);
-  CREATE TABLE points (
-    id TEXT PRIMARY KEY, experiment TEXT NOT NULL REFERENCES experiments, seconds REAL NOT NULL,
-    parameters TEXT NOT NULL, source_hash TEXT NOT NULL,
-    status TEXT NOT NULL, message TEXT, error REAL, time_ms REAL, timings_ms TEXT NOT NULL);
-  CREATE INDEX points_by_experiment ON points (experiment);
-  CREATE TABLE winners (
-    device_type TEXT NOT NULL, vendor TEXT NOT NULL, architecture TEXT NOT NULL, device TEXT NOT NULL,
-    driver TEXT NOT NULL,
-    kernel TEXT NOT NULL, precision TEXT NOT NULL, modes TEXT NOT NULL, sizes TEXT NOT NULL,
-    parameters TEXT NOT NULL, time_ms REAL, spec_file TEXT NOT NULL, precision_file TEXT NOT NULL,
-    PRIMARY KEY (device_type, vendor, architecture, device, kernel, precision, modes, sizes, spec_file,
-      precision_file));
-]], [[
-  ALTER TABLE experiments ADD before_ms REAL; ALTER TABLE experiments ADD after_ms REAL;
-]] }
+local APPLICATION_ID, MIGRATIONS = schema.APPLICATION_ID, schema.MIGRATIONS
 
 ---@class Point
 ---@field values Values
@@ -42,6 +18,7 @@ local MIGRATIONS = { [[
 ---@field timings number[]
 ---@field error number?
 ---@field message string?
+---@field figures table<string, number>? what else was measured, such as compile_s or binary_bytes
 ---@field source_hash string
 ---@field id string? once it is stored
 ---@field resumed boolean?
@@ -54,11 +31,24 @@ Store.__index = Store
 
 ---@param sql string
 ---@param fields table?
+---@param visit function? gets each row's values, in place of their being listed; it must not use the store
 ---@return table[]
-function Store:run(sql, fields)
-  local rows, message = self.connection:run(sql, fields or {})
+function Store:run(sql, fields, visit)
+  local rows, message = self.connection:run(sql, fields or {}, visit)
   if not rows then mistake.fail("%s: %s", self.path, message) end
   return rows
+end
+
+---Does all of `action`, or none of it.
+---@param action fun(): any
+---@return any
+function Store:atomically(action)
+  self:run("BEGIN IMMEDIATE")
+  -- After a commit, there is nothing left to undo.
+  local _ <close> = setmetatable({}, { __close = function() self.connection:run("ROLLBACK", {}) end })
+  local result = action()
+  self:run("COMMIT")
+  return result
 end
 
 ---@return integer
@@ -77,9 +67,10 @@ end
 
 function Store:migrate()
   if self:format() == #MIGRATIONS then return end
-  self:run("BEGIN IMMEDIATE")
-  for version = self:format() + 1, #MIGRATIONS do self:run(MIGRATIONS[version]) end
-  self:run(("PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT"):format(APPLICATION_ID, #MIGRATIONS))
+  self:atomically(function()
+    for version = self:format() + 1, #MIGRATIONS do self:run(MIGRATIONS[version]) end
+    self:run(("PRAGMA application_id = %d; PRAGMA user_version = %d"):format(APPLICATION_ID, #MIGRATIONS))
+  end)
 end
 
 ---@return string
@@ -99,22 +90,52 @@ function store.exists()
   return library.home() ~= "" and files.absolute(path()) ~= nil
 end
 
+---@param file string
 ---@return Store
-function store.open()
-  files.make_folder(store.home())
-  local connection, message = open_sqlite(path())
-  if not connection then mistake.fail("%s: %s", path(), message) end
-  local self = setmetatable({ path = path(), connection = connection }, Store)
+function store.open_file(file)
+  local connection, message = open_sqlite(file)
+  if not connection then mistake.fail("%s: %s", file, message) end
+  local self = setmetatable({ path = file, connection = connection }, Store)
   -- The rollback journal, unlike WAL, works where the home is on a network file system.
-  self:run("PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = NORMAL")
+  self:run("PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -131072")
   self:migrate()
   return self
 end
 
----@param map table
+---@return Store
+function store.open()
+  files.make_folder(store.home())
+  return store.open_file(path())
+end
+
+---The user's store, or an empty one that leaves no file behind.
+---@return Store
+function store.open_to_read()
+  return store.open_file(store.exists() and path() or ":memory:")
+end
+
+---A map as the store holds it.
+---@param map table?
+---@return string
+function store.object(map)
+  return json.encode(map and next(map) and map or setmetatable({}, {}))
+end
+
+---@param map table? perhaps one that only `pairs` can read
 ---@return string
 local function object(map)
-  return json.encode(setmetatable(tables.merge(map), {}))
+  return store.object(tables.merge(map))
+end
+
+---The hash of each file that a spec read. The user's go by their names alone, as they may be sent away.
+---@param spec Spec
+---@return table<string, string>
+function store.sources_of(spec)
+  local hashes = {}
+  for _, source in ipairs(spec.sources) do
+    hashes[source.shipped and source.path or source.path:match("[^/]*$")] = files.hash(source.text)
+  end
+  return hashes
 end
 
 ---The columns that say what was tuned, on what, and how.
@@ -136,18 +157,29 @@ end
 ---@field strategy string
 ---@field seed integer
 ---@field settings table whatever else shapes the search
+---@field tags string[]?
+---@field objectives string[]? time_ms or figures: what is minimised, and then what it is traded against
 
 ---@param device Device
 ---@param problem Problem
 ---@param method Method
 ---@return string id
 function Store:add_experiment(device, problem, method)
+  local spec = problem.spec
   return self:run([[
-    INSERT INTO experiments VALUES (lower(hex(randomblob(8))), strftime('%Y-%m-%dT%H:%M:%SZ'), :version,
-      :device_type, :vendor, :architecture, :device, :driver, :kernel, :precision, :modes, :sizes, :spec_hash,
-      :strategy, :seed, :settings, NULL, NULL)
+    INSERT INTO experiments (id, started, hone_version, device_type, vendor, architecture, device, driver, platform,
+      kernel, precision, modes, sizes, spec_hash, sources, shipped, spec_file, precision_file,
+      strategy, seed, settings, tags, objectives)
+    VALUES (lower(hex(randomblob(8))), strftime('%Y-%m-%dT%H:%M:%SZ'), :version,
+      :device_type, :vendor, :architecture, :device, :driver, :platform,
+      :kernel, :precision, :modes, :sizes, :spec_hash, :sources, :spec_file || :precision_file = '',
+      :spec_file, :precision_file, :strategy, :seed, :settings, :tags, :objectives)
     RETURNING id]],
-    tables.merge(subject(device, problem, method), { version = HONE_VERSION }))[1].id
+    tables.merge(subject(device, problem, method), {
+      version = HONE_VERSION, platform = object(device.platform), tags = json.encode(method.tags or {}),
+      objectives = json.encode(method.objectives or { "time_ms" }), sources = object(store.sources_of(spec)),
+      spec_file = store.file_of(spec.source), precision_file = store.file_of(spec.precision.source),
+    }))[1].id
 end
 
 ---Records that an experiment ran to its end.
@@ -158,8 +190,9 @@ function Store:put_ending(experiment, outcome)
   self:run("UPDATE experiments SET before_ms = :before_ms, after_ms = :after_ms WHERE id = :id", fields)
 end
 
-local SAME_SUBJECT = [[(kernel, precision, modes, sizes, device_type, vendor, architecture, device, driver)
-  = (:kernel, :precision, :modes, :sizes, :device_type, :vendor, :architecture, :device, :driver)]]
+-- What was imported has an origin, and is never taken for a measurement made here.
+local SAME_SUBJECT = [[(kernel, precision, modes, sizes, device_type, vendor, architecture, device, driver, origin)
+  = (:kernel, :precision, :modes, :sizes, :device_type, :vendor, :architecture, :device, :driver, '')]]
 local SAME_METHOD = "(strategy, seed, settings) = (:strategy, :seed, :settings)"
 
 ---How the latest such experiment that ran to its end came out.
@@ -182,11 +215,13 @@ function Store:put_point(experiment, point, seconds)
   point.id = point.id or files.hash(experiment .. parameters)
   self:run([[
     INSERT INTO points
-    VALUES (:id, :experiment, :seconds, :parameters, :source_hash, :status, :message, :error, :ms, :timings)
+      (id, experiment, seconds, parameters, source_hash, status, message, error, time_ms, timings_ms, figures)
+    VALUES (:id, :experiment, :seconds, :parameters, :source_hash, :status, :message, :error, :ms, :timings, :figures)
     ON CONFLICT (id) DO UPDATE
-    SET status = :status, message = :message, error = :error, time_ms = :ms, timings_ms = :timings]],
+    SET (status, message, error, time_ms, timings_ms, figures) = (:status, :message, :error, :ms, :timings, :figures)]],
     tables.merge(point, {
       experiment = experiment, seconds = seconds, parameters = parameters, timings = json.encode(point.timings),
+      figures = object(point.figures),
     }))
 end
 
@@ -207,7 +242,7 @@ function Store:earlier_points(device, problem, method)
   return tables.map(rows, function(row)
     return {
       id = row.id, values = json.decode(row.parameters), source_hash = row.source_hash, status = row.status,
-      message = row.message,
+      message = row.message, figures = json.decode(row.figures),
       error = row.error, ms = row.time_ms, timings = json.decode(row.timings_ms), resumed = true,
       same_spec = row.same_spec == 1, same_method = row.same_method == 1, settings = json.decode(row.settings),
     }
@@ -223,15 +258,17 @@ end
 
 ---@param device Device
 ---@param problem Problem
----@param point { values: Values, ms: number? }
+---@param point { values: Values, ms: number?, origin: string? }
 function Store:put_row(device, problem, point)
   self:run([[
-    REPLACE INTO winners
+    REPLACE INTO winners (device_type, vendor, architecture, device, driver, kernel, precision, modes, sizes,
+      parameters, time_ms, spec_file, precision_file, origin)
     VALUES (:device_type, :vendor, :architecture, :device, :driver, :kernel, :precision, :modes, :sizes,
-      :parameters, :time_ms, :spec_file, :precision_file)]],
+      :parameters, :time_ms, :spec_file, :precision_file, :origin)]],
     tables.merge(subject(device, problem), {
       parameters = object(point.values), time_ms = point.ms and tonumber(("%.4g"):format(point.ms)),
       spec_file = store.file_of(problem.spec.source), precision_file = store.file_of(problem.spec.precision.source),
+      origin = point.origin or "",
     }))
 end
 
@@ -239,16 +276,22 @@ end
 ---@field spec_file string
 ---@field precision_file string
 
+---A line of `winners` or `offers`, with its JSON decoded.
+---@param line table
+---@return table
+function store.row_of(line)
+  local row = tables.merge(line, {
+    device = { type = line.device_type, vendor = line.vendor, architecture = line.architecture, name = line.device },
+    modes = json.decode(line.modes), sizes = json.decode(line.sizes), parameters = json.decode(line.parameters),
+  })
+  row.device_type, row.vendor, row.architecture = nil, nil, nil
+  row.driver, row.origin = line.driver ~= "" and line.driver or nil, line.origin ~= "" and line.origin or nil
+  return row
+end
+
 ---@return StoredRow[]
 function Store:rows()
-  return tables.map(self:run("SELECT * FROM winners ORDER BY rowid"), function(row)
-    return {
-      device = { type = row.device_type, vendor = row.vendor, architecture = row.architecture, name = row.device },
-      kernel = row.kernel, precision = row.precision, modes = json.decode(row.modes), sizes = json.decode(row.sizes),
-      parameters = json.decode(row.parameters), time_ms = row.time_ms, driver = row.driver,
-      spec_file = row.spec_file, precision_file = row.precision_file,
-    }
-  end)
+  return tables.map(self:run("SELECT * FROM winners ORDER BY rowid"), store.row_of)
 end
 
 return store

@@ -28,6 +28,7 @@ local GRACE_SECONDS = 60 -- past the time, in which siblings are still started
 ---@field time_limit number?
 ---@field cold boolean? whether to hide earlier results, the incumbent's too, from the strategy
 ---@field log Log?
+---@field tags string[]?
 ---@field siblings boolean whether to try the winner in the other modes
 ---@field in_campaign boolean? then time is short, and the siblings are tried only after a win
 ---@field only_wins boolean? whether an incumbent that stays goes without a row of its own
@@ -151,6 +152,7 @@ function tuning.method(request)
   return {
     strategy = request.strategy.name,
     seed = request.seed,
+    tags = request.tags,
     settings = {
       set = tables.assignments(request.pinned), options = next(options) and tables.assignments(options),
       time_limit = request.time_limit, cold = request.cold,

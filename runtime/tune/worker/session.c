@@ -4,7 +4,9 @@
 #include "worker.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 static void find_devices(struct worker *worker)
@@ -22,6 +24,48 @@ static void find_devices(struct worker *worker)
     }
 }
 
+static void describe_feature(struct hone_string *reply, const char *name, const char *value)
+{
+    hone_print(reply, " (%s", name);
+    hone_quote(reply, value);
+    hone_print(reply, ")");
+}
+
+/* The system and its processor, but not the machine's name. */
+static void describe_host(struct hone_string *reply)
+{
+    struct utsname system;
+    char line[512], model[256];
+    if (uname(&system) == 0) {
+        snprintf(line, sizeof line, "%s %s %s", system.sysname, system.release, system.machine);
+        describe_feature(reply, "os", line);
+    }
+    FILE *file = fopen("/proc/cpuinfo", "r");
+    bool found = false;
+    while (file && !found && fgets(line, sizeof line, file))
+        found = sscanf(line, "model name : %255[^\n]", model) == 1;
+    if (found)
+        describe_feature(reply, "cpu", model);
+    if (file)
+        fclose(file);
+}
+
+/* What may explain a difference between two measurements. A driver that does not say is left out. */
+static void describe_platform(struct hone_string *reply, const struct hone_device *device)
+{
+    char compiler[512];
+    cl_uint clock;
+    hone_print(reply, " (platform");
+    describe_host(reply);
+    describe_feature(reply, "opencl", device->version);
+    if (clGetDeviceInfo(device->id, CL_DEVICE_OPENCL_C_VERSION, sizeof compiler, compiler, NULL) ==
+        CL_SUCCESS)
+        describe_feature(reply, "compiler", compiler);
+    if (clGetDeviceInfo(device->id, CL_DEVICE_MAX_CLOCK_FREQUENCY, sizeof clock, &clock, NULL) == CL_SUCCESS)
+        hone_print(reply, " (clock_mhz %u)", clock);
+    hone_print(reply, ")");
+}
+
 static void describe_device(struct hone_string *reply, const struct hone_device *device)
 {
     const char *const texts[] = {
@@ -33,6 +77,7 @@ static void describe_device(struct hone_string *reply, const struct hone_device 
     hone_print(reply, " %" PRIu64, (uint64_t)device->memory_bytes);
     for (int fact = 0; fact < HONE_FACTS; fact++)
         hone_print(reply, " %" PRId64, device->facts[fact].integer);
+    describe_platform(reply, device);
 }
 
 /* (hello) */

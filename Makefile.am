@@ -166,6 +166,41 @@ generated/chain.c generated/twice.c: generated/fixtures.stamp ;
 $(t_libharness_a_OBJECTS) $(t_t1020_plans_OBJECTS) $(t_t1030_cache_OBJECTS) $(t_t1040_selection_OBJECTS) \
 	$(t_t1050_search_OBJECTS): generated/fixtures.stamp
 
+## CLBlast's C API and command lines.
+
+EXTRA_DIST += runtime/compat/api t/compat
+test_scripts += t/t5010-clblast-results.sh
+check_PROGRAMS += t/t5000-clblast-api
+t_t5000_clblast_api_LDADD = t/libharness.a libhone-clblast.la libhone.la $(OPENCL_LIBS) -ldl
+
+generated/compat.manifest: FORCE
+	@$(manifest) runtime/compat
+generated/compat_files.c: generated/compat.manifest build-aux/embed.sh
+	$(AM_V_GEN)$(embed) compat_files $(srcdir) <generated/compat.manifest >$@.tmp && mv $@.tmp $@
+
+noinst_PROGRAMS += hone-gen-clblast
+hone_gen_clblast_SOURCES = runtime/compat/compat.h runtime/compat/api/generate.c
+nodist_hone_gen_clblast_SOURCES = generated/compat_files.c
+hone_gen_clblast_LDADD = $(hone_gen_LDADD)
+
+generated/clblast.stamp: hone-gen-clblast$(EXEEXT)
+	$(AM_V_GEN)./hone-gen-clblast$(EXEEXT) generated/clblast && touch $@
+generated/clblast/clblast_c.c generated/clblast/clblast_c.h: generated/clblast.stamp
+	@test -f $@ || ./hone-gen-clblast$(EXEEXT) generated/clblast
+$(libhone_clblast_la_OBJECTS) $(t_t5000_clblast_api_OBJECTS): generated/clblast/clblast_c.h generated/hone_routines.h
+
+# It holds libhone's objects, so that it can be preloaded alone, and libtool need not link it again to install it.
+lib_LTLIBRARIES += libhone-clblast.la
+libhone_clblast_la_SOURCES = runtime/compat/api/session.h runtime/compat/api/session.c runtime/compat/api/check.c
+nodist_libhone_clblast_la_SOURCES = generated/clblast/clblast_c.c $(nodist_libhone_la_SOURCES)
+libhone_clblast_la_LIBADD = libruntime.la
+libhone_clblast_la_LDFLAGS = -version-info 0:0:0 -no-undefined -export-symbols-regex '^CLBlast'
+
+clblastincludedir = $(pkgincludedir)/clblast
+clblastinclude_HEADERS = runtime/compat/api/clblast_half.h
+nodist_clblastinclude_HEADERS = generated/clblast/clblast_c.h
+pkgconfig_DATA += runtime/compat/hone-clblast.pc
+
 ## Benchmarks. The peers are loaded at run time, if they are there. BENCH_FLAGS picks cases and peers.
 
 bench_programs = t/bench/bench$(EXEEXT) t/bench/overhead$(EXEEXT)

@@ -27,5 +27,5 @@ PKG_CHECK_MODULES([LUA], [$lua >= 5.4 $lua < 5.5], [], [missing="$missing liblua
 AS_IF([test -n "$missing"],
       [AC_MSG_ERROR([these packages are missing (as Debian and Ubuntu name them):$missing])])
 
-AC_CONFIG_FILES([Makefile runtime/lib/hone.pc])
+AC_CONFIG_FILES([Makefile runtime/lib/hone.pc runtime/compat/hone-clblast.pc])
 AC_OUTPUT

@@ -1,0 +1,20 @@
+/* CLBlast's conversions between float and half, over OpenCL's. */
+#ifndef CLBLAST_HALF_H_
+#define CLBLAST_HALF_H_
+
+#include <CL/cl_half.h>
+
+typedef cl_half half;
+
+/* Truncates, except that what is too large becomes infinite. */
+static inline half FloatToHalf(float value)
+{
+    return cl_half_from_float(value, value > -65536 && value < 65536 ? CL_HALF_RTZ : CL_HALF_RTE);
+}
+
+static inline float HalfToFloat(half value)
+{
+    return cl_half_to_float(value);
+}
+
+#endif

@@ -134,6 +134,7 @@ test_scripts = \
 	t/t2000-candidates.sh \
 	t/t2010-store.sh \
 	t/t2020-campaigns.sh \
+	t/t2100-show.sh \
 	t/t3000-replay.sh \
 	t/t3010-strategies.sh \
 	t/t3020-spaces.sh \

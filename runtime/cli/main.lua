@@ -12,7 +12,7 @@ local tables = require "gen.tables"
 ---@field summary string
 ---@field operand string? such as KERNEL; with "..." after it there may be several
 ---@field options Option[]
----@field run fun(given: table): Report
+---@field run fun(given: table): Report? nothing if it has written its results itself
 
 ---@class Report
 ---@field text string
@@ -52,6 +52,7 @@ local function run(name, words)
   if given.help then return io.stdout:write(options.help(name, command)) end
   refresh_bundles()
   local report = command.run(given)
+  if not report then return end
   io.stdout:write(given.json and json.encode(report.data) .. "\n" or report.text):flush()
   if report.failure then mistake.fail("%s", report.failure) end
 end

@@ -65,6 +65,12 @@ function options.words(text, earlier)
   return #words > 0 and utf8.len(text) and words or nil, "a name, or several with commas between"
 end
 
+---@param names string[]
+---@return fun(text: string): string?, string
+function options.one_of(names)
+  return function(text) return names[tables.index_of(names, text:lower())], "one of " .. table.concat(names, ", ") end
+end
+
 ---The options that several commands share.
 ---@type table<string, Option>
 options.common = {

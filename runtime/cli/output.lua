@@ -17,6 +17,13 @@ function output.columns(rows)
   end))
 end
 
+---Text from a file, without the control characters that a terminal would obey.
+---@param text string
+---@return string
+function output.printable(text)
+  return (text:gsub("%c", " "):gsub("\194[\128-\159]", " "))
+end
+
 ---Three significant digits, or all those before the point.
 ---@param value number
 ---@return string

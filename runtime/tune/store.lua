@@ -11,6 +11,10 @@ local store = {}
 
 local APPLICATION_ID, MIGRATIONS = schema.APPLICATION_ID, schema.MIGRATIONS
 
+local OBJECT = {} -- a table with a metatable is a JSON object even when it is empty
+
+---@alias StoredExperiment table a line of `experiments`
+
 ---@class Point
 ---@field values Values
 ---@field status string
@@ -118,13 +122,50 @@ end
 ---@param map table?
 ---@return string
 function store.object(map)
-  return json.encode(map and next(map) and map or setmetatable({}, {}))
+  return json.encode(map and next(map) and map or setmetatable({}, OBJECT))
 end
 
 ---@param map table? perhaps one that only `pairs` can read
 ---@return string
 local function object(map)
   return store.object(tables.merge(map))
+end
+
+---A stored map. One that was imported may be damaged or nested, so only its plain members count.
+---@param text string
+---@return Values
+function store.map(text)
+  local map = json.decode(text) or {}
+  for name, value in pairs(map) do
+    if type(name) ~= "string" or type(value) == "table" then map[name] = nil end
+  end
+  return setmetatable(map, OBJECT)
+end
+
+---A stored list of numbers or of text.
+---@param text string
+---@return any[]
+function store.list(text)
+  return tables.filter(json.decode(text) or {}, function(item) return math.type(item) or type(item) == "string" end)
+end
+
+---@param identity Identity
+---@return table
+function store.identity_columns(identity)
+  return {
+    device_type = identity.type, vendor = identity.vendor, architecture = identity.architecture, device = identity.name,
+  }
+end
+
+---The one id that starts like this.
+---@param among "experiments"|"points"
+---@param start string
+---@return string?
+function Store:find(among, start)
+  local found = self:run(("SELECT id FROM %s WHERE id >= :start AND id < :start || 'g' LIMIT 2"):format(among),
+    { start = start:lower():match("^%x+$") })
+  if found[2] then mistake.fail("%s starts the ids of several %s; give more of it", start, among) end
+  return found[1] and found[1].id
 end
 
 ---The hash of each file that a spec read. The user's go by their names alone, as they may be sent away.
@@ -144,13 +185,12 @@ end
 ---@param method Method?
 ---@return table
 local function subject(device, problem, method)
-  local identity, spec = device.identity, problem.spec
-  return {
-    device_type = identity.type, vendor = identity.vendor, architecture = identity.architecture, device = identity.name,
+  local spec = problem.spec
+  return tables.merge(store.identity_columns(device.identity), {
     driver = device.driver, kernel = spec.name, precision = spec.precision.name, spec_hash = spec.hash,
     modes = object(problem.modes), sizes = object(problem.sizes),
     strategy = method and method.strategy, seed = method and method.seed, settings = method and object(method.settings),
-  }
+  })
 end
 
 ---@class Method

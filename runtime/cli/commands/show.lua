@@ -1,0 +1,120 @@
+local listing = require "runtime.cli.listing"
+local mistake = require "gen.mistake"
+local options = require "runtime.cli.options"
+local queries = require "runtime.cli.query"
+local stores = require "runtime.tune.store"
+local tables = require "gen.tables"
+
+local POINTS_IN_A_TABLE = 50
+
+---@param query Query
+---@param given table
+---@return table
+local function experiments(query, given)
+  return {
+    name = "experiments", source = "summaries", conditions = { query:chosen() }, sort = { "date", "experiment" },
+    columns = { "experiment", "date", "kernel", "precision", "sizes", "modes", "device", "points", "best_ms", "tags" },
+    limit = given.limit,
+  }
+end
+
+---@param query Query
+---@param given table
+---@param points string[] ids
+---@return table
+local function points_of(query, given, points)
+  local conditions = tables.append({ query:chosen() }, query:members("parameters", given.set))
+  local function any_of(column, values)
+    local places = tables.map(values or {}, function(value) return query:bind(value:lower()) end)
+    conditions[#conditions + 1] = places[1] and ("%s IN (%s)"):format(column, table.concat(places, ", "))
+  end
+  any_of("point", points)
+  any_of("status", given.status)
+  local subject = #given == 1 and { "point" } or { "point", "kernel", "precision", "sizes", "device" }
+  return {
+    name = "points", source = "results", conditions = conditions, sort = { "time_ms", "point" },
+    columns = tables.append(subject, { "status", "time_ms", "spread", "repetitions", "parameters" }),
+    limit = given.limit or given.format == "table" and POINTS_IN_A_TABLE or nil,
+  }
+end
+
+---@param query Query
+---@param given table
+---@return table
+local function rows(query, given)
+  if given[1] or given.tag or given.since or given.status then
+    mistake.usage("a row has no id, tag, date or status")
+  end
+  query:run([[
+    CREATE TEMP VIEW all_rows AS
+    SELECT kernel, precision, sizes, modes, device_type, vendor, architecture, device, driver, parameters, time_ms,
+      origin, verdict FROM offers
+    UNION ALL SELECT kernel, precision, sizes, modes, device_type, vendor, architecture, device, driver, parameters,
+      time_ms, origin, 'yours' FROM winners WHERE origin = '']])
+  return {
+    name = "rows", source = "all_rows", conditions = tables.append(query:members("parameters", given.set),
+      query.conditions),
+    sort = { "kernel", "precision", "device_type", "vendor", "architecture", "device", "sizes", "modes", "parameters" },
+    columns = { "kernel", "precision", "sizes", "modes", "vendor", "device", "time_ms", "verdict", "origin",
+      "parameters" },
+    limit = given.limit,
+  }
+end
+
+---@param store Store
+---@param starts string[]
+---@return string[] experiments
+---@return string[] points
+local function resolve(store, starts)
+  local found = { experiments = {}, points = {} }
+  for _, start in ipairs(starts) do
+    local experiment = store:find("experiments", start)
+    table.insert(found[experiment and "experiments" or "points"], experiment or store:find("points", start)
+      or mistake.fail("there is no experiment or point %s", start))
+  end
+  if found.experiments[1] and found.points[1] then mistake.usage("name experiments or points, but not both") end
+  return found.experiments, found.points
+end
+
+---@param given table
+local function run(given)
+  given.format = given.json and "json" or given.format or "table"
+  local store = stores.open_to_read()
+  local experiment_ids, point_ids = resolve(store, given)
+  local query = queries.new(store, given, experiment_ids)
+  local list = given.rows and rows(query, given)
+    or (given.points or given[1] or given.set or given.status) and points_of(query, given, point_ids)
+    or experiments(query, given)
+  local format = given.format == "table" and #point_ids == 1 and not given.columns and "record" or given.format
+  local columns = given.columns or format ~= "table" and listing.columns_of(query, list.source) or nil
+  if list.limit == 0 then list.limit = nil end
+  listing.writers[format](tables.merge(list, {
+    query = query, columns = columns, sort = tables.append(given.sort or {}, list.sort),
+  }))
+end
+
+---@type Command
+return {
+  summary = "List experiments, their points, or rows",
+  operand = "[EXPERIMENT|POINT...]",
+  options = tables.append(tables.merge(queries.options), {
+    { name = "points", help = "list points, the fastest first" },
+    { name = "rows", help = "list your rows and the imported ones" },
+    tables.merge(options.common.set, { help = "only points or rows with these parameters" }),
+    { name = "status", value = "S,...", help = "only points with such a status", read = options.words },
+    {
+      name = "columns", value = "A,B", read = options.words,
+      help = "of those in --format csv, or a size, mode, parameter, figure or platform feature",
+    },
+    { name = "sort", value = "A,-B", help = "by these columns; a minus puts the largest first", read = options.words },
+    {
+      name = "limit", value = "N", read = options.integer(0),
+      help = ("at most this many; 0 for all (default: all, but %d in a table of points)"):format(POINTS_IN_A_TABLE),
+    },
+    {
+      name = "format", value = "F", help = "table (default), csv or json",
+      read = options.one_of { "table", "csv", "json" },
+    },
+  }),
+  run = run,
+}

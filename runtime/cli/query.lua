@@ -1,0 +1,115 @@
+-- The options that choose experiments and points, as SQL. What the user types is only ever a bound value.
+local files = require "gen.files"
+local mistake = require "gen.mistake"
+local options = require "runtime.cli.options"
+local precisions = require "gen.precision"
+local tables = require "gen.tables"
+
+local query = {}
+
+---@type Option[]
+query.options = {
+  { name = "kernel", value = "NAME", help = "only this kernel" },
+  { name = "precision", letter = "p", value = "P", help = "only this precision" },
+  { name = "device", letter = "d", value = "D", help = "only devices with this in their name or vendor" },
+  tables.merge(options.common.size, { help = "only these sizes" }),
+  tables.merge(options.common.mode, { help = "only these modes" }),
+  { name = "tag", value = "A,B", help = "only experiments with all these tags", read = options.words },
+  {
+    name = "since", value = "DATE", help = "only experiments from this day on",
+    read = function(text) return text:match("^%d%d%d%d%-%d%d%-%d%d$"), "a date such as 2026-01-31" end,
+  },
+}
+
+---@class Query
+---@field store Store
+---@field fields table<string, Value> bound to every statement
+---@field conditions string[] on the columns of an experiment
+local Query = {}
+Query.__index = Query
+
+---@param value Value
+---@return string placeholder
+function Query:bind(value)
+  local name = "value" .. #tables.keys(self.fields)
+  self.fields[name] = value
+  return ":" .. name
+end
+
+---@param name string
+---@return string placeholder for the path of a member of a JSON object
+function Query:path(name)
+  return self:bind('$."' .. name .. '"')
+end
+
+---Conditions that the JSON in a column has these members.
+---@param column string
+---@param wanted table<string, string>?
+---@return string[]
+function Query:members(column, wanted)
+  return tables.map(tables.keys(wanted or {}), function(name)
+    local text = (wanted or {})[name]
+    local number = tonumber(text) or ({ ["true"] = 1, ["false"] = 0 })[text:lower()]
+    return ("json_extract(%s, %s) COLLATE NOCASE IN (%s, %s)"):format(column, self:path(name), self:bind(text),
+      self:bind(number or text))
+  end)
+end
+
+---@param conditions string[]
+---@return string
+function query.all(conditions)
+  return #conditions > 0 and table.concat(conditions, " AND ") or "1"
+end
+
+---@param store Store
+---@param given table
+---@param experiments string[]? whole ids
+---@return Query
+function query.new(store, given, experiments)
+  local self = setmetatable({ store = store, fields = {}, conditions = {} }, Query)
+  local function add(condition, value)
+    if value then table.insert(self.conditions, condition:format(self:bind(value))) end
+  end
+  local precision = given.precision and precisions.find(given.precision)
+  local spec_name = given.kernel and given.kernel:find("%.lua$") and files.stem(given.kernel)
+  add("kernel = %s COLLATE NOCASE", spec_name or given.kernel)
+  add("precision = %s", precision and precision.name or given.precision and files.stem(given.precision))
+  add("instr(lower(vendor || ' ' || device), lower(%s))", given.device)
+  add("started >= %s", given.since)
+  add("instr(%s, id)", experiments and experiments[1] and table.concat(experiments, " "))
+  for _, tag in ipairs(given.tag or {}) do add("%s IN (SELECT value FROM json_each(tags))", tag) end
+  tables.append(tables.append(self.conditions, self:members("sizes", given.size)), self:members("modes", given.mode))
+  return self
+end
+
+---The chosen experiments, and the ones that the operands name if there are any.
+---@param store Store
+---@param given table
+---@return Query
+function query.of_operands(store, given)
+  return query.new(store, given, tables.map(given, function(start)
+    return store:find("experiments", start) or mistake.fail("there is no experiment %s; see `hone show`", start)
+  end))
+end
+
+---The condition on a column `experiment`.
+---@return string
+function Query:chosen()
+  if #self.conditions == 0 then return "1" end
+  return ("experiment IN (SELECT id FROM experiments WHERE %s)"):format(query.all(self.conditions))
+end
+
+---@param sql string
+---@param visit function?
+---@return table[]
+function Query:run(sql, visit)
+  return self.store:run(sql, self.fields, visit)
+end
+
+---Oldest first.
+---@return StoredExperiment[]
+function Query:experiments()
+  return self:run(("SELECT * FROM experiments WHERE %s ORDER BY started, id"):format(query.all(self.conditions)))
+end
+
+return query

@@ -11,19 +11,19 @@
 /* Problems */
 
 enum routine { GEMM, AXPY, DOT, GER, GEMV, OMATCOPY, TRSM, TRSV, ROUTINES };
-enum precision { SINGLE, DOUBLE, COMPLEX_SINGLE, COMPLEX_DOUBLE, HALF, BFLOAT16, PRECISIONS };
+enum precision { SINGLE, DOUBLE, COMPLEX_SINGLE, COMPLEX_DOUBLE, HALF, BFLOAT16, INT8, PRECISIONS };
 
 /* A real number's format in memory. */
 struct format {
     size_t bytes;
-    int exponent_bits, fraction_bits;
+    int exponent_bits, fraction_bits; /* 0 for an integer */
 };
 
 struct precision_facts {
     const char *name;
     char letter; /* BLAS's prefix, or 0 */
     int parts;   /* real numbers in an element */
-    const struct format *storage, *scalar;
+    const struct format *storage, *scalar, *output;
 };
 
 extern const char *const routine_names[ROUTINES];
@@ -52,7 +52,9 @@ struct shape {
 };
 
 struct shape shape_of(const struct problem *problem, enum operand operand);
-size_t element_bytes(enum precision precision);
+size_t element_bytes(enum precision precision); /* of an input */
+const struct format *format_of(const struct problem *problem, enum operand operand);
+size_t operand_element_bytes(const struct problem *problem, enum operand operand);
 bool is_solve(const struct problem *problem);
 bool is_streaming(const struct problem *problem);
 /* Bytes moved by a streaming routine, or else floating-point operations. */

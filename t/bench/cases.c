@@ -179,7 +179,7 @@ static void add_random(struct cases *cases)
     }
 }
 
-/* Every precision moves as many bytes as single, on operands larger than the caches. */
+/* Every precision moves about as many bytes as single, on operands larger than the caches. */
 static void add_streaming(struct cases *cases, bool on_cpu)
 {
     const size_t length = on_cpu ? 1 << 25 : 1 << 28, side = on_cpu ? 8192 : 16384;
@@ -196,8 +196,9 @@ static void add_streaming(struct cases *cases, bool on_cpu)
         for (enum precision precision = SINGLE; precision < PRECISIONS; precision++) {
             struct problem problem = singles[i];
             size_t *scaled = problem.routine == DOT ? &problem.k : &problem.m;
-            *scaled = *scaled * element_bytes(SINGLE) / element_bytes(precision);
+            const enum operand largest = problem.routine == DOT || problem.routine == GEMV ? A : C;
             problem.precision = precision;
+            *scaled = *scaled * element_bytes(SINGLE) / operand_element_bytes(&problem, largest);
             append(cases, "streaming", problem);
         }
 }

@@ -83,7 +83,7 @@ static void prepare_all(struct contender contenders[PEERS], const struct problem
     struct operands *operands = make_operands(problem);
     for (size_t i = 0; i < PEERS && (i == HONE || contenders[HONE].ready); i++) {
         contenders[i].peer = peers[i];
-        if (!present[i])
+        if (!present[i] || (i != HONE && problem->precision == INT8))
             continue;
         if (peers[i]->widens_16_bit && problem->routine == GEMM && element_bytes(problem->precision) == 2) {
             struct problem widened = *problem;

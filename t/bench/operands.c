@@ -27,9 +27,14 @@ struct operands {
     struct sample samples[SAMPLES];
 };
 
+static bool is_integer(const struct format *format)
+{
+    return format->exponent_bits == 0;
+}
+
 static double epsilon(const struct format *format)
 {
-    return ldexp(1, -format->fraction_bits);
+    return is_integer(format) ? 0 : ldexp(1, -format->fraction_bits);
 }
 
 static int bias(const struct format *format)
@@ -40,7 +45,10 @@ static int bias(const struct format *format)
 /* Cuts off the bits that the format lacks. The value must not overflow it. */
 static void encode_real(const struct format *format, double value, void *to)
 {
-    if (format->bytes == sizeof(double)) {
+    if (is_integer(format)) {
+        memcpy(to, format->bytes == 1 ? (void *)&(int8_t){(int8_t)value} : &(int32_t){(int32_t)value},
+               format->bytes);
+    } else if (format->bytes == sizeof(double)) {
         memcpy(to, &value, sizeof value);
     } else if (format->bytes == sizeof(float)) {
         memcpy(to, &(float){(float)value}, sizeof(float));
@@ -58,8 +66,12 @@ static double decode_real(const struct format *format, const void *from)
         double wide;
         float single;
         uint16_t bits;
+        int8_t signed8;
+        int32_t signed32;
     } in;
     memcpy(&in, from, format->bytes);
+    if (is_integer(format))
+        return format->bytes == 1 ? in.signed8 : in.signed32;
     if (format->bytes != sizeof in.bits)
         return format->bytes == sizeof in.wide ? in.wide : in.single;
     const int unit = 1 << format->fraction_bits, field = (in.bits & 0x7FFF) / unit, fraction = in.bits % unit;
@@ -70,26 +82,27 @@ static double decode_real(const struct format *format, const void *from)
     return in.bits >> 15 ? -magnitude : magnitude;
 }
 
-static void encode(const struct precision_facts *precision, double complex value, char *to)
+static void encode(const struct problem *problem, enum operand operand, double complex value, char *to)
 {
-    encode_real(precision->storage, creal(value), to);
-    if (precision->parts == 2)
-        encode_real(precision->storage, cimag(value), to + precision->storage->bytes);
+    const struct format *format = format_of(problem, operand);
+    encode_real(format, creal(value), to);
+    if (precisions[problem->precision].parts == 2)
+        encode_real(format, cimag(value), to + format->bytes);
 }
 
-static double complex decode(const struct precision_facts *precision, const char *from)
+static double complex decode(const struct problem *problem, enum operand operand, const char *from)
 {
-    const struct format *format = precision->storage;
+    const struct format *format = format_of(problem, operand);
     return decode_real(format, from) +
-           I * (precision->parts == 2 ? decode_real(format, from + format->bytes) : 0);
+           I * (precisions[problem->precision].parts == 2 ? decode_real(format, from + format->bytes) : 0);
 }
 
-/* The value as the precision stores it. */
+/* The value as an input holds it. */
 static double complex rounded(const struct problem *problem, double complex value)
 {
     char bytes[LARGEST_ELEMENT];
-    encode(&precisions[problem->precision], value, bytes);
-    return decode(&precisions[problem->precision], bytes);
+    encode(problem, A, value, bytes);
+    return decode(problem, A, bytes);
 }
 
 /* A triangle is close to the identity, so that solving in place again and again stays in range. */
@@ -100,7 +113,8 @@ static double complex diagonal(const struct problem *problem, size_t i)
 
 static double complex *make_pattern(const struct problem *problem, enum operand operand)
 {
-    const double scale = is_solve(problem) && operand == A ? 0.25 / (double)problem->m : 1;
+    const double largest = is_integer(format_of(problem, A)) ? 16 : 1;
+    const double scale = is_solve(problem) && operand == A ? 0.25 / (double)problem->m : largest;
     double complex *pattern = allocate(periods[operand], sizeof *pattern);
     unsigned long long state = operand + 1;
     for (size_t i = 0; i < periods[operand]; i++) {
@@ -210,20 +224,19 @@ void free_operands(struct operands *operands)
 static void *place(const struct operands *operands, const struct memory *memory, enum operand operand)
 {
     const struct problem *problem = &operands->problem;
-    const struct precision_facts *precision = &precisions[problem->precision];
     const size_t count = elements_of(shape_of(problem, operand)) * problem->batch;
-    const size_t size = element_bytes(problem->precision), period = periods[operand];
+    const size_t size = operand_element_bytes(problem, operand), period = periods[operand];
     if (count == 0)
         return NULL;
 
     void *buffer = memory->allocate(count * size);
     char *bytes = allocate(period, size);
     for (size_t i = 0; i < period && i < count; i++)
-        encode(precision, operands->patterns[operand][i], bytes + i * size);
+        encode(problem, operand, operands->patterns[operand][i], bytes + i * size);
     for (size_t i = 0; i < count; i += period)
         memory->write(buffer, i * size, bytes, (count - i < period ? count - i : period) * size);
     for (size_t i = 0; is_solve(problem) && operand == A && i < problem->m; i++) {
-        encode(precision, diagonal(problem, i), bytes);
+        encode(problem, A, diagonal(problem, i), bytes);
         memory->write(buffer, i * (problem->m + 1) * size, bytes, size);
     }
     free(bytes);
@@ -234,9 +247,12 @@ struct call place_operands(const struct operands *operands, const struct memory 
 {
     static const float single_one[2] = {1, 0};
     static const double double_one[2] = {1, 0}, zero[2] = {0, 0};
+    static const int32_t integer_one = 1;
     struct call call = {.problem = operands->problem, .one = single_one, .zero = zero};
     if (precisions[call.problem.precision].scalar->bytes == sizeof(double))
         call.one = double_one;
+    else if (is_integer(precisions[call.problem.precision].scalar))
+        call.one = &integer_one;
     for (enum operand operand = A; operand < OPERANDS; operand++) {
         call.shapes[operand] = shape_of(&call.problem, operand);
         call.buffers[operand] = place(operands, memory, operand);
@@ -249,14 +265,14 @@ bool output_is_right(const struct operands *operands, const struct memory *memor
 {
     const struct precision_facts *precision = &precisions[call->problem.precision];
     const struct format *sums = is_solve(&call->problem) ? precision->storage : precision->scalar;
-    const size_t size = element_bytes(call->problem.precision);
+    const size_t size = operand_element_bytes(&call->problem, C);
     for (size_t i = 0; i < operands->sample_count; i++) {
         const struct sample *sample = &operands->samples[i];
         const double bound = epsilon(precision->storage) * (cabs(sample->value) + 0x1p-14) +
                              8 * epsilon(sums) * sample->magnitude;
         char bytes[LARGEST_ELEMENT];
         memory->read(call->buffers[C], sample->index * size, bytes, size);
-        if (!(cabs(decode(precision, bytes) - sample->value) <= bound))
+        if (!(cabs(decode(&call->problem, C, bytes) - sample->value) <= bound))
             return false;
     }
     return true;

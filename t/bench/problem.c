@@ -3,22 +3,39 @@
 
 static const struct format binary16 = {2, 5, 10}, brain16 = {2, 8, 7};
 static const struct format binary32 = {4, 8, 23}, binary64 = {8, 11, 52};
+static const struct format signed8 = {1, 0, 0}, signed32 = {4, 0, 0};
 
 const char *const routine_names[ROUTINES] = {"gemm", "axpy",     "dot",  "ger",
                                              "gemv", "omatcopy", "trsm", "trsv"};
 
 const struct precision_facts precisions[PRECISIONS] = {
-    [SINGLE] = {"single", 's', 1, &binary32, &binary32},
-    [DOUBLE] = {"double", 'd', 1, &binary64, &binary64},
-    [COMPLEX_SINGLE] = {"complex-single", 'c', 2, &binary32, &binary32},
-    [COMPLEX_DOUBLE] = {"complex-double", 'z', 2, &binary64, &binary64},
-    [HALF] = {"half", 0, 1, &binary16, &binary32},
-    [BFLOAT16] = {"bfloat16", 0, 1, &brain16, &binary32},
+    [SINGLE] = {"single", 's', 1, &binary32, &binary32, &binary32},
+    [DOUBLE] = {"double", 'd', 1, &binary64, &binary64, &binary64},
+    [COMPLEX_SINGLE] = {"complex-single", 'c', 2, &binary32, &binary32, &binary32},
+    [COMPLEX_DOUBLE] = {"complex-double", 'z', 2, &binary64, &binary64, &binary64},
+    [HALF] = {"half", 0, 1, &binary16, &binary32, &binary16},
+    [BFLOAT16] = {"bfloat16", 0, 1, &brain16, &binary32, &brain16},
+    [INT8] = {"int8", 0, 1, &signed8, &signed32, &signed32},
 };
 
 size_t element_bytes(enum precision precision)
 {
     return (size_t)precisions[precision].parts * precisions[precision].storage->bytes;
+}
+
+const struct format *format_of(const struct problem *problem, enum operand operand)
+{
+    return operand == C ? precisions[problem->precision].output : precisions[problem->precision].storage;
+}
+
+size_t operand_element_bytes(const struct problem *problem, enum operand operand)
+{
+    return (size_t)precisions[problem->precision].parts * format_of(problem, operand)->bytes;
+}
+
+static double bytes_of(const struct problem *problem, enum operand operand)
+{
+    return (double)(elements_of(shape_of(problem, operand)) * operand_element_bytes(problem, operand));
 }
 
 bool is_solve(const struct problem *problem)
@@ -55,7 +72,5 @@ double work_of(const struct problem *problem)
         return 2 * share * parts * parts * (double)(problem->m * problem->n * problem->k * problem->batch);
     }
     const bool reads_output = problem->routine == AXPY || problem->routine == GER || is_solve(problem);
-    return (double)element_bytes(problem->precision) *
-           (share * (double)elements_of(shape_of(problem, A)) + (double)elements_of(shape_of(problem, B)) +
-            (1 + reads_output) * (double)elements_of(shape_of(problem, C)));
+    return share * bytes_of(problem, A) + bytes_of(problem, B) + (1 + reads_output) * bytes_of(problem, C);
 }

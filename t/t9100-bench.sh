@@ -42,6 +42,12 @@ check "Hone is checked and timed" '
     says out GFLOPS
 '
 
+check "dot and ger are timed whether real or complex, and int8 with its wider output" '
+    exits 0 bench --peers none --pairs 1 --case dot/single/1x1x70/NN --case ger/single/9x70x1/NN \
+        --case dot/complex-single/1x1x70/NN --case ger/complex-single/9x70x1/NN --case axpy/int8/70x1x1/NN
+    test "$(grep -c GB/s out)" = 5
+'
+
 check "a peer that drops one term of 65536 gets no ratio" '
     cat >peer.c <<-END
 	int openblas_get_num_threads(void) { return 1; }

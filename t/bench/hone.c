@@ -28,6 +28,7 @@ static hone_status enqueue(const struct call *call)
     const size_t m = p->m, n = p->n, k = p->k, lda = call->shapes[A].rows, ldb = call->shapes[B].rows;
     const size_t a_columns = call->shapes[A].columns;
     const void *one = call->one, *zero = call->zero;
+    const bool is_complex = precisions[p->precision].parts == 2;
     cl_mem a = call->buffers[A], b = call->buffers[B], c = call->buffers[C];
     switch (p->routine) {
     case GEMM:
@@ -39,9 +40,10 @@ static hone_status enqueue(const struct call *call)
     case AXPY:
         return hone_axpy(handle, precision, m, one, a, 0, 1, c, 0, 1, ON_QUEUE);
     case DOT:
-        return hone_dotu(handle, precision, k, c, 0, a, 0, 1, b, 0, 1, ON_QUEUE);
+        return (is_complex ? hone_dotu : hone_dot)(handle, precision, k, c, 0, a, 0, 1, b, 0, 1, ON_QUEUE);
     case GER:
-        return hone_geru(handle, precision, layout, m, n, one, a, 0, 1, b, 0, 1, c, 0, m, ON_QUEUE);
+        return (is_complex ? hone_geru : hone_ger)(handle, precision, layout, m, n, one, a, 0, 1, b, 0, 1, c,
+                                                   0, m, ON_QUEUE);
     case GEMV:
         return hone_gemv(handle, precision, layout, transa, lda, a_columns, one, a, 0, lda, b, 0, 1, zero, c,
                          0, 1, ON_QUEUE);

@@ -9,7 +9,7 @@ local spec = {
     "sorted", "merge", "precision", "include", "powers", "conj",
     "scalar", "array", "vector", "matrix", "batched", "inout", "output", "unread", "filled", "typed",
     "ceil_div", "round_up", "min", "max", "choose", "equal", "less", "at_most", "multiple", "all", "any", "unless",
-    "gcd", "is_zero", "is_one", "scratch", "call", "times", "when", "need",
+    "gcd", "is_zero", "is_one", "scratch", "call", "times", "when", "need", "local_memory", "from_file", "kernel",
   },
 }
 local precision = { read_globals = { "sorted", "merge", "floating", "float", "double", "half", "char", "int" } }

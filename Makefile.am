@@ -129,12 +129,14 @@ test_scripts = \
 	t/t0001-command-line.sh \
 	t/t0010-templates.sh \
 	t/t0020-specs.sh \
+	t/t0030-plain-sources.sh \
 	t/t1060-oclgrind.sh \
 	t/t1070-linking.sh \
 	t/t2000-candidates.sh \
 	t/t2010-store.sh \
 	t/t2020-campaigns.sh \
 	t/t2100-show.sh \
+	t/t2500-own-kernels.sh \
 	t/t3000-replay.sh \
 	t/t3010-strategies.sh \
 	t/t3020-spaces.sh \

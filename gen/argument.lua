@@ -1,10 +1,10 @@
 -- The words in which a spec declares its arguments: scalar, vector, matrix, inout and so on.
 local element = require "gen.element"
 local expression = require "gen.expression"
+local files = require "gen.files"
 local mistake = require "gen.mistake"
 local sandbox = require "gen.sandbox"
 local tables = require "gen.tables"
-local word = require "gen.word"
 
 local argument = {}
 
@@ -13,6 +13,11 @@ local argument = {}
 ---@class Region
 ---@field where? fun(s: table, i: Expression, j: Expression): Expression
 ---@field value? fun(x: any, s: table): any without it the region holds poison
+
+---@class DataFile
+---@field path string
+---@field bytes string the elements, dense and little-endian
+---@field where string
 
 ---@class Argument
 ---@field name string
@@ -24,6 +29,8 @@ local argument = {}
 ---@field type string|Word|nil one of the precision's roles, or an OpenCL type
 ---@field unread? fun(s: table): Expression when its contents must not be looked at
 ---@field regions Region[]? how test data is made
+---@field contents function|DataFile|nil each element of the test data, in place of samples
+---@field constant any the value of a scalar, or of every element
 ---@field where string
 local Argument = {}
 Argument.__index = Argument
@@ -57,6 +64,32 @@ local function amend(buffer, fields)
   return setmetatable(tables.merge(buffer, fields), Argument)
 end
 
+---@param given Argument
+---@param with any regions, a function of the indices, a file or a value
+---@return Argument
+local function filled(given, with)
+  local is_value = type(with) == "number" or type(with) == "table" and type(with[1]) == "number"
+  if is_value then return amend(given, { constant = with, regions = { { value = function() return with end } } }) end
+  if type(with) ~= "function" and type(with) ~= "table" or argument.is(given) and given.kind == "scalar" then
+    mistake.raise("a scalar is filled with a number; a buffer also by a function, from_file or a list of regions")
+  end
+  return amend(given, (type(with) == "function" or with.bytes) and { contents = with } or { regions = with })
+end
+
+---Reads a file of raw elements that a spec names.
+---@param name string
+---@param from Source
+---@param where string
+---@param read Source[] gains it
+---@return DataFile
+function argument.from_file(name, from, where, read)
+  local path = files.beside(from, name)
+  local bytes, message = files.bytes(path)
+  if not bytes then mistake.fail("%s: %s", where, message) end
+  read[#read + 1] = { path = path, text = bytes, shipped = false }
+  return { path = path, bytes = bytes, where = where }
+end
+
 argument.vocabulary = {
   scalar = function(name) return declare("scalar", name, 1, 1) end,
   array = function(name, length) return declare("array", name, length, 1) end,
@@ -66,10 +99,10 @@ argument.vocabulary = {
   inout = function(buffer) return amend(buffer, { access = "inout" }) end,
   output = function(buffer) return amend(buffer, { access = "out" }) end,
   unread = function(buffer, condition) return amend(buffer, { unread = condition }) end,
-  filled = function(buffer, regions) return amend(buffer, { regions = regions }) end,
+  filled = filled,
   typed = function(buffer, name)
-    if not (word.types[name] or tables.index_of(ROLES, name)) then
-      mistake.raise("unknown type '%s': give %s or an OpenCL type such as int", name, table.concat(ROLES, ", "))
+    if not (element.named(name) or tables.index_of(ROLES, name)) then
+      mistake.raise("unknown type '%s': give %s or an OpenCL type such as int4", name, table.concat(ROLES, ", "))
     end
     return amend(buffer, { type = name })
   end,
@@ -79,7 +112,7 @@ argument.vocabulary = {
 ---@return Element
 function Argument:element(precision)
   local name = self.type or self.kind == "scalar" and "scalar" or self.access == "in" and "input" or "output"
-  return word.types[name] and element.new(name --[[@as string]], word.types[name], {}) or precision[name]
+  return element.named(name) or precision[name]
 end
 
 ---@param s table the problem, symbolic or not
@@ -94,6 +127,21 @@ function Argument:shape(s)
   return mistake.protect(self.where, nil, function()
     return resolve(self.rows), resolve(self.columns), resolve(self.batches or 1)
   end)
+end
+
+---Refuses a file that does not hold exactly this buffer's elements.
+---@param file DataFile
+---@param precision Precision
+---@param s table
+---@return string bytes
+function Argument:bytes_from(file, precision, s)
+  local rows, columns, batches = self:shape(s)
+  local count, size = rows * columns * batches, self:element(precision).bytes
+  if #file.bytes ~= count * size then
+    mistake.fail("%s: %s has %d bytes, but in this problem %s is %d raw elements of %d bytes each",
+      file.where, file.path, #file.bytes, self.name, count, size)
+  end
+  return file.bytes
 end
 
 ---What a buffer's companions are called: `A_offset`, `lda`, `incx`, `A_stride`.

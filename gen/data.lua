@@ -8,7 +8,7 @@ local tree = require "gen.tree"
 
 local data = {}
 
-local PALETTE_SIZE = 256
+local PALETTE_SIZE, MAX_CONTENTS = 256, 256 << 20
 local ORDINARY = { { value = function(x) return x end } }
 
 ---A seeded generator (SplitMix64) that is called like `math.random`.
@@ -30,6 +30,7 @@ end
 ---@class Recipe
 ---@field reals boolean? random reals, in place of small integers whose sums are exact
 ---@field zero string? the scalar that is zero
+---@field unverified boolean? any output will do, so long as nothing else is written
 
 ---@param element Element
 ---@param integers integer[]
@@ -53,7 +54,8 @@ end
 function data.problem(spec, sizes, modes, zero)
   local problem = tables.merge(sizes, modes)
   for _, each in ipairs(spec.arguments) do
-    if each.kind == "scalar" then problem[each.name] = each.name == zero and 0 or 2 end
+    local value = each.constant or each.name == zero and 0
+    if each.kind == "scalar" then problem[each.name] = (value == 0 or value == 1) and math.tointeger(value) or 2 end
   end
   return sandbox.strict(problem, "size, mode or scalar")
 end
@@ -80,6 +82,30 @@ local function palettes(spec, buffer, s, recipe, random)
   end)
 end
 
+---All the elements of a buffer that is filled by a function or from a file.
+---@param spec Spec
+---@param buffer Argument
+---@param s table
+---@return string
+local function contents(spec, buffer, s)
+  local given, element = buffer.contents, buffer:element(spec.precision)
+  if type(given) == "table" then return buffer:bytes_from(given, spec.precision, s) end
+  ---@cast given function
+  local rows, columns, batches = buffer:shape(s)
+  if buffer.kind ~= "matrix" then rows, columns, batches = rows * columns, batches, 1 end
+  local count, runs, run = rows * columns * batches, {}, {}
+  if count * element.bytes > MAX_CONTENTS then
+    mistake.raise("a function can fill at most %d MiB", MAX_CONTENTS >> 20)
+  end
+  for number = 0, count - 1 do
+    local value = given(s, number % rows, number // rows % columns, number // rows // columns)
+    if value == nil then mistake.raise("the function that fills %s must return a number", buffer.name) end
+    run[#run + 1] = element:encode(value)
+    if #run == 4096 then runs[#runs + 1], run = table.concat(run), {} end
+  end
+  return table.concat(runs) .. table.concat(run)
+end
+
 ---Scalars are neither 0 nor 1, differ from each other, and keep repeated runs from growing fast.
 ---@param element Element
 ---@param position integer among the scalars
@@ -94,6 +120,7 @@ end
 
 ---@class Data
 ---@field scalars table<string, string> encoded
+---@field contents table<string, string> encoded, for buffers without palettes
 ---@field palettes table<string, Palette[]>
 ---@field tolerance number the largest error allowed, relative to the largest expected element
 ---@field floor number the least that this largest element is taken to be, in case its terms cancel
@@ -105,9 +132,14 @@ end
 ---@return number floor
 local function tolerance(spec, s)
   local precision, spread = spec.precision, math.sqrt(spec.terms and spec.terms(s) or 1)
-  local rounding = precision.tolerance and precision.tolerance * spread
-    or 4 * precision.output.word.epsilon + 4 * precision.accumulator.word.epsilon * spread
-  return spec.tolerance or rounding, spec.terms and spread or 0
+  local stored = 0
+  for _, each in ipairs(spec.arguments) do
+    if each.access ~= "in" then stored = math.max(stored, each:element(precision).word.epsilon) end
+  end
+  local summed = spec.uses_precision and precision.accumulator.word.epsilon or stored
+  local rounding = precision.tolerance and precision.tolerance * spread or 4 * stored + 4 * summed * spread
+  local given = spec.tolerance
+  return type(given) == "function" and given(s) or given or rounding, spec.terms and spread or 0
 end
 
 ---@param spec Spec
@@ -118,12 +150,17 @@ end
 ---@return Data
 function data.make(spec, sizes, modes, symbolic, recipe)
   local s, random = data.problem(spec, sizes, modes, recipe.zero), data.random(1)
-  local made, nodes, scalars = { scalars = {}, palettes = {} }, {}, 0
+  local made, nodes, scalars = { scalars = {}, palettes = {}, contents = {} }, {}, 0
   for index, each in ipairs(spec.arguments) do
     if each.kind == "scalar" then
       scalars = scalars + 1
-      made.scalars[each.name] = scalar(each:element(spec.precision), scalars, recipe, each.name == recipe.zero)
-      nodes[index] = made.scalars[each.name]
+      local element = each:element(spec.precision)
+      nodes[index] = each.constant and mistake.protect(each.where, nil, element.encode, element, each.constant)
+        or scalar(element, scalars, recipe, each.name == recipe.zero)
+      made.scalars[each.name] = nodes[index]
+    elseif each.contents and each.access ~= "out" then
+      made.contents[each.name] = mistake.protect(each.where, nil, contents, spec, each, s)
+      nodes[index] = { "contents", made.contents[each.name] }
     else
       mistake.protect(each.where, nil, function()
         made.palettes[each.name] = palettes(spec, each, s, recipe, random)
@@ -138,9 +175,15 @@ function data.make(spec, sizes, modes, symbolic, recipe)
   made.tolerance, made.floor = mistake.protect(spec.terms or spec.source.path, nil, tolerance, spec, s)
   -- The library reads only integers, so the tolerance goes as its reciprocal.
   local reciprocal = made.tolerance > 0 and math.floor(math.max(math.min(1 / made.tolerance, 2.0 ^ 62), 1)) or 0
+  -- Palettes serve any sizes; contents only those that they were made for.
+  local fits = 1
+  for name, size in tables.sorted(next(made.contents) and sizes or {}) do
+    fits = expression.vocabulary.all(fits, expression.vocabulary.equal(symbolic[name], size))
+  end
   made.node = {
     "data", { "tolerance", reciprocal }, { "floor", math.floor(made.floor) },
-    { "exact", not recipe.reals and not spec.tolerance }, tree.list("arguments", nodes),
+    { "exact", not recipe.reals and not spec.tolerance }, { "unverified", recipe.unverified or false },
+    { "fits", fits }, tree.list("arguments", nodes),
   }
   return made
 end

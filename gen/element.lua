@@ -1,5 +1,7 @@
 -- Elements: what a buffer or a scalar holds. One word, or several that a precision gives meaning to.
+local lanes = require "gen.lanes"
 local tables = require "gen.tables"
+local words = require "gen.word"
 
 local element = {}
 
@@ -12,6 +14,7 @@ local element = {}
 ---@field opencl string its name in kernels
 ---@field word Word
 ---@field parts integer words in each element
+---@field padding integer unused words after those
 ---@field summed boolean whether the parts add up to one number, or stand apart
 ---@field bytes integer
 ---@field host HostArithmetic
@@ -22,20 +25,33 @@ local function identity(x) return x end
 
 ---@param opencl string
 ---@param word Word
----@param layout { parts: string[]?, summed: boolean?, host: HostArithmetic? }
+---@param layout { parts: string[]?, lanes: integer?, summed: boolean?, host: HostArithmetic? }
 ---@return Element
 function element.new(opencl, word, layout)
-  local parts = layout.parts and #layout.parts or 1
+  local parts = layout.parts and #layout.parts or layout.lanes or 1
+  local padding = parts == 3 and 1 or 0
   return setmetatable({
-    opencl = opencl, word = word, parts = parts, summed = layout.summed or false, bytes = parts * word.bytes,
-    host = layout.host or { join = identity, split = identity },
+    opencl = opencl, word = word, parts = parts, padding = padding, summed = layout.summed or false,
+    bytes = (parts + padding) * word.bytes, host = layout.host or { join = identity, split = identity },
   }, Element)
+end
+
+local WIDTHS = { [""] = 1, ["2"] = 2, ["3"] = 3, ["4"] = 4, ["8"] = 8, ["16"] = 16 }
+
+---The element of an OpenCL type, such as `uint` or `float4`.
+---@param name any
+---@return Element?
+function element.named(name)
+  local base, digits = tostring(name):match("^(%a+)(%d*)$")
+  local word, width = words.types[base], WIDTHS[digits]
+  return word and width and element.new(name, word, { lanes = width, host = width > 1 and lanes.host(width) or nil })
 end
 
 ---@param x any
 ---@return string
 function Element:encode(x)
-  return table.concat(tables.map({ self.host.split(x) }, self.word.encode))
+  local padding = ("\0"):rep(self.padding * self.word.bytes)
+  return table.concat(tables.map({ self.host.split(x) }, self.word.encode)) .. padding
 end
 
 ---@param bytes string
@@ -78,7 +94,8 @@ end
 ---Enough for the library to decode it.
 ---@return any[]
 function Element:describe()
-  return { "element", self.word.kind, self.word.bytes, self.word.fraction_bits, self.parts, self.summed }
+  local word = self.word
+  return { "element", word.kind, word.bytes, word.fraction_bits, self.parts, self.summed, self.padding }
 end
 
 return element

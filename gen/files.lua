@@ -6,7 +6,7 @@ local tables = require "gen.tables"
 
 local files = { hash = native.hash, absolute = native.absolute }
 
-local MAX_SOURCE_BYTES = 16 << 20
+local MAX_SOURCE_BYTES, MAX_DATA_BYTES = 16 << 20, 256 << 20
 
 ---@class Source
 ---@field path string
@@ -36,16 +36,26 @@ end
 
 ---@param path string
 ---@param limit integer? in bytes
----@return Source?
+---@return string?
 ---@return string? message
-function files.on_disk(path, limit)
-  limit = limit or MAX_SOURCE_BYTES
+function files.bytes(path, limit)
+  limit = limit or MAX_DATA_BYTES
   local file <close>, message = io.open(path, "rb")
   if not file then return nil, message end
   local text, problem = file:read(limit + 1)
   if problem then return nil, path .. ": " .. problem end
   text = text or ""
   if #text > limit then mistake.fail("%s: larger than the limit of %d MiB", path, limit >> 20) end
+  return text
+end
+
+---@param path string
+---@param limit integer? in bytes
+---@return Source?
+---@return string? message
+function files.on_disk(path, limit)
+  local text, message = files.bytes(path, limit or MAX_SOURCE_BYTES)
+  if not text then return nil, message end
   if text:find("\0", 1, true) then mistake.fail("%s:1: this is not UTF-8 text; save it as UTF-8", path) end
   return { path = path, text = plain(text), shipped = false }
 end
@@ -63,14 +73,21 @@ function files.stem(path)
   return (path:match("[^/]*$"):gsub("%.[^.]*$", ""))
 end
 
+---The path of a file that `from` names.
+---@param from Source
+---@param name string
+---@return string
+function files.beside(from, name)
+  return name:sub(1, 1) == "/" and name or (from.path:match("^.*/") or "") .. name
+end
+
 ---Finds a file that `from` names: beside `from` if that is the user's, then in a shipped folder.
 ---@param name string
 ---@param from Source
 ---@param folder string
 ---@return Source?
 function files.find(name, from, folder)
-  local path = name:sub(1, 1) == "/" and name or (from.path:match("^.*/") or "") .. name
-  return not from.shipped and files.on_disk(path) or files.shipped(folder .. "/" .. name)
+  return not from.shipped and files.on_disk(files.beside(from, name)) or files.shipped(folder .. "/" .. name)
 end
 
 ---The paths in a folder that end in `suffix`, sorted.
@@ -110,9 +127,12 @@ end
 
 ---Writes all the files or none. One that is already right is left alone, for make's sake.
 ---@param outputs table<string, string> text by path
-function files.write_all(outputs)
+---@param fresh string[]? paths to write even so
+function files.write_all(outputs, fresh)
   local suffix = "." .. native.process_id() .. ".tmp"
-  local paths = tables.filter(tables.keys(outputs), function(path) return not holds(path, outputs[path]) end)
+  local paths = tables.filter(tables.keys(outputs), function(path)
+    return tables.index_of(fresh or {}, path) or not holds(path, outputs[path])
+  end)
   local _ <close> = setmetatable({}, {
     __close = function()
       for _, path in ipairs(paths) do os.remove(path .. suffix) end

@@ -19,7 +19,9 @@ local form = {}
 ---@field suits string? the type of device on which a search includes it
 ---@field parameters Parameter[] in order of name
 ---@field constraints (fun(p: table): any)[]
----@field template string
+---@field template string?
+---@field plain string? the name of a plain OpenCL file, which a spec gives as `source` in place of a template
+---@field opencl PlainSource? that file, once it is read
 ---@field launch fun(p: table, s: table): table
 ---@field needs? fun(p: table, s: table): Expression[]
 ---@field extensions string[]?
@@ -34,8 +36,8 @@ Form.__index = Form
 
 form.schema = {
   name = "string?", description = "string?", suits = "string?", parameters = "table?", constraints = "table?",
-  template = "string", launch = "function", needs = "function?", extensions = "table?", options = "function?",
-  edits = "table?", index = "string?", defaults = "table?",
+  template = "string?", source = "string?", launch = "function", needs = "function?", extensions = "table?",
+  options = "function?", edits = "table?", index = "string?", defaults = "table?",
 }
 
 ---Checks a list of values, such as a parameter's or a mode's.
@@ -51,8 +53,10 @@ function form.choice(source, name, values)
     if type(value) == "table" or type(value) == "function" or value ~= value then
       sandbox.fail(source, name, "the values of %s must be numbers, strings or booleans", name)
     end
-    if seen[value] then sandbox.fail(source, name, "%s has the value %s twice", name, value) end
-    seen[value] = true
+    if seen[value] or seen[tostring(value)] then
+      sandbox.fail(source, name, "%s has the value %s twice", name, value)
+    end
+    seen[value], seen[tostring(value)] = true, true
   end
   local default = values[values.default == nil and 1 or tables.index_of(values, values.default)]
   if default == nil then sandbox.fail(source, name, "the default of %s is not one of its values", name) end
@@ -64,7 +68,12 @@ end
 ---@return Form
 function form.new(source, fields)
   sandbox.check_fields(source, fields, form.schema, "a form")
-  local made = tables.merge({ constraints = {}, defaults = {} }, fields, { source = source, parameters = {} })
+  if (fields.template == nil) == (fields.source == nil) then
+    sandbox.fail(source, "template", "a form needs either the field 'template', or 'source' for a plain OpenCL file")
+  end
+  local made = tables.merge({ constraints = {}, defaults = {} }, fields, {
+    source = source, plain = fields.source, parameters = {},
+  })
   for name, values in tables.sorted(fields.parameters or {}) do
     table.insert(made.parameters, form.choice(source, name, values))
   end

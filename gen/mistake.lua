@@ -79,9 +79,22 @@ function mistake.caller()
   return nil
 end
 
+---@type table<function, string>
+local places = setmetatable({}, { __mode = "k" })
+
+---Says which `file:line` of the user's a function of Hone's own stands for.
+---@param action function
+---@param where string
+---@return function action
+function mistake.place(action, where)
+  places[action] = where
+  return action
+end
+
 ---@param action function
 ---@return string
 function mistake.definition(action)
+  if places[action] then return places[action] end
   local info = debug.getinfo(action, "S")
   return info.source:sub(2) .. ":" .. math.max(info.linedefined, 1)
 end

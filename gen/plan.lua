@@ -21,6 +21,7 @@ plan.DEVICE_FACTS = { "group_size", "local_bytes", "units", "vector_bytes", "sm"
 function plan.vocabulary(precision)
   return {
     scratch = function(buffer) return view.of_scratch(buffer, precision) end,
+    local_memory = function(buffer) return view.of_scratch(buffer, precision):with { is_local = true } end,
     call = function(name, given)
       return setmetatable({ name = name, given = given, where = mistake.caller() }, Call)
     end,
@@ -64,7 +65,9 @@ function plan.slot_values(callee, lookup)
       end
       values[#values + 1] = type(given) == "number" and element:encode(given) or given
     else
-      if not view.is(given) then mistake.raise("%s needs a buffer for %s", callee.name, each.name) end
+      if not view.is(given) or given.is_local then
+        mistake.raise("%s needs a buffer for %s", callee.name, each.name)
+      end
       if given.element.word.opencl ~= element.word.opencl or given.element.bytes ~= element.bytes then
         mistake.raise("%s holds another type than %s takes for %s", given.name, callee.name, each.name)
       end
@@ -81,6 +84,7 @@ end
 ---@field spec Spec
 ---@field modes Values
 ---@field s table
+---@field passed any[] what a kernel gets by default
 ---@field index string the OpenCL type of sizes and offsets
 ---@field launch_function function blamed for a step whose own line a tail call has hidden
 ---@field locals string[] names of scratch buffers and loop counters
@@ -115,7 +119,7 @@ end
 ---@param given any
 ---@return any given
 function Planner:note_scratch(given)
-  if not (view.is(given) and given.scratch_size) then return given end
+  if not (view.is(given) and given.scratch_size) or given.is_local then return given end
   local known = self.scratch[given.name]
   if not known then
     self:add_local(given.name)
@@ -141,6 +145,10 @@ function Planner:pass(name, value)
     if not scalar then return { integer(name, value) } end
     local element = scalar:element(self.spec.precision)
     return { { ("const %s %s"):format(element.opencl, name), { "scalar", value, element.bytes } } }
+  end
+  if value.is_local then
+    local bytes = value.scratch_size * value.element.bytes
+    return { { ("local %s *%s"):format(value.element.opencl, name), { "local", bytes } } }
   end
   local companions = argument.companions(name, value.kind)
   local pointer = ("global %s%s *restrict %s"):format(value.writable and "" or "const ", value.element.opencl, name)
@@ -205,18 +213,19 @@ function Planner:launch(step)
   end
   local size = group[1] * (group[2] or 1) * (group[3] or 1)
   if size ~= 1 then self:need(words.at_most(size, self.s.device.group_size), ("work-groups of %s"):format(size)) end
-  if step.local_bytes then
-    self:need(words.at_most(step.local_bytes, self.s.device.local_bytes),
-      ("%d bytes of local memory"):format(step.local_bytes))
-  end
   local nodes, declarations = { "arguments" }, {}
-  local items = step.arguments or tables.map(self.spec.signature, function(item)
+  local items = step.arguments or tables.map(self.passed, function(item)
     return self.modes[item] == nil and (item.name or item)
   end)
   for _, item in ipairs(items) do
     local passed = self:pass(self:resolve(item))
     declarations[#declarations + 1] = table.concat(tables.map(passed, function(each) return each[1] end), ", ")
     tables.append(nodes, tables.map(passed, function(each) return each[2] end))
+  end
+  local bytes = expression.of(step.local_bytes or 0)
+  for _, node in ipairs(nodes) do bytes = bytes + (node[1] == "local" and node[2] or 0) end
+  if bytes ~= 0 then
+    self:need(words.at_most(bytes, self.s.device.local_bytes), ("%s bytes of local memory"):format(bytes))
   end
   local name = step.kernel or self.spec.name
   self:declare_kernel(name, group, declarations)
@@ -299,6 +308,7 @@ function plan.build(spec, form, p, modes)
   local self = setmetatable({
     spec = spec, modes = modes, s = plan.symbolic_problem(spec, modes), index = form.index or spec.index,
     launch_function = form.launch, locals = {}, scratch = {}, needs = {}, signatures = {},
+    passed = form.plain and spec.listed or spec.signature,
   }, Planner)
   mistake.protect(form.needs or form.launch, nil, function()
     for _, each in ipairs(plan.declared_needs(form, p, self.s)) do self:need(each.condition, each.text) end

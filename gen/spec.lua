@@ -3,7 +3,9 @@ local argument = require "gen.argument"
 local expression = require "gen.expression"
 local files = require "gen.files"
 local form = require "gen.form"
+local judge = require "gen.judge"
 local mistake = require "gen.mistake"
+local plain = require "gen.plain"
 local plan = require "gen.plan"
 local precisions = require "gen.precision"
 local sandbox = require "gen.sandbox"
@@ -21,13 +23,16 @@ local spec = {}
 ---@field modes Parameter[]
 ---@field declared_modes table<string, table>
 ---@field signature (string|Argument)[] sizes and modes by name, and the arguments, in order
+---@field listed (string|Argument)[] those of them that `arguments` lists
 ---@field arguments Argument[]
 ---@field forms Form[] the first gives the fallback
 ---@field index "int"|"long"
 ---@field routines table<string, table>
 ---@field parts table<string, table>?
 ---@field callees table<string, Spec>
----@field reference function|table<string, function>|nil
+---@field reference function|table|nil
+---@field reference_form Form? if that is a kernel
+---@field uses_precision boolean otherwise it exists just once, and is filed under single
 ---@field residual function|table<string, function>|nil
 ---@field legal? fun(s: table): Expression
 ---@field empty? fun(s: table): Expression
@@ -35,7 +40,7 @@ local spec = {}
 ---@field terms? fun(s: table): integer
 ---@field flops? fun(s: table): number
 ---@field elements? fun(s: table): number
----@field tolerance number?
+---@field tolerance number|function|nil
 ---@field source Source
 ---@field templates table<string, Source>
 ---@field sources Source[] everything that it read
@@ -48,8 +53,9 @@ local MAX_SIZES, MAX_ARGUMENTS, MAX_INCLUDES = 8, 20, 256
 local schema = {
   description = "string?", sizes = "table", modes = "table?", arguments = "table", index = "string?",
   requires = "table?", routines = "table?", calls = "table?", forms = "table?", parts = "table?",
-  reference = "function|table?", residual = "function|table?", tolerance = "number?", terms = "function?",
-  legal = "function?", empty = "function?", degenerate = "function?", flops = "function?", elements = "function?",
+  reference = "function|table?", residual = "function|table?", tolerance = "number|function?",
+  terms = "function?", legal = "function?",
+  empty = "function?", degenerate = "function?", flops = "function?", elements = "function?",
 }
 
 ---@param first integer
@@ -97,10 +103,28 @@ local function run(source, precision)
   end
   local vocabulary = tables.merge(argument.vocabulary, expression.vocabulary, plan.vocabulary(precision))
   environment = sandbox.environment(tables.merge(vocabulary, {
-    precision = spec.precision_facts(precision), include = include, powers = powers,
+    precision = spec.precision_facts(precision), include = include, powers = powers, kernel = judge.kernel,
+    from_file = function(name) return argument.from_file(name, source, mistake.caller() or source.path, read) end,
     conj = precision.host and precision.host.conj or function(x) return x end,
   }))
   return sandbox.run(source, environment, "precision " .. precision.name), read, homes
+end
+
+---The sizes as the file writes them. Lua keeps no order in a table, so this looks at the text: at the outermost
+---`sizes = { ... }` that names them all. Without one, they are in the order of the alphabet.
+---@param self Spec
+---@return string[]
+local function sizes_as_written(self)
+  local text, names, least_depth = self.source.text:gsub("%-%-[^\n]*", ""), tables.keys(self.sizes), math.huge
+  for start, written in text:gmatch("%f[%w_]()sizes%s*=%s*(%b{})") do
+    local before, found = text:sub(1, start), {}
+    local depth = select(2, before:gsub("{", "")) - select(2, before:gsub("}", ""))
+    for name in written:gmatch("([%a_][%w_]*)%s*=[^=]") do
+      if self.sizes[name] and not tables.index_of(found, name) then found[#found + 1] = name end
+    end
+    if #found == #names and depth < least_depth then names, least_depth = found, depth end
+  end
+  return names
 end
 
 ---@param self Spec
@@ -116,9 +140,9 @@ local function declare_problem(self, fields)
         "'sizes' gives each size a name and a positive whole default, as in { n = 1024 }")
     end
   end
-  local unlisted = tables.append(tables.keys(self.declared_modes), tables.keys(self.sizes))
+  local unlisted = tables.append(tables.keys(self.declared_modes), sizes_as_written(self))
   unlisted = tables.filter(unlisted, function(name) return not tables.index_of(fields.arguments, name) end)
-  self.signature = tables.append(unlisted, fields.arguments)
+  self.signature, self.listed = tables.append(unlisted, fields.arguments), fields.arguments
   for _, item in ipairs(self.signature) do
     if not (argument.is(item) or self.sizes[item] or self.declared_modes[item]) then
       sandbox.fail(self.source, "arguments", "'%s' is not a size, a mode, a scalar or a buffer", item)
@@ -179,28 +203,6 @@ local function check_names(self)
   end
 end
 
----@param self Spec
-local function check_outputs(self)
-  local outputs = tables.filter(self.arguments, function(each) return each.access ~= "in" end)
-  if #outputs == 0 then
-    sandbox.fail(self.source, "arguments", "no argument is an output: mark one with output() or inout()")
-  end
-  for _, output in ipairs(outputs) do
-    if not (self:judge_of(output, "reference") or self:judge_of(output, "residual")) then
-      sandbox.fail(self.source, "reference", "a 'reference' or a 'residual' must say what %s should hold", output.name)
-    end
-  end
-end
-
----The spec's reference or residual for an output.
----@param output Argument
----@param key "reference"|"residual"
----@return function?
-function Spec:judge_of(output, key)
-  local judge = self[key]
-  return type(judge) == "table" and judge[output.name] or type(judge) == "function" and judge or nil
-end
-
 local generator_hash = files.hash(table.concat(tables.map(files.shipped_names("^gen/.*"), function(path)
   return files.shipped(path).text
 end)))
@@ -209,14 +211,32 @@ end)))
 ---@param read Source[]
 local function gather_sources(self, read)
   self.templates = {}
-  for _, each in ipairs(self.forms) do
-    template.gather(each.template, self.source, sandbox.locate(each.source, "template"), self.templates)
+  for _, each in ipairs(tables.append({ self.reference_form }, self.forms)) do
+    if each.plain then
+      local macros = tables.append(tables.merge(each.parameters), self.modes)
+      each.opencl = plain.read(each.plain, self.source, sandbox.locate(each.source, "source"), macros)
+      tables.append(read, each.opencl.sources)
+    else
+      template.gather(each.template, self.source, sandbox.locate(each.source, "template"), self.templates)
+    end
   end
   self.sources = tables.append(read, self.precision.sources)
   for _, source in tables.sorted(self.templates) do table.insert(self.sources, source) end
   local hashes = tables.map(self.sources, function(source) return files.hash(source.text) end)
   for _, callee in tables.sorted(self.callees) do hashes[#hashes + 1] = callee.hash end
   self.hash = files.hash(generator_hash .. table.concat(hashes))
+end
+
+---A plain source has types of its own, so the precision reaches it only if the spec passes it on.
+---@param self Spec
+---@param read Source[] its Lua
+---@return boolean
+local function uses_precision(self, read)
+  local function mentioned(source)
+    return source.path:match("%.lua$") and source.text:gsub("%-%-[^\n]*", ""):find("%f[%w_]precision%s*[.[]")
+  end
+  return next(self.callees) ~= nil or #tables.filter(read, mentioned) > 0
+    or #tables.filter(self.forms, function(each) return each.template end) > 0
 end
 
 ---@type table<string, Spec|string|false>
@@ -263,9 +283,14 @@ local function build(source, precision)
   declare_problem(self, fields)
   declare_forms(self, fields, homes)
   check_names(self)
-  check_outputs(self)
+  self.reference_form = judge.reference_form(self)
+  judge.check_declared(self)
   local lacking = load_callees(self, fields.calls or {})
   if lacking then return lacking end
+  self.uses_precision = uses_precision(self, read)
+  if not self.uses_precision and precision.name ~= "single" then
+    return ("%s does not use the precision, so it has no version in %s"):format(name, precision.name)
+  end
   gather_sources(self, read)
   return self
 end

@@ -2,6 +2,7 @@
 local forms = require "gen.form"
 local helpers = require "gen.helpers"
 local mistake = require "gen.mistake"
+local plain = require "gen.plain"
 local plan = require "gen.plan"
 local sandbox = require "gen.sandbox"
 local space = require "gen.space"
@@ -17,6 +18,7 @@ local variant = {}
 ---@field parameters string the same, as text
 ---@field source string
 ---@field origins string[] the template's `file:line` for each line of the source
+---@field kernels string[] those that it launches
 ---@field plan string with the build options, needs and edits
 
 local HELPERS_MARK = "\0"
@@ -57,28 +59,42 @@ local function expand_source(spec, form, names, signatures)
 end
 
 ---@param spec Spec
+---@param form Form
 ---@param modes Values
----@param values Values a valid configuration
+---@param values Values
 ---@return Variant
-function variant.expand(spec, modes, values)
-  local form, names = assert(spec:form_of(values)), tables.merge(values, modes)
-  local parameters = forms.describe(values)
+local function expand_form(spec, form, modes, values)
+  local names, parameters = tables.merge(values, modes), forms.describe(values)
   local context = table.concat({ spec.name, spec.precision.name, parameters, tables.assignments(modes) }, " ")
   return mistake.protect(form.launch, context:gsub("%s+$", ""), function()
     local p = sandbox.strict(names, "parameter")
     local built = plan.build(spec, form, p, modes)
-    local expansion = expand_source(spec, form, names, built.signatures)
+    local expansion, options
+    if form.opencl then
+      expansion, options = plain.expand(form.opencl, names)
+    else
+      expansion, options = expand_source(spec, form, names, built.signatures), {}
+    end
+    options[#options + 1] = form.options and form.options(p) or nil
     local fields = tables.append({
       tree.list("extensions", tables.append(tables.merge(spec.precision.extensions), form.extensions or {})),
-      form.options and { "options", form.options(p) } or { "options" },
+      { "options", options[1] and table.concat(options, " ") },
       tree.list("edits", tables.map(form.edits or {}, function(edit) return { "replace", edit[1], edit[2] } end)),
     }, built.fields)
     return {
       values = values, parameters = parameters, source = table.concat(expansion.lines, "\n") .. "\n",
-      origins = expansion.origins,
+      origins = expansion.origins, kernels = tables.keys(built.signatures),
       plan = tree.write_indented(tree.list("plan", tables.filter(fields, function(field) return #field > 1 end))),
     }
   end)
+end
+
+---@param spec Spec
+---@param modes Values
+---@param values Values a valid configuration
+---@return Variant
+function variant.expand(spec, modes, values)
+  return expand_form(spec, assert(spec:form_of(values)), modes, values)
 end
 
 ---The valid configuration of a form that is nearest to its defaults, with `pinned` held.
@@ -106,13 +122,33 @@ function variant.fallback_values(spec, modes)
   return values
 end
 
+---The spec's reference kernel. It gets no parameters, unless its file is the fallback's and so needs the defaults.
+---@param spec Spec
+---@param modes Values
+---@return Variant
+function variant.reference(spec, modes)
+  local form, fallback = assert(spec.reference_form), variant.expand(spec, modes, variant.fallback_values(spec, modes))
+  local own = spec.forms[1].opencl
+  local shared = own and own.sources[1].text == form.opencl.sources[1].text
+  local made = expand_form(spec, form, modes, shared and fallback.values or {})
+  for _, name in ipairs(shared and made.kernels or {}) do
+    if tables.index_of(fallback.kernels, name) then
+      mistake.fail("%s: %s is the kernel being tuned, so it cannot be its own reference",
+        mistake.definition(form.launch), name)
+    end
+  end
+  return made
+end
+
 ---Puts the template's `file:line` in place of the source's line numbers in a compiler's log.
 ---@param expanded Variant
 ---@param log string
 ---@return string
 function variant.trace_log(expanded, log)
-  return (log:gsub("[^%s:]+:(%d+):%d+: ", function(line)
-    local origin = expanded.origins[tonumber(line)]
+  -- PoCL adds where a macro was spelt, and Clang has names of its own for the text that it puts first.
+  return (log:gsub(" <Spelling=[^\n]-%d>", ""):gsub("([^%s:]+):(%d+):%d+: ", function(file, line)
+    local origin = file ~= "line>" and file ~= "<built-in>" and not file:match("%.h$")
+      and expanded.origins[tonumber(line)]
     return origin and origin .. ": "
   end))
 end

@@ -17,6 +17,7 @@ local view = {}
 ---@field batched boolean
 ---@field writable boolean
 ---@field scratch_size Expression? elements, for scratch
+---@field is_local boolean? then each work-group has its own, in local memory
 local View = {}
 
 View.__index = function(self, key)
@@ -50,7 +51,7 @@ end
 ---@return View
 function view.of_scratch(buffer, precision)
   if not argument.is(buffer) or buffer.kind == "scalar" then
-    mistake.raise("scratch needs an array, a vector or a matrix")
+    mistake.raise("expected an array, a vector or a matrix")
   end
   local typed = argument.vocabulary.typed(buffer, buffer.type or "accumulator")
   local rows, columns, batches = buffer:shape({})

@@ -101,6 +101,7 @@ options.common = {
     help = "stop a candidate that runs for longer (default: 10s, plus 10 times the fallback's time)",
     read = options.duration,
   },
+  no_verify = { name = "no-verify", help = "check no output, and mark the results as unverified" },
   verbose = { name = "verbose", letter = "v", help = "pass on what drivers and kernels print" },
 }
 

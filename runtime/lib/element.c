@@ -7,7 +7,7 @@ bool hone_read_element(const struct hone_node *description, struct hone_element 
 {
     const char *kind = hone_text_at(description, 0);
     int64_t word_bytes = hone_integer_at(description, 1), fraction_bits = hone_integer_at(description, 2);
-    int64_t words = hone_integer_at(description, 3);
+    int64_t words = hone_integer_at(description, 3), padding = hone_integer_at(description, 5) != 0;
     if (word_bytes < 1 || word_bytes > 8 || words < 1 || words > 16 || fraction_bits < 0 ||
         fraction_bits > 8 * word_bytes - 3)
         return false;
@@ -17,7 +17,7 @@ bool hone_read_element(const struct hone_node *description, struct hone_element 
                                      .word_bytes = (int)word_bytes,
                                      .fraction_bits = (int)fraction_bits,
                                      .words = (int)words,
-                                     .bytes = (size_t)(word_bytes * words)};
+                                     .bytes = (size_t)(word_bytes * (words + padding))};
     return !element->floating || 8 * word_bytes - 1 - fraction_bits <= 11;
 }
 
@@ -79,10 +79,10 @@ double hone_distance(const struct hone_element *element, const void *a, const vo
 
 bool hone_is_whole(const struct hone_element *element, const void *bytes)
 {
-    for (int word = 0; word < element->words; word++) {
+    for (int word = 0; element->floating && word < element->words; word++) {
         double value = decode_word(element, bytes, word);
         /* Beyond this a number is whole merely for want of digits. */
-        double limit = element->word_bytes == 4 && element->floating ? 0x1p24 : 0x1p53;
+        double limit = element->word_bytes == 4 ? 0x1p24 : 0x1p53;
         if (!(fabs(value) < limit) || value != (double)(int64_t)value)
             return false;
     }

@@ -17,6 +17,8 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, const struct hone_no
             return clSetKernelArg(kernel, index, sizeof wide, &wide);
         return narrow == wide ? clSetKernelArg(kernel, index, sizeof narrow, &narrow) : BEYOND_INT;
     }
+    if (argument->head == HONE_LOCAL)
+        return clSetKernelArg(kernel, index, (size_t)hone_evaluate(value, slots), NULL);
     if (!value || value->kind != HONE_WORD)
         return CL_INVALID_ARG_VALUE;
     if (argument->head == HONE_SCALAR)

@@ -56,7 +56,8 @@ static hone_status start_probe(struct search *search, int index)
     hone_status status =
         hone_make_problem(search->handle, mode->family->table, text.bytes, PROBES[index], &odd);
     free(text.bytes);
-    if (status != HONE_OK || !hone_evaluate(hone_item(mode->legal, 0), odd.slots))
+    if (status != HONE_OK || !hone_evaluate(hone_item(mode->legal, 0), odd.slots) ||
+        !hone_data_fits(mode->data, &odd))
         return status;
     return start_trial(search->handle, &odd, &search->probes[index]);
 }

@@ -68,13 +68,17 @@ static void fill_elements(struct hone_specimen *specimen, struct hone_problem *p
     hone_value *indices = &problem->slots[hone_length(problem->mode->family->names) - 2];
     memset(specimen->initial, POISON, specimen->size);
     specimen->has_gaps = hone_length(fill) > 1;
+    const struct hone_node *contents = fill && strcmp(fill->text, "contents") == 0 ? fill->first : NULL;
     for (struct cursor at = {0}; within(specimen, &at); advance(specimen, &at)) {
         indices[0].integer = is_vector ? at.j : at.i;
         indices[1].integer = is_vector ? 0 : at.j;
         const char *palette = palette_for(fill, problem->slots, bytes);
+        char *element = specimen->initial + position_at(specimen, &at);
         if (palette)
-            memcpy(specimen->initial + position_at(specimen, &at),
-                   palette + hone_pick(argument, at.index) * bytes, bytes);
+            memcpy(element, palette + hone_pick(argument, at.index) * bytes, bytes);
+        else if (contents && contents->kind == HONE_STRING &&
+                 (at.index + 1) * bytes <= (size_t)contents->integer)
+            memcpy(element, contents->text + at.index * bytes, bytes);
     }
 }
 
@@ -163,6 +167,10 @@ double hone_compare(const struct hone_specimen *specimen, char *seen, bool *stra
         if (memcmp(seen + position, expected + position, element->bytes) == 0)
             continue;
         double distance = hone_distance(element, seen + position, expected + position);
+        /* A double cannot tell long integers apart that differ only in their last bits. */
+        if (!element->floating && !element->summed && distance == 0 &&
+            memcmp(seen + position, expected + position, (size_t)element->words * element->word_bytes) != 0)
+            distance = 1;
         largest = distance > largest ? distance : largest;
         memcpy(seen + position, expected + position, element->bytes);
     }

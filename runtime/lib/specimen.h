@@ -20,7 +20,8 @@ struct hone_specimen {
 /* Which of a palette's 256 elements goes at an index of an argument. */
 unsigned hone_pick(int argument, uint64_t index);
 
-/* Makes the buffer for an argument from (fill (region WHERE "palette")...), and puts it in its slot. */
+/* Makes the buffer for an argument from (fill (region WHERE "palette")...) or (contents "elements"),
+ * and puts it in its slot. */
 hone_status hone_make_specimen(hone_handle *handle, struct hone_problem *problem, int argument,
                                const struct hone_node *fill, struct hone_specimen *specimen);
 void hone_free_specimen(struct hone_specimen *specimen);

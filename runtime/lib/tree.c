@@ -6,8 +6,9 @@
 enum { MAX_NESTING = 200 };
 
 static const char *const head_names[HONE_HEADS] = {
-    "",   "+",   "-",  "*",      "/",      "%",    "ceil_div", "min", "max",  "gcd",    "=",      "<",
-    "<=", "and", "or", "choose", "launch", "call", "repeat",   "int", "long", "scalar", "buffer", "output"};
+    "",       "+",   "-",    "*",      "/",      "%",      "ceil_div", "min",    "max",
+    "gcd",    "=",   "<",    "<=",     "and",    "or",     "choose",   "launch", "call",
+    "repeat", "int", "long", "scalar", "buffer", "output", "local"};
 
 struct reader {
     const char *at, *end;

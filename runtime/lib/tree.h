@@ -33,6 +33,7 @@ enum hone_head {
     HONE_SCALAR,
     HONE_BUFFER,
     HONE_OUTPUT,
+    HONE_LOCAL,
     HONE_HEADS
 };
 

@@ -25,6 +25,11 @@ static hone_status make_arguments(struct hone_trial *trial, const struct hone_no
     return status;
 }
 
+bool hone_data_fits(const struct hone_node *data, const struct hone_problem *problem)
+{
+    return hone_evaluate(hone_item(hone_field(data, "fits"), 0), problem->slots);
+}
+
 hone_status hone_open_trial(hone_handle *handle, const struct hone_problem *problem,
                             const struct hone_node *data, struct hone_trial *trial)
 {
@@ -33,10 +38,14 @@ hone_status hone_open_trial(hone_handle *handle, const struct hone_problem *prob
                                  .problem = *problem,
                                  .tolerance = reciprocal > 0 ? 1 / (double)reciprocal : 0,
                                  .floor = (double)hone_integer_at(hone_field(data, "floor"), 0),
-                                 .exact = hone_integer_at(hone_field(data, "exact"), 0)};
+                                 .exact = hone_integer_at(hone_field(data, "exact"), 0),
+                                 .unverified = hone_integer_at(hone_field(data, "unverified"), 0)};
     if (!hone_evaluate(hone_item(problem->mode->legal, 0), problem->slots))
         return hone_blame(handle, HONE_INVALID_ARGUMENT, "problem", "is legal only where %s",
                           hone_text_at(problem->mode->legal, 1));
+    if (!hone_data_fits(data, problem))
+        return hone_blame(handle, HONE_INVALID_ARGUMENT, "problem",
+                          "must have the spec's default sizes, as its test data was made for those");
     cl_int code;
     trial->queue = clCreateCommandQueue(handle->context, handle->device.id, 0, &code);
     if (code == CL_SUCCESS)
@@ -96,6 +105,7 @@ static hone_status judge_specimen(struct hone_trial *trial, struct hone_specimen
                                       trial->seen, 0, NULL, NULL);
     if (code != CL_SUCCESS)
         return hone_opencl(trial->handle, code, "read a result");
+    specimen->has_gaps |= trial->unverified;
     if (as_expected && specimen->expected && !hone_expect(specimen, trial->seen))
         return hone_fail(trial->handle, HONE_WRONG_RESULT, "part of %s is unwritten, infinite or NaN", name);
     double distance = hone_compare(specimen, trial->seen, &verdict->strayed);
@@ -106,7 +116,7 @@ static hone_status judge_specimen(struct hone_trial *trial, struct hone_specimen
     if (verdict->strayed)
         return hone_fail(trial->handle, HONE_WRONG_RESULT,
                          specimen->expected ? "wrote outside %s" : "wrote to the input %s", name);
-    if (error > allowed)
+    if (error > allowed && !trial->unverified)
         return hone_fail(trial->handle, HONE_WRONG_RESULT,
                          "%s is off by %.3g of its largest element; %.3g is allowed", name, error, allowed);
     return HONE_OK;

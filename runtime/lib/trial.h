@@ -12,14 +12,19 @@ struct hone_trial {
     struct hone_specimen specimens[HONE_MAX_ARGUMENTS]; /* by argument; a scalar's is unused */
     char *seen;                                         /* room to read back the largest */
     double tolerance, floor;
-    bool exact; /* whole numbers, where they are expected, must be matched exactly */
+    bool exact;      /* whole numbers, where they are expected, must be matched exactly */
+    bool unverified; /* any output will do, so long as nothing else is written */
     /* Further sets of buffers that timed calls take turns with, so that they find no data in the cache. */
     cl_mem (*spares)[HONE_MAX_ARGUMENTS];
     size_t spare_count, turn;
 };
 
-/* `data` is (data (tolerance RECIPROCAL) (floor N) (exact 0|1) (arguments "scalar" | FILL ...)), and must
- * outlive the trial. On failure too, the caller closes the trial. */
+/* Data that came from a file or a function suits only the sizes that it was made for. */
+bool hone_data_fits(const struct hone_node *data, const struct hone_problem *problem);
+
+/* `data` is (data (tolerance RECIPROCAL) (floor N) (exact 0|1) (unverified 0|1) (fits CONDITION)
+ * (arguments "scalar" | FILL ...)), and must outlive the trial. On failure too, the caller closes the trial.
+ */
 hone_status hone_open_trial(hone_handle *handle, const struct hone_problem *problem,
                             const struct hone_node *data, struct hone_trial *trial);
 void hone_close_trial(struct hone_trial *trial);

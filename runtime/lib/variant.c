@@ -41,6 +41,7 @@ static hone_status create_kernel(hone_handle *handle, cl_program built, struct h
 {
     cl_int code;
     cl_ulong local_bytes = 0;
+    cl_uint takes = 0, passed = (cl_uint)hone_length(hone_item(launch, 3));
     cl_kernel kernel = clCreateKernel(built, hone_text_at(launch, 0), &code);
     if (code == CL_INVALID_KERNEL_NAME)
         return hone_fail(handle, HONE_BUILD_FAILED, "has no kernel called %s in its source",
@@ -48,7 +49,10 @@ static hone_status create_kernel(hone_handle *handle, cl_program built, struct h
     if (code == CL_SUCCESS)
         code = clGetKernelWorkGroupInfo(kernel, handle->device.id, CL_KERNEL_LOCAL_MEM_SIZE,
                                         sizeof local_bytes, &local_bytes, NULL);
-    if (code == CL_SUCCESS && local_bytes <= (cl_ulong)handle->device.facts[HONE_LOCAL_BYTES].integer) {
+    if (code == CL_SUCCESS)
+        code = clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof takes, &takes, NULL);
+    if (code == CL_SUCCESS && takes == passed &&
+        local_bytes <= (cl_ulong)handle->device.facts[HONE_LOCAL_BYTES].integer) {
         launch->memo = kernel;
         return HONE_OK;
     }
@@ -56,6 +60,10 @@ static hone_status create_kernel(hone_handle *handle, cl_program built, struct h
         clReleaseKernel(kernel);
     if (code != CL_SUCCESS)
         return hone_opencl(handle, code, "create a kernel");
+    if (takes != passed)
+        return hone_fail(handle, HONE_BUILD_FAILED,
+                         "the kernel %s takes %u arguments, but the plan passes %u", hone_text_at(launch, 0),
+                         takes, passed);
     return hone_fail(handle, HONE_UNSUPPORTED, "needs %llu bytes of local memory",
                      (unsigned long long)local_bytes);
 }

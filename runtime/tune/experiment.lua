@@ -42,6 +42,7 @@ function experiment.new(lab, rig, problem, method)
   local earlier = method.settings.cold and {} or lab.store:earlier_points(lab.device, problem, method)
   -- A failure may have been the fault of a reference or a time limit that has since been mended.
   self.earlier = tables.filter(earlier, function(point)
+    if point.settings.unverified ~= method.settings.unverified then return false end
     return point.status == "ok"
       or point.same_spec and (point.status ~= "timeout" or point.settings.time_limit == method.settings.time_limit)
   end)

@@ -1,6 +1,7 @@
 -- Problems: a spec with sizes and modes. Also the small, odd and offset ones that a winner must pass.
 local data = require "gen.data"
 local expression = require "gen.expression"
+local judges = require "gen.judge"
 local mistake = require "gen.mistake"
 local tables = require "gen.tables"
 
@@ -65,8 +66,11 @@ end
 function Problem:rate(ms)
   local flops, elements = self:evaluate("flops"), self:evaluate("elements")
   if flops then return flops / ms / 1e6, "GFLOPS" end
-  if elements then return elements * self.spec.precision.input.bytes / ms / 1e6, "GB/s" end
-  return nil
+  if not elements then return nil end
+  local spec = self.spec
+  local first_buffer = tables.filter(spec.arguments, function(each) return each.kind ~= "scalar" end)[1]
+  local element = spec.uses_precision and spec.precision.input or first_buffer:element(spec.precision)
+  return elements * element.bytes / ms / 1e6, "GB/s"
 end
 
 ---@class Conditions: Recipe
@@ -86,16 +90,18 @@ local SPANNING = { 100000, 700, 290 }
 ---@param choose fun(position: integer, own: integer): integer
 ---@return Problem?
 function Problem:resized(choose)
-  for shift = 0, 12 do
+  local step = 1
+  while step <= 4096 do
     local sizes = {}
     for position, name in ipairs(self.spec.size_names) do
       local wanted = math.max(choose(position, self.sizes[name]), 1)
       -- A size that is 1 by default counts repeats, such as batches; a few will do.
       sizes[name] = self.spec.sizes[name] == 1 and math.min(wanted, 3)
-        or expression.vocabulary.round_up(wanted, 1 << shift)
+        or expression.vocabulary.round_up(wanted, step)
     end
     local resized = problem.new(self.spec, sizes, self.modes)
     if resized:is_legal() then return resized end
+    step = step < 256 and step + 1 or 2 * step
   end
   return nil
 end
@@ -103,6 +109,7 @@ end
 ---None is much larger than this problem, so a variant for a narrow range of sizes still gets some.
 ---@return Probe[]
 function Problem:probes()
+  if judges.has_files(self.spec) then return { { problem = self, conditions = { reals = true } } } end
   local dimensions = #tables.filter(self.spec.size_names, function(name) return self.spec.sizes[name] > 1 end)
   local span = SPANNING[dimensions] or 40
   local function odd(limit)
@@ -121,7 +128,7 @@ function Problem:probes()
   add(self:resized(odd(span)), {})
   add(self:resized(round), { offset = 64, padding = 32 })
   for _, each in ipairs(self.spec.arguments) do
-    if each.kind == "scalar" then
+    if each.kind == "scalar" and not each.constant then
       add(self:resized(round), { zero = each.name })
       add(self:resized(odd(span // 4)), { zero = each.name, offset = 1 })
     end

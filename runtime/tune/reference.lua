@@ -2,6 +2,7 @@
 -- otherwise at the edges and at seeded samples.
 local data = require "gen.data"
 local expression = require "gen.expression"
+local judges = require "gen.judge"
 local library = require "native.library"
 local mistake = require "gen.mistake"
 local sandbox = require "gen.sandbox"
@@ -31,6 +32,15 @@ local function indexed(buffer, s, at)
     end
     return at(i + rows * (j + columns * batch), i, j)
   end
+end
+
+---@param buffer Argument
+---@param element Element
+---@param bytes string all its elements
+---@param s table
+---@return function
+local function stored(buffer, element, bytes, s)
+  return indexed(buffer, s, function(number) return element:decode(bytes, number * element.bytes + 1) end)
 end
 
 ---A buffer's contents before the call, worked out as the worker made them.
@@ -78,63 +88,63 @@ local function final(buffer, position, element, read, s)
   end)
 end
 
----The indices to check, as the spec's functions take them.
+---The elements to check: how many, and a function that gives the indices of each as the spec's functions take them.
 ---@param buffer Argument
 ---@param s table
----@param terms number
----@return integer[][]
+---@param terms number? none if every element is to be checked, at any cost
+---@return integer count
+---@return fun(place: integer): integer, integer, integer
 local function places(buffer, s, terms)
   local rows, columns, batches = buffer:shape(s)
   local extents = buffer.kind == "matrix" and { rows, columns, batches } or { rows * columns, batches, 1 }
-  local total, affordable, random = rows * columns * batches, TERM_BUDGET // math.max(terms, 1), data.random(1)
-  local found, seen = {}, {}
-  local function add(i, j, k)
-    local number = i + extents[1] * (j + extents[2] * k)
-    if not seen[number] then found[#found + 1], seen[number] = { i, j, k }, true end
-  end
-  if total <= math.min(affordable, MOST_WHOLE) then
-    for number = 0, total - 1 do
-      add(number % extents[1], number // extents[1] % extents[2], number // extents[1] // extents[2])
+  local total, affordable, random = rows * columns * batches, TERM_BUDGET // math.max(terms or 1, 1), data.random(1)
+  if not terms or total <= math.min(affordable, MOST_WHOLE) then
+    return total, function(place)
+      local number = place - 1
+      return number % extents[1], number // extents[1] % extents[2], number // extents[1] // extents[2]
     end
-    return found
   end
   -- Along each axis: the first, the last, or anywhere. Samples from the 27th on are anywhere along all.
   local function along(axis, way)
     return way == 0 and 0 or way == 1 and extents[axis] - 1 or random(0, extents[axis] - 1)
   end
+  local found, seen = {}, {}
   for sample = 0, math.max(math.min(affordable, MOST_SAMPLES), 27) - 1 do
     local ways = math.min(sample, 26)
-    add(along(1, ways % 3), along(2, ways // 3 % 3), along(3, ways // 9))
+    local i, j, k = along(1, ways % 3), along(2, ways // 3 % 3), along(3, ways // 9)
+    local number = i + extents[1] * (j + extents[2] * k)
+    if not seen[number] then found[#found + 1], seen[number] = { i, j, k }, true end
   end
-  return found
+  return #found, function(place) return table.unpack(found[place]) end
 end
 
 ---@param element Element
 ---@param x any
 ---@return boolean
 local function is_whole(element, x)
-  return #tables.filter({ element.host.split(x) }, function(part)
+  return element.word.kind ~= "float" or #tables.filter({ element.host.split(x) }, function(part)
     return part % 1 ~= 0 or math.abs(part) >= 1 << 24
   end) == 0
 end
 
 ---@param buffer Argument
 ---@param element Element
----@param indices integer[][]
+---@param count integer
+---@param indices fun(place: integer): integer, integer, integer
 ---@param sides fun(i: integer, j: integer, k: integer): any, any what is there, and what should be
 ---@param made Data
 ---@param exact boolean
 ---@return string? disagreement
-local function compare(buffer, element, indices, sides, made, exact)
+local function compare(buffer, element, count, indices, sides, made, exact)
   local worst, largest, report = 0, made.floor, nil
-  for _, at in ipairs(indices) do
-    local got, wanted = sides(at[1], at[2], at[3])
+  for place = 1, count do
+    local got, wanted = sides(indices(place))
     if got == nil or wanted == nil then mistake.raise("this function must return a number") end
     local size = element:magnitude(wanted)
     local left_poisoned = size == math.huge and buffer.regions and element:magnitude(got) == math.huge
     local distance = left_poisoned and 0 or element:magnitude(got - wanted)
     if size < math.huge then largest, exact = math.max(largest, size), exact and is_whole(element, wanted) end
-    if distance > worst then worst, report = distance, { at = at, got = got, wanted = wanted } end
+    if distance > worst then worst, report = distance, { at = { indices(place) }, got = got, wanted = wanted } end
   end
   if not report or not exact and worst <= made.tolerance * largest then return nil end
   local function show(x)
@@ -143,6 +153,29 @@ local function compare(buffer, element, indices, sides, made, exact)
   local where = table.concat(report.at, ", ", 1, (buffer.kind == "matrix" and 2 or 1) + (buffer.batches and 1 or 0))
   return ("at %s(%s) it gives %s where %s is expected"):format(buffer.name, where, show(report.got),
     show(report.wanted))
+end
+
+---@param problem Problem
+---@param output Argument
+---@param before table the sizes, modes and arguments
+---@param result function
+---@param s table
+---@return fun(i: integer, j: integer, k: integer): any, any sides
+---@return string where the reference is
+local function judgement(problem, output, before, result, s)
+  local spec = problem.spec
+  local element, direct = output:element(spec.precision), judges.of(spec, output, "reference")
+  if type(direct) == "table" then
+    local expected = stored(output, element, output:bytes_from(direct, spec.precision, s), s)
+    return function(...) return result(...), expected(...) end, direct.where
+  end
+  local a = sandbox.strict(tables.merge(before, { result = not direct and result or nil }), "size, mode or argument")
+  local judge = direct or judges.of(spec, output, "residual") --[[@as function]]
+  return function(i, j, k)
+    if not direct then return judge(a, i, j, k) end
+    local wanted = direct(a, i, j, k)
+    return result(i, j, k), wanted and element:decode(element:encode(wanted), 1)
+  end, mistake.definition(judge)
 end
 
 ---Fails, at the reference's line, if the fallback is wrong.
@@ -156,27 +189,19 @@ function reference.check(problem, conditions, made, read)
   for index, each in ipairs(spec.arguments) do
     local element = each:element(spec.precision)
     before[each.name] = each.kind == "scalar" and element:decode(made.scalars[each.name], 1)
+      or made.contents[each.name] and stored(each, element, made.contents[each.name], s)
       or initial(each, index - 1, element, made.palettes[each.name], s)
   end
   for index, output in ipairs(spec.arguments) do
     if output.access ~= "in" then
-      local element, direct = output:element(spec.precision), spec:judge_of(output, "reference")
-      local result, judge = final(output, index - 1, element, read, s), direct
-        or spec:judge_of(output, "residual") --[[@as function]]
-      local a = sandbox.strict(tables.merge(before, {
-        result = not direct and result or nil,
-      }), "size, mode or argument")
-      local function sides(i, j, k)
-        if not direct then return judge(a, i, j, k) end
-        local wanted = direct(a, i, j, k)
-        return result(i, j, k), wanted and element:decode(element:encode(wanted), 1)
-      end
-      local indices, exact = places(output, s, problem:evaluate("terms") or 1), direct and not conditions.reals
-        and not spec.tolerance
-      local wrong = mistake.protect(judge, tostring(problem), compare, output, element, indices, sides, made, exact)
+      local element, direct = output:element(spec.precision), judges.of(spec, output, "reference")
+      local sides, where = judgement(problem, output, before, final(output, index - 1, element, read, s), s)
+      local count, indices = places(output, s, type(direct) ~= "table" and (problem:evaluate("terms") or 1) or nil)
+      local exact = direct and not conditions.reals and not spec.tolerance
+      local wrong = mistake.protect(where, tostring(problem), compare,
+        output, element, count, indices, sides, made, exact)
       if wrong then
-        mistake.fail("%s: the fallback disagrees with this reference: %s\n  in %s",
-          mistake.definition(judge), wrong, problem)
+        mistake.fail("%s: the fallback disagrees with this reference: %s\n  in %s", where, wrong, problem)
       end
     end
   end

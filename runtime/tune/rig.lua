@@ -8,6 +8,7 @@ local emit = require "gen.emit"
 local files = require "gen.files"
 local forms = require "gen.form"
 local interface = require "gen.interface"
+local judges = require "gen.judge"
 local mistake = require "gen.mistake"
 local plan = require "gen.plan"
 local reference = require "runtime.tune.reference"
@@ -34,6 +35,7 @@ local MAIN_SLOT, PROBE_SLOT = 0, 1
 ---@field device Device
 ---@field time_limit number? the user's, for each build and each run
 ---@field use_cache boolean?
+---@field unverified boolean? whether outputs go unchecked
 ---@field tables string[] requests
 ---@field trials table<string, Trial>
 local Rig = {}
@@ -41,9 +43,10 @@ Rig.__index = Rig
 
 ---@param spec Spec
 ---@param device Device
----@param options { time_limit: number?, use_cache: boolean? }
+---@param options { time_limit: number?, use_cache: boolean?, unverified: boolean? }
 ---@return Rig
 function rig.new(spec, device, options)
+  if options.unverified and spec.source.shipped then mistake.usage("--no-verify is only for kernels of your own") end
   local all = emit.with_callees({ spec })
   local requests = tables.map(all, function(each)
     local request = bundle.tree(each, catalogue.entries(each, db.shipped()), interface.write(each, {}))
@@ -76,11 +79,12 @@ end
 ---@param slot integer
 ---@return Trial
 function Rig:trial(problem, conditions, slot)
+  if not self.unverified then judges.demand(self.spec) end
   local key = problem:text() .. " " .. tables.assignments(conditions)
   self.trials[key] = self.trials[key] or {
     problem = problem, conditions = conditions, slot = slot, checked = {},
     data = data.make(self.spec, problem.sizes, problem.modes, plan.symbolic_problem(self.spec, problem.modes),
-      conditions),
+      tables.merge(conditions, { unverified = self.unverified })),
   }
   return self.trials[key]
 end
@@ -98,10 +102,25 @@ function Rig:blame_fallback(trial, reply)
   local spec, problem = self.spec, trial.problem
   if reply.text:find("try a smaller problem", 1, true) then mistake.fail("%s: %s", problem, reply.text) end
   local fallback = variants.expand(spec, problem.modes, variants.fallback_values(spec, problem.modes))
-  local traced = variants.trace_log(fallback, reply.text)
-  local where = traced:match("([^%s:]+:%d+): ") or sandbox.locate(spec.forms[1].source, "template")
+  local traced, first = variants.trace_log(fallback, reply.text), spec.forms[1]
+  local where = traced:match("([^%s:]+:%d+): ") or sandbox.locate(first.source, first.plain and "source" or "template")
   mistake.fail("%s: the fallback must run every legal problem, but: %s\n  in %s %s",
     where, traced:gsub("%s+$", ""), problem, fallback.parameters)
+end
+
+---Runs the reference kernel on the same data, and compares the whole of its output with the fallback's.
+---@param worker Worker
+---@param trial Trial
+---@param limits Limits
+function Rig:check_by_kernel(worker, trial, limits)
+  local variant = variants.reference(self.spec, trial.problem.modes)
+  local reply = worker:ask({ "measure", trial.slot, false, 0, self:batch { variant } }, limits)
+  if reply.status == "ok" then return end
+  local traced = variants.trace_log(variant, reply.text):gsub("%s+$", "")
+  local disagrees = reply.status == "wrong" and reply.strayed[1] == 0
+  mistake.fail("%s: %s: %s\n  in %s",
+    traced:match("([^%s:]+:%d+): ") or mistake.definition(self.spec.reference_form.launch),
+    disagrees and "the fallback disagrees with this reference" or "the reference kernel fails", traced, trial.problem)
 end
 
 ---Has a worker make a trial's data and run the fallback on it, and checks that against the reference.
@@ -120,9 +139,10 @@ function Rig:establish(worker, trial)
   }, limits)
   if reply.status ~= "ok" then self:blame_fallback(trial, reply) end
   worker.state[trial.slot], trial.fallback_ms = trial, tonumber(reply.busy[1])
-  if trial.checked[reply.digest[1]] then return end
+  if self.unverified or trial.checked[reply.digest[1]] then return end
   -- Marked first, so that workers with the same output do not repeat the check. A failure ends the command.
   trial.checked[reply.digest[1]] = true
+  if self.spec.reference_form then return self:check_by_kernel(worker, trial, limits) end
   reference.check(trial.problem, conditions, trial.data, function(argument, first, count)
     return worker:demand({ "read", trial.slot, argument, first, count }, limits).elements
   end)
@@ -167,6 +187,7 @@ function Rig:measure(worker, trial, variant, best_ms)
     error = reply.error and (tonumber(reply.error[1]) or math.huge),
   }
   if reply.strayed and reply.strayed[1] == 1 then point.status = "overrun" end
+  if self.unverified and point.status == "ok" then point.message, point.error = "unverified", nil end
   -- A stray write or a fault may have damaged the process or its context.
   if point.status == "overrun" or point.status == "failed" then worker:stop() end
   if point.status == "ok" and best_ms then
@@ -184,7 +205,7 @@ end
 ---@return integer passed the probes that it applied to
 function Rig:probe(worker, problem, variant)
   local passed = 0
-  for _, probe in ipairs(problem:probes()) do
+  for _, probe in ipairs(self.unverified and {} or problem:probes()) do
     local point = self:measure(worker, self:trial(probe.problem, probe.conditions, PROBE_SLOT), variant)
     if point.status ~= "ok" and point.status ~= "unfit" then
       point.message = ("at %s %s: %s"):format(probe.problem:text(), tables.assignments(probe.conditions), point.message)

@@ -27,6 +27,7 @@ local GRACE_SECONDS = 60 -- past the time, in which siblings are still started
 ---@field seconds number
 ---@field time_limit number?
 ---@field cold boolean? whether to hide earlier results, the incumbent's too, from the strategy
+---@field unverified boolean?
 ---@field log Log?
 ---@field tags string[]?
 ---@field siblings boolean whether to try the winner in the other modes
@@ -155,7 +156,7 @@ function tuning.method(request)
     tags = request.tags,
     settings = {
       set = tables.assignments(request.pinned), options = next(options) and tables.assignments(options),
-      time_limit = request.time_limit, cold = request.cold,
+      time_limit = request.time_limit, cold = request.cold, unverified = request.unverified,
     },
   }
 end
@@ -192,7 +193,7 @@ end
 function tuning.run(lab, request, observer)
   local problem, started = request.problem, system.seconds()
   local space = scope.space(problem, lab.device, request.pinned, data.random(request.seed))
-  local rig = rigs.new(problem.spec, lab.device, { time_limit = request.time_limit })
+  local rig = rigs.new(problem.spec, lab.device, { time_limit = request.time_limit, unverified = request.unverified })
   lab.pool:resize(math.min(lab.jobs, rig:room_for_workers(problem)))
   local experiment = experiments.new(lab, rig, problem, tuning.method(request))
   local siblings = request.siblings and siblings_of(problem) or {}

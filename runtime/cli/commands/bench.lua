@@ -19,12 +19,16 @@ end
 return {
   summary = "Check and time the call that a program would get",
   operand = "KERNEL",
-  options = { common.precision, common.size, common.mode, common.device, common.time_limit, common.verbose },
+  options = {
+    common.precision, common.size, common.mode, common.device, common.time_limit, common.no_verify, common.verbose,
+  },
   run = function(given)
     local problem, lab = target.problem(target.spec(given), given), target.lab(given)
     local obstacle = target.obstacle(problem.spec, lab.device)
     if obstacle then mistake.fail("%s", obstacle) end
-    local rig = rigs.new(problem.spec, lab.device, { use_cache = true, time_limit = given.time_limit })
+    local rig = rigs.new(problem.spec, lab.device, {
+      use_cache = true, time_limit = given.time_limit, unverified = given.no_verify,
+    })
     local timed = lab.pool:run(function(worker) return time_selection(worker, rig, problem) end)
     local ms, timings = timed.racer.ms, timed.racer.timings
     local least, most = math.min(table.unpack(timings)), math.max(table.unpack(timings))

@@ -2,6 +2,7 @@ local bundle = require "runtime.tune.bundle"
 local catalogue = require "gen.catalogue"
 local db = require "gen.db"
 local emit = require "gen.emit"
+local judges = require "gen.judge"
 local mistake = require "gen.mistake"
 local options = require "runtime.cli.options"
 local output = require "runtime.cli.output"
@@ -52,6 +53,7 @@ end
 ---@param given table
 ---@return Report
 local function write_unit(spec, given)
+  if not given.no_verify then judges.demand(spec) end
   local tuned = stores.exists() and stores.open():rows() or {}
   local paths = emit.unit({
     name = spec.name, prefix = given.prefix or "tuned_", specs = { spec },
@@ -83,6 +85,7 @@ return {
       name = "prefix", value = "NAME", help = "with -o, how the names of the C functions start (default: tuned_)",
       read = function(text) return sandbox.is_identifier(text) and text or nil, "the start of a C name" end,
     },
+    tables.merge(options.common.no_verify, { help = "with -o, accept a spec that has no reference" }),
   },
   run = function(given)
     local spec = target.spec(given)

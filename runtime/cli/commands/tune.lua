@@ -25,7 +25,7 @@ local function read_request(given, usual_seconds)
   return {
     strategy = strategy, seed = given.seed or 1, pinned = given.set or {}, siblings = not given.mode, cold = given.cold,
     evaluations = given.evals or math.huge, seconds = given.time or ends_by_itself and math.huge or usual_seconds,
-    time_limit = given.time_limit, tags = given.tag,
+    time_limit = given.time_limit, tags = given.tag, unverified = given.no_verify,
   }
 end
 
@@ -75,7 +75,7 @@ return {
     { name = "workload", value = "FILE", help = "tune what a trace or a list of shapes spends its time on (in 10m)" },
     { name = "replay", value = "FILE|ID", help = "search a recorded space or a stored experiment, with no device" },
     { name = "tag", value = "A,B", help = "label the experiments, for `hone show --tag`", read = options.words },
-    common.log, common.seed, common.device, common.jobs, common.time_limit, common.verbose,
+    common.log, common.seed, common.device, common.jobs, common.time_limit, common.no_verify, common.verbose,
   },
   run = run,
 }

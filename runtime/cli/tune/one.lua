@@ -74,8 +74,9 @@ function one.tune(lab, task, request, observer)
   end
   local result = tuning.run(lab, tables.merge(request, { problem = task.problem, pinned = task.pinned }), observer)
   return {
-    text = ("%s on %s\n"):format(task.problem, lab.device.identity.name) .. describe(result),
-    data = one.summarise(result, lab.device),
+    text = ("%s on %s%s\n"):format(task.problem, lab.device.identity.name, request.unverified and ", unverified" or "")
+      .. describe(result),
+    data = tables.merge(one.summarise(result, lab.device), { unverified = request.unverified }),
     failure = result.strategy_error or not result.after_ms and "no configuration passed" or nil,
   }
 end

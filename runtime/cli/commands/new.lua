@@ -1,0 +1,30 @@
+local files = require "gen.files"
+local mistake = require "gen.mistake"
+local sandbox = require "gen.sandbox"
+local tables = require "gen.tables"
+local template = require "gen.template"
+
+---@type Command
+return {
+  summary = "Write a spec and a plain OpenCL kernel to start from",
+  operand = "NAME",
+  options = {},
+  run = function(given)
+    local stem = given[1]:gsub("%.lua$", ""):gsub("%.cl$", "")
+    local name = stem:match("[^/]*$")
+    if not sandbox.is_identifier(name) then
+      mistake.usage("'%s' will name C functions, so it must be letters, digits and '_', with no digit first", name)
+    end
+    local outputs = {
+      [stem .. ".lua"] = template.render(assert(files.shipped("templates/new/spec.lua.tpl")), { name = name }) .. "\n",
+      [stem .. ".cl"] = assert(files.shipped("templates/new/source.cl")).text,
+    }
+    local paths = tables.keys(outputs)
+    for _, path in ipairs(paths) do
+      if files.absolute(path) then mistake.fail("%s exists already; nothing was written", path) end
+    end
+    files.write_all(outputs)
+    io.stderr:write(("Next: hone tune %s.lua --time 20s\n"):format(stem))
+    return { text = table.concat(paths, "\n") .. "\n", data = { files = paths } }
+  end,
+}

@@ -69,16 +69,15 @@ local function normal_scores(times)
 end
 
 ---@class Model
----@field search table
----@field started Configuration[] all that the search has measured or is measuring, in order
+---@field loop Loop
+---@field random function
 ---@field features Feature[]
 ---@field process table
 ---@field pool Configuration[] the process's candidates
 ---@field number table<Configuration, integer> each one's place in the pool
 ---@field observed Configuration[]
----@field times table<Configuration, number> infinite for a failure
----@field followed integer how much of `started` has been taken in
----@field learnt integer how much of the history has
+---@field followed integer how much of `loop.tried` has been taken in
+---@field fitted integer? the evaluations at the last fit
 local Model = {}
 Model.__index = Model
 
@@ -87,8 +86,8 @@ Model.__index = Model
 function Model:offer(configurations)
   local point = {}
   for _, configuration in ipairs(configurations) do
-    self.search.space:code(configuration)
-    if not self.number[configuration] and not self.search.tried(configuration) then self:add(configuration, point) end
+    self.loop.space:code(configuration)
+    if not self.number[configuration] and not self.loop:has_tried(configuration) then self:add(configuration, point) end
   end
 end
 
@@ -109,17 +108,24 @@ function Model:observe(configuration)
   self.observed[#self.observed + 1] = configuration
 end
 
----The started configurations that a new process should know: those in flight, the fastest, and some others.
+---@param configuration Configuration
+---@return number? ms infinite for a failure, and nothing while it is under way
+function Model:time(configuration)
+  local point = self.loop.points[configuration]
+  return point and (point.ms or math.huge)
+end
+
+---The tried configurations that a new process should know: those under way, the fastest, and some others.
 ---@return Configuration[]
 function Model:digest()
-  if #self.started <= FASTEST + SAMPLED then return self.started end
-  local order = tables.map(self.started, function(configuration, index)
-    return { configuration = configuration, ms = self.times[configuration] or 0, index = index }
+  if #self.loop.tried <= FASTEST + SAMPLED then return self.loop.tried end
+  local order = tables.map(self.loop.tried, function(configuration, index)
+    return { configuration = configuration, ms = self:time(configuration) or 0, index = index }
   end)
   table.sort(order, function(a, b) return a.ms < b.ms or a.ms == b.ms and a.index < b.index end)
   local kept = {}
   for place = 1, FASTEST + SAMPLED do
-    local drawn = place <= FASTEST and place or self.search.random(place, #order)
+    local drawn = place <= FASTEST and place or self.random(place, #order)
     kept[place], order[drawn] = order[drawn].configuration, order[place]
   end
   return kept
@@ -130,23 +136,20 @@ function Model:restart()
   self.process = new_process(
     tables.map(self.features, function(feature) return feature.slope end),
     tables.map(self.features, function(feature) return feature.step end))
-  self.pool, self.number, self.observed, self.followed = {}, {}, {}, #self.started
+  self.pool, self.number, self.observed, self.followed = {}, {}, {}, #self.loop.tried
   for _, configuration in ipairs(self:digest()) do self:observe(configuration) end
   self:offer(offered)
 end
 
 ---Takes in what has been started and measured since the last call.
 function Model:follow()
-  local history = self.search.history
-  if self.process and self.learnt == #history and self.followed == #self.started then return end
-  for index = self.learnt + 1, #history do
-    self.times[history[index].configuration] = history[index].ms or math.huge
-  end
-  if not self.process or #self.observed + #self.started - self.followed > FULL then self:restart() end
-  for index = self.followed + 1, #self.started do self:observe(self.started[index]) end
-  self.learnt, self.followed = #history, #self.started
+  local tried = self.loop.tried
+  if self.fitted == self.loop.evaluations and self.followed == #tried then return end
+  if not self.process or #self.observed + #tried - self.followed > FULL then self:restart() end
+  for index = self.followed + 1, #tried do self:observe(tried[index]) end
+  self.fitted, self.followed = self.loop.evaluations, #tried
   local times = {}
-  for index, configuration in ipairs(self.observed) do times[index] = self.times[configuration] end
+  for index, configuration in ipairs(self.observed) do times[index] = self:time(configuration) end
   self.process:fit(normal_scores(times))
 end
 
@@ -159,12 +162,12 @@ function Model:suggest(boldness)
   return self.pool[self.process:best(boldness)]
 end
 
----@param search table what the strategy sees
----@param started Configuration[] grows as the search goes on
+---@param loop Loop
+---@param random function
 ---@return Model
-function model.new(search, started)
-  local self = { search = search, started = started, features = {}, pool = {}, times = {}, learnt = 0 }
-  for _, parameter in ipairs(search.space.parameters) do tables.append(self.features, features_of(parameter)) end
+function model.new(loop, random)
+  local self = { loop = loop, random = random, features = {}, pool = {} }
+  for _, parameter in ipairs(loop.space.parameters) do tables.append(self.features, features_of(parameter)) end
   setmetatable(self, Model):follow()
   return self
 end

@@ -46,7 +46,7 @@ function replay.run(recording, request, observer)
   local loop = search.new(recording.space, evaluator(recording, request.width or 1), budget, function(point)
     if observer then observer:point(point) end
   end)
-  if observer then observer:watch(loop) end
+  if observer then observer:watch(loop, nil) end
   if request.log then request.log:watch(loop, request.labels or {}) end
   return loop, strategies.run(request.strategy, loop, { random = random, known = {} })
 end
@@ -58,8 +58,8 @@ end
 ---@return number
 function replay.fraction(recording, loop, evaluations)
   local best_ms = math.huge
-  for index = 1, math.min(evaluations, #loop.history) do
-    best_ms = math.min(best_ms, loop.history[index].ms or best_ms)
+  for index = 1, math.min(evaluations, loop.evaluations) do
+    best_ms = math.min(best_ms, recording.time(loop.tried[index]) or best_ms)
   end
   return recording.best_ms / best_ms
 end

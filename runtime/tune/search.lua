@@ -20,7 +20,7 @@ local search = {}
 ---@field started number
 ---@field evaluations integer finished
 ---@field points table<Configuration, Point>
----@field history { configuration: Configuration, ms: number?, status: string }[]
+---@field history { configuration: Configuration, ms: number?, status: string }[] the strategy's, to sort as it likes
 ---@field tried Configuration[] finished or under way, in the order in which they started
 ---@field hidden table<Configuration, Point> counted, but unknown to the strategy until it asks for them
 ---@field waiting boolean? for the evaluator
@@ -67,6 +67,12 @@ function Loop:record(configuration, point, hidden)
   self.on_point(point)
 end
 
+---@param configuration Configuration
+---@return boolean
+function Loop:has_tried(configuration)
+  return self.points[configuration] ~= nil or self.under_way[configuration] ~= nil
+end
+
 ---@return boolean
 function Loop:is_out_of_time()
   return system.interrupted() or system.seconds() >= self.budget.deadline
@@ -74,7 +80,7 @@ end
 
 ---@return boolean
 function Loop:is_exhausted()
-  return self.space.listed and #self.history + self.under_way_count >= #self.space
+  return self.space.listed and #self.tried >= #self.space
 end
 
 ---Whether another configuration may be started.
@@ -116,7 +122,7 @@ function Loop:submit(configuration)
   if self.hidden[configuration] and not self.points[configuration] then
     self:reveal(configuration, self.hidden[configuration])
   end
-  if self.points[configuration] or self.under_way[configuration] then return true end
+  if self:has_tried(configuration) then return true end
   self:collect_while(function() return self.under_way_count >= self.evaluator.width end)
   if not self:has_budget() then return false end
   self.under_way[configuration], self.under_way_count = true, self.under_way_count + 1

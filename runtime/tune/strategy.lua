@@ -58,6 +58,7 @@ for _, word in ipairs { "false", "no", "off", "0" } do SWITCH[word] = false end
 ---@return any
 local function option_value(name, text, default)
   if text == nil then return default end
+  ---@type Value?, string
   local value, expected = tonumber(text) or default == nil and text or nil, "a number"
   if type(default) == "string" then value = text end
   if type(default) == "boolean" then value, expected = SWITCH[text:lower()], "true or false" end
@@ -129,7 +130,7 @@ local function measuring(loop, on_start)
   end
   function search.tried(configuration)
     go_on_if(loop:has_budget()) -- or a hunt for something untried might never end
-    return loop.points[configuration] ~= nil or loop.under_way[configuration] ~= nil
+    return loop:has_tried(configuration)
   end
   function search.pending() return #uncollected end
   return search
@@ -150,7 +151,7 @@ local function call(chosen, loop, given, read)
   search.space, search.history, search.width = loop.space, loop.history, loop.evaluator.width
   search.random, search.known = given.random, given.known
   function search.best() return loop.best, loop.best and loop.points[loop.best].ms end
-  function search.model() return models.new(search, loop.tried) end
+  function search.model() return models.new(loop, given.random) end
   function search.progress()
     loop.progress_was_read = true
     return loop:progress()

@@ -135,6 +135,7 @@ test_scripts = \
 	t/t2000-candidates.sh \
 	t/t2010-store.sh \
 	t/t2020-campaigns.sh \
+	t/t2030-scale-out.sh \
 	t/t2100-show.sh \
 	t/t2500-own-kernels.sh \
 	t/t3000-replay.sh \

@@ -122,14 +122,19 @@ function mistake.protect(where, context, action, ...)
   return table.unpack(results, 2, results.n)
 end
 
+---A message handler that leaves mistakes alone.
+---@param problem any
+---@return Mistake|string
+function mistake.with_traceback(problem)
+  return mistake.is(problem) and problem or debug.traceback(tostring(problem), 2)
+end
+
 ---Runs a whole program.
 ---@param name string
 ---@param program fun(): integer?
 ---@return integer status
 function mistake.main(name, program)
-  local finished, result = xpcall(program, function(problem)
-    return mistake.is(problem) and problem or debug.traceback(tostring(problem), 2)
-  end)
+  local finished, result = xpcall(program, mistake.with_traceback)
   if finished then return result or 0 end
   local message = tostring(result)
   io.stderr:write(message:match("^[^\n:]+:%d+: ") and "" or name .. ": ", message, "\n")

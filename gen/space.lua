@@ -9,7 +9,12 @@ local space = {}
 
 ---@class Configuration read-only and interned; `c.NAME` reads a parameter
 
+---@class Shard one of `count` parts of a space, which together are the whole
+---@field index integer from 1
+---@field count integer
+
 ---@class Space
+---@field shard Shard|false
 ---@field parameters { name: string, values: Value[] }[] of all its forms
 ---@field listed boolean whether `#space` and `space[i]` are available
 ---@field subspaces Subspace[]
@@ -56,6 +61,7 @@ end
 ---@class SpaceOptions
 ---@field pinned Values? parameters held at one value; a form that lacks one is left out
 ---@field draw? fun(low: integer, high: integer): integer seeded random numbers
+---@field shard Shard?
 
 ---@param forms Form[]
 ---@param modes Values
@@ -73,6 +79,7 @@ function space.new(forms, modes, options)
   if #subspaces == 0 then return nil, reason end
   local self = {
     subspaces = subspaces, parameters = pool_parameters(subspaces), draw = options.draw, is_parameter = {},
+    shard = options.shard or false,
     interned = setmetatable({}, { __mode = "v" }), code_of = setmetatable({}, { __mode = "k" }),
   }
   for _, parameter in ipairs(self.parameters) do self.is_parameter[parameter.name] = true end
@@ -81,7 +88,8 @@ end
 
 function Space:__index(key)
   if key == "codes" then -- listed on first use: most callers want just one configuration
-    self.codes = list_codes(self.subspaces)
+    local codes = list_codes(self.subspaces)
+    self.codes = codes and self.shard and tables.filter(codes, function(code) return self:in_shard(code) end) or codes
     return self.codes
   end
   if key == "listed" then return self.codes ~= false end
@@ -92,6 +100,13 @@ end
 function Space:__len()
   if not self.codes then mistake.raise("the space is too large to list; use space:random()") end
   return #self.codes
+end
+
+---By a multiplicative hash, so that each shard has its share of every value of every parameter.
+---@param code integer
+---@return boolean
+function Space:in_shard(code)
+  return not self.shard or (code * 0x9e3779b97f4a7c15 >> 32) * self.shard.count >> 32 == self.shard.index - 1
 end
 
 ---@param code integer
@@ -135,7 +150,8 @@ end
 ---@param code integer
 ---@return Configuration?
 function Space:if_valid(subspace, code)
-  return subspace.grid:valid(code) and self:configuration(subspace.first + code) or nil
+  local whole = subspace.first + code
+  return subspace.grid:valid(code) and self:in_shard(whole) and self:configuration(whole) or nil
 end
 
 ---@param values Values
@@ -154,7 +170,8 @@ function Space:code_for(values)
   local subspace = self:subspace_of(values)
   if not subspace then return nil end
   local code, exact = subspace:encode(values)
-  return exact and subspace.grid:valid(code) and subspace.first + code or nil
+  local whole = subspace.first + code
+  return exact and subspace.grid:valid(code) and self:in_shard(whole) and whole or nil
 end
 
 ---@param values Values
@@ -166,12 +183,14 @@ end
 
 ---The valid configuration that is the fewest steps from these values; absent ones take their defaults.
 ---@param values Values
----@return Configuration? nothing if its form has no valid configuration
+---@return Configuration? nothing if its form has no valid configuration, or its shard none that is near
 function Space:nearest(values)
   values = tables.merge(values)
   local subspace = self:subspace_of(values) or self.subspaces[1]
   local code = subspace:nearest(subspace:encode(values))
-  return code and self:configuration(subspace.first + code)
+  local nearest = code and self:configuration(subspace.first + code)
+  if not nearest or self:in_shard(self:code(nearest)) then return nearest end
+  return self:neighbours(nearest)[1]
 end
 
 ---`configuration` with one parameter changed, if that is valid.
@@ -206,10 +225,10 @@ end
 function Space:random()
   if self.listed and #self > 0 then return self[self.draw(1, #self)] end
   local start = self.draw(1, #self.subspaces)
-  for offset = 1, #self.subspaces do
+  for offset = 1, #self.subspaces * (self.shard and 50 * self.shard.count or 1) do
     local subspace = self.subspaces[(start + offset) % #self.subspaces + 1]
     local code = subspace:draw_code(self.draw)
-    if code then return self:configuration(subspace.first + code) end
+    if code and self:in_shard(subspace.first + code) then return self:configuration(subspace.first + code) end
   end
   return mistake.raise("found no valid configuration; check the constraints and defaults") --[[@as Configuration]]
 end

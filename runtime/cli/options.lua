@@ -2,6 +2,7 @@
 local mistake = require "gen.mistake"
 local output = require "runtime.cli.output"
 local parse_words = require "native.options"
+local system = require "native.system"
 local tables = require "gen.tables"
 
 local options = {}
@@ -71,6 +72,25 @@ function options.one_of(names)
   return function(text) return names[tables.index_of(names, text:lower())], "one of " .. table.concat(names, ", ") end
 end
 
+---@param text string
+---@param earlier string[][]?
+---@return string[][]?
+---@return string
+local function launchers(text, earlier)
+  local words = system.words(text)
+  return words and #words > 0 and tables.append(earlier or {}, { words }) or nil, "a command and its arguments"
+end
+
+---@param text string
+---@return Shard?
+---@return string
+local function shard(text)
+  local index, count = text:match("^%s*(%d%d?%d?%d?)%s*/%s*(%d%d?%d?%d?)%s*$")
+  index, count = tonumber(index), tonumber(count)
+  return index and index >= 1 and index <= count and { index = index, count = count } or nil,
+    "I/N, where I runs from 1 to N, and N is at most 9999"
+end
+
 ---The options that several commands share.
 ---@type table<string, Option>
 options.common = {
@@ -82,6 +102,11 @@ options.common = {
     name = "device", letter = "d", value = "D",
     help = "an index or part of a name (default: the first GPU, or else the first device)",
   },
+  launcher = {
+    name = "launcher", value = "COMMAND", read = launchers,
+    help = "start workers elsewhere, as with 'ssh HOST'; give it once for each host",
+  },
+  shard = { name = "shard", value = "I/N", help = "take only the I-th of N parts of the space", read = shard },
   size = { name = "size", value = "m=...,n=...", help = "sizes (default: the spec's)", read = options.assignments },
   mode = {
     name = "mode", value = "transa=T,...", help = "modes (default: the first of each)", read = options.assignments,

@@ -55,13 +55,38 @@ function target.problem(spec, given)
   return problem
 end
 
----A pool of workers on the device; no store yet.
+---One of each kind of device that the words name, on this host or behind each launcher.
+---@param given table
+---@param pool Pool
+---@return Device[]
+function target.devices(given, pool)
+  local chosen = {}
+  for _, launcher in ipairs(given.launcher or { false }) do
+    tables.append(chosen, devices.choose(devices.list(pool, launcher or nil), given.device))
+  end
+  return devices.kinds(chosen)
+end
+
+---Puts the pool's workers on a device and its twins; there is no store yet.
+---@param given table
+---@param pool Pool
+---@param device Device
+---@return Lab
+function target.lab_on(given, pool, device)
+  local cores = 0
+  for _, host in ipairs(devices.hosts(device.twins)) do cores = cores + host.cores end
+  pool:seat(device.twins)
+  return { pool = pool, device = device, jobs = given.jobs or math.max(cores, #device.twins) }
+end
+
+---For commands that are about one kind of device.
 ---@param given table
 ---@return Lab
 function target.lab(given)
   local pool = pools.new(given.verbose)
-  local device = devices.choose(devices.list(pool), given.device)
-  return { pool = pool, device = device, jobs = given.jobs or device.host.cores }
+  local kinds = target.devices(given, pool)
+  if #kinds > 1 then mistake.usage("those are %d different devices, and this command takes one", #kinds) end
+  return target.lab_on(given, pool, kinds[1])
 end
 
 ---Why a device cannot run a spec at all, if it cannot.

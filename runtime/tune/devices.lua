@@ -2,10 +2,11 @@
 local mistake = require "gen.mistake"
 local plan = require "gen.plan"
 local tables = require "gen.tables"
+local workers = require "runtime.tune.worker"
 
 local devices = {}
 
----@class Device
+---@class Device: Seat
 ---@field index integer
 ---@field identity Identity
 ---@field reported_name string
@@ -15,6 +16,7 @@ local devices = {}
 ---@field facts table<string, integer>
 ---@field platform table<string, string|integer> features that are stored with each experiment
 ---@field host { cores: integer, memory_bytes: integer }
+---@field twins Device[] the identical ones that share its search, itself first
 
 ---Drivers' strings are not always UTF-8, which JSON and the store need.
 ---@param text string
@@ -24,12 +26,12 @@ local function legible(text)
 end
 
 ---@param pool Pool
+---@param launcher string[]?
 ---@return Device[]
-function devices.list(pool)
-  local greeting = pool:run(function(worker)
-    worker:stop()
-    return worker:start { build = 60, run = 60 }
-  end)
+function devices.list(pool, launcher)
+  pool:seat { { launcher = launcher } }
+  local greeting = pool:run(function(worker) return worker:start() end)
+  local host = { cores = greeting.host[1], memory_bytes = greeting.host[2] }
   if #greeting.devices == 0 then
     mistake.fail("no OpenCL device was found. Install your GPU's OpenCL driver, or PoCL (pocl-opencl-icd) for the CPU")
   end
@@ -46,19 +48,16 @@ function devices.list(pool)
       identity = { type = fields[2], vendor = legible(fields[3]), architecture = fields[4], name = legible(fields[5]) },
       reported_name = legible(fields[6]), driver = legible(fields[7]), extensions = extensions,
       memory_bytes = fields[9], facts = facts,
-      host = { cores = greeting.host[1], memory_bytes = greeting.host[2] },
+      host = host, launcher = launcher, signature = workers.signature(fields),
     }
   end)
 end
 
----A device by index or by part of its name; by default the first GPU, or else the first device.
+---The device with an index, or the identical ones whose name holds `wanted`.
 ---@param all Device[]
----@param wanted string?
----@return Device
-function devices.choose(all, wanted)
-  if not wanted then
-    return tables.filter(all, function(device) return device.identity.type == "gpu" end)[1] or all[1]
-  end
+---@param wanted string
+---@return Device[]
+local function matching(all, wanted)
   local function named(device)
     return (device.reported_name .. " " .. device.identity.name):lower():find(wanted:lower(), 1, true)
   end
@@ -73,7 +72,44 @@ function devices.choose(all, wanted)
     mistake.usage("%s '%s'; the devices are:%s",
       #found == 0 and "no device matches" or "several devices match", wanted, table.concat(listed))
   end
-  return found[1]
+  return found
+end
+
+---The devices that a list of indices and names stands for. By default, the first GPU, or else the first device.
+---@param all Device[]
+---@param wanted string?
+---@return Device[]
+function devices.choose(all, wanted)
+  if not wanted then
+    return { tables.filter(all, function(device) return device.identity.type == "gpu" end)[1] or all[1] }
+  end
+  if wanted:lower() == "all" then return all end
+  local chosen = {}
+  for item in wanted:gmatch("[^,%s][^,]*") do tables.append(chosen, matching(all, item:match("^.*%S"))) end
+  if #chosen == 0 then mistake.usage("--device names none") end
+  return tables.filter(all, function(device) return tables.index_of(chosen, device) end)
+end
+
+---One device of each kind, with its twins.
+---@param chosen Device[]
+---@return Device[]
+function devices.kinds(chosen)
+  local first_of = {}
+  return tables.filter(chosen, function(device)
+    local first = first_of[device.signature] or device
+    first_of[device.signature], first.twins = first, tables.append(first.twins or {}, { device })
+    return first == device
+  end)
+end
+
+---@param twins Device[]
+---@return { cores: integer }[]
+function devices.hosts(twins)
+  local hosts = {}
+  for _, device in ipairs(twins) do
+    if not tables.index_of(hosts, device.host) then hosts[#hosts + 1] = device.host end
+  end
+  return hosts
 end
 
 ---The first of the extensions that a device lacks.

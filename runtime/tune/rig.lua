@@ -4,6 +4,7 @@ local bundle = require "runtime.tune.bundle"
 local catalogue = require "gen.catalogue"
 local data = require "gen.data"
 local db = require "gen.db"
+local devices = require "runtime.tune.devices"
 local emit = require "gen.emit"
 local files = require "gen.files"
 local forms = require "gen.form"
@@ -13,6 +14,7 @@ local mistake = require "gen.mistake"
 local plan = require "gen.plan"
 local reference = require "runtime.tune.reference"
 local sandbox = require "gen.sandbox"
+local stores = require "runtime.tune.store"
 local tables = require "gen.tables"
 local tree = require "gen.tree"
 local variants = require "gen.variant"
@@ -27,7 +29,7 @@ local MAIN_SLOT, PROBE_SLOT = 0, 1
 ---@field conditions Conditions
 ---@field slot integer a worker holds one trial in each
 ---@field data Data
----@field checked table<string, boolean> digests of the fallback's output that the reference has seen
+---@field checked table<string, true|table> by digest of the fallback's output; see `Rig:vouch`
 ---@field fallback_ms number?
 
 ---@class Rig
@@ -41,6 +43,14 @@ local MAIN_SLOT, PROBE_SLOT = 0, 1
 local Rig = {}
 Rig.__index = Rig
 
+---A worker elsewhere cannot read this host's bundles, so it gets their rows among the built-in ones.
+---@param spec Spec
+---@return Row[]
+local function with_users_rows(spec)
+  local rows = bundle.rows_of(stores.exists() and stores.open():rows() or {}, spec)
+  return db.merge(db.shipped(), tables.filter(rows, function(row) return catalogue.from_row(spec, row) end))
+end
+
 ---@param spec Spec
 ---@param device Device
 ---@param options { time_limit: number?, use_cache: boolean?, unverified: boolean? }
@@ -49,7 +59,8 @@ function rig.new(spec, device, options)
   if options.unverified and spec.source.shipped then mistake.usage("--no-verify is only for kernels of your own") end
   local all = emit.with_callees({ spec })
   local requests = tables.map(all, function(each)
-    local request = bundle.tree(each, catalogue.entries(each, db.shipped()), interface.write(each, {}))
+    local rows = device.launcher and with_users_rows(each) or db.shipped()
+    local request = bundle.tree(each, catalogue.entries(each, rows), interface.write(each, {}))
     local places = tables.map(tables.keys(each.callees), function(name)
       return tables.index_of(all, each.callees[name]) - 1
     end)
@@ -69,7 +80,7 @@ end
 ---@param worker Worker
 function Rig:attach(worker)
   if worker.state.rig == self then return end
-  worker:demand({ "open", self.device.index, self.use_cache or false }, self:limits())
+  worker:demand({ "open", worker.seat.index, self.use_cache or false, not self.device.launcher }, self:limits())
   for _, request in ipairs(self.tables) do worker:demand(request, self:limits()) end
   worker.state = { rig = self }
 end
@@ -123,12 +134,32 @@ function Rig:check_by_kernel(worker, trial, limits)
     disagrees and "the fallback disagrees with this reference" or "the reference kernel fails", traced, trial.problem)
 end
 
+---Checks a worker's expected output against the reference, unless one with the same output has done so, or is doing
+---so and has not been lost. A failure ends the command.
+---@param worker Worker
+---@param trial Trial
+function Rig:vouch(worker, trial)
+  local held = worker.state[trial.slot]
+  local checker = trial.checked[held.digest]
+  if self.unverified or checker == true or checker and checker.worker.state == checker.state then return end
+  trial.checked[held.digest] = { worker = worker, state = worker.state }
+  if self.spec.reference_form then
+    self:check_by_kernel(worker, trial, held.limits)
+  else
+    reference.check(trial.problem, trial.conditions, trial.data, function(argument, first, count)
+      return worker:demand({ "read", trial.slot, argument, first, count }, held.limits).elements
+    end)
+  end
+  trial.checked[held.digest] = true
+end
+
 ---Has a worker make a trial's data and run the fallback on it, and checks that against the reference.
 ---@param worker Worker
 ---@param trial Trial
 function Rig:establish(worker, trial)
   self:attach(worker)
-  if worker.state[trial.slot] == trial then return end
+  local held = worker.state[trial.slot]
+  if held and held.trial == trial then return self:vouch(worker, trial) end
   local conditions, limits = trial.conditions, {
     build = FALLBACK_SECONDS, run = self.time_limit and 10 * self.time_limit or FALLBACK_SECONDS,
   }
@@ -138,14 +169,9 @@ function Rig:establish(worker, trial)
     conditions.cold or false, trial.data.node,
   }, limits)
   if reply.status ~= "ok" then self:blame_fallback(trial, reply) end
-  worker.state[trial.slot], trial.fallback_ms = trial, tonumber(reply.busy[1])
-  if self.unverified or trial.checked[reply.digest[1]] then return end
-  -- Marked first, so that workers with the same output do not repeat the check. A failure ends the command.
-  trial.checked[reply.digest[1]] = true
-  if self.spec.reference_form then return self:check_by_kernel(worker, trial, limits) end
-  reference.check(trial.problem, conditions, trial.data, function(argument, first, count)
-    return worker:demand({ "read", trial.slot, argument, first, count }, limits).elements
-  end)
+  worker.state[trial.slot] = { trial = trial, digest = reply.digest[1], limits = limits }
+  trial.fallback_ms = tonumber(reply.busy[1])
+  self:vouch(worker, trial)
 end
 
 ---@param candidates Variant[]
@@ -288,7 +314,8 @@ function Rig:room_for_workers(problem)
   local on_device = self.device.memory_bytes * 0.8 / (3 * bytes + overhead)
   local on_host = self.device.host.memory_bytes * 0.8 / (
     (self.device.identity.type == "gpu" and 4 or 7) * bytes + overhead)
-  return math.max(math.floor(math.min(on_device, on_host)), 1)
+  local function in_all(room, places) return math.max(math.floor(room), 1) * #places end
+  return math.min(in_all(on_device, self.device.twins), in_all(on_host, devices.hosts(self.device.twins)))
 end
 
 return rig

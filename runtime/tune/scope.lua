@@ -39,17 +39,17 @@ end
 
 ---@param problem Problem
 ---@param device Device
----@param pinned Values
----@param random function
+---@param options SpaceOptions
 ---@param every_form boolean? those that suit other devices too
 ---@return Space
-function scope.space(problem, device, pinned, random, every_form)
-  local forms = scope.pinned_forms(problem.spec, pinned) or tables.filter(problem.spec.forms, function(form)
+function scope.space(problem, device, options, every_form)
+  local pinned = scope.pinned_forms(problem.spec, options.pinned or {})
+  local forms = pinned or tables.filter(problem.spec.forms, function(form)
     return (every_form or (form.suits or device.identity.type) == device.identity.type)
       and not devices.lacks(device, form.extensions)
   end)
   local function narrowed(form) return restricted(form, problem, device) end
-  local space, reason = spaces.new(tables.map(forms, narrowed), problem.modes, { pinned = pinned, draw = random })
+  local space, reason = spaces.new(tables.map(forms, narrowed), problem.modes, options)
   if not space then mistake.usage("%s", reason or ("no form of %s suits this device"):format(problem.spec.name)) end
   return space
 end

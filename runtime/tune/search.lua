@@ -1,4 +1,5 @@
 -- The search loop. It keeps the budget, answers repeats, and feeds an evaluator; a strategy only proposes.
+local mistake = require "gen.mistake"
 local system = require "native.system"
 
 local search = {}
@@ -24,6 +25,7 @@ local search = {}
 ---@field tried Configuration[] finished or under way, in the order in which they started
 ---@field hidden table<Configuration, Point> counted, but unknown to the strategy until it asks for them
 ---@field waiting boolean? for the evaluator
+---@field failure Mistake? of the evaluator, which ends the search
 ---@field progress_was_read boolean? by the strategy
 ---@field under_way table<Configuration, boolean>
 ---@field under_way_count integer
@@ -75,7 +77,7 @@ end
 
 ---@return boolean
 function Loop:is_out_of_time()
-  return system.interrupted() or system.seconds() >= self.budget.deadline
+  return self.failure ~= nil or system.interrupted() or system.seconds() >= self.budget.deadline
 end
 
 ---@return boolean
@@ -98,13 +100,23 @@ function Loop:progress()
   return math.min(math.max(self.evaluations / most, by_time), 1)
 end
 
+---Calls the evaluator. Its mistakes, such as a full disk, are not the strategy's to catch.
+---@param method function
+---@param ... any
+---@return any ...
+function Loop:evaluate(method, ...)
+  local sound, first, second = xpcall(method, mistake.with_traceback, self.evaluator, ...)
+  if sound then return first, second end
+  self.failure = first
+end
+
 ---Takes results for as long as `wanted` says and time allows.
 ---@param wanted fun(): any
 ---@return boolean in_time
 function Loop:collect_while(wanted)
   self.waiting = true
   while wanted() and not self:is_out_of_time() do
-    local configuration, point = self.evaluator:collect()
+    local configuration, point = self:evaluate(self.evaluator.collect)
     if configuration and point then
       self.under_way_count = self.under_way_count - 1
       self:record(configuration, point)
@@ -127,7 +139,7 @@ function Loop:submit(configuration)
   if not self:has_budget() then return false end
   self.under_way[configuration], self.under_way_count = true, self.under_way_count + 1
   self.tried[#self.tried + 1], self.waiting = configuration, true
-  self.evaluator:submit(configuration, self.best_ms)
+  self:evaluate(self.evaluator.submit, configuration, self.best_ms)
   self.waiting = false
   return true
 end

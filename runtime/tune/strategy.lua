@@ -189,13 +189,14 @@ end
 ---@param chosen Strategy
 ---@param loop Loop
 ---@param given Given
----@return Mistake? problem in the strategy; what it measured is kept
+---@return Mistake? problem in the strategy or the evaluator; what it measured is kept
 function strategy.run(chosen, loop, given)
   if not loop:has_budget() then return nil end
   local thread, read = coroutine.create(call), {}
   local overstayed = guard(thread, loop)
   local sound, problem = coroutine.resume(thread, chosen, loop, given, read)
   loop:finish()
+  if loop.failure then return loop.failure end
   if sound then sound, problem = pcall(check_options, chosen, read) end
   return not sound and not overstayed() and problem or nil
 end

@@ -12,6 +12,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <wordexp.h>
 
 extern char **environ;
 
@@ -93,6 +94,9 @@ static int spawn(lua_State *L)
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return luaL_fileresult(L, 0, program);
     child->socket = ends[0];
+    /* A launcher that has stopped reading must not hold up the tuner for ever. */
+    setsockopt(child->socket, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_sec = 30},
+               sizeof(struct timeval));
     int error = start(child, argv, ends[1]);
     close(ends[1]);
     if (error == 0)
@@ -125,11 +129,17 @@ static int receive_text(lua_State *L)
     return 1;
 }
 
-/* child:stop(): kills it and its own children, and says how it ended */
+/* child:stop([seconds]): kills it and its own children, after that long to end by itself, and says how it
+ * ended */
 static int stop(lua_State *L)
 {
     struct child *child = luaL_checkudata(L, 1, "native.child");
     int status = 0;
+    int grace_ms = (int)(1000 * luaL_optnumber(L, 2, 0));
+    if (child->pid > 0 && grace_ms > 0) {
+        kill(child->pid, SIGTERM);
+        poll(&(struct pollfd){child->socket, 0, 0}, 1, grace_ms);
+    }
     if (child->pid > 0) {
         kill(-child->pid, SIGKILL);
         waitpid(child->pid, &status, 0);
@@ -160,12 +170,28 @@ static int wait_for_any(lua_State *L)
     return 0;
 }
 
+/* words(text): split as a shell would, but with no command run; or nothing if it is more than words */
+static int split_words(lua_State *L)
+{
+    wordexp_t words;
+    if (wordexp(luaL_checkstring(L, 1), &words, WRDE_NOCMD) != 0)
+        return 0;
+    lua_createtable(L, (int)words.we_wordc, 0);
+    for (size_t i = 0; i < words.we_wordc; i++) {
+        lua_pushstring(L, words.we_wordv[i]);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    wordfree(&words);
+    return 1;
+}
+
 int luaopen_native_system(lua_State *L)
 {
     static const luaL_Reg methods[] = {
         {"send", send_text}, {"receive", receive_text}, {"stop", stop}, {"__gc", stop}, {NULL, NULL}};
     static const luaL_Reg functions[] = {{"spawn", spawn},
                                          {"wait", wait_for_any},
+                                         {"words", split_words},
                                          {"seconds", seconds},
                                          {"catch_interrupt", catch_interrupt},
                                          {"interrupted", interrupted},

@@ -23,6 +23,7 @@ local GRACE_SECONDS = 60 -- past the time, in which siblings are still started
 ---@field strategy Strategy
 ---@field seed integer
 ---@field pinned Values
+---@field shard Shard?
 ---@field evaluations number
 ---@field seconds number
 ---@field time_limit number?
@@ -157,6 +158,7 @@ function tuning.method(request)
     settings = {
       set = tables.assignments(request.pinned), options = next(options) and tables.assignments(options),
       time_limit = request.time_limit, cold = request.cold, unverified = request.unverified,
+      shard = request.shard and request.shard.index .. "/" .. request.shard.count,
     },
   }
 end
@@ -192,7 +194,9 @@ end
 ---@return Result
 function tuning.run(lab, request, observer)
   local problem, started = request.problem, system.seconds()
-  local space = scope.space(problem, lab.device, request.pinned, data.random(request.seed))
+  local space = scope.space(problem, lab.device, {
+    pinned = request.pinned, draw = data.random(request.seed), shard = request.shard,
+  })
   local rig = rigs.new(problem.spec, lab.device, { time_limit = request.time_limit, unverified = request.unverified })
   lab.pool:resize(math.min(lab.jobs, rig:room_for_workers(problem)))
   local experiment = experiments.new(lab, rig, problem, tuning.method(request))

@@ -20,7 +20,8 @@ return {
   summary = "Check and time the call that a program would get",
   operand = "KERNEL",
   options = {
-    common.precision, common.size, common.mode, common.device, common.time_limit, common.no_verify, common.verbose,
+    common.precision, common.size, common.mode, common.device, common.launcher, common.time_limit, common.no_verify,
+    common.verbose,
   },
   run = function(given)
     local problem, lab = target.problem(target.spec(given), given), target.lab(given)

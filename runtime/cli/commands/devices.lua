@@ -1,3 +1,4 @@
+local common = require("runtime.cli.options").common
 local devices = require "runtime.tune.devices"
 local output = require "runtime.cli.output"
 local pools = require "runtime.tune.pool"
@@ -6,9 +7,12 @@ local tables = require "gen.tables"
 ---@type Command
 return {
   summary = "List the OpenCL devices as selection sees them",
-  options = {},
-  run = function()
-    local all = devices.list(pools.new())
+  options = { common.launcher },
+  run = function(given)
+    local all = {}
+    for _, launcher in ipairs(given.launcher or { false }) do
+      tables.append(all, devices.list(pools.new(), launcher or nil))
+    end
     local rows = tables.map(all, function(device)
       local identity, facts = device.identity, device.facts
       return {

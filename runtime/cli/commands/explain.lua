@@ -25,7 +25,7 @@ return {
   summary = "Say which row a problem gets, and why",
   operand = "KERNEL",
   options = {
-    common.precision, common.size, common.mode, common.device,
+    common.precision, common.size, common.mode, common.device, common.launcher,
     { name = "all", help = "also list the rows after the chosen one" },
   },
   run = function(given)

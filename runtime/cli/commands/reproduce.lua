@@ -24,7 +24,9 @@ local SAME_WITHIN = 0.08
 local function choose_device(pool, recorded, wanted)
   local all = devices.list(pool)
   local same = tables.filter(all, function(device) return device.identity.name == recorded.device end)[1]
-  return not wanted and same or devices.choose(all, wanted)
+  local device = not wanted and same or devices.choose(all, wanted)[1]
+  pool:seat { device }
+  return device
 end
 
 ---@param store Store

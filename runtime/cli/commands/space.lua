@@ -9,11 +9,14 @@ local target = require "runtime.cli.target"
 return {
   summary = "List or count a kernel's valid configurations",
   operand = "KERNEL",
-  options = { common.precision, common.mode, common.set, { name = "count", help = "print only how many there are" } },
+  options = {
+    common.precision, common.mode, common.set, common.shard, { name = "count", help = "print only how many there are" },
+  },
   run = function(given)
     local spec, pinned = target.spec(given), given.set or {}
     local modes = target.usable(spec:complete_modes(given.mode or {}))
-    local space = target.usable(spaces.new(scope.pinned_forms(spec, pinned) or spec.forms, modes, { pinned = pinned }))
+    local forms = scope.pinned_forms(spec, pinned) or spec.forms
+    local space = target.usable(spaces.new(forms, modes, { pinned = pinned, shard = given.shard }))
     if not space.listed then
       mistake.fail("the space is too large to list or count; narrow it with --set. It can still be tuned")
     end

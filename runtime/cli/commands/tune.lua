@@ -4,6 +4,7 @@ local many = require "runtime.cli.tune.many"
 local mistake = require "gen.mistake"
 local one = require "runtime.cli.tune.one"
 local options = require "runtime.cli.options"
+local pools = require "runtime.tune.pool"
 local progress = require "runtime.cli.progress"
 local replay = require "runtime.cli.tune.replay"
 local stores = require "runtime.tune.store"
@@ -29,6 +30,41 @@ local function read_request(given, usual_seconds)
   }
 end
 
+---Of several tasks, a shard takes every N-th. Of a single one, it takes a part of the space.
+---@param tasks Task[]
+---@param shard Shard?
+---@return Task[]
+---@return Shard?
+local function share_out(tasks, shard)
+  if not shard or #tasks == 1 then return tasks, shard end
+  return tables.map(tasks, function(task, index) return (index - shard.index) % shard.count == 0 and task end), nil
+end
+
+---@param tasks Task[]
+---@param device Device
+---@return Task[] copies, for the results on that device
+local function on_device(tasks, device)
+  return tables.map(tasks, function(task)
+    return tables.merge(task, { skipped = task.skipped or target.obstacle(task.problem.spec, device) })
+  end)
+end
+
+---@param reports Report[] one for each kind of device
+---@param kinds Device[]
+---@return Report
+local function joined(reports, kinds)
+  local evaluations, texts = 0, {}
+  for index, report in ipairs(reports) do
+    evaluations = evaluations + report.data.evaluations
+    texts[index] = ("== %s\n%s"):format(kinds[index].reported_name, report.text)
+  end
+  local failures = tables.map(reports, function(report) return report.failure and tostring(report.failure) end)
+  return {
+    text = table.concat(texts, "\n"), failure = #failures > 0 and table.concat(failures, "\n") or nil,
+    data = { evaluations = evaluations, devices = tables.map(reports, function(report) return report.data end) },
+  }
+end
+
 ---@param given table
 ---@return Report
 local function run(given)
@@ -37,18 +73,26 @@ local function run(given)
     mistake.usage("tune needs a KERNEL, `all`, --workload or --replay; see `hone tune --help`")
   end
   local shapes = given.workload and workload.read(given)
-  local tasks = shapes and {} or list_tasks(given)
+  local listed = shapes and {} or list_tasks(given)
+  local tasks, shard = share_out(listed, given.shard)
   local request = read_request(given, shapes and WORKLOAD_SECONDS or SECONDS_FOR_EACH * #tasks)
-  local lab = target.lab(given)
-  for _, task in ipairs(tasks) do task.skipped = task.skipped or target.obstacle(task.problem.spec, lab.device) end
+  local pool = pools.new(given.verbose)
+  local kinds = target.devices(given, pool)
 
   local log <close> = logs.open(given.log, { given.workload })
   local shown <close> = progress.new()
-  request.log, lab.store, lab.pool.on_tick = log, stores.open(), function() shown:tick() end
+  local store, reports = stores.open(), {}
+  request.log, request.shard = log, shard
+  pool.on_tick, pool.on_warning = function() shown:tick() end, function(text) shown:say("hone: " .. text) end
   system.catch_interrupt()
-  if shapes then return workload.tune(lab, shapes, request, shown) end
-  if #tasks == 1 then return one.tune(lab, tasks[1], request, shown) end
-  return many.tune(lab, tasks, request, shown)
+  for index, device in ipairs(kinds) do
+    local lab = tables.merge(target.lab_on(given, pool, device), { store = store })
+    reports[index] = shapes and workload.tune(lab, shapes, request, shown)
+      or #listed == 1 and one.tune(lab, on_device(tasks, device)[1], request, shown)
+      or many.tune(lab, on_device(tasks, device), request, shown)
+    if system.interrupted() then break end
+  end
+  return #kinds == 1 and reports[1] or joined(reports, kinds)
 end
 
 ---@type Command
@@ -69,13 +113,16 @@ return {
     },
     {
       name = "time", value = "T", read = options.duration,
-      help = "take about this long in all (default: 60s a problem, or no limit with --evals or exhaustive)",
+      help = "take about this long on each kind of device (default: 60s a problem; none with --evals or exhaustive)",
     },
     { name = "cold", help = "hide all earlier results from the strategy, and measure everything afresh" },
     { name = "workload", value = "FILE", help = "tune what a trace or a list of shapes spends its time on (in 10m)" },
     { name = "replay", value = "FILE|ID", help = "search a recorded space or a stored experiment, with no device" },
     { name = "tag", value = "A,B", help = "label the experiments, for `hone show --tag`", read = options.words },
-    common.log, common.seed, common.device, common.jobs, common.time_limit, common.no_verify, common.verbose,
+    tables.merge(common.device, { value = "D,...|all", help = "indices or parts of names (default: the first GPU)" }),
+    common.launcher,
+    tables.merge(common.shard, { help = "take only the I-th of N parts of the space, or of the list of problems" }),
+    common.log, common.seed, common.jobs, common.time_limit, common.no_verify, common.verbose,
   },
   run = run,
 }

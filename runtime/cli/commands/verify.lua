@@ -25,11 +25,11 @@ local common = options.common
 local function sampled(problem, device, given)
   local spec, random, checks = problem.spec, data.random(given.seed or 1), {}
   local all_modes, pinned = given.mode and { problem.modes } or spec:all_modes(), given.set or {}
-  local subspaces = scope.space(problem, device, pinned, random, true).subspaces
+  local subspaces = scope.space(problem, device, { pinned = pinned }, true).subspaces
   for attempt = 0, given.sample * #subspaces - 1 do
     local own = problems.new(spec, problem.sizes, all_modes[random(#all_modes)])
     local in_form = tables.merge(pinned, { FORM = subspaces[attempt % #subspaces + 1].form.name })
-    local space = scope.space(own, device, in_form, random)
+    local space = scope.space(own, device, { pinned = in_form, draw = random })
     if not space.listed or #space > 0 then
       checks[#checks + 1] = { problem = own, variant = variants.expand(spec, own.modes, tables.merge(space:random())) }
     end
@@ -44,7 +44,7 @@ end
 ---@return Check[]
 local function nearest_to_defaults(problem, device, given)
   local spec = problem.spec
-  local form = scope.space(problem, device, given.set, data.random(1), true).subspaces[1].form
+  local form = scope.space(problem, device, { pinned = given.set }, true).subspaces[1].form
   return tables.map(given.mode and { problem.modes } or spec:all_modes(), function(modes)
     local values = target.usable(variants.default_values(form, modes, given.set))
     return { problem = problems.new(spec, problem.sizes, modes), variant = variants.expand(spec, modes, values) }
@@ -98,7 +98,7 @@ return {
       name = "sample", value = "N", help = "check this many configurations at random, from every form",
       read = options.integer(1),
     },
-    common.seed, common.device, common.jobs, common.time_limit, common.verbose,
+    common.seed, common.device, common.launcher, common.jobs, common.time_limit, common.verbose,
   },
   run = function(given)
     local problem, lab = target.problem(target.spec(given), given), target.lab(given)

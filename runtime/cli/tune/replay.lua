@@ -8,7 +8,7 @@ local replay = require "runtime.tune.replay"
 local strategies = require "runtime.tune.strategy"
 local system = require "native.system"
 
-local FOR_DEVICES = { "precision", "size", "mode", "device", "time_limit", "workload" }
+local FOR_DEVICES = { "precision", "size", "mode", "device", "launcher", "shard", "time_limit", "workload" }
 
 ---@param recording Recording
 ---@param loop Loop

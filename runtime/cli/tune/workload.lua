@@ -13,6 +13,7 @@ local command = {}
 ---@return Shape[]
 function command.read(given)
   if given.size then mistake.usage("--workload gives the sizes; leave out --size") end
+  if given.shard then mistake.usage("--workload shares out its own time; leave out --shard") end
   local named = given[1] ~= "all" and given[1]
   local spec = target.spec(tables.merge(given, { named or "xgemm" }))
   local modes = target.usable(spec:complete_modes(given.mode or {}))

@@ -1,4 +1,4 @@
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for sched_getaffinity */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for sched_getaffinity and POLLRDHUP */
 #include "worker.h"
 
 #include <poll.h>
@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+enum { ORPHAN_SECONDS = 5 };
 
 static const struct {
     const char *name;
@@ -79,12 +81,15 @@ static void serve(struct worker *worker, const char *line, size_t size)
     hone_free_tree(request);
 }
 
-/* A worker that is stuck in a kernel must not outlive its tuner. */
-static void *exit_with_tuner(void *unused)
+/* Tells the tuner every second that the worker is alive, and ends one that is stuck in a kernel when its
+ * tuner has gone. Some launchers show that only by closing the input. */
+static void *keep_watch(void *unused)
 {
-    struct pollfd output = {STDOUT_FILENO, 0, 0};
-    while (poll(&output, 1, -1) < 0)
-        continue;
+    struct pollfd output = {STDOUT_FILENO, 0, 0}, input = {STDIN_FILENO, POLLRDHUP, 0};
+    for (int orphaned = 0; orphaned < ORPHAN_SECONDS && poll(&output, 1, 1000) <= 0;) {
+        orphaned += poll(&input, 1, 0) > 0;
+        send_message("alive", "", "");
+    }
     _exit(1);
     return unused;
 }
@@ -108,7 +113,7 @@ int main(int argc, char **argv)
     }
     pin_pocl_threads();
     pthread_t watchdog;
-    if (pthread_create(&watchdog, NULL, exit_with_tuner, NULL) != 0)
+    if (pthread_create(&watchdog, NULL, keep_watch, NULL) != 0)
         return 1;
     char *line = NULL;
     size_t capacity = 0;

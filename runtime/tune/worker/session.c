@@ -126,10 +126,15 @@ static int64_t count_twins(const struct worker *worker, int64_t index)
     return twins;
 }
 
-/* (open DEVICE USE-CACHE) starts afresh, with the bundles as they now are. A worker keeps to one device. */
+/* (open DEVICE CACHE BUNDLES) starts afresh, with the bundles as they now are. A worker keeps to one device.
+ */
 hone_status handle_open(struct worker *worker, struct hone_node **request)
 {
-    static const char *const no_cache[] = {"cache", "", NULL};
+    const char *options[5] = {NULL}, **option = options;
+    if (!hone_integer_at(*request, 1))
+        *option++ = "cache", *option++ = "";
+    if (!hone_integer_at(*request, 2))
+        *option++ = "bundles", *option++ = "";
     int64_t index = hone_integer_at(*request, 0);
     close_handle(worker);
     if (index < 0 || index >= worker->device_count ||
@@ -138,8 +143,7 @@ hone_status handle_open(struct worker *worker, struct hone_node **request)
     worker->device = worker->devices[index];
     if (!worker->context && !(worker->context = clCreateContext(NULL, 1, &worker->device, NULL, NULL, NULL)))
         return HONE_OPENCL_ERROR;
-    hone_status status = hone_open(worker->context, worker->device,
-                                   hone_integer_at(*request, 1) ? NULL : no_cache, &worker->handle);
+    hone_status status = hone_open(worker->context, worker->device, options, &worker->handle);
     if (status != HONE_OK || worker->lock >= 0)
         return status;
     worker->shares_cpu = strcmp(worker->handle->device.identity.type, "gpu") != 0 &&

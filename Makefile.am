@@ -143,6 +143,8 @@ test_scripts = \
 	t/t3020-spaces.sh \
 	t/t4110-gemm-gpu.sh \
 	t/t4120-gemm-cpu.sh \
+	t/t4210-stream-spaces.sh \
+	t/t4220-precisions.sh \
 	t/t9000-manual.sh \
 	t/t9010-build.sh \
 	t/t9100-bench.sh
@@ -151,6 +153,7 @@ EXTRA_DIST += t/lib.sh t/fixtures t/bench/tuning.sh $(test_scripts)
 
 # Each is built from the source of its name. Those that reach inside the library link the runtime itself.
 check_PROGRAMS = t/t1000-gemm t/t1010-arguments t/t1020-plans t/t1030-cache t/t1040-selection t/t1050-search
+check_PROGRAMS += t/t4200-stream
 LDADD = t/libharness.a libhone.la $(OPENCL_LIBS) -ldl
 t_t1040_selection_LDADD = t/libharness.a generated/hone_routines.lo libruntime.la
 t_t1050_search_LDADD = t/libharness.a libruntime.la

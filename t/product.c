@@ -2,10 +2,9 @@
 
 #include <hone.h>
 
-enum word { FLOAT32, FLOAT64, SIGNED8, SIGNED32, SHORT_FLOAT };
 enum { POISON = 0xff, GUARD = 64 };
 
-static const size_t word_bytes[] = {4, 8, 1, 4, 2};
+static const size_t word_bytes[] = {4, 8, 1, 4, 2, 2};
 
 /* Doubles get numbers whose products a float cannot hold. */
 static const struct {
@@ -15,7 +14,8 @@ static const struct {
 } precisions[PRECISIONS] = {
     {"single", FLOAT32, FLOAT32, 1, 9},         {"double", FLOAT64, FLOAT64, 1, 99999},
     {"complex-single", FLOAT32, FLOAT32, 2, 9}, {"complex-double", FLOAT64, FLOAT64, 2, 99999},
-    {"int8", SIGNED8, SIGNED32, 1, 127},        {"bfloat16", SHORT_FLOAT, SHORT_FLOAT, 1, 1},
+    {"int8", SIGNED8, SIGNED32, 1, 127},        {"bfloat16", SHORT_FLOAT, SHORT_FLOAT, 1, 9},
+    {"half", HALF_FLOAT, HALF_FLOAT, 1, 9},
 };
 
 union word_value {
@@ -27,9 +27,19 @@ union word_value {
     uint16_t bits16;
 };
 
+/* A normal half is a float with three bits less of exponent, and 13 less of fraction. */
+static const uint32_t HALF_REBIAS = (127 - 15) << 23, MAGNITUDE = 0x7fffffff;
+
+/* Drops the low bits of a float: to nearest, and ties to even. */
+static uint32_t shorten(uint32_t bits, int dropped)
+{
+    return (bits + (1U << (dropped - 1)) - 1 + (bits >> dropped & 1)) >> dropped;
+}
+
 static void put_word(enum word word, void *to, double value)
 {
     union word_value held = {.float64 = value};
+    const uint32_t bits = (union word_value){.float32 = (float)value}.bits32;
     if (word == FLOAT32)
         held.float32 = (float)value;
     else if (word == SIGNED8)
@@ -37,7 +47,10 @@ static void put_word(enum word word, void *to, double value)
     else if (word == SIGNED32)
         held.signed32 = (int32_t)value;
     else if (word == SHORT_FLOAT)
-        held.bits16 = (uint16_t)((union word_value){.float32 = (float)value}.bits32 >> 16);
+        held.bits16 = (uint16_t)shorten(bits, 16);
+    else if (word == HALF_FLOAT)
+        held.bits16 =
+            value == 0 ? 0 : (uint16_t)(bits >> 31 << 15 | shorten((bits & MAGNITUDE) - HALF_REBIAS, 13));
     memcpy(to, &held, word_bytes[word]);
 }
 
@@ -47,23 +60,23 @@ static double get_word(enum word word, const void *from)
     memcpy(&held, from, word_bytes[word]);
     if (word == SHORT_FLOAT)
         return (union word_value){.bits32 = (uint32_t)held.bits16 << 16}.float32;
+    if (word == HALF_FLOAT) {
+        const uint32_t magnitude = (held.bits16 & 0x7fffU) << 13;
+        const double size = (union word_value){.bits32 = magnitude ? magnitude + HALF_REBIAS : 0}.float32;
+        return held.bits16 >> 15 ? -size : size;
+    }
     return word == FLOAT32   ? held.float32
            : word == FLOAT64 ? held.float64
            : word == SIGNED8 ? held.signed8
                              : (double)held.signed32;
 }
 
-/* op(X), which is `rows` by `columns`. */
-struct operand {
-    enum word word;
-    size_t parts, rows, columns;
-    size_t down, across; /* the steps between elements */
-    size_t far, offset, ld, stride;
-    size_t bytes; /* from element `far` on */
-    unsigned char *image, *block;
-    double complex *values; /* dense, by batch and column */
-    cl_mem buffer;
-};
+static double as_stored(enum word word, double value)
+{
+    union word_value held;
+    put_word(word, &held, value);
+    return get_word(word, &held);
+}
 
 static size_t element_bytes(const struct operand *x)
 {
@@ -72,7 +85,7 @@ static size_t element_bytes(const struct operand *x)
 
 static unsigned char *element(const struct operand *x, size_t i, size_t j, size_t batch)
 {
-    return x->image + (x->offset + i * x->down + j * x->across + batch * x->stride) * element_bytes(x);
+    return x->image + (x->first + i * x->down + j * x->across + batch * x->stride) * element_bytes(x);
 }
 
 static size_t slack(struct product *product, size_t most)
@@ -86,7 +99,7 @@ static void lay_out(struct product *product, struct operand *x, hone_transpose t
     bool by_columns = (product->layout == HONE_COLUMN_MAJOR) == (transpose == HONE_NO_TRANS);
     size_t length = by_columns ? x->rows : x->columns, lines = by_columns ? x->columns : x->rows;
     bool interleaved = product->batch > 1 && slack(product, 4) == 1;
-    x->offset = slack(product, 20);
+    x->first = x->offset = slack(product, 20);
     x->ld = (length > 0 ? length : 1) * (interleaved ? product->batch : 1) + slack(product, 9);
     x->stride = interleaved ? length : x->ld * lines + slack(product, 5);
     x->down = by_columns ? 1 : x->ld;
@@ -95,6 +108,17 @@ static void lay_out(struct product *product, struct operand *x, hone_transpose t
     if (length * lines * product->batch > 0)
         count += length + (lines - 1) * x->ld + (product->batch - 1) * x->stride;
     x->bytes = (count > 0 ? count : 1) * element_bytes(x);
+}
+
+static void lay_out_vector(struct product *product, struct operand *x)
+{
+    const size_t length = x->rows * x->columns, step = 1 + slack(product, 2);
+    const size_t span = length > 0 ? (length - 1) * step : 0;
+    x->increment = slack(product, 2) == 1 ? -(ptrdiff_t)step : (ptrdiff_t)step;
+    x->offset = product->scattered ? slack(product, 20) : GUARD;
+    x->first = x->offset + (x->increment < 0 ? span : 0);
+    x->down = x->across = (size_t)x->increment;
+    x->bytes = (x->offset + span + 1 + (slack(product, 1) ? 0 : GUARD)) * element_bytes(x);
 }
 
 static void fill(struct product *product, struct operand *x, hone_transpose transpose)
@@ -115,7 +139,10 @@ static void make_operand(const struct rig *rig, struct product *product, struct 
 {
     x->parts = precisions[product->precision].parts;
     x->far = product->far;
-    lay_out(product, x, transpose);
+    if (x->increment)
+        lay_out_vector(product, x);
+    else
+        lay_out(product, x, transpose);
     x->image = malloc(x->bytes);
     x->block = product->host_memory ? malloc(x->bytes + element_bytes(x)) : NULL;
     x->values = calloc(x->rows * x->columns * product->batch + 1, sizeof *x->values);
@@ -137,24 +164,15 @@ static void free_operand(struct operand *x)
     free(x->values);
 }
 
-union scalar {
-    float s, b;
-    double d;
-    cl_float2 c;
-    cl_double2 z;
-    cl_int i8;
-};
-
 static union scalar encode(enum precision precision, double complex value)
 {
     union scalar scalar;
-    enum word word = precision == BFLOAT16 ? FLOAT32 : precisions[precision].output;
+    enum word word = precision >= BFLOAT16 ? FLOAT32 : precisions[precision].output;
     put_word(word, &scalar, creal(value));
     put_word(word, (char *)&scalar + word_bytes[word], cimag(value));
     return scalar;
 }
 
-#define MATRIX(x) (x)->buffer, (x)->far + (x)->offset, (x)->ld
 #define SHAPE p->layout, p->transa, p->transb, p->m, p->n, p->k
 #define ONE(alpha, beta) SHAPE, alpha, MATRIX(a), MATRIX(b), beta, MATRIX(c), rig->queue, 0, NULL, NULL
 #define MANY(alpha, beta)                                                                                    \
@@ -169,6 +187,8 @@ static hone_status call(const struct rig *rig, const struct product *p, const st
 {
     const hone_precision *precision = hone_precision_named(precisions[p->precision].name);
     const union scalar alpha = encode(p->precision, p->alpha), beta = encode(p->precision, p->beta);
+    if (p->routine)
+        return p->routine->call(rig, p, &(struct call){alpha, beta, a, b, c});
     if (!p->typed)
         return p->batch == 1 ? hone_gemm(rig->handle, precision, ONE(&alpha, &beta))
                              : hone_gemm_strided_batched(rig->handle, precision, MANY(&alpha, &beta));
@@ -183,8 +203,10 @@ static hone_status call(const struct rig *rig, const struct product *p, const st
         return TYPED(z);
     case INT8:
         return TYPED(i8);
-    default:
+    case BFLOAT16:
         return TYPED(b);
+    default:
+        return TYPED(h);
     }
 }
 
@@ -193,9 +215,13 @@ static double complex reference(const struct product *p, const struct operand *a
 {
     size_t i = at % p->m, j = at / p->m % p->n, batch = at / p->m / p->n;
     double complex sum = 0;
-    for (size_t l = 0; l < p->k; l++)
-        sum += a->values[i + (l + batch * p->k) * p->m] * b->values[l + (j + batch * p->n) * p->k];
-    return p->alpha * sum + p->beta * c->values[at];
+    if (p->routine && p->routine->lacks_b)
+        sum = a->values[at];
+    else
+        for (size_t l = 0; l < p->k; l++)
+            sum += a->values[i + (l + batch * p->k) * p->m] * b->values[l + (j + batch * p->n) * p->k];
+    const double complex exact = p->alpha * sum + p->beta * c->values[at];
+    return word_bytes[c->word] == 2 ? as_stored(c->word, creal(exact)) : exact;
 }
 
 /* Of a large product, the last row and column and a lattice that meets every other. */
@@ -204,9 +230,10 @@ static bool is_sampled(const struct product *p, size_t i, size_t j)
     return p->m * p->n * p->k < 1 << 25 || i == p->m - 1 || j == p->n - 1 || (i + 5 * j) % 31 == 0;
 }
 
-#define DESCRIPTION "%s, layout %d, transpositions %d %d, %zu of %zu x %zu x %zu"
+#define DESCRIPTION "%s in %s, layout %d, transpositions %d %d, %zu of %zu x %zu x %zu"
 #define DESCRIBE(p)                                                                                          \
-    precisions[(p)->precision].name, (p)->layout, (p)->transa, (p)->transb, (p)->batch, (p)->m, (p)->n, (p)->k
+    (p)->routine ? (p)->routine->name : "gemm", precisions[(p)->precision].name, (p)->layout, (p)->transa,   \
+        (p)->transb, (p)->batch, (p)->m, (p)->n, (p)->k
 
 static void compare(const struct product *p, const struct operand *a, const struct operand *b,
                     struct operand *c)
@@ -232,6 +259,11 @@ void expect_product(const struct rig *rig, struct product product)
     struct operand b = {.word = input, .rows = product.k, .columns = product.n};
     struct operand c = {
         .word = precisions[product.precision].output, .rows = product.m, .columns = product.n};
+    if (product.routine) {
+        a.increment = strchr(product.routine->vectors, 'A') != NULL;
+        b.increment = strchr(product.routine->vectors, 'B') != NULL;
+        c.increment = strchr(product.routine->vectors, 'C') != NULL;
+    }
     if (precisions[product.precision].parts == 1) {
         product.alpha = creal(product.alpha);
         product.beta = creal(product.beta);

@@ -1,5 +1,6 @@
-/* GEMM through the public API, against a reference on the host. The data are whole numbers, so results must
- * be exact. Whatever in a buffer is not an element holds NaN, and must keep it. */
+/* GEMM and its special cases through the public API, against a reference on the host. The data are whole
+ * numbers, so results must be exact, but for one rounding to 16 bits. Whatever in a buffer is not an element
+ * holds NaN, and must keep it. */
 #ifndef PRODUCT_H
 #define PRODUCT_H
 
@@ -7,7 +8,8 @@
 
 #include <complex.h>
 
-enum precision { SINGLE, DOUBLE, COMPLEX_SINGLE, COMPLEX_DOUBLE, INT8, BFLOAT16, PRECISIONS };
+enum precision { SINGLE, DOUBLE, COMPLEX_SINGLE, COMPLEX_DOUBLE, INT8, BFLOAT16, HALF, PRECISIONS };
+enum word { FLOAT32, FLOAT64, SIGNED8, SIGNED32, SHORT_FLOAT, HALF_FLOAT };
 
 struct product {
     enum precision precision;
@@ -20,6 +22,44 @@ struct product {
     bool host_memory;           /* in the program's own memory, at an odd address */
     size_t far;                 /* elements added to each offset */
     uint64_t seed;
+    const struct routine *routine; /* NULL for GEMM */
+};
+
+/* op(X), which is `rows` by `columns`. */
+struct operand {
+    enum word word;
+    size_t parts, rows, columns;
+    ptrdiff_t increment;        /* 0 for a matrix */
+    size_t first, down, across; /* where element 0 is, and the steps between elements, which may wrap */
+    size_t far, offset, ld, stride;
+    size_t bytes; /* from element `far` on */
+    unsigned char *image, *block;
+    double complex *values; /* dense, by batch and column */
+    cl_mem buffer;
+};
+
+#define MATRIX(x) (x)->buffer, (x)->far + (x)->offset, (x)->ld
+#define VECTOR(x) (x)->buffer, (x)->far + (x)->offset, (x)->increment
+
+union scalar {
+    float s, b, h;
+    double d;
+    cl_float2 c;
+    cl_double2 z;
+    cl_int i8;
+};
+
+struct call {
+    union scalar alpha, beta;
+    const struct operand *a, *b, *c;
+};
+
+/* A routine that does what GEMM does with some of its sizes and scalars held fixed. */
+struct routine {
+    const char *name;
+    const char *vectors; /* those of A, B and C that it takes with an increment */
+    bool lacks_b;        /* B is the identity */
+    hone_status (*call)(const struct rig *rig, const struct product *product, const struct call *call);
 };
 
 /* Column-major, untransposed and dense, with alpha = 2 and beta = -3. */

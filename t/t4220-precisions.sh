@@ -1,0 +1,60 @@
+#!/bin/sh
+# Precisions that a device lacks, and those that come from a user's file.
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+hide_doubles() {
+    ${CC:-cc} -shared -fPIC -D_GNU_SOURCE "$top_srcdir/t/fixtures/no-doubles.c" -o no-doubles.so -ldl
+    export LD_PRELOAD="$PWD/no-doubles.so" ASAN_OPTIONS="verify_asan_link_order=0:${ASAN_OPTIONS-}"
+}
+
+# The manual's worked example.
+write_float_float() {
+    sed -n '/^<!-- file: float-float.lua/,/^```$/p' "$top_srcdir/docs/precisions.md" | sed '1,2d;$d' >float-float.lua
+}
+
+needs device sqlite3
+
+check "on a device without doubles, the tuner reports a skip" '
+    hide_doubles
+    exits 0 hone tune xaxpy -p double
+    says out "double needs cl_khr_fp64"
+    exits 0 hone verify xdot -p 6464 --json
+    json out skipped | grep "complex-double needs cl_khr_fp64"
+    exits 0 hone tune xaxpy -p double,single --size n=100 --evals 1
+    grep "double .* skipped: double needs cl_khr_fp64" out
+    grep "single .* 1 tried" out
+'
+
+check "a kernel that drops the low word of a float-float fails, whether of an input or of a result" '
+    hide_doubles
+    write_float_float
+    cat >square.lua <<-END
+	return {
+	  sizes = { n = 64 },
+	  arguments = { array("x", "n"), output(array("y", "n")) },
+	  parameters = { DROP = { "nothing", "input", "result" } },
+	  template = "square.cl",
+	  launch = function(p, s) return { group = { 1 }, groups = { s.n } } end,
+	  reference = function(a, i) return a.x(i) * a.x(i) end,
+	}
+	END
+    cat >square.cl <<-\END
+	${helpers}
+	${kernel "square"}
+	{
+	    number value = load(x + get_global_id(0));
+	    ${DROP == "input" and "value.lo = 0;" or ""}
+	    value = mul(value, value);
+	    ${DROP == "result" and "value.lo = 0;" or ""}
+	    store(value, y + get_global_id(0));
+	}
+	END
+    exits 1 hone verify square.lua -p ./float-float.lua --set DROP=input --json
+    test "$(json out "results[0].status")" = wrong
+    exits 1 hone verify square.lua -p ./float-float.lua --set DROP=result --json
+    test "$(json out "results[0].status")" = wrong
+    exits 0 hone verify square.lua -p ./float-float.lua --set DROP=nothing
+'
+
+finish

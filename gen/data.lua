@@ -73,10 +73,14 @@ end
 local function palettes(spec, buffer, s, recipe, random)
   local element = buffer:element(spec.precision)
   if buffer.access == "out" or buffer.unread and expression.of(buffer.unread(s)) ~= 0 then return { { bytes = "" } } end
+  -- Regions make data that is well conditioned, say, so they must know how large a sample can be.
+  local integers = tables.map(spec.precision.integers, function(x)
+    return buffer.regions and math.max(-2, math.min(x, 2)) or x
+  end)
   return tables.map(buffer.regions or ORDINARY, function(region)
     local entries = {}
     for index = 1, region.value and PALETTE_SIZE or 0 do
-      entries[index] = element:encode(region.value(sample(element, spec.precision.integers, recipe.reals, random), s))
+      entries[index] = element:encode(region.value(sample(element, integers, recipe.reals, random), s))
     end
     return { where = region.where, bytes = table.concat(entries) }
   end)

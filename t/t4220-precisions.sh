@@ -57,4 +57,13 @@ check "a kernel that drops the low word of a float-float fails, whether of an in
     exits 0 hone verify square.lua -p ./float-float.lua --set DROP=nothing
 '
 
+# The manual's own test has axpy and gemm.
+for problem in xtrsv:n=150 ${HONE_THOROUGH:+xtrsm:m=70,n=20 xdot:n=300 xger:m=40,n=9 xgemv:m=40,n=30 xomatcopy:m=40,n=30}; do
+    check "${problem%:*} is right in float-float, on a device without doubles" '
+        hide_doubles
+        write_float_float
+        hone verify "${problem%:*}" -p ./float-float.lua --size "${problem#*:}" --sample 1 --jobs 1
+    '
+done
+
 finish

@@ -49,7 +49,7 @@ generated/hone_routines.c generated/hone_routines.h: generated/routines.stamp
 BUILT_SOURCES = generated/hone_routines.h
 
 clean-local:
-	rm -rf generated
+	rm -rf generated clblast/bin/clblast_tuner_*
 
 ## The library: the runtime, which knows no routine, and the generated tables.
 
@@ -96,17 +96,21 @@ pkgconfig_DATA = runtime/lib/hone.pc
 
 bin_PROGRAMS = hone hone-worker
 
-hone_SOURCES = runtime/cli/hone.c runtime/tune/native.h \
+noinst_LIBRARIES += libtuner.a libworker.a
+
+libtuner_a_SOURCES = runtime/tune/native.h runtime/tune/native.c \
 	runtime/tune/gaussian.c \
 	runtime/tune/library.c \
 	runtime/tune/sqlite.c \
 	runtime/tune/system.c
-nodist_hone_SOURCES = generated/tuner_files.c
-hone_LDADD = libgen.a libruntime.la $(LUA_LIBS) $(JANSSON_LIBS) $(SQLITE_LIBS) -lm
+nodist_libtuner_a_SOURCES = generated/tuner_files.c
+hone_SOURCES = runtime/cli/hone.c
+hone_LDADD = libtuner.a libgen.a libruntime.la $(LUA_LIBS) $(JANSSON_LIBS) $(SQLITE_LIBS) -lm
 
-hone_worker_SOURCES = runtime/tune/worker/worker.h runtime/tune/worker/main.c runtime/tune/worker/lock.c \
+libworker_a_SOURCES = runtime/tune/worker/worker.h runtime/tune/worker/serve.c runtime/tune/worker/lock.c \
 	runtime/tune/worker/measure.c runtime/tune/worker/session.c
-hone_worker_LDADD = libruntime.la
+hone_worker_SOURCES = runtime/tune/worker/hone-worker.c
+hone_worker_LDADD = libworker.a libruntime.la
 
 # For instance: make alltuners TUNEFLAGS='--time 10m --precision single'
 alltuners: all
@@ -175,8 +179,9 @@ $(t_libharness_a_OBJECTS) $(t_t1020_plans_OBJECTS) $(t_t1030_cache_OBJECTS) $(t_
 
 ## CLBlast's C API and command lines.
 
-EXTRA_DIST += runtime/compat/api t/compat
-test_scripts += t/t5010-clblast-results.sh
+EXTRA_DIST += runtime/compat/api runtime/compat/client runtime/compat/tuner runtime/compat/ck \
+	runtime/compat/ck.lua runtime/compat/flags.lua t/compat
+test_scripts += t/t5010-clblast-results.sh t/t5020-clblast-tuners.sh t/t5030-clblast-client.sh t/t5040-ck.sh
 check_PROGRAMS += t/t5000-clblast-api
 t_t5000_clblast_api_LDADD = t/libharness.a libhone-clblast.la libhone.la $(OPENCL_LIBS) -ldl
 
@@ -194,7 +199,8 @@ generated/clblast.stamp: hone-gen-clblast$(EXEEXT)
 	$(AM_V_GEN)./hone-gen-clblast$(EXEEXT) generated/clblast && touch $@
 generated/clblast/clblast_c.c generated/clblast/clblast_c.h: generated/clblast.stamp
 	@test -f $@ || ./hone-gen-clblast$(EXEEXT) generated/clblast
-$(libhone_clblast_la_OBJECTS) $(t_t5000_clblast_api_OBJECTS): generated/clblast/clblast_c.h generated/hone_routines.h
+$(libhone_clblast_la_OBJECTS) runtime/compat/client/main.$(OBJEXT) $(t_t5000_clblast_api_OBJECTS): \
+	generated/clblast/clblast_c.h generated/hone_routines.h
 
 # It holds libhone's objects, so that it can be preloaded alone, and libtool need not link it again to install it.
 lib_LTLIBRARIES += libhone-clblast.la
@@ -207,6 +213,44 @@ clblastincludedir = $(pkgincludedir)/clblast
 clblastinclude_HEADERS = runtime/compat/api/clblast_half.h
 nodist_clblastinclude_HEADERS = generated/clblast/clblast_c.h
 pkgconfig_DATA += runtime/compat/hone-clblast.pc
+
+# The commands are in clblast/bin, here and under pkglibdir. All the tuners are links to one program.
+clblastdir = $(pkglibdir)/clblast
+clblastexecdir = $(clblastdir)/bin
+clblastexec_PROGRAMS = clblast/bin/clblast_tuner_xgemm clblast/bin/clblast_client_xgemm
+command_sources = runtime/compat/compat.h runtime/compat/device.c
+
+clblast_bin_clblast_tuner_xgemm_SOURCES = runtime/compat/tuner/main.c $(command_sources)
+nodist_clblast_bin_clblast_tuner_xgemm_SOURCES = generated/compat_files.c
+clblast_bin_clblast_tuner_xgemm_LDADD = libworker.a $(hone_LDADD)
+
+clblast_bin_clblast_client_xgemm_SOURCES = runtime/compat/client/main.c $(command_sources)
+nodist_clblast_bin_clblast_client_xgemm_SOURCES = generated/compat_files.c
+clblast_bin_clblast_client_xgemm_LDADD = libhone-clblast.la $(hone_gen_LDADD) $(OPENCL_LIBS)
+
+other_tuners = copy_fast copy_pad transpose_fast transpose_pad xaxpy xdot xger xgemm_direct xgemv invert \
+	routine_xgemm routine_xtrsv
+link_tuners = for name in $(other_tuners); do \
+	ln -sf clblast_tuner_xgemm$(EXEEXT) clblast_tuner_$$name$(EXEEXT) || exit; done
+ck_programs = clblast-tune-xgemm-fp32 clblast-xgemm
+
+noinst_DATA += generated/tuners.stamp
+generated/tuners.stamp: clblast/bin/clblast_tuner_xgemm$(EXEEXT)
+	$(AM_V_GEN)(cd clblast/bin && $(link_tuners)) && touch $@
+
+install-exec-hook:
+	cd '$(DESTDIR)$(clblastexecdir)' && $(link_tuners)
+
+install-data-local:
+	for name in $(ck_programs); do \
+		$(MKDIR_P) '$(DESTDIR)$(clblastdir)'/ck/$$name/.cm && \
+		sed 's|/usr/local/lib/hone/clblast|$(clblastdir)|' $(srcdir)/runtime/compat/ck/$$name/.cm/meta.json \
+			>'$(DESTDIR)$(clblastdir)'/ck/$$name/.cm/meta.json || exit; \
+	done
+
+uninstall-local:
+	for name in $(other_tuners); do rm -f '$(DESTDIR)$(clblastexecdir)'/clblast_tuner_$$name$(EXEEXT); done
+	for name in $(ck_programs); do rm -f '$(DESTDIR)$(clblastdir)'/ck/$$name/.cm/meta.json; done
 
 ## Benchmarks. The peers are loaded at run time, if they are there. BENCH_FLAGS picks cases and peers.
 

@@ -46,14 +46,15 @@ static int find_embedded_module(lua_State *L)
 }
 
 /* Makes the module native.embedded, and has require look there and never on the disk. */
-static void embed_files(lua_State *L, const struct embedded_file *program_files)
+static void embed_files(lua_State *L, const struct host_program *program)
 {
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
     lua_getfield(L, -1, "package");
     lua_getfield(L, -1, "searchers");
     lua_newtable(L);
     add_files(L, generator_files);
-    add_files(L, program_files);
+    for (; program; program = program->base)
+        add_files(L, program->files);
     lua_pushvalue(L, -1);
     lua_setfield(L, -5, "native.embedded");
     lua_pushcclosure(L, find_embedded_module, 1);
@@ -67,14 +68,16 @@ static int run_protected(lua_State *L)
 {
     const struct invocation *invocation = lua_touserdata(L, 1);
     luaL_openlibs(L);
+    const char *entry = invocation->program->entry;
     add_modules(L, generator_modules);
-    add_modules(L, invocation->program->modules);
-    embed_files(L, invocation->program->files);
+    for (const struct host_program *program = invocation->program; program; program = program->base)
+        add_modules(L, program->modules);
+    embed_files(L, invocation->program);
     lua_pushstring(L, PACKAGE_VERSION);
     lua_setglobal(L, "HONE_VERSION");
 
     lua_getglobal(L, "require");
-    lua_pushstring(L, invocation->program->entry);
+    lua_pushstring(L, entry);
     lua_call(L, 1, 1);
     lua_newtable(L);
     for (int i = 0; i < invocation->argc; i++) {

@@ -17,6 +17,7 @@ struct host_program {
     const char *entry;                 /* a Lua module that returns function(arguments): exit status */
     const struct embedded_file *files; /* may be NULL */
     const luaL_Reg *modules;           /* may be NULL */
+    const struct host_program *base;   /* whose files and modules it has too; may be NULL */
 };
 
 extern const struct embedded_file generator_files[];

@@ -3,11 +3,6 @@
 
 int main(int argc, char **argv)
 {
-    static const luaL_Reg modules[] = {{"native.gaussian", luaopen_native_gaussian},
-                                       {"native.library", luaopen_native_library},
-                                       {"native.sqlite", luaopen_native_sqlite},
-                                       {"native.system", luaopen_native_system},
-                                       {NULL, NULL}};
-    static const struct host_program program = {"runtime.cli.main", tuner_files, modules};
+    static const struct host_program program = {.entry = "runtime.cli.main", .base = &tuner};
     return host_run(&program, argc, argv);
 }

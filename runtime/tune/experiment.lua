@@ -8,6 +8,8 @@ local variants = require "gen.variant"
 
 local experiment = {}
 
+local CLOSE = 1.3 -- times the best time; only such a point gets all the `runs` that were asked for
+
 ---@class Lab what all the experiments of a command share
 ---@field pool Pool
 ---@field device Device
@@ -77,6 +79,11 @@ end
 ---@return Point
 function Experiment:measure(worker, variant, best_ms)
   local point = self.rig:measure(worker, self.trial, variant, best_ms or 0)
+  while point.ms and #point.timings < (self.method.settings.runs or 0) and point.ms < CLOSE * (best_ms or math.huge) do
+    local timings = point.timings
+    point = self.rig:measure(worker, self.trial, variant, best_ms or 0)
+    point.ms = point.ms and rigs.median(tables.append(point.timings, timings))
+  end
   self:save(point)
   self.points[#self.points + 1] = point
   return point

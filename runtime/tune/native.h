@@ -5,6 +5,7 @@
 #include "gen/host.h"
 
 extern const struct embedded_file tuner_files[];
+extern const struct host_program tuner; /* a base, with no entry */
 
 int luaopen_native_gaussian(lua_State *L);
 int luaopen_native_library(lua_State *L);

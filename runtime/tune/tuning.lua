@@ -27,6 +27,7 @@ local GRACE_SECONDS = 60 -- past the time, in which siblings are still started
 ---@field evaluations number
 ---@field seconds number
 ---@field time_limit number?
+---@field runs integer? the fewest timings of a point that comes close to the best
 ---@field cold boolean? whether to hide earlier results, the incumbent's too, from the strategy
 ---@field unverified boolean?
 ---@field log Log?
@@ -157,7 +158,7 @@ function tuning.method(request)
     tags = request.tags,
     settings = {
       set = tables.assignments(request.pinned), options = next(options) and tables.assignments(options),
-      time_limit = request.time_limit, cold = request.cold, unverified = request.unverified,
+      time_limit = request.time_limit, cold = request.cold, unverified = request.unverified, runs = request.runs,
       shard = request.shard and request.shard.index .. "/" .. request.shard.count,
     },
   }

@@ -49,13 +49,15 @@ worker.Loss = {}
 local Worker = {}
 Worker.__index = Worker
 
+local own_path = files.absolute("/proc/self/exe")
+
+---How a worker is started on this host.
+worker.command = { own_path and own_path:gsub("[^/]*$", "hone-worker", 1) or "hone-worker" }
+
 ---@param launcher string[]?
 ---@return string[]
 local function command(launcher)
-  if not launcher then
-    local own = files.absolute("/proc/self/exe")
-    return { own and (own:gsub("[^/]*$", "hone-worker", 1)) or "hone-worker" }
-  end
+  if not launcher then return worker.command end
   local names_it = launcher[#launcher]:find("hone%-worker$")
   return tables.append(tables.merge(launcher), names_it and {} or { "hone-worker" })
 end

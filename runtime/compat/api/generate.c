@@ -3,6 +3,7 @@
 
 int main(int argc, char **argv)
 {
-    static const struct host_program program = {"runtime.compat.api.generate", compat_files, NULL};
+    static const struct host_program program = {.entry = "runtime.compat.api.generate",
+                                                .files = compat_files};
     return host_run(&program, argc, argv);
 }

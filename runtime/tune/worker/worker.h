@@ -32,6 +32,9 @@ struct worker {
     struct hone_string reply;
 };
 
+/* Answers the requests on standard input until it ends, and returns an exit status. */
+int serve_tuner(void);
+
 /* A handler appends its results to the reply. It takes over the request by setting it to NULL. */
 typedef hone_status handler(struct worker *worker, struct hone_node **request);
 

@@ -104,13 +104,9 @@ static void pin_pocl_threads(void)
         setenv("POCL_AFFINITY", "1", 0);
 }
 
-int main(int argc, char **argv)
+int serve_tuner(void)
 {
     static struct worker worker = {.lock = -1};
-    if (argc > 1) {
-        fprintf(stderr, "%s takes no arguments; hone starts it\n", argv[0]);
-        return 2;
-    }
     pin_pocl_threads();
     pthread_t watchdog;
     if (pthread_create(&watchdog, NULL, keep_watch, NULL) != 0)

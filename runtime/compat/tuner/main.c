@@ -1,0 +1,14 @@
+/* clblast_tuner_NAME. CK copies just this file to a device, so it is its own worker too. */
+#include "runtime/compat/compat.h"
+#include "runtime/tune/native.h"
+#include "runtime/tune/worker/worker.h"
+
+#include <string.h>
+
+int main(int argc, char **argv)
+{
+    static const luaL_Reg modules[] = {{"native.device", luaopen_native_device}, {NULL, NULL}};
+    static const struct host_program program = {"runtime.compat.tuner.main", compat_files, modules, &tuner};
+    return argc == 2 && strcmp(argv[1], "--hone-worker") == 0 ? serve_tuner()
+                                                              : host_run(&program, argc, argv);
+}

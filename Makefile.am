@@ -149,6 +149,8 @@ test_scripts = \
 	t/t4120-gemm-cpu.sh \
 	t/t4210-stream-spaces.sh \
 	t/t4220-precisions.sh \
+	t/t4300-triangular-solves.sh \
+	t/t4400-netlib.sh \
 	t/t9000-manual.sh \
 	t/t9010-build.sh \
 	t/t9100-bench.sh
@@ -176,6 +178,16 @@ generated/fixtures.stamp: hone$(EXEEXT) t/fixtures/chain.lua t/fixtures/chain.cl
 generated/chain.c generated/twice.c: generated/fixtures.stamp ;
 $(t_libharness_a_OBJECTS) $(t_t1020_plans_OBJECTS) $(t_t1030_cache_OBJECTS) $(t_t1040_selection_OBJECTS) \
 	$(t_t1050_search_OBJECTS): generated/fixtures.stamp
+
+check_PROGRAMS += t/t4310-residuals
+t_t4310_residuals_LDADD = $(LDADD) -lm
+
+# Preloaded into Netlib's test programs. Without -rpath, libtool would make no shared object.
+check_LTLIBRARIES = t/netlib.la
+t_netlib_la_SOURCES = t/netlib.c t/harness.h t/harness.c
+t_netlib_la_CFLAGS = $(AM_CFLAGS)
+t_netlib_la_LIBADD = libhone.la $(OPENCL_LIBS)
+t_netlib_la_LDFLAGS = -module -avoid-version -shared -rpath /nowhere
 
 ## CLBlast's C API and command lines.
 

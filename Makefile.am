@@ -116,7 +116,11 @@ hone_worker_LDADD = libworker.a libruntime.la
 alltuners: all
 	./hone$(EXEEXT) tune all $(TUNEFLAGS)
 
-.PHONY: alltuners
+# Checks every shipped row of the first GPU, or for instance VERIFYFLAGS='--device 1', on that device.
+verify-rows: all
+	$(srcdir)/t/verify-rows.sh $(VERIFYFLAGS)
+
+.PHONY: alltuners verify-rows
 
 ## Tests. The first digit is the layer: 0 the generator, 1 the library, 2 the tuner, 3 strategies and replay,
 ## 4 the kernels, 9 the manual and the build.
@@ -155,7 +159,7 @@ test_scripts = \
 	t/t9010-build.sh \
 	t/t9100-bench.sh
 
-EXTRA_DIST += t/lib.sh t/fixtures t/bench/tuning.sh $(test_scripts)
+EXTRA_DIST += t/lib.sh t/verify-rows.sh t/fixtures t/bench/tuning.sh $(test_scripts)
 
 # Each is built from the source of its name. Those that reach inside the library link the runtime itself.
 check_PROGRAMS = t/t1000-gemm t/t1010-arguments t/t1020-plans t/t1030-cache t/t1040-selection t/t1050-search

@@ -73,6 +73,13 @@ function db.shipped()
   return shipped
 end
 
+---Rows never serve a device of another type, so its tuner need not expand them.
+---@param device Identity
+---@return Row[]
+function db.shipped_for(device)
+  return tables.filter(db.shipped(), function(row) return row.device.type == device.type end)
+end
+
 ---@param device Identity
 ---@return string
 function db.device_key(device)

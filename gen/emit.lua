@@ -8,8 +8,8 @@ local template = require "gen.template"
 
 local emit = {}
 
--- C promises string literals of only 4095 characters.
-local MAX_LITERAL = 4000
+-- C promises string literals of only 4095 characters, and each costs a pointer and its relocation.
+local MAX_LITERAL, MIN_LITERAL = 4000, 100
 
 local escapes = { ['"'] = '\\"', ["\\"] = "\\\\", ["\n"] = "\\n", ["?"] = "\\?" }
 
@@ -21,7 +21,8 @@ local function literal(text)
   return '"' .. text:gsub(special, function(byte) return escapes[byte] or ("\\%03o"):format(byte:byte()) end) .. '"'
 end
 
----The initialisers of an array of strings that together are `text`, laid out line for line.
+---The initialisers of an array of strings that together are `text`, laid out line for line. Each paragraph starts a
+---string, as variants have many in common and compilers store equal strings once.
 ---@param text string
 ---@return string
 local function chunks(text)
@@ -29,7 +30,9 @@ local function chunks(text)
   for line in text:gmatch("[^\n]*\n?") do
     for start = 1, #line, MAX_LITERAL do
       local piece = line:sub(start, start + MAX_LITERAL - 1)
-      if length + #piece > MAX_LITERAL then lines[#lines], length = lines[#lines] .. ",", 0 end
+      if length + #piece > MAX_LITERAL or piece == "\n" and length > MIN_LITERAL then
+        lines[#lines], length = lines[#lines] .. ",", 0
+      end
       lines[#lines + 1], length = literal(piece), length + #piece
     end
   end

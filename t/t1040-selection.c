@@ -55,6 +55,14 @@ static void nearest(void)
     close_spy(&rig);
 }
 
+static void other_architecture(void)
+{
+    const struct sketch rows[] = {{"vendor", {"gpu", "NVIDIA", "SM9.0", "H100"}, "n=1000", NULL},
+                                  {"default", {.type = "gpu"}, "n=100000", NULL}};
+    expect_choice(&SOME_GPU, UNCACHED, sketch_table(rows, 2), 8000, "vendor");
+    expect_choice(&SOME_GPU, UNCACHED, sketch_table(rows, 2), 8001, "default");
+}
+
 static void all_far(void)
 {
     const struct sketch rows[] = {{"tuned", THIS_GPU, "n=1000", NULL}, {"default", .sizes = "n=2000"}};
@@ -265,6 +273,7 @@ int main(void)
 {
     check("the nearest tier that has a row wins", tiers);
     check("within a tier the nearest problem wins, unless it is far", nearest);
+    check("another architecture's row is far sooner", other_architecture);
     check("where every row is far, the least far wins", all_far);
     check("a variant that does not apply, build or launch is skipped, and is compiled once", skipping);
     check("no other variant is tried once an output has been written", failing_late);

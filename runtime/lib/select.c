@@ -2,8 +2,12 @@
  * then from the outermost tier, as a default is a safer guess than a row tuned for something else. */
 #include "select.h"
 
-/* A cube is near those up to six times its side. */
-static const double FARTHEST_NEAR = 256;
+/* A cube is near those up to six times its side. Another architecture's is near only up to twice: where its
+ * rows use hardware that the device lacks, a default is better than those that remain, made for other shapes. */
+static double farthest_near(const struct hone_entry *entry)
+{
+    return entry->tier == HONE_SAME_VENDOR ? 8 : 256;
+}
 
 static double distance(const struct hone_entry *entry, const struct hone_problem *problem)
 {
@@ -39,7 +43,8 @@ bool hone_next_row(const struct hone_problem *problem, struct hone_rank *rank)
         if (role == HONE_CANDIDATE || (role == HONE_ROW && degenerate))
             continue;
         each.distance = distance(each.entry, problem);
-        each.group = role == HONE_FALLBACK ? HONE_LAST : each.distance > FARTHEST_NEAR ? HONE_FAR : HONE_NEAR;
+        bool far = each.distance > farthest_near(each.entry);
+        each.group = role == HONE_FALLBACK ? HONE_LAST : far ? HONE_FAR : HONE_NEAR;
         if ((!rank->entry || precedes(rank, &each)) && (!best.entry || precedes(&each, &best)))
             best = each;
     }

@@ -45,10 +45,11 @@ Rig.__index = Rig
 
 ---A worker elsewhere cannot read this host's bundles, so it gets their rows among the built-in ones.
 ---@param spec Spec
+---@param shipped Row[]
 ---@return Row[]
-local function with_users_rows(spec)
+local function with_users_rows(spec, shipped)
   local rows = bundle.rows_of(stores.exists() and stores.open():rows() or {}, spec)
-  return db.merge(db.shipped(), tables.filter(rows, function(row) return catalogue.from_row(spec, row) end))
+  return db.merge(shipped, tables.filter(rows, function(row) return catalogue.from_row(spec, row) end))
 end
 
 ---@param spec Spec
@@ -59,7 +60,8 @@ function rig.new(spec, device, options)
   if options.unverified and spec.source.shipped then mistake.usage("--no-verify is only for kernels of your own") end
   local all = emit.with_callees({ spec })
   local requests = tables.map(all, function(each)
-    local rows = device.launcher and with_users_rows(each) or db.shipped()
+    local rows = db.shipped_for(device.identity)
+    if device.launcher then rows = with_users_rows(each, rows) end
     local request = bundle.tree(each, catalogue.entries(each, rows), interface.write(each, {}))
     local places = tables.map(tables.keys(each.callees), function(name)
       return tables.index_of(all, each.callees[name]) - 1
@@ -105,6 +107,13 @@ end
 ---@return Trial
 function Rig:timing_trial(problem)
   return self:trial(problem, { cold = self.spec.elements ~= nil and not self.spec.flops }, MAIN_SLOT)
+end
+
+---A trial that only checks.
+---@param problem Problem
+---@return Trial
+function Rig:plain_trial(problem)
+  return self:trial(problem, {}, PROBE_SLOT)
 end
 
 ---@param trial Trial

@@ -4,6 +4,8 @@ local db = require "gen.db"
 local forms = require "gen.form"
 local options = require "runtime.cli.options"
 local output = require "runtime.cli.output"
+local parts = require "gen.part"
+local precisions = require "gen.precision"
 local problems = require "runtime.tune.problem"
 local rigs = require "runtime.tune.rig"
 local scope = require "runtime.tune.scope"
@@ -16,6 +18,7 @@ local common = options.common
 ---@class Check
 ---@field problem Problem
 ---@field variant Variant
+---@field rows Problem[]? those for which the variant is shipped
 
 ---Seeded configurations from each form in turn, each in random modes unless those were given.
 ---@param problem Problem
@@ -51,26 +54,42 @@ local function nearest_to_defaults(problem, device, given)
   end)
 end
 
----The device's own rows, the defaults for its type and the fallbacks, each variant once.
+---The rows of the device's architecture, the defaults for its type and the fallbacks. There is a check for each
+---variant, at the largest of its problems, as the probes of large problems are much alike and share their references.
 ---@param problem Problem
 ---@param device Device
 ---@param given table
 ---@return Check[]
 local function shipped(problem, device, given)
-  local spec, seen = problem.spec, {}
-  return tables.map(catalogue.entries(spec, db.shipped()), function(entry)
-    local concerns = (entry.device.type == "" or entry.device.type == device.identity.type)
-      and (entry.device.architecture == "" or entry.device.architecture == device.identity.architecture)
-    if not concerns or seen[entry.variant] or given.mode and entry.modes ~= tables.assignments(problem.modes) then
-      return nil
+  local spec, identity, checks, check_of = problem.spec, device.identity, {}, {}
+  for _, entry in ipairs(catalogue.entries(spec, db.shipped_for(identity))) do
+    local concerns = (entry.device.type == "" or entry.device.type == identity.type)
+      and (entry.device.architecture == "" or entry.device.architecture == identity.architecture)
+    if concerns and not (given.mode and entry.modes ~= tables.assignments(problem.modes)) then
+      local sizes = given.size and problem.sizes or spec:complete_sizes(forms.parse(entry.sizes))
+      local own = problems.new(spec, assert(sizes), assert(spec:complete_modes(forms.parse(entry.modes))))
+      local check = check_of[entry.variant] or { problem = own, variant = entry.variant, rows = {} }
+      if not check_of[entry.variant] then checks[#checks + 1], check_of[entry.variant] = check, check end
+      if own:bytes() > check.problem:bytes() then check.problem = own end
+      if entry.device.name ~= "" and not given.size then table.insert(check.rows, own) end
     end
-    seen[entry.variant] = true
-    local sizes = given.size and problem.sizes or spec:complete_sizes(forms.parse(entry.sizes))
-    return {
-      problem = problems.new(spec, assert(sizes), assert(spec:complete_modes(forms.parse(entry.modes)))),
-      variant = entry.variant,
-    }
-  end)
+  end
+  return checks
+end
+
+---Checks each row at its own problem, on data whose sums are exact.
+---@param worker Worker
+---@param rig Rig
+---@param check Check
+---@return Point? failure
+local function verify_rows(worker, rig, check)
+  for _, problem in ipairs(check.rows or {}) do
+    local point = rig:measure(worker, rig:plain_trial(problem), check.variant)
+    if point.status ~= "ok" then
+      return tables.merge(point, { message = ("at %s: %s"):format(problem:text(), point.message) })
+    end
+  end
+  return nil
 end
 
 ---@param worker Worker
@@ -79,13 +98,20 @@ end
 ---@return table
 local function verify(worker, rig, check)
   local failure, passed = rig:probe(worker, check.problem, check.variant)
+  failure = failure or verify_rows(worker, rig, check)
   local status = failure and failure.status or passed > 0 and "ok" or "unfit"
   io.stderr:write(("%-7s %s %s\n"):format(status, check.problem, check.variant.parameters),
     failure and "        " .. failure.message .. "\n" or "")
   return {
-    status = status, message = failure and failure.message, probes = passed,
+    status = status, message = failure and failure.message, probes = passed, rows = #(check.rows or {}),
     parameters = output.object(check.variant.values), modes = output.object(check.problem.modes),
   }
+end
+
+---@param reason string
+---@return Report
+local function skipped(reason)
+  return { text = "skipped: " .. reason .. "\n", data = { skipped = reason } }
 end
 
 ---@type Command
@@ -101,9 +127,11 @@ return {
     common.seed, common.device, common.launcher, common.jobs, common.time_limit, common.verbose,
   },
   run = function(given)
+    local _, lacking = parts.find(given[1], precisions.load(given.precision or "single"))
+    if lacking then return skipped(lacking) end
     local problem, lab = target.problem(target.spec(given), given), target.lab(given)
     local obstacle = target.obstacle(problem.spec, lab.device)
-    if obstacle then return { text = "skipped: " .. obstacle .. "\n", data = { skipped = obstacle } } end
+    if obstacle then return skipped(obstacle) end
     local checks = (
       given.sample and sampled or given.set and nearest_to_defaults or shipped)(problem, lab.device, given)
     local rig = rigs.new(problem.spec, lab.device, { time_limit = given.time_limit })
@@ -111,10 +139,11 @@ return {
     local results = lab.pool:map(checks, function(worker, check) return verify(worker, rig, check) end)
     local function count(status) return #tables.filter(results, function(result) return result.status == status end) end
     local passed, unfit = count "ok", count "unfit"
-    local failed = #results - passed - unfit
+    local failed, rows = #results - passed - unfit, 0
+    for _, result in ipairs(results) do rows = rows + (result.status == "ok" and result.rows or 0) end
     return {
-      text = ("%d right, %d failed, %d not for this device\n"):format(passed, failed, unfit),
-      data = { passed = passed, failed = failed, unfit = unfit, results = results },
+      text = ("%d right (%d rows), %d failed, %d not for this device\n"):format(passed, rows, failed, unfit),
+      data = { passed = passed, failed = failed, unfit = unfit, rows = rows, results = results },
       failure = failed > 0 and "verification failed" or passed == 0 and "nothing could be verified on this device"
         or nil,
     }

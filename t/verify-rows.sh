@@ -1,0 +1,21 @@
+#!/bin/sh
+# Runs `hone verify` on every shipped kernel in every precision, from the top of a build tree. The options go to it.
+# References are worked out by the tuner and not by its workers, so several tuners run side by side.
+set -eu
+PATH=$PWD:$PATH
+top=$(dirname "$0")/..
+
+if test "${1-}" = --one; then
+    precision=$2 kernel=$3
+    shift 3
+    status=0
+    said=$(hone verify "$kernel" --precision "$precision" --jobs 2 "$@" 2>&1) || status=1
+    printf '%s\n' "$said" | sed -e '/^ok /d' -e "s/^/$kernel $precision: /"
+    exit $status
+fi
+
+for kernel in "$top"/kernels/*.lua; do
+    for precision in "$top"/templates/precisions/*.lua; do
+        echo "$(basename "$precision" .lua) $(basename "$kernel" .lua) $*" | sed 's/ *$//'
+    done
+done | xargs -L 1 -P "$(nproc)" "$0" --one

@@ -147,6 +147,14 @@ static cl_kernel create_kernel(cl_program program, const char *name, cl_int *sta
     return create(text, strlen(text), status);
 }
 
+static cl_int marker(cl_command_queue queue, cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+{
+    spy.events += event != NULL;
+    if (event)
+        *event = create("", 0, NULL);
+    return CL_SUCCESS;
+}
+
 static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
                      const size_t *global, const size_t *local, cl_uint wait_count, const cl_event *wait_list,
                      cl_event *event)
@@ -155,9 +163,7 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
         return CL_OUT_OF_RESOURCES;
     spy.launches++;
     memcpy(spy.launched, text_of(kernel), sizeof spy.launched);
-    if (event)
-        *event = create("", 0, NULL);
-    return CL_SUCCESS;
+    return marker(queue, wait_count, wait_list, event);
 }
 
 /* An object's first word leads to its driver's functions. */
@@ -166,6 +172,7 @@ static void take_over(void *object)
     dispatch = *(cl_icd_dispatch **)object;
     null_driver = *dispatch;
     dispatch->clGetDeviceInfo = device_info;
+    dispatch->clEnqueueMarkerWithWaitList = marker;
     dispatch->clGetEventInfo = event_info;
     dispatch->clGetProgramInfo = program_info;
     dispatch->clGetProgramBuildInfo = build_info;

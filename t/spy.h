@@ -13,7 +13,7 @@ extern struct spy {
     const char *extensions, *driver, *board; /* in place of the null driver's; `board` is AMD's name */
     bool busy;                               /* no event has completed */
     /* What it sees. */
-    int compiled, loaded, buffers, launches;
+    int compiled, loaded, buffers, launches, events;
     int alive;          /* programs, kernels, buffers and events that are not yet released */
     char launched[256]; /* the start of the last kernel's source */
 } spy;

@@ -202,6 +202,20 @@ static void scratch_is_reused(void)
     close_spy(&rig);
 }
 
+static void queues_take_turns(void)
+{
+    rig = open_spy(&SOME_GPU, UNCACHED);
+    spy.busy = true;
+    for (int call = 0; call < 10; call++)
+        EXPECT_OK(rig.handle, call_on_spy(call % 2 ? second_queue() : rig.queue, 100, 1));
+    EXPECT(spy.buffers == 4);
+    int events = spy.events;
+    EXPECT_OK(rig.handle, call_on_spy(rig.queue, 100, 1));
+    EXPECT_OK(rig.handle, call_on_spy(second_queue(), 100, 1));
+    EXPECT(spy.events == events);
+    close_spy(&rig);
+}
+
 static void preparing(void)
 {
     rig = open_spy(&SOME_GPU, UNCACHED);
@@ -235,6 +249,7 @@ int main(int argc, char **argv)
     check("a call completes after its handle is closed", closing_early);
     check("threads share a handle", threads);
     check("scratch memory is reused where that is safe, and outgrown blocks are freed", scratch_is_reused);
+    check("in-order queues keep their own scratch memory, and need no events for it", queues_take_turns);
     check("hone_prepare builds a plan and its callees, and runs nothing", preparing);
     check("an increment of 0, or one beyond the buffer or beyond int, is refused", bad_increments);
     return finish();

@@ -42,7 +42,7 @@ static cl_int profile(struct hone_run *run)
 static cl_int enqueue(struct hone_run *run, cl_kernel kernel, cl_uint dimensions, const size_t *global,
                       const size_t *local)
 {
-    bool needs_event = run->wants_event || run->out_of_order || run->holding_scratch || run->inspected;
+    bool needs_event = run->wants_event || run->out_of_order || run->inspected;
     cl_event event = NULL;
     cl_int code = clEnqueueNDRangeKernel(run->queue, kernel, dimensions, NULL, global, local, run->wait_count,
                                          run->wait_list, needs_event ? &event : NULL);

@@ -1,5 +1,6 @@
 /* A block is reused only where that adds no dependency between calls: making one call wait for another
- * could stall the program's queues, or deadlock them. */
+ * could stall the program's queues, or deadlock them. An event costs a GPU's driver as much as a small kernel
+ * does, so on an in-order queue a block gets one only when another queue wants it. */
 #include "scratch.h"
 
 #include <stdlib.h>
@@ -10,9 +11,9 @@ struct hone_block {
     cl_mem memory;
     size_t size;
     int holder; /* how many plans held scratch once this was taken; 0 if it is not held */
-    /* Its last use. */
-    cl_event event;
-    cl_command_queue queue;
+    /* Its last use, if it has had one. */
+    cl_command_queue queue; /* retained */
+    cl_event event;         /* may be NULL for an in-order queue */
     uint64_t run;
     struct hone_block *next;
 };
@@ -22,10 +23,34 @@ static bool is_available(const struct hone_block *block, const struct hone_run *
     cl_int state = CL_QUEUED;
     if (block->holder)
         return false;
-    if (!block->event || block->run == run->serial || (block->queue == run->queue && !run->out_of_order))
+    if (!block->queue || block->run == run->serial || (block->queue == run->queue && !run->out_of_order))
         return true;
-    clGetEventInfo(block->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    if (block->event)
+        clGetEventInfo(block->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
     return state <= CL_COMPLETE;
+}
+
+static void record_use(struct hone_block *block, cl_command_queue queue, cl_event event)
+{
+    if (event)
+        clRetainEvent(event);
+    if (block->event)
+        clReleaseEvent(block->event);
+    if (queue && queue != block->queue)
+        clRetainCommandQueue(queue);
+    if (block->queue && queue != block->queue)
+        clReleaseCommandQueue(block->queue);
+    block->queue = queue;
+    block->event = event;
+}
+
+/* Gives an event to each block of another queue, so that it can be taken or freed once that queue is done. */
+static void mark_other_queues(const struct hone_run *run)
+{
+    for (struct hone_block *block = run->handle->scratch; block; block = block->next)
+        if (block->queue && block->queue != run->queue && !block->event &&
+            clEnqueueMarkerWithWaitList(block->queue, 0, NULL, &block->event) == CL_SUCCESS)
+            clFlush(block->queue);
 }
 
 /* OpenCL keeps the memory until the commands that use it are done. */
@@ -33,8 +58,7 @@ static void free_block(struct hone_block **link)
 {
     struct hone_block *block = *link;
     *link = block->next;
-    if (block->event)
-        clReleaseEvent(block->event);
+    record_use(block, NULL, NULL);
     clReleaseMemObject(block->memory);
     free(block);
 }
@@ -71,12 +95,22 @@ static hone_status add_block(struct hone_run *run, size_t size)
     return HONE_OK;
 }
 
-static hone_status take_block(struct hone_run *run, size_t size, hone_value *slot)
+static struct hone_block *best_fit(const struct hone_run *run, size_t size)
 {
     struct hone_block *best = NULL;
     for (struct hone_block *block = run->handle->scratch; block; block = block->next)
         if (block->size >= size && (!best || block->size < best->size) && is_available(block, run))
             best = block;
+    return best;
+}
+
+static hone_status take_block(struct hone_run *run, size_t size, hone_value *slot)
+{
+    struct hone_block *best = best_fit(run, size);
+    if (!best || best->queue != run->queue) {
+        mark_other_queues(run);
+        best = best_fit(run, size);
+    }
     if (!best) {
         hone_status status = add_block(run, size);
         if (status != HONE_OK)
@@ -116,13 +150,10 @@ void hone_return_scratch(struct hone_run *run)
         if (block->holder != run->holding_scratch)
             continue;
         block->holder = 0;
-        if (!run->last)
+        if (run->launches == 0)
             continue;
-        clRetainEvent(run->last);
-        if (block->event)
-            clReleaseEvent(block->event);
-        *block = (struct hone_block){block->memory, block->size, 0,          run->last,
-                                     run->queue,    run->serial, block->next};
+        record_use(block, run->queue, run->last);
+        block->run = run->serial;
     }
     run->holding_scratch--;
 }

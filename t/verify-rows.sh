@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs `hone verify` on every shipped kernel in every precision, from the top of a build tree. The options go to it.
+# Runs `hone verify --rows` on every shipped kernel in every precision, from the top of a build tree.
 # References are worked out by the tuner and not by its workers, so several tuners run side by side.
 set -eu
 PATH=$PWD:$PATH
@@ -9,7 +9,7 @@ if test "${1-}" = --one; then
     precision=$2 kernel=$3
     shift 3
     status=0
-    said=$(hone verify "$kernel" --precision "$precision" --jobs 2 "$@" 2>&1) || status=1
+    said=$(hone verify "$kernel" --rows --precision "$precision" --jobs 4 "$@" 2>&1) || status=1
     printf '%s\n' "$said" | sed -e '/^ok /d' -e "s/^/$kernel $precision: /"
     exit $status
 fi

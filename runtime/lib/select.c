@@ -2,8 +2,8 @@
  * then from the outermost tier, as a default is a safer guess than a row tuned for something else. */
 #include "select.h"
 
-/* A cube is near those up to six times its side. Another architecture's is near only up to twice: where its
- * rows use hardware that the device lacks, a default is better than those that remain, made for other shapes. */
+/* A cube is near those up to six times its side. Another architecture's is near only up to twice: if its
+ * best rows use hardware that the device lacks, a default is better than the rest, made for other shapes. */
 static double farthest_near(const struct hone_entry *entry)
 {
     return entry->tier == HONE_SAME_VENDOR ? 8 : 256;

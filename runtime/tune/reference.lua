@@ -12,7 +12,7 @@ local reference = {}
 
 local TERM_BUDGET, MOST_WHOLE, MOST_SAMPLES, PAGE = 100000, 20000, 256, 256
 
----@alias Reader fun(argument: integer, first: integer, count: integer): string[] encoded elements of an output
+---@alias Reader fun(argument: integer, first: integer, count: integer, step: integer): string[] encoded elements
 
 ---Turns the spec's indices into the element's number. Vectors and arrays have no second index.
 ---@param buffer Argument
@@ -78,13 +78,16 @@ end
 ---@param s table
 ---@return function
 local function final(buffer, position, element, read, s)
-  local pages = {}
+  local known, previous, rows = {}, -1, buffer:shape(s)
   return indexed(buffer, s, function(number)
-    local page = number // PAGE
-    pages[page] = pages[page] or tables.map(read(position, page * PAGE, PAGE), function(bytes)
-      return element:decode(bytes, 1)
-    end)
-    return pages[page][number % PAGE + 1]
+    if not known[number] then
+      -- A page follows the walk: along a row, or else down a column.
+      local step = number - previous == rows and rows or 1
+      local first = step == 1 and number - number % PAGE or number
+      for place, bytes in ipairs(read(position, first, PAGE, step)) do known[first + (place - 1) * step] = bytes end
+    end
+    previous = number
+    return element:decode(known[number], 1)
   end)
 end
 

@@ -155,8 +155,8 @@ function Rig:vouch(worker, trial)
   if self.spec.reference_form then
     self:check_by_kernel(worker, trial, held.limits)
   else
-    reference.check(trial.problem, trial.conditions, trial.data, function(argument, first, count)
-      return worker:demand({ "read", trial.slot, argument, first, count }, held.limits).elements
+    reference.check(trial.problem, trial.conditions, trial.data, function(argument, first, count, step)
+      return worker:demand({ "read", trial.slot, argument, first, count, step }, held.limits).elements
     end)
   end
   trial.checked[held.digest] = true

@@ -65,6 +65,7 @@ local function shipped(problem, device, given)
   for _, entry in ipairs(catalogue.entries(spec, db.shipped_for(identity))) do
     local concerns = (entry.device.type == "" or entry.device.type == identity.type)
       and (entry.device.architecture == "" or entry.device.architecture == identity.architecture)
+      and not (given.rows and entry.device.name == "")
     if concerns and not (given.mode and entry.modes ~= tables.assignments(problem.modes)) then
       local sizes = given.size and problem.sizes or spec:complete_sizes(forms.parse(entry.sizes))
       local own = problems.new(spec, assert(sizes), assert(spec:complete_modes(forms.parse(entry.modes))))
@@ -124,6 +125,7 @@ return {
       name = "sample", value = "N", help = "check this many configurations at random, from every form",
       read = options.integer(1),
     },
+    { name = "rows", help = "check only measured rows, and no defaults or fallbacks" },
     common.seed, common.device, common.launcher, common.jobs, common.time_limit, common.verbose,
   },
   run = function(given)
@@ -134,6 +136,7 @@ return {
     if obstacle then return skipped(obstacle) end
     local checks = (
       given.sample and sampled or given.set and nearest_to_defaults or shipped)(problem, lab.device, given)
+    if given.rows and #checks == 0 then return skipped("no rows were measured on this architecture") end
     local rig = rigs.new(problem.spec, lab.device, { time_limit = given.time_limit })
     lab.pool:resize(math.min(lab.jobs, rig:room_for_workers(problem)))
     local results = lab.pool:map(checks, function(worker, check) return verify(worker, rig, check) end)
@@ -142,7 +145,7 @@ return {
     local failed, rows = #results - passed - unfit, 0
     for _, result in ipairs(results) do rows = rows + (result.status == "ok" and result.rows or 0) end
     return {
-      text = ("%d right (%d rows), %d failed, %d not for this device\n"):format(passed, rows, failed, unfit),
+      text = ("%d right, %d failed, %d not for this device; %d rows right\n"):format(passed, failed, unfit, rows),
       data = { passed = passed, failed = failed, unfit = unfit, rows = rows, results = results },
       failure = failed > 0 and "verification failed" or passed == 0 and "nothing could be verified on this device"
         or nil,

@@ -109,19 +109,19 @@ hone_status handle_trial(struct worker *worker, struct hone_node **request)
     return status;
 }
 
-/* (read SLOT ARGUMENT FIRST COUNT) gives expected elements, numbered down each column in turn. */
+/* (read SLOT ARGUMENT FIRST COUNT STEP) gives expected elements, numbered down each column in turn. */
 hone_status handle_read(struct worker *worker, struct hone_node **request)
 {
     const struct hone_trial *trial = trial_named_by(worker, *request);
     int64_t argument = hone_integer_at(*request, 1), first = hone_integer_at(*request, 2),
-            count = hone_integer_at(*request, 3);
+            count = hone_integer_at(*request, 3), step = hone_integer_at(*request, 4);
     if (!trial || argument < 0 || argument >= HONE_MAX_ARGUMENTS || !trial->specimens[argument].expected ||
-        first < 0)
+        first < 0 || step < 1)
         return HONE_INVALID_ARGUMENT;
     const struct hone_specimen *specimen = &trial->specimens[argument];
     int64_t rows = specimen->shape.rows, columns = specimen->shape.columns;
     hone_print(&worker->reply, " (elements");
-    for (int64_t at = first; at - first < count && at < rows * columns * specimen->shape.batches; at++) {
+    for (int64_t at = first; count-- > 0 && at < rows * columns * specimen->shape.batches; at += step) {
         size_t position = hone_position(specimen, at % rows, at / rows % columns, at / rows / columns);
         hone_append_quoted(&worker->reply, specimen->expected + position, specimen->argument->element.bytes);
     }

@@ -41,7 +41,7 @@ static hone_status create_kernel(hone_handle *handle, cl_program built, struct h
 {
     cl_int code;
     cl_ulong local_bytes = 0;
-    cl_uint takes = 0, passed = (cl_uint)hone_length(hone_item(launch, 3));
+    cl_uint passed = (cl_uint)hone_length(hone_item(launch, 3)), takes = passed;
     cl_kernel kernel = clCreateKernel(built, hone_text_at(launch, 0), &code);
     if (code == CL_INVALID_KERNEL_NAME)
         return hone_fail(handle, HONE_BUILD_FAILED, "has no kernel called %s in its source",

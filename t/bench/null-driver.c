@@ -118,6 +118,12 @@ static cl_int kernel_info(cl_kernel kernel, cl_device_id id, cl_kernel_work_grou
     return name == CL_KERNEL_WORK_GROUP_SIZE ? ANSWER(size_t, 1024) : ANSWER(cl_ulong, 0);
 }
 
+/* Kernels here take any number of arguments, so the caller's own count stands. */
+static cl_int argument_count(cl_kernel kernel, cl_kernel_info name, size_t room, void *to, size_t *needed)
+{
+    return CL_SUCCESS;
+}
+
 static void *created(cl_int *status)
 {
     if (status)
@@ -197,6 +203,7 @@ static cl_icd_dispatch dispatch = {
     .clGetMemObjectInfo = buffer_info,
     .clGetEventInfo = event_info,
     .clGetProgramInfo = program_info,
+    .clGetKernelInfo = argument_count,
     .clGetKernelWorkGroupInfo = kernel_info,
     .clCreateBuffer = create_buffer,
     .clCreateProgramWithSource = from_source,

@@ -34,7 +34,7 @@ FORCE:
 generated/generator.manifest: FORCE
 	@$(manifest) gen kernels templates db
 generated/tuner.manifest: FORCE
-	@$(manifest) runtime/tune runtime/cli
+	@$(manifest) runtime/tune runtime/cli runtime/lib
 generated/generator_files.c: generated/generator.manifest build-aux/embed.sh
 	$(AM_V_GEN)$(embed) generator_files $(srcdir) <generated/generator.manifest >$@.tmp && mv $@.tmp $@
 generated/tuner_files.c: generated/tuner.manifest build-aux/embed.sh
@@ -59,6 +59,7 @@ libruntime_la_SOURCES = \
 	runtime/lib/bundle.c runtime/lib/bundle.h \
 	runtime/lib/cache.c \
 	runtime/lib/call.c \
+	runtime/lib/choose.c \
 	runtime/lib/device.c runtime/lib/device.h \
 	runtime/lib/element.c runtime/lib/element.h \
 	runtime/lib/error.c \
@@ -140,6 +141,7 @@ test_scripts = \
 	t/t0030-plain-sources.sh \
 	t/t1060-oclgrind.sh \
 	t/t1070-linking.sh \
+	t/t1080-shipping.sh \
 	t/t2000-candidates.sh \
 	t/t2010-store.sh \
 	t/t2020-campaigns.sh \

@@ -1,5 +1,6 @@
 -- Writes a unit of generated C: a header, the entry points, and a database file and the OpenCL of each table.
 local catalogue = require "gen.catalogue"
+local choice = require "gen.choice"
 local files = require "gen.files"
 local interface = require "gen.interface"
 local routine = require "gen.routine"
@@ -67,7 +68,8 @@ end
 ---@field prefix string of its functions
 ---@field specs Spec[] those that get entry points
 ---@field entries fun(spec: Spec): Entry[]
----@field precisions Precision[]? descriptors to define
+---@field precisions Precision[]? descriptors to define; only the library's own unit has them
+---@field runtime_header string? one to include in place of the installed ones
 
 ---@param unit Unit
 ---@param spec Spec
@@ -84,19 +86,21 @@ local function add_table(unit, spec, outputs)
   })
 end
 
--- What an entry point's own parameters, C++ and the C headers use, but OpenCL C leaves free.
+-- What an entry point's own parameters, C, C++ and their headers use, but a spec may too.
 local TAKEN = {}
-for name in ([[handle queue wait_count wait_list event hone_arguments hone_call linux unix I complex errno
+for name in ([[handle queue wait_count wait_list event choice hone_arguments hone_call linux unix I complex errno
+  auto bool break case char const default double enum extern float inline int long register restrict short signed
+  sizeof static struct switch typedef union unsigned void volatile EOF NULL
   alignas alignof and and_eq bitand bitor catch class compl concept constexpr decltype delete explicit export friend
   mutable namespace new noexcept not not_eq nullptr operator or or_eq protected public requires template this throw
   try typeid typename using virtual xor xor_eq]]):gmatch("%S+") do
   TAKEN[name] = true
 end
 
----@param formal Formal
+---@param name string
 ---@return string
-local function c_name(formal)
-  return TAKEN[formal.name] and formal.name .. "_" or formal.name
+local function c_name(name)
+  return TAKEN[name] and name .. "_" or name
 end
 
 ---A routine's parameters as lines of C, with a buffer and its companions kept together.
@@ -107,7 +111,7 @@ local function declare(formals, scalar_type)
   local lines, previous = {}, nil
   for _, formal in ipairs(formals) do
     local c_type = formal.kind == "scalar" and scalar_type or formal.c_type .. " "
-    local declaration = c_type .. c_name(formal) .. ","
+    local declaration = c_type .. c_name(formal.name) .. ","
     local follows_number = previous and formal.kind ~= "buffer" and previous.item == previous.name
     if previous and previous.item == formal.item or follows_number and #lines[#lines] < 72 then
       lines[#lines] = lines[#lines] .. " " .. declaration
@@ -118,6 +122,17 @@ local function declare(formals, scalar_type)
   end
   lines[#lines + 1] = "cl_command_queue queue, cl_uint wait_count, const cl_event *wait_list, cl_event *event"
   return table.concat(lines, "\n")
+end
+
+---The modes and sizes as C parameters, each followed by a comma.
+---@param spec Spec
+---@return string
+local function problem_formals(spec)
+  return table.concat(tables.map(spec.signature, function(item)
+    local mode = spec.declared_modes[item]
+    local c_type = mode and (mode.c_type or "int") or spec.sizes[item] and "size_t"
+    return c_type and ("%s %s, "):format(c_type, c_name(item --[[@as string]]))
+  end))
 end
 
 ---@class Family a spec in all the unit's precisions
@@ -155,19 +170,39 @@ function emit.with_callees(specs)
   return ordered
 end
 
----Writes the whole unit into a folder, or nothing.
+---@param unit Unit
+---@param outputs table<string, string> its tables
+---@return table names for the templates of its header and C file
+local function unit_names(unit, outputs)
+  local names = {
+    unit = unit, prefix = unit.prefix, specs = emit.with_callees(unit.specs), families = group_families(unit.specs),
+    declare = declare, c_name = c_name, problem_formals = problem_formals, constants = choice.constants,
+  }
+  function names.typed_name(spec, name)
+    return unit.prefix .. (spec.uses_precision and spec.precision.prefix or "") .. name
+  end
+  function names.choose(kind, family)
+    return (render("choose." .. kind, tables.merge(names, {
+      family = family, size_names = family.specs[1].size_names, fields = choice.fields(family.specs),
+    })):gsub("\n$", ""))
+  end
+  function names.tables_hash()
+    return files.hash(table.concat(tables.map(tables.keys(outputs), function(path) return outputs[path] end)))
+  end
+  return names
+end
+
+---The whole unit.
 ---@param unit Unit
 ---@param folder string
----@return string[] paths of the header and the C file
+---@return table<string, string> text by path
 function emit.unit(unit, folder)
-  local outputs, all = {}, emit.with_callees(unit.specs)
-  for _, spec in ipairs(all) do add_table(unit, spec, outputs) end
-  local names = { unit = unit, specs = all, families = group_families(unit.specs), declare = declare, c_name = c_name }
+  local outputs, by_path = {}, {}
+  for _, spec in ipairs(emit.with_callees(unit.specs)) do add_table(unit, spec, outputs) end
+  local names = unit_names(unit, outputs)
   outputs[unit.name .. ".h"], outputs[unit.name .. ".c"] = render("unit.h", names), render("unit.c", names)
-  local by_path = {}
   for path, text in pairs(outputs) do by_path[folder .. "/" .. path] = text end
-  files.write_all(by_path)
-  return { folder .. "/" .. unit.name .. ".h", folder .. "/" .. unit.name .. ".c" }
+  return by_path
 end
 
 return emit

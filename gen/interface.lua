@@ -32,7 +32,10 @@ local function write_mode(spec, modes, with_data)
   local s, name = plan.symbolic_problem(spec, modes), tables.assignments(modes)
   local function condition(test, otherwise)
     if not test then return otherwise end
-    return mistake.protect(test, spec.precision.name .. " " .. name, function() return expression.of(test(s)) end)
+    return mistake.protect(test, spec.precision.name .. " " .. name, function()
+      plan.check_not_folded(spec, s, test)
+      return expression.of(test(s))
+    end)
   end
   local shapes = tables.map(spec.arguments, function(each)
     local rows, columns, batches = each:shape(s)

@@ -2,6 +2,7 @@
 local catalogue = require "gen.catalogue"
 local db = require "gen.db"
 local emit = require "gen.emit"
+local files = require "gen.files"
 local mistake = require "gen.mistake"
 local precisions = require "gen.precision"
 local specs = require "gen.spec"
@@ -28,9 +29,9 @@ end
 return function(arguments)
   return mistake.main("hone-gen", function()
     if #arguments ~= 1 or arguments[1]:match("^%-") then mistake.usage("usage: hone-gen FOLDER") end
-    emit.unit({
+    files.write_all(emit.unit({
       name = "hone_routines", prefix = "hone_", specs = shipped_specs(), precisions = precisions.all(),
       entries = function(spec) return catalogue.entries(spec, db.shipped()) end,
-    }, arguments[1])
+    }, arguments[1]))
   end)
 end

@@ -49,6 +49,18 @@ function plan.symbolic_problem(spec, modes)
   return sandbox.strict(problem, "size, mode or argument")
 end
 
+---Lua's `==` is quietly false for a symbol. That shows where a condition that can never hold does hold at the
+---default problem.
+---@param spec Spec
+---@param s table the problem in symbols
+---@param condition fun(s: table): any
+function plan.check_not_folded(spec, s, condition)
+  local numeric = sandbox.strict(tables.merge(s, spec.sizes), "size, mode or argument")
+  if expression.of(condition(s)) == 0 and expression.of(condition(numeric)) == 1 then
+    mistake.raise("sizes are not known yet, so == cannot compare them: use equal or multiple")
+  end
+end
+
 ---The values of a spec's slots for a call: its sizes, then each scalar, and four for each buffer.
 ---@param callee Spec
 ---@param lookup fun(name: string): any
@@ -311,7 +323,12 @@ function plan.build(spec, form, p, modes)
     passed = form.plain and spec.listed or spec.signature,
   }, Planner)
   mistake.protect(form.needs or form.launch, nil, function()
-    for _, each in ipairs(plan.declared_needs(form, p, self.s)) do self:need(each.condition, each.text) end
+    for index, each in ipairs(plan.declared_needs(form, p, self.s)) do
+      if each.condition == 0 then
+        plan.check_not_folded(spec, self.s, function(s) return plan.declared_needs(form, p, s)[index].condition end)
+      end
+      self:need(each.condition, each.text)
+    end
   end)
   local steps = mistake.protect(form.launch, nil, function()
     return self:add_steps(form.launch(p, self.s), { "steps" }, 0)

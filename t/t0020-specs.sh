@@ -57,6 +57,8 @@ check "a mistake in a spec gives its file and line, and leaves no output" '
     refuses "8s|ceil_div(s.n, p.A)|s.n / p.A|" "k.lua:8: sizes are whole numbers"
     says err "A=1,B=1"
     refuses "8s|ceil_div(s.n, p.A)|s.n > 4 and 1 or 2|" "k.lua:8: sizes are not known yet"
+    refuses "6s/^/legal = function(s) return s.n % 4 == 0 end,/" "k.lua:6: sizes are not known yet"
+    refuses "6s/^/needs = function(p, s) return { s.n % 4 == 0 } end,/" "k.lua:6: sizes are not known yet"
     refuses "8s/groups/grups/" "k.lua:7: a launch has no field"
     refuses "8s/return .*/return call(\"xgemm\", {})/" "must be listed in the spec"
     refuses "10d" "k.lua:1: a '\''reference'\''"
@@ -80,6 +82,7 @@ check "text from a spec stays text in the generated C" '
 int main(void) { return puts(k_single_rows[0].parameters) < 0; }
 hone_status hone_call(hone_handle *h, const hone_table *t, const char *r, const hone_value *a, cl_command_queue q,
                       cl_uint n, const cl_event *w, cl_event *e) { return HONE_OK; }
+hone_status hone_choose(hone_handle *h, const hone_table *t, int64_t m, hone_choice *c) { return HONE_OK; }
 END
     ${CC:-cc} -std=c11 -Werror -Wpedantic -I"$top_srcdir/runtime/lib" print.c -o print
     test "$(./print)" = "A=1,B=1,S=\"\\é??/"

@@ -64,6 +64,10 @@ hone_status hone_call(hone_handle *h, const hone_table *t, const char *r, const 
 {
     return h && t && r && a && q && n && w && e ? HONE_OK : HONE_UNSUPPORTED;
 }
+hone_status hone_choose(hone_handle *h, const hone_table *t, int64_t m, hone_choice *c)
+{
+    return h && t && m && c ? HONE_OK : HONE_UNSUPPORTED;
+}
 END
     for precision in single complex-double int8; do
         write_awkward_unit $precision

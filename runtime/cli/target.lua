@@ -31,6 +31,23 @@ function target.settings(part, problem, given)
   }
 end
 
+---Those that `--precision P,...|all` names.
+---@param given table
+---@return Precision[]
+function target.precisions(given)
+  local names = given.precision or given[1] == "all" and "all" or "single"
+  if names ~= "all" then
+    local chosen = {}
+    for name in names:gmatch("[^,]+") do chosen[#chosen + 1] = precisions.load(name:match("^%s*(.-)%s*$")) end
+    if #chosen == 0 then mistake.usage("--precision names none") end
+    return chosen
+  end
+  -- A precision borrows from the one that it is like, so that one goes first.
+  local all = precisions.all()
+  table.sort(all, function(a, b) return #a.sources < #b.sources or #a.sources == #b.sources and a.name < b.name end)
+  return all
+end
+
 ---The spec that the operand names. If it names a part, `given` gains what that part holds fixed.
 ---@param given table
 ---@return Spec

@@ -128,7 +128,7 @@ static void start_problem(const hone_handle *handle, struct hone_mode *mode, str
     memcpy(problem->slots, handle->device.facts, sizeof handle->device.facts);
 }
 
-static void place(struct hone_problem *problem, struct hone_placement placement)
+void hone_place(struct hone_problem *problem, struct hone_placement placement)
 {
     const struct hone_argument *argument = problem->mode->family->arguments;
     HONE_EACH (node, problem->mode->shapes) {
@@ -169,7 +169,7 @@ hone_status hone_make_problem(hone_handle *handle, const hone_table *table, cons
     hone_read_sizes(family, text, sizes);
     for (int i = 0; i < family->size_count; i++)
         problem->slots[HONE_FACTS + i].integer = sizes[i];
-    place(problem, placement);
+    hone_place(problem, placement);
     return HONE_OK;
 }
 

@@ -26,6 +26,9 @@ struct hone_placement {
     int64_t offset, padding, increment;
 };
 
+/* Lays the buffers out for the problem's sizes. */
+void hone_place(struct hone_problem *problem, struct hone_placement placement);
+
 /* A problem with no buffers yet, from text such as "m=64,transa=T". */
 hone_status hone_make_problem(hone_handle *handle, const hone_table *table, const char *text,
                               struct hone_placement placement, struct hone_problem *problem);

@@ -23,6 +23,11 @@ static void make_key(const struct hone_device *device, struct recipe recipe, str
     hone_append_text(key, recipe.source);
 }
 
+const char *hone_source_of(const struct hone_program *program)
+{
+    return strchr(program->key.bytes, '\n') + 1;
+}
+
 /* Why the program cannot be had, if trying again would not help. */
 static void refuse(struct hone_program *program, cl_int code, const char *reason, const char *detail)
 {

@@ -21,6 +21,8 @@ hone_status hone_get_program(hone_handle *handle, hone_text source, const struct
                              struct hone_program **program);
 void hone_drop_program(hone_handle *handle, struct hone_program *program);
 
+const char *hone_source_of(const struct hone_program *program);
+
 /* Saves a built program for later processes, unless that has been done. */
 void hone_cache_program(const hone_handle *handle, struct hone_program *program);
 

@@ -1,14 +1,18 @@
 local bundle = require "runtime.tune.bundle"
 local catalogue = require "gen.catalogue"
 local db = require "gen.db"
+local depfile = require "gen.depfile"
 local emit = require "gen.emit"
+local files = require "gen.files"
 local judges = require "gen.judge"
 local mistake = require "gen.mistake"
 local options = require "runtime.cli.options"
 local output = require "runtime.cli.output"
+local parts = require "gen.part"
 local sandbox = require "gen.sandbox"
 local scope = require "runtime.tune.scope"
 local spaces = require "gen.space"
+local standalone = require "runtime.cli.standalone"
 local stores = require "runtime.tune.store"
 local tables = require "gen.tables"
 local target = require "runtime.cli.target"
@@ -49,19 +53,59 @@ local function candidates(spec, given)
   return found
 end
 
----@param spec Spec
+---A kernel's own `NAME.h` is easily in the way of the generated one.
+---@param specs Spec[]
+---@param outputs table<string, string>
+local function protect_inputs(specs, outputs)
+  local inputs = {}
+  for _, spec in ipairs(emit.with_callees(specs)) do
+    for _, source in ipairs(spec.sources) do inputs[not source.shipped and files.absolute(source.path) or ""] = true end
+  end
+  for path in tables.sorted(outputs) do
+    if inputs[files.absolute(path)] then mistake.fail("%s is read by the spec, so nothing was written", path) end
+  end
+end
+
+---The spec in each precision that was named, or with `all` in each that it has.
+---@param given table
+---@return Spec[]
+local function specs_named(given)
+  local seen, lacking = {}, nil
+  local found = tables.map(target.precisions(given), function(precision)
+    local part, reason = parts.find(given[1], precision)
+    if not part and given.precision ~= "all" then mistake.fail("%s", reason) end
+    if not part or seen[part.spec] then lacking = reason return nil end
+    if part.name ~= part.spec.name then given.set = tables.merge(part.pinned, given.set) end
+    seen[part.spec] = true
+    if not given.no_verify then judges.demand(part.spec) end
+    return part.spec
+  end)
+  return mistake.check(found[1] and found, lacking)
+end
+
 ---@param given table
 ---@return Report
-local function write_unit(spec, given)
-  if not given.no_verify then judges.demand(spec) end
-  local tuned = stores.exists() and stores.open():rows() or {}
-  local paths = emit.unit({
-    name = spec.name, prefix = given.prefix or "tuned_", specs = { spec },
+local function write_unit(given)
+  local specs, tuned = specs_named(given), stores.exists() and stores.open():rows() or {}
+  local name, folder = specs[1].name, given.output:gsub("(.)/+$", "%1")
+  local outputs = emit.unit({
+    name = name, prefix = given.prefix or "tuned_", specs = specs,
+    runtime_header = given.standalone and standalone.HEADER,
     entries = function(each)
       local entries = catalogue.entries(each, db.merge(db.shipped(), bundle.rows_of(tuned, each)))
-      return tables.append(entries, each == spec and given.candidates and candidates(spec, given) or {})
+      local is_searched = given.candidates and tables.index_of(specs, each)
+      return tables.append(entries, is_searched and candidates(each, given) or {})
     end,
-  }, given.output)
+  }, folder)
+  local paths = { ("%s/%s.h"):format(folder, name), ("%s/%s.c"):format(folder, name) }
+  for file, text in tables.sorted(given.standalone and standalone.files() or {}) do
+    if outputs[folder .. "/" .. file] then mistake.fail("%s is the runtime's file; rename the spec", file) end
+    paths[#paths + 1], outputs[folder .. "/" .. file] = folder .. "/" .. file, text
+  end
+  if given.depfile then outputs[given.depfile] = depfile.write({ paths[1], paths[2] }, emit.with_callees(specs)) end
+  protect_inputs(specs, outputs)
+  -- Make goes by dates, so what it is told has dependencies must be newer than those.
+  files.write_all(outputs, given.depfile and { paths[1], paths[2] })
   return { text = table.concat(paths, "\n") .. "\n", data = { files = paths } }
 end
 
@@ -70,7 +114,8 @@ return {
   summary = "Print one variant's OpenCL, or write a kernel's sources and C tables",
   operand = "KERNEL",
   options = {
-    options.common.precision, options.common.mode, options.common.set,
+    tables.merge(options.common.precision, { help = options.common.precision.help .. "; with -o, a list or `all`" }),
+    options.common.mode, options.common.set,
     {
       name = "output", letter = "o", value = "DIR", help = "write the header, C and OpenCL of all rows to this folder",
     },
@@ -85,15 +130,19 @@ return {
       name = "prefix", value = "NAME", help = "with -o, how the names of the C functions start (default: tuned_)",
       read = function(text) return sandbox.is_identifier(text) and text or nil, "the start of a C name" end,
     },
+    { name = "standalone", help = "with -o, also write the library as one .c and .h, to compile in place of libhone" },
+    { name = "depfile", value = "FILE", help = "with -o, write make's rule for what the header and C file depend on" },
     tables.merge(options.common.no_verify, { help = "with -o, accept a spec that has no reference" }),
   },
   run = function(given)
-    local spec = target.spec(given)
     if given.output and (given.set or given.mode) and not given.candidates then
       mistake.usage("-o writes every row in every mode; --set and --mode narrow only --candidates")
     end
-    if given.output then return write_unit(spec, given) end
-    if given.candidates or given.prefix then mistake.usage("--candidates and --prefix go with -o DIR") end
+    if given.output then return write_unit(given) end
+    for _, name in ipairs { "candidates", "prefix", "standalone", "depfile" } do
+      if given[name] then mistake.usage("--%s goes with -o DIR", name) end
+    end
+    local spec = target.spec(given)
     return print_variant(spec, target.usable(spec:complete_modes(given.mode or {})), given.set or {})
   end,
 }

@@ -2,7 +2,6 @@
 local emit = require "gen.emit"
 local mistake = require "gen.mistake"
 local parts = require "gen.part"
-local precisions = require "gen.precision"
 local specs = require "gen.spec"
 local tables = require "gen.tables"
 local target = require "runtime.cli.target"
@@ -66,26 +65,11 @@ local function all_tasks(precision, given)
 end
 
 ---@param given table
----@return Precision[]
-local function chosen_precisions(given)
-  local names = given.precision or given[1] == "all" and "all" or "single"
-  if names ~= "all" then
-    local chosen = {}
-    for name in names:gmatch("[^,]+") do chosen[#chosen + 1] = precisions.load(name:match("^%s*(.-)%s*$")) end
-    return chosen
-  end
-  -- A precision borrows from the one that it is like, so that one goes first.
-  local all = precisions.all()
-  table.sort(all, function(a, b) return #a.sources < #b.sources or #a.sources == #b.sources and a.name < b.name end)
-  return all
-end
-
----@param given table
 ---@return Task[]
 return function(given)
   if given[1] == "all" and (given.set or given.mode) then mistake.usage("--set and --mode need a particular kernel") end
   local tasks = {}
-  for _, precision in ipairs(chosen_precisions(given)) do
+  for _, precision in ipairs(target.precisions(given)) do
     if given[1] == "all" then
       tables.append(tasks, all_tasks(precision, given))
     else
@@ -93,6 +77,5 @@ return function(given)
       tables.append(tasks, part and tasks_of(part, given) or { skipped(given[1], precision, lacking) })
     end
   end
-  if #tasks == 0 then mistake.usage("--precision names none") end
   return tasks
 end

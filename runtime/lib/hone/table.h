@@ -47,6 +47,15 @@ HONE_API hone_status hone_call(hone_handle *handle, const hone_table *table, con
                                const hone_value *arguments, cl_command_queue queue, cl_uint wait_count,
                                const cl_event *wait_list, cl_event *event);
 
+typedef struct hone_choice {
+    int64_t sizes[8]; /* those asked for, and on return those to pad to */
+    const char *parameters, *source, *options;
+} hone_choice;
+
+/* `mode` counts the combinations of the spec's modes, the last varying fastest. */
+HONE_API hone_status hone_choose(hone_handle *handle, const hone_table *table, int64_t mode,
+                                 hone_choice *choice);
+
 #ifdef __cplusplus
 }
 #endif

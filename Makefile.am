@@ -103,7 +103,8 @@ libtuner_a_SOURCES = runtime/tune/native.h runtime/tune/native.c \
 	runtime/tune/gaussian.c \
 	runtime/tune/library.c \
 	runtime/tune/sqlite.c \
-	runtime/tune/system.c
+	runtime/tune/system.c \
+	runtime/tune/workshop.c runtime/tune/lock.h
 nodist_libtuner_a_SOURCES = generated/tuner_files.c
 hone_SOURCES = runtime/cli/hone.c
 hone_LDADD = libtuner.a libgen.a libruntime.la $(LUA_LIBS) $(JANSSON_LIBS) $(SQLITE_LIBS) -lm
@@ -148,6 +149,7 @@ test_scripts = \
 	t/t2030-scale-out.sh \
 	t/t2100-show.sh \
 	t/t2500-own-kernels.sh \
+	t/t2600-programs.sh \
 	t/t3000-replay.sh \
 	t/t3010-strategies.sh \
 	t/t3020-spaces.sh \

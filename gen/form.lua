@@ -90,6 +90,15 @@ function form.new(source, fields)
   return setmetatable(made, Form)
 end
 
+---A form that is only a space, as a host program's is.
+---@param source Source
+---@param parameters table<string, Value[]>
+---@param constraints function[]?
+---@return Form
+function form.of_parameters(source, parameters, constraints)
+  return form.new(source, { parameters = parameters, constraints = constraints, template = "", launch = error })
+end
+
 ---A form that is known only by its valid configurations, as a recorded one is.
 ---@param source Source
 ---@param name string?

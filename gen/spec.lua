@@ -109,6 +109,7 @@ local function run(source, precision)
   }))
   return sandbox.run(source, environment, "precision " .. precision.name), read, homes
 end
+spec.run = run
 
 ---The sizes as the file writes them. Lua keeps no order in a table, so this looks at the text: at the outermost
 ---`sizes = { ... }` that names them all. Without one, they are in the order of the alphabet.

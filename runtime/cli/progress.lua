@@ -12,12 +12,26 @@ local BAR_WIDTH, REDRAW_SECONDS = 20, 0.1
 ---@field loop Loop?
 ---@field problem Problem?
 ---@field drawn number
+---@field wording Wording?
 local Progress = {}
 Progress.__index = Progress
 
+---@class Wording for a search that is not a kernel's
+---@field cost fun(value: number): string
+---@field values fun(values: Values): string
+
+---@param wording Wording?
 ---@return Progress
-function progress.new()
-  return setmetatable({ width = os.getenv("TERM") ~= "dumb" and system.terminal_width() or nil, drawn = 0 }, Progress)
+function progress.new(wording)
+  local width = os.getenv("TERM") ~= "dumb" and system.terminal_width() or nil
+  return setmetatable({ width = width, drawn = 0, wording = wording }, Progress)
+end
+
+---@param ms number
+---@param problem Problem?
+---@return string
+function Progress:cost(ms, problem)
+  return self.wording and self.wording.cost(ms) or output.speed(problem, ms)
 end
 
 ---Takes the bar off the screen.
@@ -53,7 +67,7 @@ function Progress:tick()
     math.min((now - loop.started) * (1 - done) / math.max(done, 1e-3), 359999))
   local line = ("[%s%s] %d tried, best %s, %d:%02d left"):format(("#"):rep(filled), ("."):rep(
     BAR_WIDTH - filled), loop.evaluations,
-    loop.best_ms and output.speed(self.problem, loop.best_ms) or "none", left // 60, left % 60)
+    loop.best_ms and self:cost(loop.best_ms, self.problem) or "none", left // 60, left % 60)
   io.stderr:write("\r", line:sub(1, self.width - 1), "\27[K")
   self.drawn = now
 end
@@ -61,10 +75,11 @@ end
 ---@param point Point
 function Progress:point(point)
   if self.width then return self:tick() end
-  local result = point.ms and output.number(point.ms) .. " ms"
+  local result = point.ms and self:cost(point.ms)
     or point.status .. (point.message and " (" .. point.message:gsub("%s+", " "):sub(1, 200) .. ")" or "")
   local mark = point.resumed and " resumed" or point.ms and point.ms == self.loop.best_ms and " best" or ""
-  self:say(("%4d  %s  %s%s"):format(self.loop.evaluations, forms.describe(point.values), result, mark))
+  local describe = self.wording and self.wording.values or forms.describe
+  self:say(("%4d  %s  %s%s"):format(self.loop.evaluations, describe(point.values), result, mark))
 end
 
 return progress

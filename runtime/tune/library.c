@@ -3,6 +3,7 @@
 #include "native.h"
 #include "sealed.h"
 #include "specimen.h"
+#include "timing.h"
 
 #include <stdlib.h>
 
@@ -102,11 +103,36 @@ static int pick(lua_State *L)
     return 1;
 }
 
+static struct hone_samples check_samples(lua_State *L, int list)
+{
+    struct hone_samples samples = {(int)luaL_len(L, list), {0}};
+    luaL_argcheck(L, samples.count <= HONE_MAX_SAMPLES, list, "too many samples");
+    for (int i = 0; i < samples.count; i++) {
+        lua_geti(L, list, i + 1);
+        samples.ms[i] = lua_tonumber(L, -1);
+        lua_pop(L, 1);
+    }
+    return samples;
+}
+
+/* beats(challenger, incumbent): whether, round for round, the first's samples are less by more than the noise
+ */
+static int beats(lua_State *L)
+{
+    struct hone_samples challenger = check_samples(L, 1), incumbent = check_samples(L, 2);
+    lua_pushboolean(L, hone_beats(&challenger, &incumbent));
+    return 1;
+}
+
 int luaopen_native_library(lua_State *L)
 {
-    static const luaL_Reg functions[] = {
-        {"parse", parse}, {"home", home}, {"write_sealed", write_sealed}, {"bundle_stamp", bundle_stamp},
-        {"pick", pick},   {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"parse", parse},
+                                         {"home", home},
+                                         {"write_sealed", write_sealed},
+                                         {"bundle_stamp", bundle_stamp},
+                                         {"pick", pick},
+                                         {"beats", beats},
+                                         {NULL, NULL}};
     luaL_newmetatable(L, "native.library");
     lua_pushcfunction(L, release);
     lua_setfield(L, -2, "__close");

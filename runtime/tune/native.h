@@ -11,5 +11,6 @@ int luaopen_native_gaussian(lua_State *L);
 int luaopen_native_library(lua_State *L);
 int luaopen_native_sqlite(lua_State *L);
 int luaopen_native_system(lua_State *L);
+int luaopen_native_workshop(lua_State *L);
 
 #endif

@@ -7,8 +7,12 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -78,32 +82,138 @@ static int start(struct child *child, char **argv, int end)
     return error;
 }
 
-/* spawn(program, arguments...): a child, or nil and a message */
-static int spawn(lua_State *L)
+/* Pushes the memory of an argument vector, which holds the strings on the stack from `first` up. */
+static char **push_argv(lua_State *L, int first)
 {
-    int count = lua_gettop(L), ends[2];
-    const char *program = luaL_checkstring(L, 1);
+    luaL_checkstring(L, first);
+    int count = lua_gettop(L) - first + 1;
     char **argv = lua_newuserdatauv(L, ((size_t)count + 1) * sizeof *argv, 0);
     argv[count] = NULL;
-    argv[0] = (char *)program;
+    argv[0] = (char *)lua_tostring(L, first);
     for (int i = 1; i < count; i++)
-        argv[i] = (char *)luaL_checkstring(L, i + 1);
+        argv[i] = (char *)luaL_checkstring(L, first + i);
+    return argv;
+}
+
+/* Pushes a child that has not been started, and gives its end of the socket. NULL on failure. */
+static struct child *push_child(lua_State *L, int *end)
+{
+    int ends[2];
     struct child *child = lua_newuserdatauv(L, sizeof *child, 0);
     *child = (struct child){0, -1};
     luaL_setmetatable(L, "native.child");
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return luaL_fileresult(L, 0, program);
+        return NULL;
     child->socket = ends[0];
     /* A launcher that has stopped reading must not hold up the tuner for ever. */
     setsockopt(child->socket, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_sec = 30},
                sizeof(struct timeval));
-    int error = start(child, argv, ends[1]);
-    close(ends[1]);
+    *end = ends[1];
+    return child;
+}
+
+/* spawn(program, arguments...): a child, or nil and a message */
+static int spawn(lua_State *L)
+{
+    int end;
+    char **argv = push_argv(L, 1);
+    struct child *child = push_child(L, &end);
+    if (!child)
+        return luaL_fileresult(L, 0, argv[0]);
+    int error = start(child, argv, end);
+    close(end);
     if (error == 0)
         return 1;
     child->pid = 0;
     errno = error;
-    return luaL_fileresult(L, 0, program);
+    return luaL_fileresult(L, 0, argv[0]);
+}
+
+struct command {
+    const char *folder, *output, *errors;
+    char **argv;
+};
+
+static void end_group(int signal)
+{
+    (void)signal;
+    kill(0, SIGKILL);
+}
+
+static int start_command(const struct command *command, pid_t *pid)
+{
+    const int appending = O_WRONLY | O_CREAT | O_APPEND;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, command->output, appending, 0600);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, command->errors, appending, 0600);
+    int error = posix_spawnp(pid, command->argv[0], &actions, NULL, command->argv, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    return error;
+}
+
+static double milliseconds(struct timeval time)
+{
+    return 1e3 * (double)time.tv_sec + 1e-3 * (double)time.tv_usec;
+}
+
+static void time_command(const struct command *command, int report)
+{
+    pid_t pid = 0;
+    int status = 0;
+    struct rusage usage = {0};
+    double started = hone_seconds();
+    int error = chdir(command->folder) == 0 ? start_command(command, &pid) : errno;
+    if (error == 0)
+        wait4(pid, &status, 0, &usage);
+    double elapsed = 1e3 * (hone_seconds() - started);
+    dprintf(report, "%.4f %.3f ", elapsed, milliseconds(usage.ru_utime) + milliseconds(usage.ru_stime));
+    if (error != 0)
+        dprintf(report, "failed %s\n", strerror(error));
+    else if (WIFSIGNALED(status))
+        dprintf(report, "crashed %s\n", strsignal(WTERMSIG(status)));
+    else
+        dprintf(report, "%s exit status %d\n", status == 0 ? "ok" : "failed", WEXITSTATUS(status));
+}
+
+/* Leads a process group, which it ends when the command is over or the tuner has gone, even by SIGKILL. */
+static _Noreturn void be_supervisor(const struct command *command, pid_t tuner, int report)
+{
+    if (setpgid(0, 0) != 0)
+        _exit(1);
+    signal(SIGTERM, end_group);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    /* A compiler that is killed leaves its temporary files. */
+    setenv("TMPDIR", command->folder, 1);
+    setenv("PWD", command->folder, 1);
+    if (getppid() == tuner)
+        time_command(command, report);
+    end_group(0);
+    _exit(0);
+}
+
+/* supervise(folder, output file, errors file, program, arguments...): a child, or nil and a message. It runs
+ * the command and sends one line: milliseconds by the clock and on the CPU; ok, failed or crashed; and why.
+ */
+static int supervise(lua_State *L)
+{
+    int end;
+    struct command command = {luaL_checkstring(L, 1), luaL_checkstring(L, 2), luaL_checkstring(L, 3), NULL};
+    command.argv = push_argv(L, 4);
+    struct child *child = push_child(L, &end);
+    if (!child)
+        return luaL_fileresult(L, 0, command.argv[0]);
+    pid_t tuner = getpid();
+    child->pid = fork();
+    if (child->pid == 0)
+        be_supervisor(&command, tuner, end);
+    close(end);
+    if (child->pid < 0)
+        return luaL_fileresult(L, 0, command.argv[0]);
+    setpgid(child->pid, child->pid); /* here too, so that there is a group to stop at once */
+    return 1;
 }
 
 /* child:send(text). If the child has gone, the next receive says so. */
@@ -190,6 +300,7 @@ int luaopen_native_system(lua_State *L)
     static const luaL_Reg methods[] = {
         {"send", send_text}, {"receive", receive_text}, {"stop", stop}, {"__gc", stop}, {NULL, NULL}};
     static const luaL_Reg functions[] = {{"spawn", spawn},
+                                         {"supervise", supervise},
                                          {"wait", wait_for_any},
                                          {"words", split_words},
                                          {"seconds", seconds},

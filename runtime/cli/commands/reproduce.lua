@@ -6,6 +6,7 @@ local mistake = require "gen.mistake"
 local output = require "runtime.cli.output"
 local owner = require "runtime.tune.owner"
 local pools = require "runtime.tune.pool"
+local reproduce_program = require "runtime.tune.program.reproduce"
 local rigs = require "runtime.tune.rig"
 local stores = require "runtime.tune.store"
 local tables = require "gen.tables"
@@ -36,6 +37,7 @@ end
 ---@return Device
 ---@return Spec
 local function measure_again(store, recorded, given)
+  if recorded.device_type == "host" then return reproduce_program(recorded, given) end
   local spec = mistake.check(owner.spec(store, recorded, given.spec))
   local function fitting(result, reason)
     return result or mistake.fail("the point does not fit %s as it is here: %s", spec.source.path, reason)

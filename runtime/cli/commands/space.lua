@@ -1,9 +1,22 @@
 local common = require("runtime.cli.options").common
 local output = require "runtime.cli.output"
+local programs = require "runtime.tune.program.spec"
 local scope = require "runtime.tune.scope"
 local spaces = require "gen.space"
 local mistake = require "gen.mistake"
 local target = require "runtime.cli.target"
+
+---@param given table
+---@return Space
+local function space_of(given)
+  local program = programs.find(given[1])
+  if program and given.shard then mistake.usage("--shard has no meaning for a program") end
+  if program then return program:space(given.set or {}) end
+  local spec, pinned = target.spec(given), given.set or {}
+  local modes = target.usable(spec:complete_modes(given.mode or {}))
+  local forms = scope.pinned_forms(spec, pinned) or spec.forms
+  return target.usable(spaces.new(forms, modes, { pinned = pinned, shard = given.shard }))
+end
 
 ---@type Command
 return {
@@ -13,10 +26,7 @@ return {
     common.precision, common.mode, common.set, common.shard, { name = "count", help = "print only how many there are" },
   },
   run = function(given)
-    local spec, pinned = target.spec(given), given.set or {}
-    local modes = target.usable(spec:complete_modes(given.mode or {}))
-    local forms = scope.pinned_forms(spec, pinned) or spec.forms
-    local space = target.usable(spaces.new(forms, modes, { pinned = pinned, shard = given.shard }))
+    local space = space_of(given)
     if not space.listed then
       mistake.fail("the space is too large to list or count; narrow it with --set. It can still be tuned")
     end

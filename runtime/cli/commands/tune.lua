@@ -5,6 +5,7 @@ local mistake = require "gen.mistake"
 local one = require "runtime.cli.tune.one"
 local options = require "runtime.cli.options"
 local pools = require "runtime.tune.pool"
+local programs = require "runtime.tune.program.spec"
 local progress = require "runtime.cli.progress"
 local replay = require "runtime.cli.tune.replay"
 local stores = require "runtime.tune.store"
@@ -12,6 +13,7 @@ local strategies = require "runtime.tune.strategy"
 local system = require "native.system"
 local tables = require "gen.tables"
 local target = require "runtime.cli.target"
+local tune_program = require "runtime.cli.tune.program"
 local workload = require "runtime.cli.tune.workload"
 
 local common = options.common
@@ -42,7 +44,7 @@ end
 
 ---@param tasks Task[]
 ---@param device Device
----@return Task[] copies, for the results on that device
+---@return Task[] copies for the results on that device
 local function on_device(tasks, device)
   return tables.map(tasks, function(task)
     return tables.merge(task, { skipped = task.skipped or target.obstacle(task.problem.spec, device) })
@@ -68,6 +70,9 @@ end
 ---@param given table
 ---@return Report
 local function run(given)
+  local program = not given.replay and programs.find(given[1])
+  if program then return tune_program(program, given, read_request(given, SECONDS_FOR_EACH)) end
+  if given.objective then mistake.usage("--objective is for a program's spec, which has a 'build' and a 'run'") end
   if given.replay then return replay(given) end
   if not (given[1] or given.workload) then
     mistake.usage("tune needs a KERNEL, `all`, --workload or --replay; see `hone tune --help`")
@@ -97,7 +102,7 @@ end
 
 ---@type Command
 return {
-  summary = "Search for a kernel's fastest configuration, and have programs use it",
+  summary = "Search for a kernel's fastest configuration, and have programs use it; or for a program's flags",
   operand = "[KERNEL|all]",
   options = {
     tables.merge(common.precision, {
@@ -115,6 +120,7 @@ return {
       name = "time", value = "T", read = options.duration,
       help = "take about this long on each kind of device (default: 60s a problem; none with --evals or exhaustive)",
     },
+    { name = "objective", value = "FIGURE", help = "what to minimise in a host program (default: time_ms)" },
     { name = "cold", help = "hide all earlier results from the strategy, and measure everything afresh" },
     { name = "workload", value = "FILE", help = "tune what a trace or a list of shapes spends its time on (in 10m)" },
     { name = "replay", value = "FILE|ID", help = "search a recorded space or a stored experiment, with no device" },

@@ -1,26 +1,21 @@
 /* One lock for each device, shared by every tuner on the host. Timing excludes all else that uses the device.
  * A CPU also compiles and compares results, so those share the lock; on other devices they need none. */
+#include "runtime/tune/lock.h"
 #include "worker.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 
 int open_device_lock(const struct hone_device *device, int64_t index)
 {
-    char path[64] = "/tmp/hone-cpu.lock";
+    char path[64] = CPU_LOCK_PATH;
     if (strcmp(device->identity.type, "cpu") != 0)
         snprintf(path, sizeof path, "/tmp/hone-%016" PRIx64 "-%" PRId64 ".lock",
                  hone_hash(device->reported_name, strlen(device->reported_name)), index);
-    /* Linux refuses O_CREAT on another user's file in /tmp, even where it exists. */
-    int lock = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
-    if (lock < 0 && (lock = open(path, O_RDONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0444)) >= 0)
-        fchmod(lock, 0444);
-    return lock;
+    return open_lock(path);
 }
 
 void begin(const struct worker *worker, enum activity activity)

@@ -1,0 +1,108 @@
+-- Races between builds of a program: they run in turn, round after round, so that drift affects all alike.
+local candidates = require "runtime.tune.program.candidate"
+local library = require "native.library"
+local median = require("runtime.tune.program.experiment").median
+local system = require "native.system"
+local tables = require "gen.tables"
+
+local race = {}
+
+-- As in the library's races.
+race.FEWEST_ROUNDS = 9
+local MOST_ROUNDS, RACE_SECONDS = 15, 2
+
+---@class Entrant
+---@field point ProgramPoint it loses its time if it fails in the race
+---@field candidate Candidate
+---@field samples Figures[]
+---@field costs number[]
+
+---@param point ProgramPoint
+---@param candidate Candidate
+---@return Entrant
+function race.entrant(point, candidate)
+  return { point = point, candidate = candidate, samples = {}, costs = {} }
+end
+
+---@param experiment ProgramExperiment
+---@return boolean
+local function is_exact(experiment)
+  return candidates.BUILD_FIGURES[experiment.objective] == "exact"
+end
+
+---@param experiment ProgramExperiment
+---@param candidate Candidate
+---@return Figures?
+---@return Failure?
+local function take_sample(experiment, candidate)
+  local rebuilt <close> = candidates.BUILD_FIGURES[experiment.objective] == "noisy"
+    and experiment:build { candidate.values }
+  candidate = rebuilt and rebuilt[1] or candidate
+  if candidate.failure then return nil, candidate.failure end
+  local sample, failure = candidate:sample(experiment.limits)
+  sample = sample and tables.merge(candidate.figures, sample)
+  if sample and (sample[experiment.objective] or -1) < 0 then
+    return nil, { status = "failed", message = experiment.objective .. " is absent or negative" }
+  end
+  return sample, failure
+end
+
+---@param experiment ProgramExperiment
+---@param entrants Entrant[]
+---@param round integer
+local function run_round(experiment, entrants, round)
+  for turn = 1, #entrants do
+    local entrant = entrants[(round + turn) % #entrants + 1]
+    local sample, failure
+    if entrant.point.ms then sample, failure = take_sample(experiment, entrant.candidate) end
+    if failure then experiment:amend(entrant.point, {}, failure) end
+    entrant.samples[round], entrant.costs[round] = sample, sample and sample[experiment.objective]
+  end
+end
+
+---Every run is checked, and adds to its point.
+---@param experiment ProgramExperiment
+---@param entrants Entrant[]
+---@param is_over? fun(rounds: integer): boolean asked after each round that all have survived
+function race.run(experiment, entrants, is_over)
+  local _ <close> = experiment.workshop:take_turn("alone")
+  local started = system.seconds()
+  local function sound() return tables.filter(entrants, function(entrant) return entrant.point.ms end) end
+  for round = 1, is_exact(experiment) and 1 or MOST_ROUNDS do
+    if round > race.FEWEST_ROUNDS and system.seconds() - started > RACE_SECONDS then break end
+    run_round(experiment, entrants, round)
+    if is_over and (#sound() < #entrants or is_over(round)) then break end
+  end
+  for _, entrant in ipairs(sound()) do experiment:amend(entrant.point, entrant.samples) end
+end
+
+---Whether one entrant was better than another by more than the noise.
+---@param experiment ProgramExperiment
+---@param challenger Entrant
+---@param defender Entrant
+---@return boolean
+function race.beats(experiment, challenger, defender)
+  if not (challenger.point.ms and defender.point.ms) then return challenger.point.ms ~= nil end
+  if is_exact(experiment) then return challenger.costs[1] < defender.costs[1] end
+  return library.beats(challenger.costs, defender.costs)
+end
+
+---The median, over the rounds, of one entrant's cost as a multiple of another's.
+---@param entrant Entrant
+---@param other Entrant
+---@return number
+function race.ratio(entrant, other)
+  return median(tables.map(entrant.costs, function(cost, round)
+    return cost == other.costs[round] and 1 or cost / other.costs[round]
+  end))
+end
+
+---A figure's median in the race.
+---@param entrant Entrant
+---@param name string
+---@return number
+function race.figure(entrant, name)
+  return median(tables.map(entrant.samples, function(sample) return sample[name] end))
+end
+
+return race

@@ -1,0 +1,120 @@
+-- Tuning a host program from start to end: the baseline, the search, the winner and the front.
+local candidates = require "runtime.tune.program.candidate"
+local contest = require "runtime.tune.program.contest"
+local data = require "gen.data"
+local describe_host = require "runtime.tune.program.host"
+local experiments = require "runtime.tune.program.experiment"
+local kernel_tuning = require "runtime.tune.tuning"
+local mistake = require "gen.mistake"
+local races = require "runtime.tune.program.race"
+local search = require "runtime.tune.search"
+local strategies = require "runtime.tune.strategy"
+local system = require "native.system"
+local tables = require "gen.tables"
+local workshops = require "runtime.tune.program.workshop"
+
+local tuning = {}
+
+local MOST_CLOSING = 0.4 -- of the time, kept back from the search for the finalists and the pruning
+local GRACE_SECONDS = 60 -- past the time, in which pruning goes on
+local KNOWN = 3 -- stored configurations that a strategy is told of
+
+---Carries on where the same command left off: its points count, and are the strategy's history.
+---@param experiment ProgramExperiment
+---@param loop Loop
+local function resume(experiment, loop)
+  for _, earlier in ipairs(experiment.earlier) do
+    local configuration = earlier.same_method and loop.evaluations < loop.budget.evaluations
+      and loop.space:find(earlier.values)
+    if configuration and not loop.points[configuration] then
+      loop:record(configuration, experiment:view(assert(experiment:recall(earlier.values))))
+    end
+  end
+end
+
+---The best that were stored, and then the baseline.
+---@param experiment ProgramExperiment
+---@param space Space
+---@param baseline Configuration
+---@return Configuration[]
+local function known_good(experiment, space, baseline)
+  local passed = tables.filter(experiment.earlier, function(point)
+    return experiment:cost(point) and (space:find(point.values) or baseline) ~= baseline
+  end)
+  table.sort(passed, function(a, b) return experiment:cost(a) < experiment:cost(b) end)
+  local best = tables.map(table.move(passed, 1, KNOWN, 1, {}), function(point) return space:find(point.values) end)
+  return tables.append(best, { baseline })
+end
+
+---About what the final and the pruning will take, if half the parameters change.
+---@param baseline ProgramPoint
+---@param space Space
+---@return number seconds
+local function closing_time(baseline, space)
+  local builds = contest.FINALISTS + 3 + #space.parameters
+  return builds * (baseline.figures.compile_s + races.FEWEST_ROUNDS * baseline.ms / 1000)
+end
+
+---@class ProgramRequest: Request
+---@field objective string
+---@field jobs integer
+
+---@class ProgramResult: Standings
+---@field experiment ProgramExperiment
+---@field evaluations integer
+---@field front ProgramPoint[]
+---@field strategy_error Mistake?
+
+---@param request ProgramRequest
+---@return Method
+local function method_of(request)
+  local method, objective = kernel_tuning.method(request), request.objective
+  method.settings.objective = objective
+  method.objectives = { objective, candidates.BUILD_FIGURES[objective] == "exact" and "time_ms" or "binary_bytes" }
+  return method
+end
+
+---@param program Program
+---@param store Store
+---@param request ProgramRequest
+---@param observer Progress
+---@return ProgramResult
+function tuning.run(program, store, request, observer)
+  local started, space = system.seconds(), program:space(request.pinned, data.random(request.seed))
+  local start = space:nearest {} or mistake.fail("%s: no configuration meets the constraints", program.source.path)
+  local workshop <close> = workshops.open(function() observer:tick() end)
+  local experiment = experiments.new {
+    program = program, workshop = workshop, store = store, method = method_of(request), width = request.jobs,
+    host = describe_host(program, workshop, tables.merge(start)),
+  }
+
+  observer:stage("measuring the baseline")
+  local baseline = experiment:establish(tables.merge(start))
+  local closing = math.min(closing_time(baseline, space), MOST_CLOSING * request.seconds)
+  local budget = { evaluations = request.evaluations, deadline = started + request.seconds - closing }
+  local loop = search.new(space, experiment, budget, function(point) observer:point(point) end)
+  workshop.deadline = budget.deadline
+  observer:watch(loop)
+  if request.log then request.log:watch(loop, { objective = request.objective }, true) end
+  loop:record(start, experiment:view(baseline))
+  resume(experiment, loop)
+  local known = known_good(experiment, space, start)
+  local strategy_error = strategies.run(request.strategy, loop, { random = space.draw, known = known })
+
+  workshop.must_finish = true
+  local standings = contest.decide(experiment, space, baseline, observer, function()
+    return not system.interrupted() and system.seconds() < started + request.seconds + GRACE_SECONDS
+  end)
+  if not system.interrupted() then
+    store:put_ending(experiment.id, {
+      problem = experiment.problem,
+      before_ms = races.figure(standings.baseline, "time_ms"), after_ms = races.figure(standings.winner, "time_ms"),
+    })
+  end
+  return tables.merge(standings, {
+    experiment = experiment, evaluations = loop.evaluations, front = contest.front(experiment, baseline),
+    strategy_error = strategy_error,
+  })
+end
+
+return tuning

@@ -178,7 +178,7 @@ static void time_command(const struct command *command, int report)
 }
 
 /* Leads a process group, which it ends when the command is over or the tuner has gone, even by SIGKILL. */
-static _Noreturn void be_supervisor(const struct command *command, pid_t tuner, int report)
+static _Noreturn void be_supervisor(const struct command *command, pid_t parent, int report)
 {
     if (setpgid(0, 0) != 0)
         _exit(1);
@@ -188,7 +188,7 @@ static _Noreturn void be_supervisor(const struct command *command, pid_t tuner, 
     /* A compiler that is killed leaves its temporary files. */
     setenv("TMPDIR", command->folder, 1);
     setenv("PWD", command->folder, 1);
-    if (getppid() == tuner)
+    if (getppid() == parent)
         time_command(command, report);
     end_group(0);
     _exit(0);
@@ -205,10 +205,10 @@ static int supervise(lua_State *L)
     struct child *child = push_child(L, &end);
     if (!child)
         return luaL_fileresult(L, 0, command.argv[0]);
-    pid_t tuner = getpid();
+    pid_t parent = getpid();
     child->pid = fork();
     if (child->pid == 0)
-        be_supervisor(&command, tuner, end);
+        be_supervisor(&command, parent, end);
     close(end);
     if (child->pid < 0)
         return luaL_fileresult(L, 0, command.argv[0]);

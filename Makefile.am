@@ -148,6 +148,9 @@ test_scripts = \
 	t/t2020-campaigns.sh \
 	t/t2030-scale-out.sh \
 	t/t2100-show.sh \
+	t/t2110-exchange.sh \
+	t/t2120-defaults.sh \
+	t/t2130-formats.sh \
 	t/t2500-own-kernels.sh \
 	t/t2600-programs.sh \
 	t/t3000-replay.sh \
@@ -163,7 +166,7 @@ test_scripts = \
 	t/t9010-build.sh \
 	t/t9100-bench.sh
 
-EXTRA_DIST += t/lib.sh t/verify-rows.sh t/fixtures t/bench/tuning.sh $(test_scripts)
+EXTRA_DIST += t/lib.sh t/results.sh t/verify-rows.sh t/fixtures t/bench/select.c t/bench/tuning.sh $(test_scripts)
 
 # Each is built from the source of its name. Those that reach inside the library link the runtime itself.
 check_PROGRAMS = t/t1000-gemm t/t1010-arguments t/t1020-plans t/t1030-cache t/t1040-selection t/t1050-search

@@ -42,6 +42,18 @@ local function entry(spec, modes, values, fields)
   })
 end
 
+---Where a row came from. `hone explain` reads the driver at its end.
+---@param spec Spec
+---@param row Row
+---@return string
+local function provenance(spec, row)
+  if row.precision ~= spec.precision.name then return "borrowed from " .. row.precision end
+  if row.devices then return ("default: the %s on %s devices"):format(row.origin, row.devices) end
+  local parts = { row.origin and "imported from " .. row.origin }
+  parts[#parts + 1] = row.driver and "measured with driver " .. row.driver
+  return table.concat(parts, ", ")
+end
+
 ---@param spec Spec
 ---@param row Row
 ---@return Entry?
@@ -52,11 +64,24 @@ function catalogue.from_row(spec, row)
   if not (modes and sizes) then return nil, no_mode or no_size end
   local values, reason = spec:configuration(row.parameters, modes)
   if not values then return nil, reason end
-  local note = row.precision ~= spec.precision.name and "borrowed from " .. row.precision
-    or row.driver and "measured with driver " .. row.driver
   return entry(spec, modes, values, {
-    device = row.device, sizes = tables.assignments(sizes, spec.size_names), note = note,
+    device = row.device, sizes = tables.assignments(sizes, spec.size_names), note = provenance(spec, row),
   })
+end
+
+---A spec's rows, the most general first. Within a tier the earlier row wins a tie, so a vendor's default goes before
+---those of its architectures, and they before the rows of other devices.
+---@param spec Spec
+---@param rows Row[]
+---@return Row[]
+local function rows_in_order(spec, rows)
+  local ordered = {}
+  for _, row in ipairs(rows) do
+    local device = row.device
+    local level = device.name ~= "" and 3 or device.architecture ~= "" and 2 or 1
+    if row.kernel == spec.name then ordered[level] = tables.append(ordered[level] or {}, { row }) end
+  end
+  return tables.append(tables.append(ordered[1] or {}, ordered[2] or {}), ordered[3] or {})
 end
 
 ---A device's own rows, or failing those the ones that fit from the precision that this one is like.
@@ -65,7 +90,7 @@ end
 ---@return Entry[]
 local function measured(spec, rows)
   local entries, served, precision = {}, {}, spec.precision
-  rows = tables.filter(rows, function(row) return row.kernel == spec.name end)
+  rows = rows_in_order(spec, rows)
   while precision do
     local found = tables.map(rows, function(row)
       if row.precision ~= precision.name or served[db.device_key(row.device)] then return nil end

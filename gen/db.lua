@@ -24,13 +24,16 @@ local FORMAT = 1
 ---@field parameters Values
 ---@field time_ms number?
 ---@field driver string?
+---@field origin string? the tool that it came from, or the rule that made it a default
+---@field devices integer? how many a default was computed from
+---@field slowdown number? a default's on those, on average
 ---@field where string? for messages
 
 local file_schema = { format = "number", device = "table", rows = "table" }
 local device_schema = { type = "string", vendor = "string", architecture = "string", name = "string" }
 local row_schema = {
   kernel = "string", precision = "string", modes = "table", sizes = "table", parameters = "table",
-  time_ms = "number?", driver = "string?",
+  time_ms = "number?", driver = "string?", origin = "string?", devices = "number?", slowdown = "number?",
 }
 
 ---@param source Source
@@ -86,6 +89,12 @@ function db.device_key(device)
   return table.concat({ device.type, device.vendor, device.architecture, device.name }, "\0")
 end
 
+---@param row Row
+---@return boolean
+function db.is_default(row)
+  return row.device.name == ""
+end
+
 ---What no two rows share. Keys sort by kernel, precision, modes and size.
 ---@param row Row
 ---@return string
@@ -121,7 +130,9 @@ end
 ---@return string
 function db.write(rows)
   local lines = tables.map(rows, function(row)
-    return "  " .. encode_in_order(row, { "kernel", "precision", "modes", "sizes", "parameters", "time_ms", "driver" })
+    return "  " .. encode_in_order(tables.merge(row, { origin = row.origin ~= "Hone" and row.origin or false }), {
+      "kernel", "precision", "modes", "sizes", "parameters", "time_ms", "driver", "origin", "devices", "slowdown",
+    })
   end)
   local device = encode_in_order(rows[1].device, { "type", "vendor", "architecture", "name" })
   return ('{"format": %d,\n "device": %s,\n "rows": [\n%s\n]}\n'):format(FORMAT, device, table.concat(lines, ",\n"))

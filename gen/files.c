@@ -50,12 +50,12 @@ static int match_paths(lua_State *L)
     return 1;
 }
 
-/* hash(text): its 64-bit FNV-1a hash in hexadecimal */
+/* hash(text, earlier): its 64-bit FNV-1a hash in hexadecimal; `earlier` is that of the text before it */
 static int hash(lua_State *L)
 {
     size_t size;
     const char *text = luaL_checklstring(L, 1, &size);
-    uint64_t state = UINT64_C(0xcbf29ce484222325);
+    uint64_t state = strtoull(luaL_optstring(L, 2, "cbf29ce484222325"), NULL, 16);
     for (size_t i = 0; i < size; i++)
         state = (state ^ (unsigned char)text[i]) * UINT64_C(0x100000001b3);
     char digits[17];

@@ -82,6 +82,54 @@ static int decode(lua_State *L)
     return 1;
 }
 
+static FILE *check_file(lua_State *L)
+{
+    const luaL_Stream *stream = luaL_checkudata(L, 1, LUA_FILEHANDLE);
+    luaL_argcheck(L, stream->closef, 1, "the file is closed");
+    return stream->f;
+}
+
+/* read(file): the value that starts where the file stands, or nil and a message */
+static int read_value(lua_State *L)
+{
+    FILE *file = check_file(L);
+    int first = ungetc(getc(file), file);
+    /* Jansson finds the end of a number or a word by reading past it. */
+    long start = first == '{' || first == '[' || first == '"' ? -1 : ftell(file);
+    json_t **owner = push_owner(L);
+    json_error_t error;
+    *owner = json_loadf(file, JSON_REJECT_DUPLICATES | JSON_DISABLE_EOF_CHECK | JSON_DECODE_ANY, &error);
+    if (!*owner) {
+        lua_pushnil(L);
+        lua_pushstring(L, error.text);
+        return 2;
+    }
+    if (start >= 0)
+        fseek(file, start + error.position, SEEK_SET);
+    push_value(L, *owner);
+    return 1;
+}
+
+/* skip(file): moves past an object or a list without decoding it; false if the file ends first */
+static int skip_value(lua_State *L)
+{
+    FILE *file = check_file(L);
+    long depth = 0;
+    bool quoted = false;
+    int byte;
+    do {
+        byte = getc_unlocked(file);
+        if (byte == '"')
+            quoted = !quoted;
+        else if (quoted && byte == '\\')
+            byte = getc_unlocked(file);
+        else if (!quoted)
+            depth += (byte == '{' || byte == '[') - (byte == '}' || byte == ']');
+    } while (byte != EOF && depth > 0);
+    lua_pushboolean(L, depth == 0);
+    return 1;
+}
+
 static bool is_list(lua_State *L, int table)
 {
     if (lua_rawlen(L, table) > 0)
@@ -158,7 +206,8 @@ static int encode(lua_State *L)
 
 int luaopen_native_json(lua_State *L)
 {
-    static const luaL_Reg functions[] = {{"decode", decode}, {"encode", encode}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"decode", decode}, {"encode", encode}, {"read", read_value}, {"skip", skip_value}, {NULL, NULL}};
     luaL_newmetatable(L, "native.json");
     lua_pushcfunction(L, release);
     lua_setfield(L, -2, "__close");

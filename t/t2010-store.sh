@@ -135,15 +135,15 @@ check "any command remakes a bundle that is damaged, missing or older than its s
 '
 
 check "export writes rows for shipped kernels, keeps the others, and changes nothing the second time" '
-    exits 1 hone export -o db
+    exits 1 hone export --format db -o db
     exits 0 hone tune xgemm_direct --size m=10,n=50,k=6 --mode transa=T --evals 1
-    exits 0 hone export -o db
+    exits 0 hone export --format db -o db
     exits 0 hone tune xgemm_direct --size m=20,n=50,k=6 --mode transa=T --evals 1
     store "DELETE FROM winners WHERE json_extract(sizes, '\''$.m'\'') = 10"
-    exits 0 hone export -o db
+    exits 0 hone export --format db -o db
     cp db/*.json first
     test "$(json first "rows[0].sizes.m") $(json first "rows[1].sizes.m")" = "10 20"
-    exits 0 hone export -o db
+    exits 0 hone export --format db -o db
     cmp db/*.json first
 '
 

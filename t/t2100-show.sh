@@ -2,6 +2,8 @@
 # Listing the store, and measuring a point again.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=t/results.sh
+. "$top_srcdir/t/results.sh"
 
 # One tuning serves every case: two sound points and a wrong one, in two experiments.
 tune_once() {
@@ -14,11 +16,6 @@ tune_once() {
 
 with_store() {
     mkdir home && cp "$scratch/home/store.sqlite" home
-}
-
-# listed COLUMNS OPTION...: the lines of `hone show`, joined by spaces
-listed() {
-    hone show --format csv --columns "$@" | sed 1d | paste -s -d ' ' -
 }
 
 check "an empty home lists nothing, and stays empty" '

@@ -32,7 +32,7 @@ cat >"$scratch/t4.json" <<\EOF
   "measurements": [{"name": "power", "value": 9}, {"name": "time", "value": 1.25025, "unit": ""}]},
  {"configuration": {"A": 1, "B": "x"}, "invalidity": "correct",
   "measurements": [{"name": "time", "value": 2500, "unit": "us"}]},
- {"configuration": {"A": 1, "B": "y"}, "invalidity": "compile"},
+ {"configuration": {"A": 1, "B": "y"}, "invalidity": "runtime"},
  {"configuration": {"A": 1024, "B": "y"}, "invalidity": "constraints"}]}
 EOF
 

@@ -21,6 +21,7 @@ end
 ---@param text string
 ---@return string
 function output.printable(text)
+  if not utf8.len(text) then text = text:gsub("[\128-\255]", "?") end
   return (text:gsub("%c", " "):gsub("\194[\128-\159]", " "))
 end
 

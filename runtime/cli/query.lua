@@ -25,6 +25,7 @@ query.options = {
 ---@field store Store
 ---@field fields table<string, Value> bound to every statement
 ---@field conditions string[] on the columns of an experiment
+---@field needs_experiments any whether some of those columns are not a row's
 local Query = {}
 Query.__index = Query
 
@@ -67,6 +68,7 @@ end
 ---@return Query
 function query.new(store, given, experiments)
   local self = setmetatable({ store = store, fields = {}, conditions = {} }, Query)
+  self.needs_experiments = given.tag or given.since or experiments and experiments[1]
   local function add(condition, value)
     if value then table.insert(self.conditions, condition:format(self:bind(value))) end
   end
@@ -97,6 +99,16 @@ end
 function Query:chosen()
   if #self.conditions == 0 then return "1" end
   return ("experiment IN (SELECT id FROM experiments WHERE %s)"):format(query.all(self.conditions))
+end
+
+---The condition on a row. It has no id, tag or date, so those choose the rows for the problems of their experiments.
+---@param database string where the experiments are
+---@return string
+function Query:chosen_rows(database)
+  if not self.needs_experiments then return query.all(self.conditions) end
+  local subject = "device_type, device, kernel, precision, modes, sizes"
+  return ("(%s) IN (SELECT %s FROM %s.experiments WHERE %s)"):format(subject, subject, database,
+    query.all(self.conditions))
 end
 
 ---@param sql string

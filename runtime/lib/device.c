@@ -74,7 +74,7 @@ static void squeeze_spaces(char *text)
 }
 
 /* Drops the driver's prefix, AMD's target features (gfx90c:xnack-), and Mesa's list of versions. */
-static const char *normalise_name(char *name)
+const char *hone_normalise_name(char *name)
 {
     char *list = strstr(name, " (");
     while (list && list[strcspn(list, ",)")] != ',')
@@ -90,7 +90,7 @@ static const char *normalise_name(char *name)
     return name;
 }
 
-static const char *normalise_vendor(char *vendor)
+const char *hone_normalise_vendor(char *vendor)
 {
     squeeze_spaces(vendor);
     for (size_t i = 0; i < COUNT(vendors); i++)
@@ -140,7 +140,7 @@ static void ask_board_name(struct hone_device *device)
     }
     free(device->name);
     device->name = board;
-    device->identity.name = normalise_name(board);
+    device->identity.name = hone_normalise_name(board);
 }
 
 static void ask_architecture(struct inquiry *inquiry, struct hone_device *device)
@@ -179,8 +179,8 @@ cl_int hone_identify(cl_device_id id, struct hone_device *device)
     ask_limits(&inquiry, device);
     if (inquiry.error != CL_SUCCESS)
         return inquiry.error;
-    device->identity = (hone_identity){type_name(type), normalise_vendor(device->vendor),
-                                       device->architecture, normalise_name(device->name)};
+    device->identity = (hone_identity){type_name(type), hone_normalise_vendor(device->vendor),
+                                       device->architecture, hone_normalise_name(device->name)};
     ask_architecture(&inquiry, device);
     return inquiry.error;
 }

@@ -29,6 +29,10 @@ struct hone_device {
 cl_int hone_identify(cl_device_id id, struct hone_device *device);
 void hone_release_device(struct hone_device *device);
 
+/* Each edits the text in place, and returns the part of it, or the constant, that rows use. */
+const char *hone_normalise_name(char *name);
+const char *hone_normalise_vendor(char *vendor);
+
 bool hone_has_extension(const struct hone_device *device, const char *name);
 
 /* How near to `device` a row's device is. */

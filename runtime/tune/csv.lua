@@ -69,6 +69,10 @@ local function read_rows(sheet, text, separator)
       local cells
       cells, after = record(text, position, separator)
       if not cells then mistake.fail("%s:%d: a quotation does not close at the end of its cell", sheet.path, line) end
+      if after > #text and #cells < #sheet.header and separator ~= "\t" and table.concat(cells) ~= "" then
+        mistake.fail("%s:%d: the file is cut short; its last row has %d of %d cells", sheet.path, line, #cells,
+          #sheet.header)
+      end
       add_row(sheet, cells --[[@as table]], line)
     end
     position, line = after, line + select(2, text:sub(position, after - 1):gsub("\n", ""))

@@ -1,11 +1,13 @@
 /* native.library: what the tuner must do exactly as the library does. */
 #include "bundle.h"
+#include "device.h"
 #include "native.h"
 #include "sealed.h"
 #include "specimen.h"
 #include "timing.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Whatever the library has allocated, held so that a Lua error cannot leak it. */
 struct holder {
@@ -124,15 +126,27 @@ static int beats(lua_State *L)
     return 1;
 }
 
+static char *push_copy(lua_State *L, int index)
+{
+    size_t size;
+    const char *text = luaL_checklstring(L, index, &size);
+    return memcpy(lua_newuserdatauv(L, size + 1, 0), text, size + 1);
+}
+
+/* normalise(vendor, name): both as selection sees them */
+static int normalise(lua_State *L)
+{
+    char *vendor = push_copy(L, 1), *name = push_copy(L, 2);
+    lua_pushstring(L, hone_normalise_vendor(vendor));
+    lua_pushstring(L, hone_normalise_name(name));
+    return 2;
+}
+
 int luaopen_native_library(lua_State *L)
 {
-    static const luaL_Reg functions[] = {{"parse", parse},
-                                         {"home", home},
-                                         {"write_sealed", write_sealed},
-                                         {"bundle_stamp", bundle_stamp},
-                                         {"pick", pick},
-                                         {"beats", beats},
-                                         {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"parse", parse}, {"home", home},   {"write_sealed", write_sealed}, {"bundle_stamp", bundle_stamp},
+        {"pick", pick},   {"beats", beats}, {"normalise", normalise},       {NULL, NULL}};
     luaL_newmetatable(L, "native.library");
     lua_pushcfunction(L, release);
     lua_setfield(L, -2, "__close");

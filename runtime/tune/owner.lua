@@ -40,10 +40,11 @@ end
 ---@return string? reason
 function owner.spec(store, named, spec_file)
   local chosen = spec_file and files.stem(spec_file) == named.kernel and spec_file
-  local own = named.shipped == 0 and owner.files(store, named) or { spec_file = "", precision_file = "" }
+  local has_shipped_name = tables.index_of(specs.names(), named.kernel)
+  local own = (named.shipped == 0 or not has_shipped_name) and owner.files(store, named)
+    or { spec_file = "", precision_file = "" }
   local name = chosen or own.spec_file ~= "" and own.spec_file
-    or (named.shipped ~= 0 or own.precision_file ~= "") and tables.index_of(specs.names(), named.kernel)
-    and named.kernel
+    or (named.shipped ~= 0 or own.precision_file ~= "") and has_shipped_name and named.kernel
   if not name then return nil, ("there is no spec of %s here; name one with --spec"):format(named.kernel) end
   if files.is_path(name) and not files.absolute(name) then
     return nil, ("%s is not there; name the spec with --spec"):format(name)

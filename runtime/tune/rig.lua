@@ -287,6 +287,7 @@ end
 ---@field verdict string "chosen", why it was skipped, or "" if it was not reached
 ---@field distance number
 ---@field far boolean
+---@field other_driver boolean?
 
 ---@param worker Worker
 ---@param problem Problem

@@ -41,7 +41,7 @@ local VIEWS = [[
     id AS experiment, started AS date, origin, tags, kernel, precision, sizes, modes,
     device_type, vendor, architecture, device, driver, platform, strategy, seed, objectives, before_ms, after_ms,
     (SELECT count(*) FROM points WHERE experiment = experiments.id) AS points,
-    (SELECT count(*) FROM points WHERE experiment = experiments.id AND time_ms IS NULL) AS failures,
+    (SELECT count(*) FROM points WHERE experiment = experiments.id AND time_ms IS NULL AND status != 'ok') AS failures,
     (SELECT min(time_ms) FROM points WHERE experiment = experiments.id) AS best_ms
     FROM experiments;
   CREATE VIEW results AS SELECT

@@ -157,6 +157,29 @@ function store.identity_columns(identity)
   }
 end
 
+---@param line table
+---@return Identity
+function store.identity_of(line)
+  return { type = line.device_type, vendor = line.vendor, architecture = line.architecture, name = line.device }
+end
+
+---@param spec Spec
+---@return boolean
+function store.is_shipped(spec)
+  return spec.source.shipped and spec.precision.source.shipped
+end
+
+---@class Counts
+---@field experiments integer
+---@field points integer
+---@field rows integer offers
+
+---@return Counts
+function Store:counts()
+  return self:run([[SELECT (SELECT count(*) FROM main.experiments) AS experiments,
+    (SELECT count(*) FROM main.points) AS points, (SELECT count(*) FROM main.offers) AS rows]])[1]
+end
+
 ---The one id that starts like this.
 ---@param among "experiments"|"points"
 ---@param start string
@@ -312,6 +335,12 @@ function Store:put_row(device, problem, point)
     }))
 end
 
+---@param offer integer its rowid
+---@param verdict string
+function Store:put_verdict(offer, verdict)
+  self:run("UPDATE offers SET verdict = :verdict WHERE rowid = :offer", { offer = offer, verdict = verdict })
+end
+
 ---@class StoredRow: Row
 ---@field spec_file string
 ---@field precision_file string
@@ -321,8 +350,8 @@ end
 ---@return table
 function store.row_of(line)
   local row = tables.merge(line, {
-    device = { type = line.device_type, vendor = line.vendor, architecture = line.architecture, name = line.device },
-    modes = json.decode(line.modes), sizes = json.decode(line.sizes), parameters = json.decode(line.parameters),
+    device = store.identity_of(line),
+    modes = store.map(line.modes), sizes = store.map(line.sizes), parameters = store.map(line.parameters),
   })
   row.device_type, row.vendor, row.architecture = nil, nil, nil
   row.driver, row.origin = line.driver ~= "" and line.driver or nil, line.origin ~= "" and line.origin or nil

@@ -5,6 +5,7 @@ local data = require "gen.data"
 local db = require "gen.db"
 local experiments = require "runtime.tune.experiment"
 local forms = require "gen.form"
+local offers = require "runtime.tune.offer"
 local problems = require "runtime.tune.problem"
 local rigs = require "runtime.tune.rig"
 local scope = require "runtime.tune.scope"
@@ -16,6 +17,7 @@ local tables = require "gen.tables"
 local tuning = {}
 
 local MOST_CLOSING = 0.4 -- of the time, kept back from the search for the finalists and the siblings
+local MOST_OFFERS = 4 -- among the starting points
 local GRACE_SECONDS = 60 -- past the time, in which siblings are still started
 
 ---@class Request
@@ -89,6 +91,13 @@ local function known_good(experiment, space)
       and row.device.type == experiment.lab.device.identity.type then
       add(row.parameters)
     end
+  end
+  local room = #found + MOST_OFFERS
+  for _, row in ipairs(offers.list(experiment.lab.store, spec.name)) do
+    local is_akin = row.device.type == experiment.lab.device.identity.type or row.device.type == offers.UNKNOWN
+    local fitted = #found < room and is_akin and (row.precision == spec.precision.name or row.precision == "")
+      and offers.fitted(spec, row)[1]
+    if fitted then add(fitted.parameters) end
   end
   for _, subspace in ipairs(space.subspaces) do
     for _, default in ipairs(tables.append(tables.merge(subspace.form.defaults), { {} })) do

@@ -36,6 +36,11 @@ return {
       steps, chosen = rig:explain(worker, problem)
       return steps
     end)
+    for _, step in ipairs(walk) do
+      local driver = step.note:match("measured with driver (.*)")
+      step.other_driver = driver ~= nil and driver ~= lab.device.driver
+      if step.other_driver then step.note = ("%s; this device has another, %s"):format(step.note, lab.device.driver) end
+    end
     local shown = tables.filter(walk, function(step) return given.all or step.verdict ~= "" end)
     local function with_values(step)
       return tables.merge(step, { parameters = output.object(forms.parse(step.parameters)) })

@@ -1,65 +1,139 @@
-local db = require "gen.db"
+local clblast_tuner = require "runtime.tune.formats.clblast_tuner"
+local destination = require "runtime.cli.destination"
+local exchange = require "runtime.tune.exchange"
+local export_rows = require "runtime.cli.export.rows"
 local files = require "gen.files"
 local mistake = require "gen.mistake"
+local options = require "runtime.cli.options"
 local precisions = require "gen.precision"
-local specs = require "gen.spec"
-local catalogue = require "gen.catalogue"
+local queries = require "runtime.cli.query"
+local sheets = require "runtime.tune.formats.sheet"
 local stores = require "runtime.tune.store"
+local t4 = require "runtime.tune.formats.t4"
 local tables = require "gen.tables"
 
----The user's rows that the build would accept: those of shipped specs and precisions that still fit.
----@return Row[]
-local function exportable()
-  return tables.filter(stores.exists() and stores.open():rows() or {}, function(row)
-    local precision = row.spec_file .. row.precision_file == "" and tables.index_of(specs.names(), row.kernel)
-      and precisions.find(row.precision)
-    local spec = precision and specs.load(row.kernel, precision)
-    return spec and catalogue.from_row(spec, row)
-  end)
+---@param paths string[]
+---@return Report
+local function written(paths)
+  return { text = table.concat(paths, "\n") .. "\n", data = { files = paths } }
 end
 
----@param device Identity
----@param folder string
----@param taken table<string, any>
----@return string
-local function new_path(device, folder, taken)
-  local stem = (device.vendor .. " " .. device.name):lower():gsub("[^%w]+", "-"):gsub("^-",
-    ""):gsub("-$", ""):sub(1, 80)
-  local path = ("%s/%s.json"):format(folder, stem)
-  if not taken[path] and stem ~= "" then return path end
-  return ("%s/%s-%s.json"):format(folder, stem == "" and "device" or stem, files.hash(db.device_key(device)):sub(1, 8))
+---@param query Query
+---@param given table
+---@return Report
+local function export_own(query, given)
+  local path = given.output or "results.hone"
+  local selection = {
+    EXPERIMENTS = queries.all(query.conditions), ROWS = query:chosen_rows("other"), fields = query.fields,
+  }
+  local counts = destination.replace(path, function(temporary)
+    local made = stores.exists() and exchange.export(query.store, temporary, selection)
+    return made and made.experiments + made.rows > 0 and made or mistake.fail("there is nothing to export")
+  end)
+  return {
+    text = ("%s: %d experiments, %d points and %d rows\n"):format(path, counts.experiments, counts.points, counts.rows),
+    data = tables.merge(counts, { files = { path } }),
+  }
 end
+
+---@param query Query
+---@return StoredExperiment[]
+local function some_experiments(query)
+  local experiments = query:experiments()
+  return #experiments > 0 and experiments or mistake.fail("there are no experiments to export") --[[@as table]]
+end
+
+---@param query Query
+---@param given table
+---@return Report?
+local function export_csv(query, given)
+  some_experiments(query)
+  destination.write(given.output, function(file) sheets.write(file, query) end)
+  return given.output and written { given.output }
+end
+
+---Experiments on the same problem and device share a file, as one that resumed another holds only its new points.
+---@param query Query
+---@return StoredExperiment[][]
+local function group_experiments(query)
+  local groups, by_subject = {}, {}
+  for _, each in ipairs(some_experiments(query)) do
+    local subject = table.concat({
+      each.kernel, each.precision, each.sizes, each.modes, each.device, each.driver,
+      each.spec_hash ~= "" and each.spec_hash or each.id,
+    }, "\0")
+    by_subject[subject] = by_subject[subject] or {}
+    groups[#groups + 1] = not by_subject[subject][1] and by_subject[subject] or nil
+    table.insert(by_subject[subject], each)
+  end
+  return groups
+end
+
+---@param store Store
+---@param group StoredExperiment[]
+---@return fun(visit: fun(point: table))
+local function points_of(store, group)
+  local ids = table.concat(tables.map(group, function(each) return '"' .. each.id .. '"' end), ",")
+  return function(visit)
+    store:run([[
+      SELECT parameters, status, time_ms, timings_ms, figures, max(rowid) AS place FROM points
+      WHERE experiment IN (SELECT value FROM json_each(:ids)) GROUP BY parameters ORDER BY place]],
+      { ids = "[" .. ids .. "]" }, function(parameters, status, ms, timings, figures)
+        visit { parameters = parameters, status = status, time_ms = ms, timings_ms = timings, figures = figures }
+      end)
+  end
+end
+
+---A format that holds one problem on one device.
+---@param write fun(file: file*, experiment: StoredExperiment, each_point: function)
+---@param name_of fun(experiment: StoredExperiment): string
+---@return fun(query: Query, given: table): Report?
+local function one_file_each(write, name_of)
+  return function(query, given)
+    local groups, paths = group_experiments(query), {}
+    local folder = given.output and (given.output:find("/$") or files.absolute(given.output .. "/."))
+      and given.output:gsub("/*$", "/", 1)
+    if #groups > 1 and not folder then
+      mistake.usage("such a file holds one problem on one device, and there are %d; name an experiment, or -o FOLDER/",
+        #groups)
+    end
+    for index, group in ipairs(groups) do
+      local stem = folder and folder .. name_of(group[1]):gsub("[^%w_-]+", "-"):sub(1, 100)
+      paths[index] = not stem and given.output
+        or stem and stem .. (tables.index_of(paths, stem .. ".json") and "_" .. group[1].id or "") .. ".json"
+      destination.write(paths[index], function(file) write(file, group[1], points_of(query.store, group)) end)
+    end
+    return given.output and written(paths)
+  end
+end
+
+local FORMATS = {
+  hone = export_own, db = export_rows, csv = export_csv,
+  t4 = one_file_each(t4.write, function(experiment) return experiment.kernel .. "_" .. experiment.id .. "_T4" end),
+  clblast = one_file_each(clblast_tuner.write_experiment, function(experiment)
+    local precision = precisions.find(experiment.precision)
+    return ("clblast_%s_%s"):format(stores.map(experiment.settings).kernel_family or experiment.kernel,
+      precision and precision.code or 0)
+  end),
+}
 
 ---@type Command
 return {
-  summary = "Write your rows into db/, so that make compiles them in",
-  options = {
-    { name = "format", value = "F", help = "db, the files of rows (default)", read = function(text)
-      return text == "db" and text or nil, "db"
-    end },
-    { name = "output", letter = "o", value = "DIR", help = "the folder to update (default: db)" },
-  },
+  summary = "Write your results as one file to send, as rows in db/, or for other tools",
+  operand = "[EXPERIMENT...]",
+  options = tables.append({
+    {
+      name = "format", value = "F", read = options.one_of(tables.keys(FORMATS)),
+      help = "hone, for `hone import` (default); db, which make compiles in; clblast, t4 or csv",
+    },
+    {
+      name = "output", letter = "o", value = "PATH",
+      help = "where to (default: results.hone, db/, or for the others standard output)",
+    },
+    { name = "new-defaults", help = "with --format db, drop all defaults and compute them afresh" },
+  }, queries.options),
   run = function(given)
-    local folder, tuned = given.output or "db", exportable()
-    if not given.output and not files.absolute(folder) then
-      mistake.usage("there is no db/ here: run this at the top of Hone's source, or give -o DIR")
-    end
-    if #tuned == 0 then mistake.fail("there are no rows of shipped kernels to export; run `hone tune` first") end
-    local rows_in, path_of, outputs = {}, {}, {}
-    for _, path in ipairs(files.list(folder, ".json")) do
-      rows_in[path] = db.read(mistake.check(files.on_disk(path)))
-      if rows_in[path][1] then path_of[db.device_key(rows_in[path][1].device)] = path end
-    end
-    for _, row in ipairs(tuned) do
-      local key = db.device_key(row.device)
-      local path = path_of[key] or new_path(row.device, folder, rows_in)
-      path_of[key], rows_in[path], outputs[path] = path, tables.append(rows_in[path] or {}, { row }), ""
-    end
-    for path in pairs(outputs) do outputs[path] = db.write(db.merge({}, rows_in[path])) end
-    files.write_all(outputs)
-    local paths = tables.keys(outputs)
-    return {
-      text = ("%d rows in %s\n"):format(#tuned, table.concat(paths, ", ")), data = { rows = #tuned, files = paths },
-    }
+    if given.new_defaults and given.format ~= "db" then mistake.usage("--new-defaults goes with --format db") end
+    return FORMATS[given.format or "hone"](queries.of_operands(stores.open_to_read(), given), given)
   end,
 }

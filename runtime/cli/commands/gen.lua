@@ -1,6 +1,5 @@
-local bundle = require "runtime.tune.bundle"
 local catalogue = require "gen.catalogue"
-local db = require "gen.db"
+local crowd = require "runtime.tune.crowd"
 local depfile = require "gen.depfile"
 local emit = require "gen.emit"
 local files = require "gen.files"
@@ -86,13 +85,13 @@ end
 ---@param given table
 ---@return Report
 local function write_unit(given)
-  local specs, tuned = specs_named(given), stores.exists() and stores.open():rows() or {}
+  local specs, store = specs_named(given), stores.open_to_read()
   local name, folder = specs[1].name, given.output:gsub("(.)/+$", "%1")
   local outputs = emit.unit({
     name = name, prefix = given.prefix or "tuned_", specs = specs,
     runtime_header = given.standalone and standalone.HEADER,
     entries = function(each)
-      local entries = catalogue.entries(each, db.merge(db.shipped(), bundle.rows_of(tuned, each)))
+      local entries = catalogue.entries(each, crowd.for_table(store, each))
       local is_searched = given.candidates and tables.index_of(specs, each)
       return tables.append(entries, is_searched and candidates(each, given) or {})
     end,

@@ -42,9 +42,7 @@ end
 ---@param given table
 ---@return table
 local function rows(query, given)
-  if given[1] or given.tag or given.since or given.status then
-    mistake.usage("a row has no id, tag, date or status")
-  end
+  if given.status or given.points then mistake.usage("--points and --status do not go with --rows") end
   query:run([[
     CREATE TEMP VIEW all_rows AS
     SELECT kernel, precision, sizes, modes, device_type, vendor, architecture, device, driver, parameters, time_ms,
@@ -52,8 +50,8 @@ local function rows(query, given)
     UNION ALL SELECT kernel, precision, sizes, modes, device_type, vendor, architecture, device, driver, parameters,
       time_ms, origin, 'yours' FROM winners WHERE origin = '']])
   return {
-    name = "rows", source = "all_rows", conditions = tables.append(query:members("parameters", given.set),
-      query.conditions),
+    name = "rows", source = "all_rows",
+    conditions = tables.append(query:members("parameters", given.set), { query:chosen_rows("main") }),
     sort = { "kernel", "precision", "device_type", "vendor", "architecture", "device", "sizes", "modes", "parameters" },
     columns = { "kernel", "precision", "sizes", "modes", "vendor", "device", "time_ms", "verdict", "origin",
       "parameters" },

@@ -1,5 +1,12 @@
--- The JSON that CLBlast's tuners write, less the `best_*` fields, without which CLBlast's own tools refuse it.
+-- The JSON that CLBlast's tuners write. For Hone's kernels it lacks the `best_*` fields, without which CLBlast's own
+-- tools refuse it.
+local documents = require "runtime.tune.formats.document"
+local fields = require "runtime.tune.formats.fields"
+local files = require "gen.files"
 local json = require "native.json"
+local mistake = require "gen.mistake"
+local precisions = require "gen.precision"
+local stores = require "runtime.tune.store"
 local tables = require "gen.tables"
 
 local clblast_tuner = {}
@@ -13,6 +20,7 @@ local DEVICE_FIELDS = {
 ---@class TunerHeader
 ---@field kernel_family string
 ---@field precision integer CLBlast's code
+---@field best TunerResult? only for a kernel of CLBlast's
 ---@field arguments { name: string, value: string|integer }[] without `arg_`
 ---@field device table<string, string|integer> by the file's names; those that are missing are written empty
 
@@ -52,10 +60,145 @@ function clblast_tuner.write(header, results)
   end
   add("kernel_family", header.kernel_family)
   add("precision", header.precision)
+  if header.best then
+    add("best_kernel", header.best.kernel)
+    add("best_time", ("%.2f"):format(header.best.time))
+    add("best_parameters", (tables.assignments(header.best.parameters):gsub(",", " ")))
+  end
   for _, argument in ipairs(header.arguments) do add("arg_" .. argument.name, argument.value) end
   for _, name in ipairs(DEVICE_FIELDS) do add(name, header.device[name]) end
   tables.append(lines, { '  "results": [', table.concat(tables.map(results, write_result), ",\n"), "  ]", "}\n" })
   return table.concat(lines, "\n")
+end
+
+local TYPES = { cpu = "CPU", gpu = "GPU", accelerator = "accelerator" }
+
+-- Its `time` is a score of how well a size divides the direct GEMM from the other.
+local SCORED = "gemm_kernel_selection"
+
+---@param experiment StoredExperiment
+---@param code integer
+---@return TunerHeader
+local function header_of(experiment, code)
+  local platform, settings, arguments = stores.map(experiment.platform), stores.map(experiment.settings), {}
+  for name, value in tables.sorted(tables.merge(stores.map(experiment.sizes), stores.map(experiment.modes), {
+    alpha = settings.arg_alpha, beta = settings.arg_beta,
+  })) do
+    arguments[#arguments + 1] = { name = name, value = value }
+  end
+  local kind = TYPES[experiment.device_type] or "default"
+  return {
+    kernel_family = settings.kernel_family or experiment.kernel, precision = code, arguments = arguments,
+    device = {
+      clblast_device_type = kind, clblast_device_vendor = experiment.vendor, clblast_device_name = experiment.device,
+      clblast_device_architecture = experiment.device_type ~= "cpu" and experiment.architecture or "",
+      device = experiment.device, device_vendor = experiment.vendor, device_type = kind,
+      platform_vendor = platform.platform_vendor, platform_version = platform.opencl,
+      device_core_clock = platform.clock_mhz or 0, device_compute_units = platform.units or 0,
+    },
+  }
+end
+
+---An experiment's timed points, as the format has no failures.
+---@param file file*
+---@param experiment StoredExperiment
+---@param each_point fun(visit: fun(point: table))
+function clblast_tuner.write_experiment(file, experiment, each_point)
+  local precision, settings, results = precisions.find(experiment.precision), stores.map(experiment.settings), {}
+  local header = header_of(experiment, precision and precision.code or 0)
+  each_point(function(point)
+    local time = point.time_ms or settings.kernel_name == SCORED and stores.map(point.figures).score
+    if not math.type(time) then return end
+    local result = {
+      kernel = settings.kernel_name or experiment.kernel, time = time,
+      parameters = clblast_tuner.parameters(stores.map(point.parameters), header.precision),
+    }
+    results[#results + 1] = result
+    if settings.has_best and time < (header.best and header.best.time or math.huge) then header.best = result end
+  end)
+  file:write(clblast_tuner.write(header, results))
+end
+
+---CLBlast does not escape what drivers say, so a file that is not JSON gets a second chance with that done.
+---@param path string
+---@return Document
+function clblast_tuner.open(path)
+  local opened, document = pcall(documents.open, path)
+  if opened then return document end
+  local mended = mistake.check(io.tmpfile())
+  mended:write((mistake.check(files.on_disk(path)).text:gsub('(\n  "[%w_]+": )"([^\n]*)",%f[\n]', function(key, raw)
+    return key .. json.encode(utf8.len(raw) and raw or (raw:gsub("[\128-\255]", "?"))) .. ","
+  end))):seek("set")
+  return documents.open(path, mended)
+end
+
+---@param header table
+---@return Values sizes
+---@return Values modes which only Hone writes
+local function arguments_in(header)
+  local sizes, modes = {}, {}
+  for key, value in pairs(header) do
+    local name = key ~= "arg_alpha" and key ~= "arg_beta" and key:match("^arg_(.+)")
+    if name and math.tointeger(value) then sizes[name] = math.tointeger(value) end
+    if name and not sizes[name] then modes[name] = fields.text(value) end
+  end
+  return sizes, modes
+end
+
+---@param header table
+---@param kernel_name string?
+---@return About
+local function about_of(header, kernel_name)
+  local function text(name) return fields.text(header[name]) end
+  local precision, family = precisions.find(text "precision" or ""), text "kernel_family" or ""
+  local device = fields.device(text "clblast_device_type" or text "device_type",
+    text "clblast_device_vendor" or text "device_vendor", text "clblast_device_architecture",
+    text "clblast_device_name" or text "device")
+  if device.type == "default" then device.type = "other" end
+  local sizes, modes = arguments_in(header)
+  return {
+    kernel = family:gsub("_%d+$", ""), precision = precision and precision.name or nil, sizes = sizes, modes = modes,
+    device = device, objectives = { kernel_name == SCORED and "score" or nil },
+    platform = {
+      opencl = text "platform_version", platform_vendor = text "platform_vendor",
+      clock_mhz = math.tointeger(header.device_core_clock), units = math.tointeger(header.device_compute_units),
+    },
+    settings = {
+      kernel_family = family, kernel_name = kernel_name, has_best = header.best_parameters ~= nil,
+      arg_alpha = text "arg_alpha", arg_beta = text "arg_beta",
+    },
+  }
+end
+
+---@param where string
+---@param parameters any
+---@return Values
+local function values_in(where, parameters)
+  local values = {}
+  for name, value in pairs(fields.values(where, parameters)) do
+    if name:find("^FORM_") then values.FORM = name:sub(6) elseif name ~= "PRECISION" then values[name] = value end
+  end
+  return values
+end
+
+---@param document Document
+---@param sink Sink
+function clblast_tuner.read(document, sink)
+  local about
+  document:each("results", function(result, index)
+    local where = document.path .. ": result " .. index
+    local record = { where = where, values = values_in(where, fields.table(where, result, "an object").parameters) }
+    if not math.type(result.time) then mistake.fail("%s: expected a time", where) end
+    if result.kernel == SCORED then
+      record.status, record.figures = "ok", { score = result.time }
+    elseif result.time == 0 then
+      record.status, record.message = "ok", "its time is too short for the file's three decimals"
+    elseif result.time > 0 then
+      record.ms = fields.time(where, result.time, 1)
+    end
+    about = about or about_of(document.fields, fields.text(result.kernel))
+    sink.point(about, record)
+  end)
 end
 
 return clblast_tuner

@@ -1,0 +1,153 @@
+local adoption = require "runtime.tune.adoption"
+local common = require("runtime.cli.options").common
+local db = require "gen.db"
+local devices = require "runtime.tune.devices"
+local exchange = require "runtime.tune.exchange"
+local forms = require "gen.form"
+local formats = require "runtime.tune.formats"
+local intake = require "runtime.tune.intake"
+local mistake = require "gen.mistake"
+local offers = require "runtime.tune.offer"
+local options = require "runtime.cli.options"
+local output = require "runtime.cli.output"
+local owner = require "runtime.tune.owner"
+local pools = require "runtime.tune.pool"
+local precisions = require "gen.precision"
+local stores = require "runtime.tune.store"
+local tables = require "gen.tables"
+
+---@param format string
+---@param ... any
+local function say(format, ...)
+  io.stderr:write(output.printable(format:format(...)), "\n")
+end
+
+---@param action function
+---@param ... any
+---@return any result
+---@return string? message of a mistake
+local function attempt(action, ...)
+  local done, result = xpcall(action, function(problem)
+    return mistake.is(problem) and problem or debug.traceback(tostring(problem), 2)
+  end, ...)
+  if done then return result end
+  if not mistake.is(result) then error(result, 0) end
+  return nil, tostring(result)
+end
+
+---@param store Store
+---@param path string
+---@param labels About
+---@return table what was new
+local function import_file(store, path, labels)
+  local before, head = store:counts(), formats.head(path)
+  if head ~= "" and exchange.MAGIC:find(head:sub(1, #exchange.MAGIC), 1, true) == 1 then
+    exchange.import(store, path)
+  else
+    intake.import(store, path, labels)
+  end
+  local added = {}
+  for name, count in pairs(store:counts()) do added[name] = count - before[name] end
+  return added
+end
+
+---@param store Store
+---@param pool Pool
+---@param offer Offer
+---@param device Device
+---@param given table
+---@return table
+local function try_offer(store, pool, offer, device, given)
+  local spec, reason = attempt(function() return mistake.check(owner.spec(store, offer, given.spec)) end)
+  local verdict = "untried"
+  if spec and not offers.fitted(spec, offer)[1] then
+    reason = select(2, spec:complete_sizes(offer.sizes)) or select(2, spec:complete_modes(offer.modes))
+      or select(2, spec:configuration(offer.parameters, spec:complete_modes(offer.modes)))
+    reason = "it does not fit the spec: " .. reason
+  elseif spec then
+    pool:seat { device }
+    verdict, reason = adoption.try({ pool = pool, device = device, store = store, jobs = 1 }, spec, offer)
+  end
+  -- Another tool's kernels are not expected to fit.
+  if verdict ~= "untried" or offers.is_hones(offer.origin) then
+    say("%-7s %s %s %s %s%s", verdict, offer.kernel, offer.precision,
+      tables.assignments(tables.merge(offer.sizes, offer.modes)), forms.describe(offer.parameters),
+      reason and ": " .. reason or "")
+  end
+  return {
+    kernel = offer.kernel, precision = offer.precision, sizes = offer.sizes, modes = offer.modes,
+    parameters = offer.parameters, verdict = verdict, message = reason,
+  }
+end
+
+---Tries each new offer that is for a device of this machine.
+---@param store Store
+---@param given table
+---@return table[]
+local function try_offers(store, given)
+  local pending = tables.filter(offers.list(store), function(offer)
+    return not (offer.verdict or db.is_default(offer) or offer.device.type == offers.UNKNOWN)
+  end)
+  local pool = pools.new(given.verbose)
+  local here = #pending > 0 and attempt(devices.list, pool) or {}
+  return tables.map(pending, function(offer)
+    local device = tables.filter(here, function(each)
+      return each.identity.type == offer.device.type and each.identity.name == offer.device.name
+    end)[1]
+    return device and try_offer(store, pool, offer, device, given)
+  end)
+end
+
+---@param given table
+---@return Report
+local function run(given)
+  local store, results, lines, refused = stores.open(), {}, {}, 0
+  local labels = {
+    kernel = given.kernel, precision = given.precision and precisions.load(given.precision).name,
+    device = { name = given.device }, tags = given.tag,
+  }
+  for index, path in ipairs(given) do
+    local added, message = attempt(import_file, store, path, labels)
+    results[index] = tables.merge(added, {
+      file = output.printable(path), error = message and output.printable(message),
+    })
+    if added then
+      lines[#lines + 1] = ("%s: %d experiments, %d points and %d rows are new\n"):format(path, added.experiments,
+        added.points, added.rows)
+    else
+      refused = refused + 1
+      say("%s", message)
+    end
+  end
+  local tried = (given.store_only or refused == #given) and {} or try_offers(store, given)
+  local adopted = #tables.filter(tried, function(each) return each.verdict == "adopted" end)
+  lines[#lines + 1] = adopted > 0 and ("%d rows were verified here, and are in use\n"):format(adopted) or nil
+  return {
+    text = table.concat(lines), data = { files = results, tried = tried },
+    failure = refused > 0 and ("%d of %d files were refused, and nothing of them was stored"):format(refused, #given)
+      or nil,
+  }
+end
+
+---@param text string
+---@return string?
+---@return string
+local function label(text)
+  return utf8.len(text) and text or nil, "UTF-8 text"
+end
+
+---@type Command
+return {
+  summary = "Merge exported files, other stores and other tools' results into your store",
+  operand = "FILE...",
+  options = {
+    { name = "spec", value = "FILE", help = "for rows of a kernel that is not shipped and was not tuned here" },
+    { name = "store-only", help = "do not try the rows for this machine's devices; a later import will" },
+    { name = "kernel", value = "NAME", help = "for a file that does not say (default: its name)", read = label },
+    { name = "precision", letter = "p", value = "P", help = "likewise" },
+    { name = "device", value = "NAME", help = "likewise", read = label },
+    { name = "tag", value = "A,B", help = "label other tools' experiments", read = options.words },
+    common.verbose,
+  },
+  run = run,
+}

@@ -1,0 +1,41 @@
+-- Files that commands write. Each appears whole, or not at all.
+local files = require "gen.files"
+local library = require "native.library"
+local mistake = require "gen.mistake"
+local native = require "native.files"
+
+local destination = {}
+
+---@generic T
+---@param path string
+---@param make fun(temporary: string): T
+---@return T
+function destination.replace(path, make)
+  local real = files.absolute(path)
+  if real and real == files.absolute(library.home() .. "/store.sqlite") then
+    mistake.usage("%s is the store itself", path)
+  end
+  if files.absolute(path .. "/.") then mistake.usage("%s is a folder; name a file", path) end
+  -- Renaming would replace a device such as /dev/null, which is not what is meant.
+  if path:find("^/dev/") and not path:find("^/dev/shm/") then mistake.usage("%s is a device; name a file", path) end
+  local temporary = ("%s.%d.tmp"):format(real or path, native.process_id())
+  local _ <close> = setmetatable({}, { __close = function() os.remove(temporary) end })
+  files.make_folder(path:match("^(.+)/") or ".")
+  local result = make(temporary)
+  local renamed, message = os.rename(temporary, real or path)
+  return renamed and result or mistake.fail("%s: %s", path, message)
+end
+
+---@param path string? by default, standard output
+---@param write fun(file: file*)
+function destination.write(path, write)
+  if not path then return write(io.stdout) end
+  destination.replace(path, function(temporary)
+    local file <close> = mistake.check(io.open(temporary, "wb"))
+    local function checked(done, message) return done or mistake.fail("%s: %s", path, message) end
+    write({ write = function(_, ...) return checked(file:write(...)) end })
+    return checked(file:flush())
+  end)
+end
+
+return destination

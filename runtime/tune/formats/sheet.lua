@@ -1,0 +1,155 @@
+-- Results as CSV: a row for each configuration, with its parameters and then its time.
+local csv = require "runtime.tune.csv"
+local fields = require "runtime.tune.formats.fields"
+local files = require "gen.files"
+local mistake = require "gen.mistake"
+local stores = require "runtime.tune.store"
+local tables = require "gen.tables"
+
+local sheets = {}
+
+local MAX_BYTES = 1 << 30
+local SWITCHES = { ["true"] = true, ["false"] = false }
+
+-- What `hone export` writes after the time, and before the figures.
+local EXPORTED = {
+  "status", "point", "experiment", "kernel", "precision", "sizes", "modes", "device_type", "vendor", "architecture",
+  "device", "driver", "timings_ms",
+}
+
+---The place of the column of times, and the milliseconds in its unit.
+---@param header string[]
+---@return integer?
+---@return number?
+local function time_column(header)
+  for column, heading in ipairs(#header > 1 and header or {}) do
+    local unit = heading:lower():match("^time[%s_(%[-]*(.-)[)%]]?$")
+    local scale = unit and heading:lower() ~= "times" and fields.milliseconds_in(unit)
+    if scale then return column, scale end
+  end
+  return nil
+end
+
+-- What Hone and Kernel Tuner write beside a time. A strategy must not see these.
+local RESULTS = {
+  "", "status", "evaluation", "best_ms", "seconds", "problem",
+  "times", "timestamp", "compile_time", "verification_time", "benchmark_time", "strategy_time", "framework_time",
+}
+
+---@param sheet Sheet
+---@param columns integer[]
+---@param timed integer
+---@return boolean
+local function settle_the_time(sheet, columns, timed)
+  local seen = {}
+  for _, row in ipairs(sheet.rows) do
+    local key = table.concat(tables.map(columns, function(column) return row[column] end), "\n")
+    if (seen[key] or row[timed]) ~= row[timed] then return false end
+    seen[key] = row[timed]
+  end
+  return #columns > 0
+end
+
+---Those before the time, if they settle it: what comes after it then is a result too, such as a rate.
+---@param sheet Sheet
+---@param timed integer
+---@return integer[]
+local function parameter_columns(sheet, timed)
+  local all = tables.map(sheet.header, function(heading, column)
+    return column ~= timed and not tables.index_of(RESULTS, heading:lower()) and column
+  end)
+  local before = tables.filter(all, function(column) return column < timed end)
+  return #before < #all and settle_the_time(sheet, before, timed) and before or all
+end
+
+---@param sheet Sheet
+---@param columns integer[]
+---@return fun(index: integer): Values
+local function reader_of(sheet, columns)
+  local cells = {}
+  for _, column in ipairs(columns) do
+    local heading = sheet.header[column]
+    local name = heading:upper() == "FORM" and "FORM" or heading
+    if cells[name] then mistake.fail("%s:%d: two columns are called %s", sheet.path, sheet.line, heading) end
+    cells[name] = csv.column(sheet, column)
+  end
+  return function(index)
+    local values = {}
+    for name, column in pairs(cells) do
+      local cell = column[index]
+      local switch = SWITCHES[type(cell) == "string" and cell:lower()]
+      if switch ~= nil or cell ~= "" then values[name] = switch == nil and cell or switch end
+    end
+    return values
+  end
+end
+
+---@param sheet Sheet
+---@param first integer
+---@param last integer
+---@return integer[]
+local function columns_between(sheet, first, last)
+  return tables.map(sheet.header, function(_, column) return column >= first and column <= last and column end)
+end
+
+---Adds what an exported row says beyond its time, and gives its experiment.
+---@param sheet Sheet
+---@param timed integer
+---@return fun(index: integer, record: Record): About
+local function exported_reader(sheet, timed)
+  local abouts, figures_at = {}, reader_of(sheet, columns_between(sheet, timed + #EXPORTED + 1, #sheet.header))
+  return function(index, record)
+    local cells = {}
+    for offset, name in ipairs(EXPORTED) do cells[name] = sheet.rows[index][timed + offset] end
+    record.status, record.figures = cells.status ~= "" and cells.status or nil, figures_at(index)
+    record.timings = fields.timings(stores.list(cells.timings_ms), 1)
+    abouts[cells.experiment] = abouts[cells.experiment] or {
+      kernel = cells.kernel, precision = cells.precision, sizes = stores.map(cells.sizes), driver = cells.driver,
+      modes = stores.map(cells.modes), device = stores.identity_of(cells),
+    }
+    return abouts[cells.experiment]
+  end
+end
+
+---@param path string
+---@param sink Sink
+function sheets.read(path, sink)
+  local sheet = csv.read(mistake.check(files.on_disk(path, MAX_BYTES)), time_column)
+  if not sheet then mistake.fail("%s:1: expected a header with the parameters and a column time_ms", path) end
+  ---@cast sheet Sheet
+  local timed, scale = time_column(sheet.header)
+  ---@cast timed -?
+  ---@cast scale -?
+  local is_export = table.concat(sheet.header, ",", timed + 1):find(table.concat(EXPORTED, ","), 1, true) == 1
+  local values_at = reader_of(sheet,
+    is_export and columns_between(sheet, 1, timed - 1) or parameter_columns(sheet, timed))
+  local about, complete = {}, is_export and exported_reader(sheet, timed)
+  for index, time in ipairs(csv.column(sheet, timed)) do
+    local where = path .. ":" .. sheet.rows[index].line
+    local record = { where = where, values = values_at(index), ms = fields.time(where, time, scale) }
+    sink.point(complete and complete(index, record) or about, record)
+  end
+end
+
+---@param file file*
+---@param query Query
+function sheets.write(file, query)
+  local function names_in(column)
+    return tables.map(query:run(("SELECT DISTINCT key FROM points, json_each(%s) WHERE %s ORDER BY key"):format(column,
+      query:chosen())), function(line) return line.key end)
+  end
+  local parameters, figures = names_in "parameters", names_in "figures"
+  local function add(cells, names, map)
+    for _, name in ipairs(names) do cells[#cells + 1] = map[name] == nil and "" or map[name] end
+    return cells
+  end
+  file:write(csv.line(tables.append(tables.append(tables.append(tables.merge(parameters), { "time_ms" }), EXPORTED),
+    figures)))
+  local sql = "SELECT parameters, figures, ifnull(time_ms, ''), %s FROM results WHERE %s ORDER BY experiment, time_ms"
+  query:run(sql:format(table.concat(EXPORTED, ", "), query:chosen()), function(values, numbers, ...)
+    file:write(csv.line(add(tables.append(add({}, parameters, stores.map(values)), { ... }), figures,
+      stores.map(numbers))))
+  end)
+end
+
+return sheets

@@ -1,0 +1,131 @@
+#!/bin/sh
+# Sending results to others: export, import, and trying their rows.
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+# shellcheck source=t/results.sh
+. "$top_srcdir/t/results.sh"
+
+# Two shards of one space, tuned in the homes a and b. Only b finds a configuration faster than the default.
+tune_once() {
+    cd "$scratch" && cp "$top_srcdir"/t/fixtures/rowsum.* . &&
+        set -- rowsum.lua --mode order=up --strategy exhaustive --jobs 1 &&
+        HONE_HOME=a hone tune "$@" --set FAULT=syntax --tag broken &&
+        HONE_HOME=a hone export -o early.hone &&
+        HONE_HOME=a hone tune "$@" --set FAULT=none,PASSES=200,WGS=2 &&
+        HONE_HOME=b hone tune "$@" --set FAULT=none,PASSES=1,WGS=4 &&
+        HONE_HOME=a hone export -o a.hone && HONE_HOME=b hone export -o b.hone
+}
+
+# forge SQL: b's file, changed, as forged.hone
+forge() {
+    cp "$scratch/b.hone" forged.hone && sqlite3 forged.hone "$1"
+}
+
+chosen() {
+    hone explain "$scratch/rowsum.lua" --json >explained && json explained "chosen.$1"
+}
+
+needs device sqlite3
+test -n "$lacking" || (tune_once) >"$scratch/tuning.log" 2>&1 || sed 's/^/# /' "$scratch/tuning.log"
+
+check "files merge to the same store in any order, and twice changes nothing" '
+    hone import --store-only "$scratch/early.hone" "$scratch/a.hone" "$scratch/b.hone"
+    dump >first
+    test "$(listed points --sort points)" = "1 2 2"
+    exits 0 hone import --store-only "$scratch/a.hone" "$scratch/early.hone"
+    test "$(grep -c "0 experiments, 0 points and 0 rows" out)" = 2
+    dump | cmp first -
+    rm -r home
+    hone import --store-only "$scratch/b.hone" "$scratch/a.hone" "$scratch/early.hone"
+    dump | cmp first -
+    hone export -o all.hone
+    rm -r home
+    hone import --store-only all.hone
+    dump | cmp first -
+'
+
+check "a later version of a point wins, whichever comes first" '
+    forge "UPDATE points SET status = '\''wrong'\'', time_ms = NULL"
+    hone import --store-only forged.hone "$scratch/b.hone"
+    test "$(listed status --points)" = "wrong wrong"
+    rm -r home
+    hone import --store-only "$scratch/b.hone" forged.hone
+    test "$(listed status --points)" = "wrong wrong"
+'
+
+check "an export names no path, and can be narrowed; an import never alters what was measured here" '
+    never_says "$scratch/a.hone" "$scratch"
+    cp -r "$scratch/b" home
+    dump >before
+    forge "UPDATE points SET time_ms = 1e-9, timings_ms = printf('\''[%.999c1]'\'', char(32)); UPDATE offers SET time_ms = 1"
+    hone import forged.hone home/store.sqlite
+    dump | cmp before -
+    exits 2 hone export -o home/store.sqlite
+    exits 0 env HONE_HOME="$scratch/a" hone export --tag broken -o part.hone
+    says out "1 experiments, 2 points and 1 rows"
+    exits 1 hone export --tag absent
+    test -z "$(find . -name "results.hone*")"
+'
+
+check "a row is verified here before programs get it, and explain says where it came from" '
+    exits 0 hone import "$scratch/b.hone"
+    says err "name one with --spec"
+    test "$(chosen origin)" = "built in"
+    forge "UPDATE offers SET driver = 0.1, time_ms = 1e-6"
+    exits 0 hone import forged.hone --spec "$scratch/rowsum.lua"
+    test "$(chosen origin) $(chosen parameters.PASSES) $(chosen other_driver)" = "bundle 1 1"
+    exits 0 hone explain "$scratch/rowsum.lua"
+    says out "imported from Hone, measured with driver 0.1; this device has another"
+    exits 0 hone import forged.hone --spec "$scratch/rowsum.lua" --json
+    test "$(json out tried)" = "[]"
+'
+
+check "a row that is wrong, does not fit, or is for another device stays out of the bundle" '
+    for change in "parameters = replace(parameters, '\''none'\'', '\''edge'\'')" \
+        "parameters = replace(parameters, 4, 3)" "device = 7" "kernel = '\''$scratch/rowsum.lua'\''"; do
+        forge "UPDATE offers SET $change"
+        hone import forged.hone --spec "$scratch/rowsum.lua" 2>>said
+    done
+    test ! -e home/bundles
+    says said "WGS cannot be 3"
+    test "$(store "SELECT group_concat(verdict) FROM offers")" = wrong
+    hone export -o passed-on.hone
+    never_says passed-on.hone edge
+'
+
+check "the store of another shard merges, and its row replaces a slower one but not a faster" '
+    cp -r "$scratch/a" home
+    hone import "$scratch/b/store.sqlite"
+    test "$(chosen parameters.PASSES)" = 1
+    test "$(listed point --points | wc -w)" = 5
+    rm -r home
+    cp -r "$scratch/b" home
+    hone import "$scratch/a/store.sqlite"
+    test "$(chosen parameters.PASSES) $(chosen other_driver)" = "1 0"
+    test "$(store "SELECT DISTINCT verdict FROM offers")" = slower
+'
+
+check "a damaged or forged file is refused whole, and the others are taken" '
+    hone import --store-only "$scratch/a.hone"
+    dump >before
+    refused() {
+        exits 1 hone import forged.hone && says err "$1" && dump | cmp before -
+    }
+    for size in 7 50 5000; do
+        head -c $size "$scratch/b.hone" >forged.hone
+        refused "cut short at byte $size"
+    done
+    forge "PRAGMA user_version = 2" && refused "has format 2"
+    forge "PRAGMA application_id = 2" && refused "not a file of Hone"
+    forge "ALTER TABLE points RENAME TO p; CREATE VIEW points AS SELECT * FROM p" && refused "its table points"
+    forge "UPDATE points SET parameters = 3 WHERE rowid = 2" && refused "line 2 of points has an invalid parameters"
+    forge "UPDATE points SET time_ms = -1" && refused "invalid time_ms"
+    forge "UPDATE points SET id = rowid || char(59)" && refused "invalid id"
+    forge "DELETE FROM experiments" && refused "invalid experiment"
+    forge "UPDATE offers SET device = CAST(x'\''ff'\'' AS TEXT)" && refused "invalid device"
+    exits 1 hone import --store-only forged.hone missing "$scratch/b.hone"
+    says err "2 of 3 files"
+    says out "b.hone: 1 experiments"
+'
+
+finish

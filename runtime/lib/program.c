@@ -68,9 +68,16 @@ static cl_int build_source(hone_handle *handle, struct hone_program *program, st
     cl_int code;
     while (recipe.source[pieces])
         pieces++;
+    /* PoCL's compiler would count its warnings on the application's standard error. */
+    struct hone_string options = {0};
+    hone_print(&options, "-w %s", recipe.options);
+    if (!hone_finish(&options))
+        return CL_OUT_OF_HOST_MEMORY;
     cl_program created =
         clCreateProgramWithSource(handle->context, pieces, (const char **)recipe.source, NULL, &code);
-    return build(handle, program, created, code, recipe.options);
+    code = build(handle, program, created, code, options.bytes);
+    free(options.bytes);
+    return code;
 }
 
 static cl_int build_binary(hone_handle *handle, struct hone_program *program,

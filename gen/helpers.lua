@@ -15,10 +15,13 @@ local DERIVED = {
   conj = "return a;",
 }
 
+---@alias Place { space: string, role: string, uncached: boolean? }
+
 ---Where a load or a store goes, by the suffix of its name.
 local PLACES = {
   _input = { space = "global ", role = "input" },
   _output = { space = "global ", role = "output" },
+  _uncached = { space = "global ", role = "output", uncached = true },
   _global = { space = "global ", role = "accumulator" },
   _local = { space = "local ", role = "accumulator" },
   _private = { space = "", role = "accumulator" },
@@ -109,7 +112,7 @@ end
 
 ---How to reach a chunk through a pointer, where vloadN and vstoreN will not do. They split an aligned chunk on
 ---some devices, and a chunk of short words on others.
----@param place { space: string, role: string }
+---@param place Place
 ---@param word Word
 ---@param lanes integer
 ---@param aligned boolean
@@ -125,7 +128,7 @@ local function pointer_access(place, word, lanes, aligned, lines)
 end
 
 ---@param helper Helper
----@param place { space: string, role: string }
+---@param place Place
 ---@param aligned boolean
 ---@return string
 local function load(helper, place, aligned)
@@ -158,7 +161,7 @@ local function load(helper, place, aligned)
 end
 
 ---@param helper Helper
----@param place { space: string, role: string }
+---@param place Place
 ---@param aligned boolean
 ---@return string
 local function store(helper, place, aligned)
@@ -178,7 +181,9 @@ local function store(helper, place, aligned)
     if element.word ~= accumulator then
       lines[#lines + 1], value = narrow(helper, element.word, "raw" .. chunk, value, lanes), "raw" .. chunk
     end
-    lines[#lines + 1] = access and ("%s = %s;"):format(access:format("", chunk), value)
+    local target = access and access:format("", chunk)
+    lines[#lines + 1] = aligned and place.uncached and ("__builtin_nontemporal_store(%s, &%s);"):format(value, target)
+      or target and ("%s = %s;"):format(target, value)
       or ("vstore%d(%s, %d, (%s%s *)p);"):format(lanes, value, chunk, place.space, raw)
   end
   local signature = ("void %s(const number%s x, %s%s *p)"):format(helper.name, helper.W, place.space, element.opencl)

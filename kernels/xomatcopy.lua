@@ -32,6 +32,15 @@ end
 ---@return boolean
 local function is_moderate(p) return p.MWG * p.NWG <= 16 * p.WGS * p.VW and local_bytes(p) <= 1 << 17 end
 
+---Stores that go past the cache save reading B first, but only if they fill its lines.
+---@param p table
+---@param s table
+---@return Expression[]
+local function whole_lines(p, s)
+  local line = math.max(64 // precision.output.bytes, p.VW)
+  return { p.UNCACHED == 1 and need(s.B:aligned(line), "columns of B that start on cache lines") or nil }
+end
+
 ---@param trans string
 ---@param m integer
 ---@param n integer
@@ -94,7 +103,9 @@ return {
     cpu = {
       parameters = {
         WGS = { 1 }, MWG = powers(16, 4096, 128), NWG = powers(4, 512, 128), VW = stream.cpu_runs, PAD = { 0 },
+        UNCACHED = { 0, 1 }, -- whether stores go past the cache
       },
+      needs = whole_lines,
       constraints = { divides_evenly, suits_mode },
       defaults = { { where = is_copy, parameters = { MWG = 4096, NWG = 8 } }, { where = is_transposition } },
     },

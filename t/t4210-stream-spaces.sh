@@ -40,6 +40,11 @@ for family in xaxpy xdot xger xgemv xomatcopy; do
     done
 done
 
+check "uncached stores are right, in whole blocks and beside ragged ones" '
+    right xomatcopy half m=70,n=96 --mode trans=T --set FORM=cpu,UNCACHED=1,VW=8,MWG=64,NWG=64
+    right xomatcopy complex-double m=36,n=9 --mode trans=N --set FORM=cpu,UNCACHED=1,VW=4
+'
+
 needs oclgrind sqlite3
 simulator=on_oclgrind
 export ASAN_OPTIONS="verify_asan_link_order=0:${ASAN_OPTIONS-}"

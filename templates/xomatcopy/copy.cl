@@ -3,7 +3,7 @@
     B += B_offset + first_row + first_column * ldb;
     for (uint j = item / LANES; j < columns; j += WGS / LANES) {
         for (uint i = lane * VW; i < whole; i += LANES * VW)
-            store_run(scaled_run(factor, A + i + j * lda), B + i + j * ldb);
+            ${store_run}(scaled_run(factor, A + i + j * lda), B + i + j * ldb);
         for (uint i = whole + lane; i < rows; i += LANES)
             store(scaled(factor, A + i + j * lda), B + i + j * ldb);
     }

@@ -1,4 +1,6 @@
 // B = alpha * op(A). A work-group moves one tile of A; tiles are numbered down the columns.
+@ local uncached = FORM == "cpu" and UNCACHED == 1
+@ local body = { store_run = uncached and "storea_uncached" .. VW or "store_run" }
 @ include("stream/runs.cl", { conjugating = trans == "C" })
 
 enum { WGS = ${WGS}, MWG = ${MWG}, NWG = ${NWG} };
@@ -28,10 +30,15 @@ ${kernel "xomatcopy"}
     A += A_offset + first_row + first_column * lda;
 
 @ if trans == "N" then
-@   include("xomatcopy/copy.cl")
+@   include("xomatcopy/copy.cl", body)
 @ elseif FORM == "cpu" then
-@   include("xomatcopy/squares.cl")
+@   include("xomatcopy/squares.cl", body)
 @ else
 @   include("xomatcopy/tile.cl")
+@ end
+@ if uncached then
+#ifdef __x86_64__
+    __builtin_ia32_sfence(); // the end of a kernel need not order uncached stores
+#endif
 @ end
 }

@@ -181,6 +181,56 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
     return marker(queue, wait_count, wait_list, event);
 }
 
+static cl_command_queue create_queue(cl_context context, cl_device_id id,
+                                     cl_command_queue_properties properties, cl_int *status)
+{
+    return created(status);
+}
+
+static cl_mem create_part(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type type, const void *region,
+                          cl_int *status)
+{
+    return created(status);
+}
+
+static cl_int write_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size,
+                           const void *from, cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+{
+    return marker(queue, wait_count, wait_list, event);
+}
+
+/* All ones, which is what the library poisons test data with. */
+static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size,
+                          void *to, cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+{
+    memset(to, 0xff, size);
+    return marker(queue, wait_count, wait_list, event);
+}
+
+static cl_int fill_buffer(cl_command_queue queue, cl_mem buffer, const void *pattern, size_t pattern_size,
+                          size_t offset, size_t size, cl_uint wait_count, const cl_event *wait_list,
+                          cl_event *event)
+{
+    return marker(queue, wait_count, wait_list, event);
+}
+
+static cl_int migrate(cl_command_queue queue, cl_uint count, const cl_mem *buffers,
+                      cl_mem_migration_flags flags, cl_uint wait_count, const cl_event *wait_list,
+                      cl_event *event)
+{
+    return marker(queue, wait_count, wait_list, event);
+}
+
+static cl_int wait_for(cl_uint count, const cl_event *events)
+{
+    return CL_SUCCESS;
+}
+
+static cl_int profiling_info(cl_event event, cl_profiling_info name, size_t room, void *to, size_t *needed)
+{
+    return ANSWER(cl_ulong, 0);
+}
+
 #define IGNORE(type)                                                                                         \
     static cl_int ignore_##type(cl_##type ignored)                                                           \
     {                                                                                                        \
@@ -214,6 +264,15 @@ static cl_icd_dispatch dispatch = {
     .clEnqueueNDRangeKernel = launch,
     .clEnqueueMarkerWithWaitList = marker,
     .clEnqueueBarrierWithWaitList = marker,
+    .clCreateCommandQueue = create_queue,
+    .clCreateSubBuffer = create_part,
+    .clEnqueueWriteBuffer = write_buffer,
+    .clEnqueueReadBuffer = read_buffer,
+    .clEnqueueFillBuffer = fill_buffer,
+    .clEnqueueMigrateMemObjects = migrate,
+    .clWaitForEvents = wait_for,
+    .clGetEventProfilingInfo = profiling_info,
+    .clFinish = ignore_command_queue,
     .clFlush = ignore_command_queue,
     .clRetainDevice = ignore_device_id,
     .clReleaseDevice = ignore_device_id,

@@ -57,7 +57,7 @@ static hone_status dispatch(struct worker *worker, struct hone_node **request)
     return HONE_INVALID_ARGUMENT;
 }
 
-static void serve(struct worker *worker, const char *line, size_t size)
+void serve_request(struct worker *worker, const char *line, size_t size)
 {
     struct hone_node *request;
     if (worker->handle)
@@ -114,7 +114,7 @@ int serve_tuner(void)
     char *line = NULL;
     size_t capacity = 0;
     for (ssize_t size; (size = getline(&line, &capacity, stdin)) > 0;)
-        serve(&worker, line, (size_t)size);
+        serve_request(&worker, line, (size_t)size);
     free(line);
     close_handle(&worker);
     if (worker.context)

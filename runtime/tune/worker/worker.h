@@ -34,6 +34,7 @@ struct worker {
 
 /* Answers the requests on standard input until it ends, and returns an exit status. */
 int serve_tuner(void);
+void serve_request(struct worker *worker, const char *line, size_t size);
 
 /* A handler appends its results to the reply. It takes over the request by setting it to NULL. */
 typedef hone_status handler(struct worker *worker, struct hone_node **request);

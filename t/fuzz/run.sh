@@ -1,0 +1,35 @@
+#!/bin/sh
+# Usage: run.sh SECONDS SEED [TARGET...], from the top of the build tree. `make fuzz` runs it.
+# What each target learns stays in t/fuzz/corpus for the next run, and an input that breaks one in t/fuzz/findings.
+set -eu
+here=$(cd "$(dirname "$0")" && pwd)
+seeds=$here/seeds
+built=$PWD/t/fuzz
+seconds=$1
+seed=$2
+shift 2
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+trap 'exit 1' HUP INT TERM
+cd "$scratch"
+mkdir -p no-drivers "$built/findings"
+export FUZZ_SCRIPT="$here/targets.lua" HONE_HOME=home OCL_ICD_VENDORS="$scratch/no-drivers"
+export UBSAN_OPTIONS=print_stacktrace=1 ASAN_OPTIONS=quarantine_size_mb=32:malloc_context_size=4
+
+status=0
+for target in ${*:-$(ls "$seeds")}; do
+    mkdir -p "$built/corpus/$target"
+    log=$built/$target.log
+    # Leaks are still found, when the process ends.
+    if "$built/fuzz" "$target" -max_total_time="$seconds" -seed="$seed" -rss_limit_mb=1500 -max_len=4096 -timeout=60 \
+        -detect_leaks=0 -artifact_prefix="$built/findings/$target-" "$built/corpus/$target" "$seeds/$target" >"$log" 2>&1
+    then
+        echo "$target: $(sed -n 's/^Done //p' "$log")"
+    else
+        status=1
+        echo "$target: FAILED"
+        grep -v '^#[0-9]' "$log" | cut -c 1-300 | tail -n 60
+    fi
+done
+exit $status

@@ -1,0 +1,111 @@
+-- What the fuzzer feeds. Each target gets an input, which is also in the file "input", and either takes it or
+-- refuses it as a mistake. Its seeds are in the folder of its name.
+local devices = require "runtime.tune.devices"
+local files = require "gen.files"
+local intake = require "runtime.tune.intake"
+local library = require "native.library"
+local mistake = require "gen.mistake"
+local pools = require "runtime.tune.pool"
+local precisions = require "gen.precision"
+local recorded = require "runtime.tune.recorded"
+local serve = require "fuzz.worker"
+local shapes = require "runtime.tune.shapes"
+local specs = require "gen.spec"
+local stores = require "runtime.tune.store"
+local system = require "native.system"
+local tables = require "gen.tables"
+local template = require "gen.template"
+
+local drive = ...
+local seeds = debug.getinfo(1, "S").source:match("^@(.*/)") .. "seeds/"
+
+-- How Lua words a fault, which `mistake.protect` would pass off as the user's.
+local FAULTS = { "attempt to ", "bad argument", "stack overflow", "no integer representation", "%.lua:%d", "table: 0x" }
+
+-- Runs an action whose only right failure is a message that starts with `start`, and that tells of no fault.
+local function attempt(start, faults, action, ...)
+  local finished, problem = xpcall(action, mistake.with_traceback, ...)
+  if finished then return true end
+  local function is_in_message(fault) return problem.message:find(fault) end
+  if mistake.is(problem) and problem.message:find(start) and #tables.filter(faults, is_in_message) == 0 then return end
+  error(tostring(problem), 0)
+end
+
+local targets = {}
+
+function targets.template()
+  local source, gathered, text = nil, {}, nil
+  attempt("^input:%d+: ", {}, function()
+    source = template.gather("input", { path = "spec" }, "input:1", gathered)
+    text = mistake.protect("input:1", nil, template.render, source, { N = 4, NAME = "x", ON = true }, gathered)
+  end)
+  if source and not source.text:find("[@$]") then assert(text == source.text:gsub("\n$", ""), "plain text changed") end
+end
+
+local store, imports = nil, 0
+
+-- Import and replay tell these formats apart by their content.
+local function results()
+  if imports % 100 == 0 then store = stores.open_file(":memory:") end
+  imports = imports + 1
+  if attempt("^input", FAULTS, intake.import, store, "input", {}) then attempt("^input", FAULTS, recorded.read, "input") end
+end
+
+targets.csv, targets.json, targets.clblast_table = results, results, results
+
+function targets.workload()
+  attempt("^input", FAULTS, shapes.read, "input", specs.load("xgemv", precisions.load("single")), {}, false)
+end
+
+local function lines_of(text)
+  local lines = {}
+  for line in text:gmatch("[^\n]+") do lines[#lines + 1] = line end
+  return lines
+end
+
+-- A plan may loop for as long as it likes: the tuner's time limit is for that.
+local function may_take_long(text)
+  local loops = select(2, text:gsub("%(repeat", ""))
+  return loops > 3 or loops > select(2, text:gsub("%(repeat [%a.]+ %d ", ""))
+end
+
+local function expect_replies(requests)
+  local replies = tables.filter(lines_of(serve(requests)), function(line)
+    assert(line:sub(1, 1) == "@" and library.parse(line:sub(2)), line)
+    return line:find("^@%(reply")
+  end)
+  assert(#replies == #requests, "a request went unanswered")
+end
+
+function targets.requests(input)
+  if not may_take_long(input) then expect_replies(lines_of(input)) end
+end
+
+local session = lines_of(assert(files.bytes(seeds .. "requests/selection")))
+
+-- The input gets a good seal, or nothing would come past that.
+function targets.bundle(input)
+  assert(library.write_sealed("home/bundles/scale.int8.bundle", input))
+  if not may_take_long(input) then expect_replies(session) end
+end
+
+-- The tuner's end of the protocol: the input is all that a launched command writes.
+function targets.greeting(input)
+  local pieces = { input:sub(1, #input // 2), input:sub(#input // 2 + 1) }
+  system.wait = function() end
+  system.spawn = function()
+    return {
+      send = function() end, receive = function() return table.remove(pieces, 1) end, stop = function() return "" end,
+    }
+  end
+  attempt("", {}, function() devices.kinds(devices.choose(devices.list(pools.new()), "all")) end)
+end
+
+return function(arguments)
+  local target = targets[arguments[1]] or error("the targets are " .. table.concat(tables.keys(targets), ", "), 0)
+  return drive(function(input)
+    local file = assert(io.open("input", "wb"))
+    assert(file:write(input) and file:close())
+    target(input)
+  end)
+end

@@ -314,15 +314,15 @@ t_fuzz_fuzz_SOURCES = t/fuzz/fuzz.c t/fuzz/worker.c t/bench/null-driver.c \
 	$(libgen_a_SOURCES) $(libtuner_a_SOURCES) $(libworker_a_SOURCES) $(libruntime_la_SOURCES)
 t_fuzz_fuzz_CFLAGS = $(AM_CFLAGS) -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 t_fuzz_fuzz_LDFLAGS = -Wl,--wrap=hone_seconds
-t_fuzz_fuzz_LDADD = libtuner.a libgen.a $(LUA_LIBS) $(JANSSON_LIBS) $(SQLITE_LIBS) $(OPENCL_LIBS) \
-	$$($(CC) -print-file-name=libclang_rt.fuzzer_no_main-$(host_cpu).a) -lstdc++ -lm
+t_fuzz_fuzz_LDADD = libtuner.a libgen.a $(LUA_LIBS) $(JANSSON_LIBS) $(SQLITE_LIBS) $(OPENCL_LIBS) $(FUZZ_LIBS) -lm
 
 EXTRA_DIST += t/fuzz/run.sh t/fuzz/targets.lua t/fuzz/seeds
 CLEANFILES += t/fuzz/fuzz$(EXEEXT)
 
 .PHONY: fuzz
 fuzz: libtuner.a libgen.a
-	$(MAKE) $(AM_MAKEFLAGS) CC='$(FUZZ_CC)' CFLAGS='-O1 -gline-tables-only' t/fuzz/fuzz$(EXEEXT)
+	$(MAKE) $(AM_MAKEFLAGS) CC='$(FUZZ_CC)' CFLAGS='-O1 -gline-tables-only' t/fuzz/fuzz$(EXEEXT) \
+		FUZZ_LIBS="$$($(FUZZ_CC) -print-file-name=libclang_rt.fuzzer_no_main-$(host_cpu).a) -lstdc++"
 	$(srcdir)/t/fuzz/run.sh $(FUZZ_SECONDS) $(FUZZ_SEED) $(FUZZ_TARGETS)
 
 mostlyclean-local:

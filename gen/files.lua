@@ -6,7 +6,7 @@ local tables = require "gen.tables"
 
 local files = { hash = native.hash, absolute = native.absolute }
 
-local MAX_SOURCE_BYTES, MAX_DATA_BYTES = 16 << 20, 256 << 20
+local MAX_SOURCE_BYTES, MAX_DATA_BYTES, PIECE_BYTES = 16 << 20, 256 << 20, 16 << 10
 
 ---@class Source
 ---@field path string
@@ -42,11 +42,15 @@ function files.bytes(path, limit)
   limit = limit or MAX_DATA_BYTES
   local file <close>, message = io.open(path, "rb")
   if not file then return nil, message end
-  local text, problem = file:read(limit + 1)
-  if problem then return nil, path .. ": " .. problem end
-  text = text or ""
-  if #text > limit then mistake.fail("%s: larger than the limit of %d MiB", path, limit >> 20) end
-  return text
+  -- In pieces, since Lua reserves as much as it is asked to read.
+  local pieces, size = {}, 0
+  repeat
+    local piece, problem = file:read(PIECE_BYTES)
+    if problem then return nil, path .. ": " .. problem end
+    pieces[#pieces + 1], size = piece, size + #(piece or "")
+    if size > limit then mistake.fail("%s: larger than the limit of %d MiB", path, limit >> 20) end
+  until not piece
+  return table.concat(pieces)
 end
 
 ---@param path string

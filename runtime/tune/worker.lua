@@ -2,6 +2,7 @@
 local files = require "gen.files"
 local library = require "native.library"
 local mistake = require "gen.mistake"
+local plan = require "gen.plan"
 local system = require "native.system"
 local tables = require "gen.tables"
 local tree = require "gen.tree"
@@ -129,15 +130,44 @@ function Worker:demand(request, limits)
   return reply
 end
 
+---@param list any
+---@param types string of its first items, separated by spaces
+---@return boolean
+local function starts_with(list, types)
+  local index = 0
+  for name in types:gmatch("%a+") do
+    index = index + 1
+    if type(list) ~= "table" or type(list[index]) ~= name then return false end
+  end
+  return true
+end
+
+local DEVICE_TYPES = "number " .. ("string "):rep(7) .. ("number "):rep(1 + #plan.DEVICE_FACTS)
+
+---A launcher mixes its own output with the worker's.
+---@param greeting Reply
+---@return boolean
+local function is_whole(greeting)
+  for _, device in ipairs(greeting.devices or {}) do
+    if not (starts_with(device, DEVICE_TYPES) and device.platform) then return false end
+    for _, feature in ipairs(device.platform) do
+      if not (starts_with(feature, "string") or starts_with(feature, "number")) then return false end
+    end
+  end
+  return greeting.devices and starts_with(greeting.host, "number number")
+end
+
 ---A launcher may land anywhere, and times from another kind of device must not be mixed in.
 ---@param seat Seat
 ---@param greeting Reply
 ---@return string?
 local function unfitness(seat, greeting)
   if greeting.status ~= "ok" then return greeting.text end
-  if greeting.version[1] ~= PROTOCOL_VERSION then
+  local has_version = starts_with(greeting.version, "number")
+  if has_version and greeting.version[1] ~= PROTOCOL_VERSION then
     return ("it speaks protocol %s, and this hone speaks %d"):format(greeting.version[1], PROTOCOL_VERSION)
   end
+  if not (has_version and is_whole(greeting)) then return "its greeting is garbled" end
   local function is_expected(device) return worker.signature(device) == seat.signature and device[1] == seat.index end
   if seat.index and #tables.filter(greeting.devices, is_expected) == 0 then
     return ("its device %d is not the one being tuned, or has another driver"):format(seat.index)
@@ -168,14 +198,15 @@ end
 ---@return Reply?
 function Worker:read_line(line)
   local message = line:sub(1, 1) == "@" and library.parse(line:sub(2))
-  if type(message) ~= "table" then
+  if not starts_with(message, "string") then
     if self.echo then io.stderr:write(line, "\n") end
     self.noise = (self.noise .. "\n" .. line):sub(-MAX_NOISE)
   elseif line:match("^@%(phase") then
     self.begun = true
     self:enter(message[1])
   elseif line:match("^@%(reply") then
-    message.status, message.text = message[1], message.message and message.message[1]
+    message.status, message.text = message[1], starts_with(message.message, "string") and message.message[1] or nil
+    if message.status ~= "ok" then message.text = message.text or "its reply is garbled" end
     return message
   end
   return nil

@@ -55,7 +55,7 @@ static int try_input(const uint8_t *bytes, size_t size)
     lua_pushlstring(run.L, (const char *)bytes, size);
     if (lua_pcall(run.L, 1, 0, 0) != LUA_OK) {
         fprintf(stderr, "finding: %s\n", luaL_tolstring(run.L, -1, NULL));
-        abort();
+        exit(1); /* libFuzzer saves the input */
     }
     return 0;
 }

@@ -29,7 +29,7 @@ for target in ${*:-$(ls "$seeds")}; do
     else
         status=1
         echo "$target: FAILED"
-        grep -v '^#[0-9]' "$log" | cut -c 1-300 | tail -n 60
+        grep -E -v '^(#[0-9]|INFO|0x|Base64|$)|liblua|in fuzzer::' "$log" | cut -c 1-200 | tail -n 40
     fi
 done
 exit $status

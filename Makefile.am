@@ -320,7 +320,7 @@ EXTRA_DIST += t/fuzz/run.sh t/fuzz/targets.lua t/fuzz/seeds
 CLEANFILES += t/fuzz/fuzz$(EXEEXT)
 
 .PHONY: fuzz
-fuzz: libtuner.a libgen.a
+fuzz: $(BUILT_SOURCES) libtuner.a libgen.a
 	$(MAKE) $(AM_MAKEFLAGS) CC='$(FUZZ_CC)' CFLAGS='-O1 -gline-tables-only' t/fuzz/fuzz$(EXEEXT) \
 		FUZZ_LIBS="$$($(FUZZ_CC) -print-file-name=libclang_rt.fuzzer_no_main-$(host_cpu).a) -lstdc++"
 	$(srcdir)/t/fuzz/run.sh $(FUZZ_SECONDS) $(FUZZ_SEED) $(FUZZ_TARGETS)

@@ -108,4 +108,12 @@ check "a launcher that is missing, is no plain command, or speaks another protoc
     says err "speaks protocol 2"
 '
 
+check "a greeting that a launcher has garbled is refused as such" '
+    for fields in "" "(version)" "(version 1) (devices)" "(version 1) (host 1 1) (devices (device 0 cpu))"; do
+        echo "echo \"@(reply ok $fields)\"; read -r request" >garbling
+        exits 1 hone devices --launcher "sh garbling"
+        says err "its greeting is garbled"
+    done
+'
+
 finish

@@ -153,6 +153,13 @@ check "what Hone writes for other tools reads back, and an odd name stays text t
     test "$(selected gpu Other "$odd_name")" = 16,1,1
 '
 
+check "an exported sheet that was saved in another encoding is refused, with the line" '
+    hone import --store-only "$scratch/tuner.json"
+    hone export --format csv | sed "3s/Card/$(printf "C\344rd")/" >latin.csv
+    exits 1 hone import --store-only latin.csv
+    says err "latin.csv:3: this is not UTF-8"
+'
+
 check "a format for one problem needs a folder for several" '
     hone import --store-only "$scratch/tuner.json" "$scratch/cache.json"
     exits 2 hone export --format t4 -o one.json

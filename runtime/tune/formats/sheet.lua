@@ -99,6 +99,9 @@ end
 local function exported_reader(sheet, timed)
   local abouts, figures_at = {}, reader_of(sheet, columns_between(sheet, timed + #EXPORTED + 1, #sheet.header))
   return function(index, record)
+    if not utf8.len(table.concat(sheet.header, ",") .. "," .. table.concat(sheet.rows[index], ",")) then
+      mistake.fail("%s: this is not UTF-8 text; save it as UTF-8", record.where)
+    end
     local cells = {}
     for offset, name in ipairs(EXPORTED) do cells[name] = sheet.rows[index][timed + offset] end
     record.status, record.figures = cells.status ~= "" and cells.status or nil, figures_at(index)

@@ -16,13 +16,20 @@ dist-hook:
 	find $(distdir) \( -name '*.o' -o -name '*.lo' -o -name .deps -o -name .libs -o -name .dirstamp \) \
 		-prune -exec rm -rf {} +
 
+# With --with-hone-gen, only the library and the worker are built.
+noinst_LIBRARIES = libworker.a
+bin_PROGRAMS = hone-worker
+if NATIVE
+noinst_LIBRARIES += libgen.a libtuner.a
+noinst_PROGRAMS = hone-gen
+bin_PROGRAMS += hone
+endif
+
 ## The generator. Its Lua, and the shipped specs, templates and rows, are embedded in it.
 
-noinst_LIBRARIES = libgen.a
 libgen_a_SOURCES = gen/host.h gen/host.c gen/files.c gen/json.c gen/options.c gen/space.c
 nodist_libgen_a_SOURCES = generated/generator_files.c
 
-noinst_PROGRAMS = hone-gen
 hone_gen_SOURCES = gen/main.c
 hone_gen_LDADD = libgen.a $(LUA_LIBS) $(JANSSON_LIBS)
 
@@ -41,10 +48,20 @@ generated/tuner_files.c: generated/tuner.manifest build-aux/embed.sh
 	$(AM_V_GEN)$(embed) tuner_files $(srcdir) <generated/tuner.manifest >$@.tmp && mv $@.tmp $@
 
 # hone-gen rewrites only the files that change, so only those are compiled again.
+if NATIVE
+hone_gen = ./hone-gen$(EXEEXT)
 generated/routines.stamp: hone-gen$(EXEEXT)
-	$(AM_V_GEN)./hone-gen$(EXEEXT) generated && touch $@
+	$(AM_V_GEN)$(hone_gen) generated && touch $@
+else
+hone_gen = '$(HONE_GEN)'
+generated/routines.stamp: generated/generator.manifest
+	@here=$$(cut -d ' ' -f 3- generated/generator.manifest | (cd $(srcdir) && tr '\n' '\0' | xargs -0 cat) | cksum); \
+	test "$$here" = "$$($(hone_gen) --sources | cksum)" || \
+		{ echo "$(HONE_GEN) has other specs, templates or rows than $(srcdir); make it again" >&2; exit 1; }
+	$(AM_V_GEN)$(hone_gen) generated && touch $@
+endif
 generated/hone_routines.c generated/hone_routines.h: generated/routines.stamp
-	@test -f $@ || ./hone-gen$(EXEEXT) generated
+	@test -f $@ || $(hone_gen) generated
 
 BUILT_SOURCES = generated/hone_routines.h
 
@@ -94,10 +111,6 @@ pkginclude_HEADERS = runtime/lib/hone/runtime.h runtime/lib/hone/table.h
 pkgconfig_DATA = runtime/lib/hone.pc
 
 ## The tuner.
-
-bin_PROGRAMS = hone hone-worker
-
-noinst_LIBRARIES += libtuner.a libworker.a
 
 libtuner_a_SOURCES = runtime/tune/native.h runtime/tune/native.c \
 	runtime/tune/gaussian.c \
@@ -163,7 +176,7 @@ test_scripts = \
 	t/t4300-triangular-solves.sh \
 	t/t4400-netlib.sh \
 	t/t9000-manual.sh \
-	t/t9010-build.sh \
+	t/t9010-help.sh \
 	t/t9100-bench.sh
 
 EXTRA_DIST += t/lib.sh t/results.sh t/verify-rows.sh t/fixtures t/bench/select.c t/bench/tuning.sh $(test_scripts)
@@ -180,7 +193,9 @@ t_libharness_a_SOURCES = t/harness.h t/harness.c t/product.h t/product.c t/spy.h
 nodist_t_libharness_a_SOURCES = generated/chain.c generated/twice.c
 
 # The fixtures' headers are made by `all`, for the linters, with a HONE_HOME that holds none of the user's rows.
+if NATIVE
 noinst_DATA = generated/fixtures.stamp
+endif
 generate_fixture = HONE_HOME=generated/no-home ./hone$(EXEEXT) gen -o generated >/dev/null
 generated/fixtures.stamp: hone$(EXEEXT) t/fixtures/chain.lua t/fixtures/chain.cl t/fixtures/mirror.lua \
 		t/fixtures/twice.lua t/fixtures/twice.cl
@@ -213,6 +228,7 @@ generated/compat.manifest: FORCE
 generated/compat_files.c: generated/compat.manifest build-aux/embed.sh
 	$(AM_V_GEN)$(embed) compat_files $(srcdir) <generated/compat.manifest >$@.tmp && mv $@.tmp $@
 
+if NATIVE
 noinst_PROGRAMS += hone-gen-clblast
 hone_gen_clblast_SOURCES = runtime/compat/compat.h runtime/compat/api/generate.c
 nodist_hone_gen_clblast_SOURCES = generated/compat_files.c
@@ -274,6 +290,33 @@ install-data-local:
 uninstall-local:
 	for name in $(other_tuners); do rm -f '$(DESTDIR)$(clblastexecdir)'/clblast_tuner_$$name$(EXEEXT); done
 	for name in $(ck_programs); do rm -f '$(DESTDIR)$(clblastdir)'/ck/$$name/.cm/meta.json; done
+endif
+
+## The manual, the man page, bash's completion and annotations for editors.
+
+if NATIVE
+noinst_PROGRAMS += hone-gen-help
+hone_gen_help_SOURCES = runtime/cli/help/generate.c
+hone_gen_help_LDADD = $(hone_LDADD)
+
+generated/hone.1 generated/hone.bash: hone-gen-help$(EXEEXT)
+	$(AM_V_GEN)./hone-gen-help$(EXEEXT) $@
+
+nodist_man1_MANS = generated/hone.1
+completiondir = $(datadir)/bash-completion/completions
+completion_DATA = generated/hone.bash
+
+doc_DATA = README.md LICENSE
+manualdir = $(docdir)/docs
+manual_DATA = $(srcdir)/docs/*.md
+annotationsdir = $(pkgdatadir)/annotations
+annotations_DATA = $(srcdir)/docs/annotations/*.lua
+endif
+
+EXTRA_DIST += t/install
+
+installcheck-local:
+	CC='$(CC)' $(srcdir)/t/install/check.sh '$(pkgconfigdir)'
 
 ## Benchmarks. The peers are loaded at run time, if they are there. BENCH_FLAGS picks cases and peers.
 

@@ -14,16 +14,30 @@ LT_INIT([disable-static])
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
+AC_ARG_WITH([hone-gen],
+    [AS_HELP_STRING([--with-hone-gen=PROGRAM],
+        [build only libhone and hone-worker, with the hone-gen of a native build; needed to cross-compile])],
+    [HONE_GEN=$withval], [HONE_GEN=])
+AS_CASE([$HONE_GEN], [no], [HONE_GEN=], [/*], [], [*/*], [HONE_GEN=$(pwd)/$HONE_GEN])
+AS_IF([test -z "$HONE_GEN" && test "$cross_compiling" = yes],
+      [AC_MSG_ERROR([to cross-compile, run 'make hone-gen' in a native build, and give --with-hone-gen=PATH])])
+AS_IF([test -n "$HONE_GEN" && test "$("$HONE_GEN" --version)" != "hone-gen $PACKAGE_VERSION"],
+      [AC_MSG_ERROR([$HONE_GEN is not a hone-gen of version $PACKAGE_VERSION that runs on this machine])])
+AC_SUBST([HONE_GEN])
+AM_CONDITIONAL([NATIVE], [test -z "$HONE_GEN"])
+
 dnl Everything that is missing is named at once, with its Debian package.
 missing=
 AS_IF([test -z "$PKG_CONFIG"], [missing=" pkg-config"])
 PKG_CHECK_MODULES([OPENCL], [OpenCL], [], [missing="$missing ocl-icd-opencl-dev"])
-PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.35], [], [missing="$missing libsqlite3-dev"])
-PKG_CHECK_MODULES([JANSSON], [jansson >= 2.7], [], [missing="$missing libjansson-dev"])
-for lua in lua5.4 lua-5.4 lua54 lua; do
-    PKG_CHECK_EXISTS([$lua >= 5.4 $lua < 5.5], [break])
-done
-PKG_CHECK_MODULES([LUA], [$lua >= 5.4 $lua < 5.5], [], [missing="$missing liblua5.4-dev"])
+AS_IF([test -z "$HONE_GEN"], [
+    PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.35], [], [missing="$missing libsqlite3-dev"])
+    PKG_CHECK_MODULES([JANSSON], [jansson >= 2.7], [], [missing="$missing libjansson-dev"])
+    for lua in lua5.4 lua-5.4 lua54 lua; do
+        PKG_CHECK_EXISTS([$lua >= 5.4 $lua < 5.5], [break])
+    done
+    PKG_CHECK_MODULES([LUA], [$lua >= 5.4 $lua < 5.5], [], [missing="$missing liblua5.4-dev"])
+])
 AS_IF([test -n "$missing"],
       [AC_MSG_ERROR([these packages are missing (as Debian and Ubuntu name them):$missing])])
 

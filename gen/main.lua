@@ -1,11 +1,14 @@
 -- hone-gen FOLDER: writes the tables and entry points of every shipped spec in every shipped precision.
+-- A cross build asks for its --version, and for the --sources that it embeds.
 local catalogue = require "gen.catalogue"
 local db = require "gen.db"
+local embedded = require "native.embedded"
 local emit = require "gen.emit"
 local files = require "gen.files"
 local mistake = require "gen.mistake"
 local precisions = require "gen.precision"
 local specs = require "gen.spec"
+local tables = require "gen.tables"
 
 ---@return Spec[]
 local function shipped_specs()
@@ -24,14 +27,27 @@ local function shipped_specs()
   return all
 end
 
+---@param folder string
+local function write_tables(folder)
+  files.write_all(emit.unit({
+    name = "hone_routines", prefix = "hone_", specs = shipped_specs(), precisions = precisions.all(),
+    entries = function(spec) return catalogue.entries(spec, db.shipped()) end,
+  }, folder))
+end
+
 ---@param arguments string[]
 ---@return integer status
 return function(arguments)
   return mistake.main("hone-gen", function()
-    if #arguments ~= 1 or arguments[1]:match("^%-") then mistake.usage("usage: hone-gen FOLDER") end
-    files.write_all(emit.unit({
-      name = "hone_routines", prefix = "hone_", specs = shipped_specs(), precisions = precisions.all(),
-      entries = function(spec) return catalogue.entries(spec, db.shipped()) end,
-    }, arguments[1]))
+    local only = #arguments == 1 and arguments[1] or "-"
+    if only == "--version" then
+      io.stdout:write("hone-gen ", HONE_VERSION, "\n")
+    elseif only == "--sources" then
+      for _, text in tables.sorted(embedded) do io.stdout:write(text) end
+    elseif only:match("^%-") then
+      mistake.usage("usage: hone-gen FOLDER | --version | --sources")
+    else
+      write_tables(only)
+    end
   end)
 end

@@ -1,6 +1,6 @@
 -- Finds the command in runtime/cli/commands, parses its options and runs it.
 local bundle = require "runtime.tune.bundle"
-local files = require "gen.files"
+local commands = require "runtime.cli.commands"
 local json = require "native.json"
 local mistake = require "gen.mistake"
 local options = require "runtime.cli.options"
@@ -8,31 +8,14 @@ local output = require "runtime.cli.output"
 local stores = require "runtime.tune.store"
 local tables = require "gen.tables"
 
----@class Command
----@field summary string
----@field operand string? such as KERNEL; with "..." after it there may be several
----@field options Option[]
----@field run fun(given: table): Report? nothing if it has written its results itself
-
 ---@class Report
 ---@field text string
 ---@field data table what --json prints instead
 ---@field failure string|Mistake|nil said after the results, for exit status 1
 
-local names = files.shipped_names("^runtime/cli/commands/(.+)%.lua$")
-
----@param name string
----@return Command
-local function load_command(name)
-  if not tables.index_of(names, name) then
-    mistake.usage("unknown command '%s'; there are %s", name, table.concat(names, ", "))
-  end
-  return (require("runtime.cli.commands." .. name))
-end
-
 ---@return string
 local function overview()
-  local rows = tables.map(names, function(name) return { "  " .. name, load_command(name).summary } end)
+  local rows = tables.map(commands.names, function(name) return { "  " .. name, commands.load(name).summary } end)
   return "Usage: hone COMMAND [OPTIONS]\n\n" .. output.columns(rows)
     .. "\n`hone COMMAND --help` lists a command's options.\n"
 end
@@ -47,7 +30,7 @@ end
 ---@param name string
 ---@param words string[]
 local function run(name, words)
-  local command = load_command(name)
+  local command = commands.load(name)
   local given = options.parse(name, command, words)
   if given.help then return io.stdout:write(options.help(name, command)) end
   refresh_bundles()

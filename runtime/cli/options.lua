@@ -12,6 +12,7 @@ local options = {}
 ---@field letter string?
 ---@field value string? what its value is called; without it, the option is a switch
 ---@field help string
+---@field choices string[]? the values that it takes, in place of `read`
 ---@field read? fun(text: string, earlier: any): any, string? the value, or nil and what was expected
 
 ---@param least integer
@@ -68,7 +69,7 @@ end
 
 ---@param names string[]
 ---@return fun(text: string): string?, string
-function options.one_of(names)
+local function one_of(names)
   return function(text) return names[tables.index_of(names, text:lower())], "one of " .. table.concat(names, ", ") end
 end
 
@@ -130,13 +131,17 @@ options.common = {
   verbose = { name = "verbose", letter = "v", help = "pass on what drivers and kernels print" },
 }
 
+---Those that every command has.
+---@type Option[]
+options.universal = {
+  { name = "json", help = "print one JSON object" },
+  { name = "help", letter = "h", help = "list the command's options" },
+}
+
 ---@param command Command
 ---@return Option[]
 local function all_of(command)
-  return tables.append(tables.merge(command.options), {
-    { name = "json", help = "print one JSON object" },
-    { name = "help", letter = "h", help = "print this" },
-  })
+  return tables.append(tables.merge(command.options), options.universal)
 end
 
 ---@param name string
@@ -178,7 +183,8 @@ function options.parse(name, command, words)
   for _, word in ipairs(parsed) do
     local option = by_name[word.name]
     local key, value, expected = option and option.name:gsub("-", "_") or #given + 1, word.value, nil
-    if option and option.read then value, expected = option.read(word.value, given[key]) end
+    local read = option and (option.read or option.choices and one_of(option.choices))
+    if read then value, expected = read(word.value, given[key]) end
     if value == nil then mistake.usage("--%s takes %s, not '%s'", option.name, expected, word.value) end
     given[key] = value
   end

@@ -123,7 +123,7 @@ return {
   operand = "[EXPERIMENT...]",
   options = tables.append({
     {
-      name = "format", value = "F", read = options.one_of(tables.keys(FORMATS)),
+      name = "format", value = "F", choices = tables.keys(FORMATS),
       help = "hone, for `hone import` (default); db, which make compiles in; clblast, t4 or csv",
     },
     {

@@ -111,7 +111,7 @@ return {
     },
     {
       name = "format", value = "F", help = "table (default), csv or json",
-      read = options.one_of { "table", "csv", "json" },
+      choices = { "table", "csv", "json" },
     },
   }),
   run = run,

@@ -1,0 +1,52 @@
+---@meta
+-- What a precision sees and returns. The reference is precisions.md.
+
+---@class hone.Precision
+---@field description? string
+---@field prefix string goes in front of a routine's name
+---@field code? integer CLBlast's number for it
+---@field like? string whose rows it borrows, and whose arithmetic unless it has its own
+---@field input hone.Word
+---@field accumulator? hone.Word by default `input`
+---@field output? hone.Word by default `input`
+---@field scalar? hone.Word by default `accumulator`
+---@field parts? string[] names for the 2 or 4 words of an element
+---@field summed? boolean whether the parts add up to one number
+---@field arithmetic? hone.Arithmetic
+---@field host? { join: function, split: function, conj?: function } between parts and host numbers
+---@field integers? integer[] test data whose sums of products are exact
+---@field tolerance? number relative error allowed for a sum of one term
+---@field extensions? string[]
+---@field hardware? table what particular forms want to know
+
+---Bodies of OpenCL functions of `a`, `b` and `c`. `${W}` is the vector's width, and `${word}` the type of one part.
+---@class hone.Arithmetic
+---@field add string
+---@field neg string
+---@field mul string
+---@field sub? string
+---@field mul_add? string
+---@field div? string
+---@field conj? string
+
+---@class hone.Word
+
+---@class hone.Floating
+---@field opencl string the type that stores it
+---@field bytes integer
+---@field fraction_bits integer
+---@field widen? fun(bits: string, W: string): string an expression that converts it to float
+---@field narrow? fun(bits: string, x: string, W: string): string a statement that converts it back
+
+---A floating-point format of your own.
+---@type fun(fields: hone.Floating): hone.Word
+floating = nil
+
+---@type hone.Word, hone.Word, hone.Word
+half, float, double = nil, nil, nil
+
+---@type hone.Word, hone.Word, hone.Word, hone.Word
+char, short, int, long = nil, nil, nil, nil
+
+---@type hone.Word, hone.Word, hone.Word, hone.Word
+uchar, ushort, uint, ulong = nil, nil, nil, nil

@@ -1,0 +1,235 @@
+---@meta
+-- What a spec sees and returns. The reference is specs.md, and for a host program programs.md.
+
+---A whole number, or a symbol that stands for one until the call. Lua's `if` and `==` cannot see into a symbol.
+---@alias hone.Expression any
+
+---The parameters and modes of one configuration, by name.
+---@alias hone.Parameters table<string, any>
+
+---Sizes, modes, scalars and buffers by name, and `device`.
+---@alias hone.Problem table<string, any>
+
+---A size's name, a number, or a function of the problem.
+---@alias hone.Extent string|hone.Expression|fun(s: hone.Problem): hone.Expression
+
+---The default is the list's `default`, or its first value.
+---@alias hone.Values { [integer]: number|string|boolean, default?: number|string|boolean }
+
+---One step, or a list of them, which may nest and may hold `false`.
+---@alias hone.Steps hone.Launch|table|false
+
+---@class hone.Form
+---@field name? string
+---@field description? string one line, for `hone list`
+---@field suits? "cpu"|"gpu" keeps it out of searches on other devices
+---@field parameters? table<string, hone.Values>
+---@field constraints? (fun(p: hone.Parameters): boolean)[]
+---@field template? string the OpenCL, with `@` lines and `${}`
+---@field source? string a plain OpenCL file, whose parameters are macros
+---@field launch? fun(p: hone.Parameters, s: hone.Problem): hone.Steps the plan
+---@field needs? fun(p: hone.Parameters, s: hone.Problem): table conditions under which the plan applies
+---@field options? fun(p: hone.Parameters): string build options
+---@field extensions? string[] that the device must have
+---@field edits? table pairs of old and new text to replace in the built program
+---@field index? "int"|"long" the type in which kernels get sizes and offsets
+---@field defaults? table[] rows for devices that have none: `sizes`, `parameters` and `where`
+
+---@class hone.Spec: hone.Form
+---@field sizes table<string, integer> each with its value in the default problem
+---@field modes? table<string, hone.Values> fixed when a variant is generated
+---@field arguments (hone.Argument|string)[] scalars and buffers, and the places of sizes and modes among them
+---@field forms? (hone.Form|false)[] sub-spaces; the first gives the fallback
+---@field reference? table|fun(a: table, i: integer, j: integer, batch: integer): any one element of the output
+---@field residual? table|fun(a: table, i: integer, j: integer, batch: integer): any, any two numbers that are equal
+---@field terms? fun(s: hone.Problem): integer how many each output sums
+---@field tolerance? number|fun(s: hone.Problem): number error allowed, relative to the largest element
+---@field legal? fun(s: hone.Problem): hone.Expression whether the call is allowed
+---@field empty? fun(s: hone.Problem): hone.Expression whether it has nothing to do
+---@field degenerate? fun(s: hone.Problem): hone.Expression whether only the fallback may run it
+---@field flops? fun(s: hone.Problem): number operations done, for reporting speed
+---@field elements? fun(s: hone.Problem): number elements moved, likewise
+---@field requires? ("divide"|"conjugate")[] of the precision
+---@field calls? table the other specs that plans call
+---@field routines? table<string, { description?: string, arguments?: table, call?: function }> C entry points
+---@field parts? table<string, { description?: string, set?: table, modes?: table, problems?: table[] }>
+
+---@class hone.Program
+---@field description? string
+---@field files? string[] what the commands need
+---@field flags? table<string, hone.Values> alternatives, with `false` for none
+---@field parameters? table<string, hone.Values> each becomes -DNAME=value
+---@field constraints? (fun(p: hone.Parameters): boolean)[]
+---@field compiler? string whose --version is recorded
+---@field build table|fun(p: hone.Parameters, options: string[]): table a command, or a list of them
+---@field run table|fun(p: hone.Parameters, options: string[]): table likewise
+---@field binary string|string[] what the build makes
+---@field objects? string|string[]
+---@field figures? string the JSON file that the program writes
+---@field check string|table|fun(output: string, figures: table): boolean, string? what makes a run right
+---@field tolerance? number
+
+---@class hone.Launch
+---@field kernel? string by default the spec's name
+---@field group hone.Expression[] the shape of a work-group
+---@field groups hone.Expression[] how many of them
+---@field arguments? table names, buffers and `{ name = value }`; by default all of the spec's
+---@field local_bytes? integer
+
+---@class hone.Argument
+
+---A buffer in a plan.
+---@class hone.Buffer
+---@field offset hone.Expression
+---@field ld hone.Expression
+---@field inc hone.Expression
+---@field stride hone.Expression
+---@field at fun(self: hone.Buffer, i: hone.Expression, j?: hone.Expression, batch?: hone.Expression): hone.Buffer
+---@field with fun(self: hone.Buffer, fields: table): hone.Buffer
+---@field read_only fun(self: hone.Buffer): hone.Buffer
+---@field aligned fun(self: hone.Buffer, count: integer): hone.Expression
+
+---The precision that the file is being run for.
+---@class hone.Facts
+---@field name string
+---@field can { divide: boolean, conjugate: boolean }
+---@field parts integer
+---@field hardware table
+---@field input { bytes: integer, word: string }
+---@field accumulator { bytes: integer, word: string }
+---@field output { bytes: integer, word: string }
+---@field scalar { bytes: integer, word: string }
+precision = {}
+
+---Runs another file, and returns its result.
+---@type fun(name: string): any
+include = nil
+
+---`first`, twice that, and so on up to `last`.
+---@type fun(first: integer, last: integer, default?: integer): hone.Values
+powers = nil
+
+---The conjugate of a host number.
+---@type fun(x: any): any
+conj = nil
+
+---A reference that is a plain OpenCL kernel.
+---@type fun(fields: { source: string, launch: function }): table
+kernel = nil
+
+---A file of raw elements: dense, column-major and little-endian.
+---@type fun(name: string): table
+from_file = nil
+
+-- Arguments
+
+---@type fun(name: string): hone.Argument
+scalar = nil
+
+---A kernel gets just its address.
+---@type fun(name: string, length: hone.Extent): hone.Argument
+array = nil
+
+---A kernel gets `x, x_offset, incx`.
+---@type fun(name: string, length: hone.Extent): hone.Argument
+vector = nil
+
+---Column-major. A kernel gets `A, A_offset, lda`.
+---@type fun(name: string, rows: hone.Extent, columns: hone.Extent): hone.Argument
+matrix = nil
+
+---A kernel also gets `A_stride`.
+---@type fun(buffer: hone.Argument, count: hone.Extent): hone.Argument
+batched = nil
+
+---Read and written.
+---@type fun(buffer: hone.Argument): hone.Argument
+inout = nil
+
+---Only written.
+---@type fun(buffer: hone.Argument): hone.Argument
+output = nil
+
+---`type` is "input", "output", "accumulator", or an OpenCL type such as "float4".
+---@type fun(argument: hone.Argument, type: string): hone.Argument
+typed = nil
+
+---When the condition holds, its contents must not matter.
+---@type fun(buffer: hone.Argument, condition: fun(s: hone.Problem): hone.Expression): hone.Argument
+unread = nil
+
+---Test data from a number, a function of the indices, a file or a list of regions.
+---@type fun(argument: hone.Argument, with: number|function|table): hone.Argument
+filled = nil
+
+-- Expressions and conditions
+
+---@type fun(a: hone.Expression, b: hone.Expression): hone.Expression
+ceil_div = nil
+
+---@type fun(a: hone.Expression, multiple: hone.Expression): hone.Expression
+round_up = nil
+
+---@type fun(a: hone.Expression, b: hone.Expression): hone.Expression
+gcd = nil
+
+---@type fun(...: hone.Expression): hone.Expression
+min = nil
+
+---@type fun(...: hone.Expression): hone.Expression
+max = nil
+
+---@type fun(condition: hone.Expression, yes: hone.Expression, no: hone.Expression): hone.Expression
+choose = nil
+
+---@type fun(a: hone.Expression, b: hone.Expression): hone.Expression
+equal = nil
+
+---@type fun(a: hone.Expression, b: hone.Expression): hone.Expression
+less = nil
+
+---@type fun(a: hone.Expression, b: hone.Expression): hone.Expression
+at_most = nil
+
+---@type fun(a: hone.Expression, factor: hone.Expression): hone.Expression
+multiple = nil
+
+---@type fun(...: hone.Expression): hone.Expression
+all = nil
+
+---@type fun(...: hone.Expression): hone.Expression
+any = nil
+
+---@type fun(condition: hone.Expression): hone.Expression
+unless = nil
+
+---@type fun(scalar: hone.Expression): hone.Expression
+is_zero = nil
+
+---@type fun(scalar: hone.Expression): hone.Expression
+is_one = nil
+
+-- Plans
+
+---A temporary buffer, of accumulators unless it is `typed`.
+---@type fun(buffer: hone.Argument): hone.Buffer
+scratch = nil
+
+---The same in each work-group's local memory.
+---@type fun(buffer: hone.Argument): hone.Buffer
+local_memory = nil
+
+---Runs a spec, through selection.
+---@type fun(spec: string, given: table<string, any>): table
+call = nil
+
+---Repeats, with `i` from 0.
+---@type fun(count: hone.Expression, body: fun(i: hone.Expression): hone.Steps): table
+times = nil
+
+---@type fun(condition: hone.Expression, steps: hone.Steps): table
+when = nil
+
+---A condition, with words for `hone explain`.
+---@type fun(condition: hone.Expression, words: string): table
+need = nil

@@ -1,0 +1,70 @@
+@ local function describe(options)
+@   for _, option in ipairs(options) do
+.TP
+${option.letter and "\\fB\\-" .. option.letter .. "\\fR, " or ""}\fB${roff("--" .. option.name)}\fR${option.value and " \\fI" .. roff(option.value) .. "\\fR" or ""}
+${roff(option.help)}
+@   end
+@ end
+.TH HONE 1 "" "Hone ${VERSION}" "User Commands"
+.nh
+.ad l
+.SH NAME
+hone \- generate OpenCL kernels from specs, and find the fastest on each device
+.SH SYNOPSIS
+.B hone
+.IR COMMAND " [" OPTIONS ]
+.br
+.B hone \-\-version
+.SH DESCRIPTION
+Hone turns a short spec into a family of OpenCL kernels, finds the fastest correct member on each device, and compiles
+the answer into plain C.
+Programs that link libhone use what it has found from their next run.
+.PP
+A
+.I KERNEL
+is one of those that are shipped, or a file.
+Results go to standard output, and progress to standard error.
+Every command takes these options:
+@ describe(universal)
+.SH COMMANDS
+@ for _, command in ipairs(commands) do
+.SS "hone ${command.name}${command.operand and " " .. roff(command.operand) or ""}"
+${roff(command.summary)}.
+@   describe(command.options)
+@ end
+@ for _, section in ipairs { "kernels", "precisions", "strategies" } do
+.SH ${section:upper()}
+@   for _, each in ipairs(shipped[section]) do
+.TP
+.B ${roff(each.name)}
+${roff(each.description)}
+@   end
+@ end
+.SH ENVIRONMENT
+.TP
+.B HONE_HOME
+The folder of the store, the bundles and the program cache.
+Without it, they are in
+.I hone
+under
+.B XDG_DATA_HOME
+and
+.BR XDG_CACHE_HOME ,
+or else under
+.I ~/.local/share
+and
+.IR ~/.cache .
+.TP
+.B HONE_TRACE
+A file in which the library lists a program's calls, for
+.BR "hone tune \-\-workload" .
+.SH EXIT STATUS
+0 if the command is done, 1 if it failed, and 2 for bad usage.
+.SH EXAMPLES
+.nf
+hone tune xgemm \-\-size m=512,n=512,k=4096 \-\-time 90s
+hone explain xgemm \-\-size m=500,n=500,k=4000
+.fi
+.SH SEE ALSO
+The manual, which is installed in
+.IR share/doc/hone .

@@ -1,0 +1,98 @@
+#!/bin/sh
+# The man page, bash's completion and the annotations for editors say what the commands and the sandbox do.
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+commands() {
+    hone --help | sed -n 's/^  \([a-z]*\) .*/\1/p'
+}
+
+options_of() {
+    hone "$1" --help | sed -n 's/^  \(-., \|    \)\(--[a-z-]*\).*/\2/p'
+}
+
+# offered WORD...: what bash offers for the last word.
+offered() {
+    bash -c '. "$top_builddir/generated/hone.bash"
+        COMP_WORDS=(hone "$@") COMP_CWORD=$#
+        _hone hone "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+        echo "${COMPREPLY[@]}"' - "$@"
+}
+
+needs groff
+
+check "the man page is sound, and has every option under its command" '
+    groff -man -ww -Tascii -P-cbou -rLL=300n "$top_builddir/generated/hone.1" >page 2>warnings
+    cmp warnings /dev/null
+    for command in $(commands); do
+        awk "/^ ? ? ?[A-Za-z]/ { inside = \$2 == \"$command\" || /^DESCRIPTION/ } inside" page >section
+        for option in $(options_of $command); do grep -E -e "^ +(-., )?$option( |\$)" section; done
+    done
+    says page "xgemm_direct"
+'
+
+needs bash
+
+check "bash completes commands, their options, kernels and values, and leaves files to itself" '
+    test "$(offered ex)" = "explain export"
+    test "$(offered help tu)" = tune
+    for command in $(commands); do test "$(offered $command -)" = "$(options_of $command | xargs)"; done
+    test "$(offered tune -v xd) $(offered tune al)" = "xdot all"
+    test "$(offered tune xdot --strategy ba) $(offered gen xdot -p complex-s)" = "bayesian complex-single"
+    test "$(offered show --format = c)" = csv
+    test -z "$(offered tune xdot --log "")$(offered import "")$(offered tune ./)"
+'
+
+# globals_of FILE: the names that it declares, with those that all three kinds of file see.
+globals_of() {
+    (cd "$top_srcdir/docs/annotations" && sed -n 's/^\([a-z_, ]*\) = .*/\1/p; s/^function \([a-z]*\).*/\1/p' "$1" common.lua)
+}
+
+# fields_of CLASS...
+fields_of() {
+    for class; do
+        sed -n "/^---@class hone.$class\(:.*\)\?\$/,/^\$/s/^---@field \([a-z_]*\).*/\1/p" "$top_srcdir"/docs/annotations/*.lua
+    done
+}
+
+# agree LIST LIST
+agree() {
+    echo "$1" | tr -s ', ' '\n' | sort -u >declared
+    echo "$2" | tr -s ', ' '\n' | sort -u | diff declared -
+}
+
+# shellcheck disable=SC2034
+list_globals='local lua = " assert error getmetatable ipairs math next pairs pcall print select setmetatable string "
+    .. "table tonumber tostring type utf8 "
+for name in pairs(_ENV) do if not lua:find(" " .. name .. " ") then print("global", name) end end'
+
+globals_seen() { sed -n 's/^global.//p' err; }
+fields_named() { sed -n 's/.*its fields are //p' err; }
+
+needs
+
+check "the annotations have the globals and fields of specs, and of programs" '
+    echo "$list_globals return { unheard_of = 1 }" >spec.lua
+    exits 1 hone space spec.lua
+    agree "$(globals_of spec.lua)" "$(globals_seen)"
+    agree "$(fields_of Spec Form | grep -v -x "name\|suits")" "$(fields_named | sed "s/ name,//; s/ suits,//")"
+    echo "return { build = {}, run = {}, unheard_of = 1 }" >program.lua
+    exits 1 hone tune program.lua
+    agree "$(fields_of Program)" "$(fields_named)"
+'
+
+check "the annotations have those of precisions" '
+    echo "$list_globals return { unheard_of = 1 }" >precision.lua
+    exits 1 hone space xdot --precision precision.lua
+    agree "$(globals_of precision.lua)" "$(globals_seen)"
+    agree "$(fields_of Precision)" "$(fields_named)"
+'
+
+check "the annotations have all that a strategy is given" '
+    printf "A,time_ms\n1,1\n" >one.csv
+    echo "return function(search) for name in pairs(search) do print(\"global\", name) end error() end" >strategy.lua
+    exits 1 hone tune --replay one.csv --strategy strategy.lua
+    agree "$(fields_of Search)" "$(globals_seen)"
+'
+
+finish

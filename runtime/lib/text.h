@@ -5,7 +5,9 @@
 #include <hone/table.h>
 #include <stdbool.h>
 
-#ifdef __GNUC__
+#if defined(__MINGW32__) && !defined(__clang__)
+#define HONE_PRINTF(position) __attribute__((format(gnu_printf, position, (position) + 1)))
+#elif defined(__GNUC__)
 #define HONE_PRINTF(position) __attribute__((format(printf, position, (position) + 1)))
 #else
 #define HONE_PRINTF(position)

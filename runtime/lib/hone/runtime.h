@@ -8,7 +8,7 @@
 #include <CL/cl.h>
 #include <stddef.h>
 
-#ifdef __GNUC__
+#if defined(__GNUC__) && !defined(_WIN32)
 #define HONE_API __attribute__((visibility("default")))
 #else
 #define HONE_API

@@ -8,7 +8,7 @@ AM_CPPFLAGS = -D_DEFAULT_SOURCE -I$(srcdir) -I$(srcdir)/runtime/lib -Igenerated 
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wpedantic -Wshadow -pthread -fvisibility=hidden
 
 EXTRA_DIST = LICENSE README.md quickstart docs kernels templates db gen runtime/cli runtime/tune \
-	build-aux/embed.sh build-aux/manifest.sh
+	build-aux/devices.sh build-aux/embed.sh build-aux/manifest.sh
 
 # Distributing whole folders takes in new specs and precisions unasked, but also what an in-tree build left.
 dist-hook:
@@ -39,7 +39,8 @@ embed = $(SHELL) $(srcdir)/build-aux/embed.sh
 
 FORCE:
 generated/generator.manifest: FORCE
-	@$(manifest) gen kernels templates db
+	@rows=$$($(SHELL) $(srcdir)/build-aux/devices.sh $(srcdir) $(DEVICES)) && \
+		$(manifest) gen kernels templates $$rows
 generated/tuner.manifest: FORCE
 	@$(manifest) runtime/tune runtime/cli runtime/lib
 generated/generator_files.c: generated/generator.manifest build-aux/embed.sh
@@ -179,7 +180,8 @@ test_scripts = \
 	t/t9010-help.sh \
 	t/t9100-bench.sh
 
-EXTRA_DIST += t/lib.sh t/results.sh t/verify-rows.sh t/fixtures t/bench/select.c t/bench/tuning.sh $(test_scripts)
+EXTRA_DIST += t/lib.sh t/results.sh t/verify-rows.sh t/fixtures t/bench/select.c t/bench/store.sh \
+	t/bench/tuning.sh $(test_scripts)
 
 # Each is built from the source of its name. Those that reach inside the library link the runtime itself.
 check_PROGRAMS = t/t1000-gemm t/t1010-arguments t/t1020-plans t/t1030-cache t/t1040-selection t/t1050-search

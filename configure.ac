@@ -41,5 +41,16 @@ AS_IF([test -z "$HONE_GEN"], [
 AS_IF([test -n "$missing"],
       [AC_MSG_ERROR([these packages are missing (as Debian and Ubuntu name them):$missing])])
 
+AC_ARG_WITH([devices],
+            [AS_HELP_STRING([--with-devices=NAME,...],
+                            [compile in only the rows of devices with such a part in their names (default: all)])],
+            [], [with_devices=all])
+dnl Names are spelt as the files of db/ spell them.
+AS_CASE([$with_devices], [yes], [with_devices=all], [no], [with_devices=])
+DEVICES=`printf '%s\n' "$with_devices" | LC_ALL=C tr A-Z a-z |
+         LC_ALL=C sed 's/[[^a-z0-9,]][[^a-z0-9,]]*/-/g; s/-*,-*/ /g; s/^-//; s/-$//'`
+AC_SUBST([DEVICES])
+$SHELL "$srcdir/build-aux/devices.sh" "$srcdir" $DEVICES >/dev/null || AC_MSG_ERROR([a chosen device has no rows])
+
 AC_CONFIG_FILES([Makefile runtime/lib/hone.pc runtime/compat/hone-clblast.pc])
 AC_OUTPUT

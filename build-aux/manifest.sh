@@ -11,7 +11,7 @@ list=$(
     cd "$root"
     export LC_ALL=C
     find "$@" -type f ! -name '.*' \( -name '*.lua' -o -name '*.cl' -o -name '*.tpl' -o -name '*.json' \
-        -o -path 'runtime/lib/*.[ch]' \) -exec cksum {} + | sort -k 3
+        -o -path 'runtime/lib/*.[ch]' \) -exec cksum {} + | sort -u -k 3
 )
 if ! test -f "$output" || test "$list" != "$(cat "$output")"; then
     printf '%s\n' "$list" >"$output"

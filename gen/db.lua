@@ -76,11 +76,15 @@ function db.shipped()
   return shipped
 end
 
----Rows never serve a device of another type, so its tuner need not expand them.
+---Rows serve only devices that they have something in common with, so a tuner need not expand the others.
 ---@param device Identity
 ---@return Row[]
 function db.shipped_for(device)
-  return tables.filter(db.shipped(), function(row) return row.device.type == device.type end)
+  return tables.filter(db.shipped(), function(row)
+    local function shares(field) return row.device[field] == device[field] and device[field] ~= "" end
+    return row.device.type == ""
+      or shares "type" and (row.device.vendor == "" or shares "vendor" or shares "architecture" or shares "name")
+  end)
 end
 
 ---@param device Identity

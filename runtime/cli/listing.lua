@@ -57,7 +57,8 @@ end
 local function each_line(list, visit)
   local expressions = tables.map(list.columns, function(name) return expression_of(list, name) end)
   local order = tables.map(list.sort, function(key)
-    return expression_of(list, (key:gsub("^%-", ""))) .. (key:find("^%-") and " DESC" or "") .. " NULLS LAST"
+    -- The plus keeps SQLite from walking an index, which would not give this order and would scatter its reads.
+    return ("+%s %s NULLS LAST"):format(expression_of(list, (key:gsub("^%-", ""))), key:find("^%-") and "DESC" or "")
   end)
   local readers = {}
   for _, name in ipairs(MAPS) do readers[name] = stores.map end

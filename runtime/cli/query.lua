@@ -26,6 +26,7 @@ query.options = {
 ---@field fields table<string, Value> bound to every statement
 ---@field conditions string[] on the columns of an experiment
 ---@field needs_experiments any whether some of those columns are not a row's
+---@field share number? of all points, that are in the chosen experiments
 local Query = {}
 Query.__index = Query
 
@@ -98,7 +99,11 @@ end
 ---@return string
 function Query:chosen()
   if #self.conditions == 0 then return "1" end
-  return ("experiment IN (SELECT id FROM experiments WHERE %s)"):format(query.all(self.conditions))
+  local condition = ("experiment IN (SELECT id FROM experiments WHERE %s)"):format(query.all(self.conditions))
+  -- For much of the store, reading it all in order is quicker than the index, which a plus turns off.
+  self.share = self.share or self:run(("SELECT count(*) / (1.0 + ifnull((SELECT max(rowid) FROM points), 0)) AS share"
+    .. " FROM points WHERE %s"):format(condition))[1].share
+  return (self.share > 0.5 and "+" or "") .. condition
 end
 
 ---The condition on a row. It has no id, tag or date, so those choose the rows for the problems of their experiments.

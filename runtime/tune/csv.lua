@@ -1,139 +1,199 @@
 -- CSV, as people and spreadsheets save it: any common separator and decimal mark, a title above the header,
--- empty rows, comments, and a row of totals.
+-- empty rows, comments, and a row of totals. A file is read a row at a time, and may have any size.
 local mistake = require "gen.mistake"
 local tables = require "gen.tables"
 
 local csv = {}
 
-local SEPARATORS, MAX_LINES_ABOVE_HEADER = { ",", ";", "\t", "|" }, 100
+local SEPARATORS, MAX_LINES_ABOVE_HEADER, MAX_LINES_IN_A_ROW = { ",", ";", "\t", "|" }, 100, 100
+local ROWS_SAMPLED, VALUES_REMEMBERED = 5000, 10000
 
 ---@param text string
 ---@return string without spaces at its ends, unbreakable ones included
 local function trim(text)
-  if text:find("^%w[%w.]*$") then return text end
+  if text:find("^[!-~]*$") then return text end
   return text:gsub("\u{a0}", " "):gsub("\u{202f}", " "):match("^%s*(.*%S)") or ""
 end
 
----Reads the record that starts at `position`.
----@param text string ends with a line break
----@param position integer
+---@param text string
+---@param position integer of an opening quotation mark
+---@return string? content nothing if it is not closed
+---@return integer position after it
+local function quotation(text, position)
+  local content, after = text:match('^"([^"]*)"()', position)
+  while content and text:byte(after) == 34 do -- a doubled quotation mark reads as two quotations that touch
+    local part
+    part, after = text:match('^"([^"]*)"()', after)
+    content = part and content .. '"' .. part
+  end
+  return content, after
+end
+
+---@param row string
 ---@param separator string
----@return string[]? cells nothing if a quotation is not closed where it should be
----@return integer position of the next record
-local function record(text, position, separator)
-  local cells, rest_of_cell = {}, "^([^\n" .. separator .. "]*)(.)()"
-  repeat
-    local quoted = nil
-    position = text:match('^ *()"', position) or position
-    while text:byte(position) == 34 do -- a doubled quotation mark reads as two quotations that touch
-      local part, after = text:match('^"([^"]*)"()', position)
-      if not part then return nil, position end
-      quoted, position = quoted and quoted .. '"' .. part or part, after
+---@return string[]? cells nothing if a quotation is not closed at the end of its cell
+local function split(row, separator)
+  local text, cells, position, pattern = row .. separator, {}, 1, "(.-)" .. separator
+  if row:find("^[#-{]*$") then -- most rows have no spaces or quotation marks
+    for cell in text:gmatch(pattern) do cells[#cells + 1] = cell end
+    return cells
+  end
+  while position <= #text do
+    local opening, quoted = text:match('^ *()"', position), nil
+    if opening then quoted, position = quotation(text, opening) end
+    if opening and not quoted then return nil end
+    local stop = text:find(separator, position, true)
+    local bare = trim(text:sub(position, stop - 1))
+    if quoted and bare ~= "" then return nil end
+    cells[#cells + 1], position = quoted and trim(quoted) or bare, stop + 1
+  end
+  return cells
+end
+
+---The lines of a file, however they end, with their numbers and whether each has an end.
+---@param path string
+---@return fun(): string?, integer, boolean
+local function lines_of(path)
+  return coroutine.wrap(function()
+    local file <close>, number = mistake.check(io.open(path, "rb")), 0
+    if file:read(3) ~= "\239\187\191" then file:seek("set") end
+    for text in file:lines("L") do
+      local start = 1
+      while start <= #text do
+        local stop = text:find("\r", start, true) or text:find("\n", start, true) or #text + 1
+        number = number + 1
+        coroutine.yield(text:sub(start, stop - 1), number, stop <= #text)
+        start = stop + (text:byte(stop + 1) == 10 and 2 or 1)
+      end
     end
-    local bare, ending, after = text:match(rest_of_cell, position)
-    if quoted and trim(bare) ~= "" then return nil, position end
-    cells[#cells + 1], position = trim(quoted or bare), after
-  until ending == "\n"
-  return cells, position
+  end)
 end
 
 ---@class Sheet
 ---@field path string
 ---@field header string[] as typed; a column without a heading has ""
 ---@field line integer of the header
----@field marks table<integer, string> the decimal mark of each column that shows one
----@field rows { line: integer, [integer]: string }[] each as long as the header
+---@field separator string
+---@field marks table<integer, string> the decimal mark of each column that has shown one
+---@field values table<integer, table<string, Value>> what each column's texts have been read as
+---@field remembered integer how many of those there are
+local Sheet = {}
+Sheet.__index = Sheet
 
----@param sheet Sheet
----@param cells table
----@param line integer
-local function add_row(sheet, cells, line)
-  local width, joined = #sheet.header, table.concat(cells)
-  if joined == "" or joined == table.concat(sheet.header) or cells[1]:find("^T[Oo][Tt][Aa][Ll]:?$") then return end
-  -- Editors that trim lines take an empty last cell away with its tab.
-  if table.concat(cells, "", width + 1) ~= "" or #cells < width - 1 then
-    mistake.fail("%s:%d: the header has %d cells, and this row %d", sheet.path, line, width, #cells)
-  end
-  cells.line, cells[width] = line, cells[width] or ""
-  sheet.rows[#sheet.rows + 1] = cells
+---@alias Cells { line: integer, [integer]: string } as long as the header
+
+---@param cells string[]
+---@return boolean
+function Sheet:is_filler(cells)
+  local first = cells[1]
+  if first ~= "" and first ~= self.header[1] then return first:find("^T[Oo][Tt][Aa][Ll]:?$") ~= nil end
+  return table.concat(cells) == "" or table.concat(cells) == table.concat(self.header)
 end
 
----@param sheet Sheet
----@param text string what follows the header
----@param separator string
-local function read_rows(sheet, text, separator)
-  local position, line = 1, sheet.line + 1
-  while position <= #text do
-    local after = text:match("^#[^\n]*\n()", position) or text:match("^```[^\n]*\n()", position)
-    if not after then
-      local cells
-      cells, after = record(text, position, separator)
-      if not cells then mistake.fail("%s:%d: a quotation does not close at the end of its cell", sheet.path, line) end
-      if after > #text and #cells < #sheet.header and separator ~= "\t" and table.concat(cells) ~= "" then
-        mistake.fail("%s:%d: the file is cut short; its last row has %d of %d cells", sheet.path, line, #cells,
-          #sheet.header)
+---@param cells table
+---@param line integer
+---@param has_end boolean
+---@return Cells
+function Sheet:checked(cells, line, has_end)
+  local width = #self.header
+  -- Editors that trim lines take an empty last cell away with its tab.
+  if #cells < width and not has_end and self.separator ~= "\t" then
+    mistake.fail("%s:%d: the file is cut short; its last row has %d of %d cells", self.path, line, #cells, width)
+  end
+  if #cells < width - 1 or #cells > width and table.concat(cells, "", width + 1) ~= "" then
+    mistake.fail("%s:%d: the header has %d cells, and this row %d", self.path, line, width, #cells)
+  end
+  cells.line, cells[width] = line, cells[width] or ""
+  return cells
+end
+
+---@return fun(): Cells?
+function Sheet:rows()
+  local next_line = lines_of(self.path)
+  for _ = 1, self.line do next_line() end
+  return function()
+    for text, line, has_end in next_line do
+      local cells, last = (text:byte() == 35 or text:find("^```")) and { "" } or split(text, self.separator), line
+      while not cells do
+        local more
+        more, last, has_end = next_line()
+        if not more or last - line == MAX_LINES_IN_A_ROW then
+          mistake.fail("%s:%d: a quotation does not close at the end of its cell", self.path, line)
+        end
+        text = text .. "\n" .. more
+        cells = split(text, self.separator)
       end
-      add_row(sheet, cells --[[@as table]], line)
+      if not self:is_filler(cells) then return self:checked(cells, line, has_end) end
     end
-    position, line = after, line + select(2, text:sub(position, after - 1):gsub("\n", ""))
   end
 end
 
 ---1,5 and 1.234,5 show a decimal comma, and 1.5 a point; 1,234 and 1.234 show nothing.
----@param sheet Sheet
----@param column integer
+---@param text string
 ---@return string?
-local function decimal_mark(sheet, column)
-  for _, row in ipairs(sheet.rows) do
-    local whole, mark, fraction = row[column]:match("^[-+]?([%d., ]*)([.,])(%d+)[eE]?[-+]?%d*$")
-    if whole and not whole:find(mark, 1, true) and not (#fraction == 3 and whole:find("^[1-9]%d?%d?$")) then
-      return mark
-    end
-  end
-  return nil
+local function decimal_mark(text)
+  local whole, mark, fraction = text:match("^[-+]?([%d., ]*)([.,])(%d+)[eE]?[-+]?%d*$")
+  local shows = whole and not whole:find(mark, 1, true) and not (#fraction == 3 and whole:find("^[1-9]%d?%d?$"))
+  return shows and mark or nil
 end
 
----Reads the table under the first line that `is_header` accepts.
----@param source Source
+---@param row Cells
+---@param column integer
+---@return number?
+function Sheet:number(row, column)
+  local text = row[column]
+  self.marks[column] = self.marks[column] or decimal_mark(text)
+  local mark = self.marks[column] or self.marks[tables.keys(self.marks)[1]]
+  if not mark and text:find("^[-+]?%d+,%d%d%d$") then
+    mistake.fail("%s:%d: is the comma in %s a decimal mark? Write a point, or no mark", self.path, row.line, text)
+  end
+  if mark == "," then return tonumber((text:gsub("[. ](%d%d%d)%f[%D]", "%1"):gsub(",", "."))) end
+  return tonumber(text) or tonumber((text:gsub("[, ](%d%d%d)%f[%D]", "%1")))
+end
+
+---A cell, as a number where it is one and else as text.
+---@param row Cells
+---@param column integer
+---@return number|string
+function Sheet:value(row, column)
+  local text = row[column]
+  local value = self.values[column][text]
+  if value then return value end
+  value = self:number(row, column)
+  value = value and (math.tointeger(value) or value) or text
+  if self.remembered < VALUES_REMEMBERED then self.values[column][text], self.remembered = value, self.remembered + 1 end
+  return value
+end
+
+---@param sheet Sheet
+---@return Sheet
+local function with_marks(sheet)
+  for row in sheet:rows() do
+    for column in ipairs(sheet.header) do sheet.marks[column] = sheet.marks[column] or decimal_mark(row[column]) end
+    if row.line > ROWS_SAMPLED then break end
+  end
+  return sheet
+end
+
+---The table under the first line that `is_header` accepts.
+---@param path string
 ---@param is_header fun(cells: string[]): any
 ---@return Sheet?
-function csv.read(source, is_header)
-  local text, position = source.text .. "\n", 1
-  for line = 1, MAX_LINES_ABOVE_HEADER do
-    if position > #text then break end
+function csv.open(path, is_header)
+  for text, line in lines_of(path) do
+    if line > MAX_LINES_ABOVE_HEADER then break end
     for _, separator in ipairs(SEPARATORS) do
-      local cells, after = record(text, position, separator)
+      local cells = split(text, separator)
       while cells and cells[#cells] == "" do cells[#cells] = nil end
       if cells and is_header(cells) then
-        local sheet = { path = source.path, header = cells, line = line, rows = {}, marks = {} }
-        read_rows(sheet, text:sub(after), separator)
-        for column in ipairs(cells) do sheet.marks[column] = decimal_mark(sheet, column) end
-        return sheet
+        return with_marks(setmetatable({
+          path = path, header = cells, line = line, separator = separator, marks = {}, remembered = 0,
+          values = tables.map(cells, function() return {} end),
+        }, Sheet))
       end
     end
-    position = text:find("\n", position, true) + 1
   end
   return nil
-end
-
----A column's cells, as numbers where they are numbers and else as text.
----@param sheet Sheet
----@param column integer
----@return (number|string)[]
-function csv.column(sheet, column)
-  local mark = sheet.marks[column] or sheet.marks[tables.keys(sheet.marks)[1]]
-  local thousands = (mark == "," and "[. ]" or "[, ]") .. "(%d%d%d)%f[%D]"
-  return tables.map(sheet.rows, function(row)
-    local text = row[column]
-    if text:find("[., ]") then
-      if not mark and text:find("^[-+]?%d+,%d%d%d$") then
-        mistake.fail("%s:%d: is the comma in %s a decimal mark? Write a point, or no mark", sheet.path, row.line, text)
-      end
-      text = text:gsub(thousands, "%1"):gsub(mark == "," and "," or "%.", ".")
-    end
-    local number = tonumber(text)
-    return number and (math.tointeger(number) or number) or row[column]
-  end)
 end
 
 ---One line of CSV. Text that a spreadsheet would run as a formula gets a space in front.

@@ -61,7 +61,7 @@ local function add_point(store, experiment, record)
     WHERE :ms < ifnull(time_ms, 9e999)]], {
     id = files.hash(experiment .. parameters), experiment = experiment, parameters = parameters,
     status = record.ms and "ok" or record.status or "failed", message = record.message, ms = record.ms,
-    timings = timings and timings[1] and json.encode(timings) or "[]",
+    timings = timings and "[" .. table.concat(timings, ", ") .. "]" or "[]",
     figures = figures and next(figures) and json.encode(figures) or "{}",
   })
 end
@@ -109,6 +109,7 @@ function intake.import(store, path, labels)
     experiments[about] = experiment
     return experiment
   end
+  collectgarbage("generational")
   store:atomically(function()
     reader.read {
       point = function(about, record) add_point(store, (experiments[about] or open_experiment(about)).id, record) end,

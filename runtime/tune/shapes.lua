@@ -126,7 +126,7 @@ local function read_csv(tally, source)
     local found = tables.filter(needed, function(name) return tables.index_of(names, name:lower()) end)
     return #found == #needed or #names > 1 and tables.index_of(names, "kernel")
   end
-  local sheet = csv.read(source, is_header)
+  local sheet = csv.open(source.path, is_header)
   if not sheet then
     return mistake.fail("%s:1: no header names the sizes of %s: %s",
       source.path, tally.spec.name, table.concat(needed, ", "))
@@ -136,11 +136,11 @@ local function read_csv(tally, source)
     if name ~= "" and columns[name:lower()] then
       mistake.fail("%s:%d: two columns are called %s", source.path, sheet.line, name)
     end
-    columns[name:lower()] = csv.column(sheet, index)
+    columns[name:lower()] = index
   end
-  for index, row in ipairs(sheet.rows) do
+  for row in sheet:rows() do
     local fields = {}
-    for name, cells in pairs(columns) do fields[name] = cells[index] end
+    for name, column in pairs(columns) do fields[name] = sheet:value(row, column) end
     mistake.protect(source.path .. ":" .. row.line, nil, add, tally, in_lower_case(fields))
   end
 end

@@ -47,7 +47,8 @@ end
 ---@param action fun(): any
 ---@return any
 function Store:atomically(action)
-  self:run("BEGIN IMMEDIATE")
+  -- An import writes all over the index of ids, which should therefore stay in memory.
+  self:run("PRAGMA cache_size = -131072; BEGIN IMMEDIATE")
   -- After a commit, there is nothing left to undo.
   local _ <close> = setmetatable({}, { __close = function() self.connection:run("ROLLBACK", {}) end })
   local result = action()
@@ -101,7 +102,7 @@ function store.open_file(file)
   if not connection then mistake.fail("%s: %s", file, message) end
   local self = setmetatable({ path = file, connection = connection }, Store)
   -- The rollback journal, unlike WAL, works where the home is on a network file system.
-  self:run("PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -131072")
+  self:run("PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = NORMAL")
   self:migrate()
   return self
 end

@@ -30,7 +30,8 @@ fill() {
         SELECT id, '2026-01-01T00:00:00Z', '', 'gpu', 'Acme', '', 'Card ' || (number % 10), '1.0', 'invented', 'single',
             '{}', json_object('n', 64 * (1 + number / 10)), 'a', 'random', 1, '{}', 3, 1 FROM made;
         INSERT INTO points (id, experiment, seconds, parameters, source_hash, status, time_ms, timings_ms, figures)
-        SELECT lower(hex(substr(sha3(id || n), 1, 8))), id, n / 4.0, json_object($parameters), id,
+        SELECT lower(hex(substr(sha3(id || n), 1, 8))), id, n / 4.0,
+            replace(replace(json_object($parameters), ':', ': '), ',', ', '), id,
             iif(ms ISNULL, 'unbuilt', 'ok'), ms,
             iif(ms ISNULL, '[]', json_array(ms + 0.02, ms, ms - 0.01, ms + 0.01, ms - 0.02)),
             json_object('binary_bytes', 9000 + n * 7919 % 5000, 'compile_s', 0.25)
@@ -43,7 +44,7 @@ fill() {
 measure() {
     label=$1
     shift
-    env time -o usage -f '%e %U %S %M' "$@" >output
+    env time -o usage -f '%e %U %S %M' "$@" >output 2>&1 || { cat output && false; }
     awk -v label="$label" '{ printf "%6.2f s %6.2f CPU s %4d MB  %s\n", $1, $2 + $3, $4 / 1000, label }' usage
 }
 

@@ -6,6 +6,8 @@ local tables = require "gen.tables"
 
 local fields = {}
 
+local SHORTEST_MS, LONGEST_MS = 1e-12, 1e12
+
 ---@type table<string, number>
 local MILLISECONDS_IN = {
   [""] = 1, ms = 1, millisecond = 1, milisecond = 1, -- the last is how T4 files spell it
@@ -26,16 +28,18 @@ local FAILURES = { "^%-*$", "^#?n/?a$", "^nan$", "^null$", "^none$", "^inf", "fa
 ---@param scale number
 ---@return number? ms
 function fields.time(where, time, scale)
-  local amount, unit = (type(time) == "string" and time or ""):match("^([%d.]+) *([^%d. ]+)$")
-  if amount and fields.milliseconds_in(unit) then time, scale = amount, fields.milliseconds_in(unit) or 1 end
-  local number = tonumber(time)
-  -- Some tools write 1e20 or the largest double for a failure.
-  if number and number >= 0 then return number * scale >= 1e-12 and number * scale <= 1e12 and number * scale or nil end
-  local word = tostring(time or ""):lower()
-  if #tables.filter(FAILURES, function(pattern) return word:find(pattern) end) == 0 then
-    mistake.fail("%s: '%s' is not a time; write a number, or nothing for a failure", where, time)
+  if type(time) == "string" then
+    local amount, unit = time:match("^([%d.]+) *([^%d. ]+)$")
+    if amount and fields.milliseconds_in(unit) then time, scale = amount, fields.milliseconds_in(unit) or 1 end
   end
-  return nil
+  local ms = tonumber(time) and tonumber(time) * scale
+  -- Some tools write 1e20 or the largest double for a failure.
+  if ms and ms >= 0 then return ms >= SHORTEST_MS and ms <= LONGEST_MS and ms or nil end
+  local word = tostring(time or ""):lower()
+  for _, pattern in ipairs(FAILURES) do
+    if word:find(pattern) then return nil end
+  end
+  mistake.fail("%s: '%s' is not a time; write a number, or nothing for a failure", where, time)
 end
 
 ---@param list any
@@ -44,7 +48,7 @@ end
 function fields.timings(list, scale)
   local timings = {}
   for _, time in ipairs(type(list) == "table" and list or {}) do
-    timings[#timings + 1] = math.type(time) and time * scale
+    timings[#timings + 1] = math.type(time) and math.abs(time * scale) <= LONGEST_MS and time * scale or nil
   end
   return timings
 end
@@ -65,8 +69,9 @@ end
 function fields.values(where, object)
   for name, value in pairs(fields.table(where, object, "a configuration")) do
     if type(name) ~= "string" then mistake.fail("%s: expected a configuration", where) end
-    if type(value) == "table" then object[name] = json.encode(value) end
-    if math.type(value) == "float" then object[name] = math.tointeger(value) or value end
+    local kind = math.type(value) or type(value)
+    if kind == "table" then object[name] = json.encode(value) end
+    if kind == "float" then object[name] = math.tointeger(value) or value end
   end
   return object
 end

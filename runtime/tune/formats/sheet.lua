@@ -2,13 +2,13 @@
 local csv = require "runtime.tune.csv"
 local fields = require "runtime.tune.formats.fields"
 local files = require "gen.files"
+local json = require "native.json"
 local mistake = require "gen.mistake"
 local stores = require "runtime.tune.store"
 local tables = require "gen.tables"
 
 local sheets = {}
 
-local MAX_BYTES = 1 << 30
 local SWITCHES = { ["true"] = true, ["false"] = false }
 
 -- What `hone export` writes after the time, and before the figures.
@@ -42,8 +42,8 @@ local RESULTS = {
 ---@return boolean
 local function settle_the_time(sheet, columns, timed)
   local seen = {}
-  for _, row in ipairs(sheet.rows) do
-    local key = table.concat(tables.map(columns, function(column) return row[column] end), "\n")
+  for row in sheet:rows() do
+    local key = files.hash(table.concat(tables.map(columns, function(column) return row[column] end), "\n"))
     if (seen[key] or row[timed]) ~= row[timed] then return false end
     seen[key] = row[timed]
   end
@@ -64,19 +64,19 @@ end
 
 ---@param sheet Sheet
 ---@param columns integer[]
----@return fun(index: integer): Values
+---@return fun(row: Cells): Values
 local function reader_of(sheet, columns)
-  local cells = {}
+  local named = {}
   for _, column in ipairs(columns) do
     local heading = sheet.header[column]
     local name = heading:upper() == "FORM" and "FORM" or heading
-    if cells[name] then mistake.fail("%s:%d: two columns are called %s", sheet.path, sheet.line, heading) end
-    cells[name] = csv.column(sheet, column)
+    if named[name] then mistake.fail("%s:%d: two columns are called %s", sheet.path, sheet.line, heading) end
+    named[name] = column
   end
-  return function(index)
+  return function(row)
     local values = {}
-    for name, column in pairs(cells) do
-      local cell = column[index]
+    for name, column in pairs(named) do
+      local cell = sheet:value(row, column)
       local switch = SWITCHES[type(cell) == "string" and cell:lower()]
       if switch ~= nil or cell ~= "" then values[name] = switch == nil and cell or switch end
     end
@@ -95,42 +95,47 @@ end
 ---Adds what an exported row says beyond its time, and gives its experiment.
 ---@param sheet Sheet
 ---@param timed integer
----@return fun(index: integer, record: Record): About
+---@return fun(row: Cells, record: Record): About
 local function exported_reader(sheet, timed)
-  local abouts, figures_at = {}, reader_of(sheet, columns_between(sheet, timed + #EXPORTED + 1, #sheet.header))
-  return function(index, record)
-    if not utf8.len(table.concat(sheet.header, ",") .. "," .. table.concat(sheet.rows[index], ",")) then
+  local abouts, figures_in = {}, reader_of(sheet, columns_between(sheet, timed + #EXPORTED + 1, #sheet.header))
+  local column_of, header = {}, table.concat(sheet.header, ",")
+  for offset, name in ipairs(EXPORTED) do column_of[name] = timed + offset end
+  return function(row, record)
+    if not (utf8.len(header) and utf8.len(table.concat(row, ","))) then
       mistake.fail("%s: this is not UTF-8 text; save it as UTF-8", record.where)
     end
-    local cells = {}
-    for offset, name in ipairs(EXPORTED) do cells[name] = sheet.rows[index][timed + offset] end
-    record.status, record.figures = cells.status ~= "" and cells.status or nil, figures_at(index)
-    record.timings = fields.timings(stores.list(cells.timings_ms), 1)
-    abouts[cells.experiment] = abouts[cells.experiment] or {
-      kernel = cells.kernel, precision = cells.precision, sizes = stores.map(cells.sizes), driver = cells.driver,
-      modes = stores.map(cells.modes), device = stores.identity_of(cells),
-    }
-    return abouts[cells.experiment]
+    local status, experiment = row[column_of.status], row[column_of.experiment]
+    record.status, record.figures = status ~= "" and status or nil, figures_in(row)
+    record.timings = fields.timings(json.decode(row[column_of.timings_ms]), 1)
+    if not abouts[experiment] then
+      local cells = {}
+      for name, column in pairs(column_of) do cells[name] = row[column] end
+      abouts[experiment] = {
+        kernel = cells.kernel, precision = cells.precision, sizes = stores.map(cells.sizes), driver = cells.driver,
+        modes = stores.map(cells.modes), device = stores.identity_of(cells),
+      }
+    end
+    return abouts[experiment]
   end
 end
 
 ---@param path string
 ---@param sink Sink
 function sheets.read(path, sink)
-  local sheet = csv.read(mistake.check(files.on_disk(path, MAX_BYTES)), time_column)
+  local sheet = csv.open(path, time_column)
   if not sheet then mistake.fail("%s:1: expected a header with the parameters and a column time_ms", path) end
   ---@cast sheet Sheet
   local timed, scale = time_column(sheet.header)
   ---@cast timed -?
   ---@cast scale -?
   local is_export = table.concat(sheet.header, ",", timed + 1):find(table.concat(EXPORTED, ","), 1, true) == 1
-  local values_at = reader_of(sheet,
+  local values_in = reader_of(sheet,
     is_export and columns_between(sheet, 1, timed - 1) or parameter_columns(sheet, timed))
   local about, complete = {}, is_export and exported_reader(sheet, timed)
-  for index, time in ipairs(csv.column(sheet, timed)) do
-    local where = path .. ":" .. sheet.rows[index].line
-    local record = { where = where, values = values_at(index), ms = fields.time(where, time, scale) }
-    sink.point(complete and complete(index, record) or about, record)
+  for row in sheet:rows() do
+    local where = path .. ":" .. row.line
+    local record = { where = where, values = values_in(row), ms = fields.time(where, sheet:value(row, timed), scale) }
+    sink.point(complete and complete(row, record) or about, record)
   end
 end
 

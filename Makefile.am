@@ -154,6 +154,7 @@ test_scripts = \
 	t/t0010-templates.sh \
 	t/t0020-specs.sh \
 	t/t0030-plain-sources.sh \
+	t/t0040-t1-files.sh \
 	t/t1060-oclgrind.sh \
 	t/t1070-linking.sh \
 	t/t1080-shipping.sh \

@@ -9,6 +9,7 @@ local plain = require "gen.plain"
 local plan = require "gen.plan"
 local precisions = require "gen.precision"
 local sandbox = require "gen.sandbox"
+local t1 = require "gen.t1"
 local tables = require "gen.tables"
 local template = require "gen.template"
 
@@ -263,13 +264,20 @@ local function load_callees(self, calls)
   return nil
 end
 
+---The name of the spec in a file. T1 files are written for other tools, so theirs are made into names for C.
+---@param path string
+---@return string
+function spec.name_of(path)
+  return t1.is(path) and (files.stem(path):gsub("[^%w_]", "_"):gsub("^%d", "_%0")) or files.stem(path)
+end
+
 ---@param source Source
 ---@param precision Precision
 ---@return Spec|string the spec, or why it does not exist in this precision
 local function build(source, precision)
-  local name = files.stem(source.path)
+  local name = spec.name_of(source.path)
   if not sandbox.is_identifier(name) then mistake.fail("%s: a spec's name is letters, digits and '_'", source.path) end
-  local fields, read, homes = run(source, precision)
+  local fields, read, homes = (t1.is(source.path) and t1.fields or run)(source, precision)
   local has_forms = type(fields) == "table" and fields.forms
   sandbox.check_fields(source, fields, has_forms and schema or tables.merge(schema, form.schema), "a spec")
   for _, ability in ipairs(fields.requires or {}) do
@@ -366,7 +374,8 @@ function Spec:complete_sizes(given)
   local sizes = tables.merge(self.sizes)
   for name, value in tables.sorted(given) do
     if not sizes[name] then
-      return nil, ("%s has no size '%s'; it has %s"):format(self.name, name, table.concat(self.size_names, ", "))
+      local names = self.size_names[1] and table.concat(self.size_names, ", ") or "none"
+      return nil, ("%s has no size '%s'; it has %s"):format(self.name, name, names)
     end
     local size = tonumber(value)
     sizes[name] = size and math.tointeger(size)

@@ -3,6 +3,7 @@ local files = require "gen.files"
 local mistake = require "gen.mistake"
 local options = require "runtime.cli.options"
 local precisions = require "gen.precision"
+local specs = require "gen.spec"
 local tables = require "gen.tables"
 
 local query = {}
@@ -74,7 +75,8 @@ function query.new(store, given, experiments)
     if value then table.insert(self.conditions, condition:format(self:bind(value))) end
   end
   local precision = given.precision and precisions.find(given.precision)
-  local spec_name = given.kernel and given.kernel:find("%.lua$") and files.stem(given.kernel)
+  local spec_name = given.kernel and (given.kernel:find("%.lua$") or given.kernel:find("%.json$"))
+    and specs.name_of(given.kernel)
   add("kernel = %s COLLATE NOCASE", spec_name or given.kernel)
   add("precision = %s", precision and precision.name or given.precision and files.stem(given.precision))
   add("instr(lower(vendor || ' ' || device), lower(%s))", given.device)

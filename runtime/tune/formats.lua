@@ -66,6 +66,9 @@ local function json_reader(path, head)
   if document.starts.results then return "T4", function(sink) t4.read(document, sink) end end
   if document.fields.characteristics_list then mistake.fail("%s is part of a CK experiment; name its folder", path) end
   if not document.fields.rows then
+    if document.fields.ConfigurationSpace then
+      mistake.fail("%s:1: a T1 file holds a problem, and no results; give it as the KERNEL", path)
+    end
     mistake.fail("%s:1: expected T4's or CLBlast's 'results', Kernel Tuner's 'cache', or Hone's 'rows'", path)
   end
   return "Hone", function(sink)

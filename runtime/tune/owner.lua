@@ -39,7 +39,7 @@ end
 ---@return Spec?
 ---@return string? reason
 function owner.spec(store, named, spec_file)
-  local chosen = spec_file and files.stem(spec_file) == named.kernel and spec_file
+  local chosen = spec_file and specs.name_of(spec_file) == named.kernel and spec_file
   local has_shipped_name = tables.index_of(specs.names(), named.kernel)
   local own = (named.shipped == 0 or not has_shipped_name) and owner.files(store, named)
     or { spec_file = "", precision_file = "" }

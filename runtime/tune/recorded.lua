@@ -72,6 +72,25 @@ local function read_records(name)
   return records
 end
 
+---The records that are in a problem's space. They may leave out a parameter, which then has its default.
+---@param records Record[]
+---@param problem Form
+---@return Record[]
+local function within(records, problem)
+  local known, space = assert(problem:complete({})), assert(spaces.new({ problem }, {}))
+  for name in tables.sorted(records[1].values) do
+    if known[name] == nil then
+      mistake.fail("%s: %s has no parameter %s", records[1].where, problem.source.path, name)
+    end
+  end
+  local kept = tables.filter(records, function(record)
+    local values = problem:complete(record.values)
+    return values and space:code_for(values)
+  end)
+  if #kept == 0 then mistake.fail("%s: none of the recorded configurations is valid in it", problem.source.path) end
+  return kept
+end
+
 ---@class Recording
 ---@field name string
 ---@field best_ms number
@@ -80,10 +99,12 @@ end
 
 ---@param name string a path, or an experiment's id
 ---@param pinned Values?
+---@param problem Form? a T1 file's space, outside which records are left out
 ---@return Recording
-function recorded.read(name, pinned)
+function recorded.read(name, pinned, problem)
   local records = read_records(name)
   if #records == 0 then mistake.fail("%s: there are no configurations in it", name) end
+  if problem then records = within(records, problem) end
   local forms = forms_of({ path = name, text = "", shipped = false }, records)
   local wanted = pinned and pinned.FORM
   forms = tables.filter(forms, function(each) return not wanted or tostring(each.name):lower() == wanted:lower() end)

@@ -1,6 +1,5 @@
 local common = require("runtime.cli.options").common
 local devices = require "runtime.tune.devices"
-local files = require "gen.files"
 local forms = require "gen.form"
 local mistake = require "gen.mistake"
 local output = require "runtime.cli.output"
@@ -8,6 +7,7 @@ local owner = require "runtime.tune.owner"
 local pools = require "runtime.tune.pool"
 local reproduce_program = require "runtime.tune.program.reproduce"
 local rigs = require "runtime.tune.rig"
+local specs = require "gen.spec"
 local stores = require "runtime.tune.store"
 local tables = require "gen.tables"
 local target = require "runtime.cli.target"
@@ -150,7 +150,7 @@ local function run(given)
   local id = store:find("points", given[1]) or mistake.fail("there is no point %s; see `hone show --points`", given[1])
   local recorded = store:run(
     "SELECT * FROM points JOIN experiments ON experiment = experiments.id WHERE points.id = :id", { id = id })[1]
-  if given.spec and files.stem(given.spec) ~= recorded.kernel then
+  if given.spec and specs.name_of(given.spec) ~= recorded.kernel then
     mistake.usage("the point is of %s, and %s is another kernel", recorded.kernel, given.spec)
   end
   local point, device, spec = measure_again(store, recorded, given)

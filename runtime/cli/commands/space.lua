@@ -4,6 +4,7 @@ local programs = require "runtime.tune.program.spec"
 local scope = require "runtime.tune.scope"
 local spaces = require "gen.space"
 local mistake = require "gen.mistake"
+local t1 = require "gen.t1"
 local target = require "runtime.cli.target"
 
 ---@param given table
@@ -12,6 +13,9 @@ local function space_of(given)
   local program = programs.find(given[1])
   if program and given.shard then mistake.usage("--shard has no meaning for a program") end
   if program then return program:space(given.set or {}) end
+  if t1.is(given[1]) then
+    return target.usable(spaces.new({ t1.space(given[1]) }, {}, { pinned = given.set, shard = given.shard }))
+  end
   local spec, pinned = target.spec(given), given.set or {}
   local modes = target.usable(spec:complete_modes(given.mode or {}))
   local forms = scope.pinned_forms(spec, pinned) or spec.forms

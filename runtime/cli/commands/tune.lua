@@ -11,6 +11,7 @@ local replay = require "runtime.cli.tune.replay"
 local stores = require "runtime.tune.store"
 local strategies = require "runtime.tune.strategy"
 local system = require "native.system"
+local t1 = require "gen.t1"
 local tables = require "gen.tables"
 local target = require "runtime.cli.target"
 local tune_program = require "runtime.cli.tune.program"
@@ -73,6 +74,7 @@ local function run(given)
   local program = not given.replay and programs.find(given[1])
   if program then return tune_program(program, given, read_request(given, SECONDS_FOR_EACH)) end
   if given.objective then mistake.usage("--objective is for a program's spec, which has a 'build' and a 'run'") end
+  for _, note in ipairs(t1.is(given[1]) and t1.ignored(given[1]) or {}) do io.stderr:write(note, "\n") end
   if given.replay then return replay(given) end
   if not (given[1] or given.workload) then
     mistake.usage("tune needs a KERNEL, `all`, --workload or --replay; see `hone tune --help`")

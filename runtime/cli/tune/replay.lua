@@ -7,6 +7,7 @@ local recorded = require "runtime.tune.recorded"
 local replay = require "runtime.tune.replay"
 local strategies = require "runtime.tune.strategy"
 local system = require "native.system"
+local t1 = require "gen.t1"
 
 local FOR_DEVICES = { "precision", "size", "mode", "device", "launcher", "shard", "time_limit", "workload" }
 
@@ -34,13 +35,15 @@ end
 ---@param given table
 ---@return Report
 return function(given)
-  if given[1] then mistake.usage("--replay takes the place of a KERNEL; leave out '%s'", given[1]) end
+  if given[1] and not t1.is(given[1]) then
+    mistake.usage("--replay takes the place of a KERNEL; leave out '%s'", given[1])
+  end
   for _, name in ipairs(FOR_DEVICES) do
     if given[name] then mistake.usage("--%s has no meaning with --replay", (name:gsub("_", "-"))) end
   end
   local strategy = strategies.load(given.strategy or strategies.DEFAULT, given.option)
-  local recording = recorded.read(given.replay, given.set)
-  local log <close> = logs.open(given.log, { given.replay })
+  local recording = recorded.read(given.replay, given.set, given[1] and t1.space(given[1]))
+  local log <close> = logs.open(given.log, { given.replay, given[1] })
   local shown <close> = progress.new()
   system.catch_interrupt()
   local loop, problem = replay.run(recording, {

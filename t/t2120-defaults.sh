@@ -91,7 +91,9 @@ check "valid results of another tool are where a search starts" '
     printf "%s\n" PASSES,WGS,time_ms 1,5,0.5 >invalid.csv
     hone import valid.csv invalid.csv --kernel rowsum
     echo "return function(search) search.measure(search.known[1]) end" >first.lua
-    hone tune rowsum.lua --mode order=up --set FAULT=none --strategy ./first.lua
+    exits 0 hone tune rowsum.lua --mode order=up --set FAULT=none --strategy ./first.lua
+    says err "a starting point from CSV: valid.csv: PASSES=200,WGS=4"
+    never_says err invalid.csv
     test "$(listed PASSES,WGS --points -p single --sort WGS)" = "200,1 200,4"
 '
 

@@ -94,6 +94,20 @@ check "T4, Kernel Tuner and CK keep their repetitions, figures and causes of fai
     test "$(json out best.parameters.level)" = -O2
 '
 
+check "hone show and the views give the same statistics, for any number of timings" '
+    echo "{\"tune_params_keys\": [\"A\"], \"cache\": {" >random.json
+    for a in $(seq 0 11); do
+        times=$(seq 1 $a | awk "BEGIN { srand($a) } { print int(1 + rand() * 20) / 4 }" | paste -s -d , -)
+        echo "\"$a\": {\"A\": $a, \"time\": 2, \"times\": [$times]},"
+    done >>random.json
+    hone import random.json
+    columns=point,min_ms,median_ms,mean_ms,max_ms,spread
+    hone show --points --format csv --columns $columns --sort -median_ms,point >shown
+    test "$(sqlite3 home/store.sqlite ".import --csv --schema temp shown shown" "SELECT count(*) FROM results AS a
+        JOIN shown AS b USING (point) WHERE abs(a.mean_ms - b.mean_ms) < 1e-9
+        AND (a.min_ms, a.median_ms, a.max_ms, a.spread) = (b.min_ms + 0, b.median_ms + 0, b.max_ms + 0, b.spread + 0)")" = 11
+'
+
 check "order, repeats, line ends and a byte-order mark change nothing" '
     set -- tuner.json t4.json cache.json new.hpp
     (cd "$scratch" && hone import --store-only "$@")

@@ -13,6 +13,13 @@ local listing = {}
 -- Columns of JSON. The members of a map can be columns themselves.
 local MAPS, LISTS = { "parameters", "figures", "sizes", "modes", "platform" }, { "tags", "objectives", "timings_ms" }
 
+-- The view computes these in plain SQL, so that sqlite3 can, which takes up to twenty times as long.
+local STATISTICS = {
+  min_ms = "statistic(timings_ms, 'min')", median_ms = "statistic(timings_ms, 'median')",
+  mean_ms = "statistic(timings_ms, 'mean')", max_ms = "statistic(timings_ms, 'max')",
+  spread = "statistic(timings_ms, 'range') / time_ms",
+}
+
 ---@class Listing
 ---@field name string of what it lists
 ---@field query Query
@@ -35,7 +42,7 @@ end
 ---@return string expression
 local function expression_of(list, name)
   local own, query = listing.columns_of(list.query, list.source), list.query
-  if tables.index_of(own, name) then return name end
+  if tables.index_of(own, name) then return STATISTICS[name] or name end
   local path, where = query:path(name), queries.all(list.conditions)
   local function exists(condition)
     return query:run(("SELECT 1 FROM %s WHERE %s AND %s LIMIT 1"):format(list.source, where, condition))[1]

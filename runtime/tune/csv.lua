@@ -58,6 +58,7 @@ local function lines_of(path)
     local file <close>, number = mistake.check(io.open(path, "rb")), 0
     if file:read(3) ~= "\239\187\191" then file:seek("set") end
     for text in file:lines("L") do
+      if text:find("\0", 1, true) then mistake.fail("%s:%d: this is not UTF-8 text", path, number + 1) end
       local start = 1
       while start <= #text do
         local stop = text:find("\r", start, true) or text:find("\n", start, true) or #text + 1
@@ -76,7 +77,7 @@ end
 ---@field separator string
 ---@field marks table<integer, string> the decimal mark of each column that has shown one
 ---@field values table<integer, table<string, Value>> what each column's texts have been read as
----@field remembered integer how many of those there are
+---@field remembered integer how many texts have been read; only the first few are kept
 local Sheet = {}
 Sheet.__index = Sheet
 
@@ -161,7 +162,8 @@ function Sheet:value(row, column)
   if value then return value end
   value = self:number(row, column)
   value = value and (math.tointeger(value) or value) or text
-  if self.remembered < VALUES_REMEMBERED then self.values[column][text], self.remembered = value, self.remembered + 1 end
+  self.remembered = self.remembered + 1
+  if self.remembered <= VALUES_REMEMBERED then self.values[column][text] = value end
   return value
 end
 

@@ -109,7 +109,7 @@ function intake.import(store, path, labels)
     experiments[about] = experiment
     return experiment
   end
-  collectgarbage("generational")
+  collectgarbage("generational") -- each record is garbage by the next
   store:atomically(function()
     reader.read {
       point = function(about, record) add_point(store, (experiments[about] or open_experiment(about)).id, record) end,

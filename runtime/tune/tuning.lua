@@ -76,14 +76,17 @@ end
 ---Configurations that have won elsewhere, or done well here before.
 ---@param experiment Experiment
 ---@param space Space
+---@param observer Observer
 ---@return Configuration[]
-local function known_good(experiment, space)
+local function known_good(experiment, space, observer)
   local spec, timed = experiment.problem.spec, tables.filter(experiment.earlier, function(point) return point.ms end)
   table.sort(timed, function(a, b) return a.ms < b.ms end)
   local found, seen = {}, {}
   local function add(values)
     local configuration = space:find(values)
-    if configuration and not seen[configuration] then found[#found + 1], seen[configuration] = configuration, true end
+    if not configuration or seen[configuration] then return false end
+    found[#found + 1], seen[configuration] = configuration, true
+    return true
   end
   for index = 1, math.min(#timed, 3) do add(timed[index].values) end
   for _, row in ipairs(tables.append(experiment.lab.store:rows(), db.shipped())) do
@@ -97,7 +100,9 @@ local function known_good(experiment, space)
     local is_akin = row.device.type == experiment.lab.device.identity.type or row.device.type == offers.UNKNOWN
     local fitted = #found < room and is_akin and (row.precision == spec.precision.name or row.precision == "")
       and offers.fitted(spec, row)[1]
-    if fitted then add(fitted.parameters) end
+    if fitted and add(fitted.parameters) then
+      observer:say(("a starting point from %s: %s"):format(row.origin:gsub("%c", "?"), forms.describe(row.parameters)))
+    end
   end
   for _, subspace in ipairs(space.subspaces) do
     for _, default in ipairs(tables.append(tables.merge(subspace.form.defaults), { {} })) do
@@ -177,12 +182,13 @@ end
 ---@param request Request
 ---@param incumbent Point
 ---@param loop Loop
+---@param observer Observer
 ---@return Mistake? problem in the strategy
-local function explore(experiment, request, incumbent, loop)
+local function explore(experiment, request, incumbent, loop, observer)
   if request.log then request.log:watch(loop, { problem = tostring(request.problem) }, true) end
   loop:record(loop.space:find(incumbent.values), incumbent, request.cold)
   resume(experiment, loop)
-  local known = request.cold and {} or known_good(experiment, loop.space)
+  local known = request.cold and {} or known_good(experiment, loop.space, observer)
   return strategies.run(request.strategy, loop, { random = loop.space.draw, known = known })
 end
 
@@ -220,7 +226,7 @@ function tuning.run(lab, request, observer)
   local budget = { evaluations = request.evaluations, deadline = started + request.seconds - closing }
   local loop = search.new(space, experiment, budget, function(point) observer:point(point) end)
   observer:watch(loop, problem)
-  local strategy_error = explore(experiment, request, incumbent, loop)
+  local strategy_error = explore(experiment, request, incumbent, loop, observer)
 
   observer:stage("racing the finalists, and checking the winner")
   local result = tables.merge(conclude(experiment, request, incumbent), {

@@ -11,6 +11,8 @@ local tables = require "gen.tables"
 
 local clblast_tuner = {}
 
+local ENDING = "\n  ]\n}\n"
+
 local DEVICE_FIELDS = {
   "clblast_device_type", "clblast_device_vendor", "clblast_device_architecture", "clblast_device_name", "device",
   "platform_vendor", "platform_version", "device_vendor", "device_type", "device_core_clock", "device_compute_units",
@@ -51,9 +53,8 @@ end
 
 ---Scripts read these files by lines too, so the fields keep CLBlast's order and indentation.
 ---@param header TunerHeader
----@param results TunerResult[]
 ---@return string
-function clblast_tuner.write(header, results)
+local function write_header(header)
   local lines = { "{" }
   local function add(name, value)
     lines[#lines + 1] = ("  %s: %s,"):format(json.encode(name), json.encode(tostring(value or "")))
@@ -67,8 +68,14 @@ function clblast_tuner.write(header, results)
   end
   for _, argument in ipairs(header.arguments) do add("arg_" .. argument.name, argument.value) end
   for _, name in ipairs(DEVICE_FIELDS) do add(name, header.device[name]) end
-  tables.append(lines, { '  "results": [', table.concat(tables.map(results, write_result), ",\n"), "  ]", "}\n" })
-  return table.concat(lines, "\n")
+  return table.concat(lines, "\n") .. '\n  "results": [\n'
+end
+
+---@param header TunerHeader
+---@param results TunerResult[]
+---@return string
+function clblast_tuner.write(header, results)
+  return write_header(header) .. table.concat(tables.map(results, write_result), ",\n") .. ENDING
 end
 
 local TYPES = { cpu = "CPU", gpu = "GPU", accelerator = "accelerator" }
@@ -104,19 +111,29 @@ end
 ---@param experiment StoredExperiment
 ---@param each_point fun(visit: fun(point: table))
 function clblast_tuner.write_experiment(file, experiment, each_point)
-  local precision, settings, results = precisions.find(experiment.precision), stores.map(experiment.settings), {}
-  local header = header_of(experiment, precision and precision.code or 0)
-  each_point(function(point)
-    local time = point.time_ms or settings.kernel_name == SCORED and stores.map(point.figures).score
-    if not math.type(time) then return end
-    local result = {
-      kernel = settings.kernel_name or experiment.kernel, time = time,
-      parameters = clblast_tuner.parameters(stores.map(point.parameters), header.precision),
-    }
-    results[#results + 1] = result
-    if settings.has_best and time < (header.best and header.best.time or math.huge) then header.best = result end
+  local precision, settings = precisions.find(experiment.precision), stores.map(experiment.settings)
+  local header, separator = header_of(experiment, precision and precision.code or 0), ""
+  local function each_result(visit)
+    each_point(function(point)
+      local time = point.time_ms or settings.kernel_name == SCORED and stores.map(point.figures).score
+      if not math.type(time) then return end
+      visit {
+        kernel = settings.kernel_name or experiment.kernel, time = time,
+        parameters = clblast_tuner.parameters(stores.map(point.parameters), header.precision),
+      }
+    end)
+  end
+  if settings.has_best then
+    each_result(function(result)
+      if not header.best or result.time < header.best.time then header.best = result end
+    end)
+  end
+  file:write(write_header(header))
+  each_result(function(result)
+    file:write(separator, write_result(result))
+    separator = ",\n"
   end)
-  file:write(clblast_tuner.write(header, results))
+  file:write(ENDING)
 end
 
 ---CLBlast does not escape what drivers say, so a file that is not JSON gets a second chance with that done.

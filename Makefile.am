@@ -116,6 +116,7 @@ pkgconfig_DATA = runtime/lib/hone.pc
 libtuner_a_SOURCES = runtime/tune/native.h runtime/tune/native.c \
 	runtime/tune/gaussian.c \
 	runtime/tune/library.c \
+	runtime/tune/sql-functions.c runtime/tune/sql-functions.h \
 	runtime/tune/sqlite.c \
 	runtime/tune/system.c \
 	runtime/tune/workshop.c runtime/tune/lock.h

@@ -43,13 +43,11 @@ end
 local function expression_of(list, name)
   local own, query = listing.columns_of(list.query, list.source), list.query
   if tables.index_of(own, name) then return STATISTICS[name] or name end
-  local path, where = query:path(name), queries.all(list.conditions)
+  local where = queries.all(list.conditions)
   local function exists(condition)
     return query:run(("SELECT 1 FROM %s WHERE %s AND %s LIMIT 1"):format(list.source, where, condition))[1]
   end
-  local members = tables.map(MAPS, function(map)
-    return tables.index_of(own, map) and ("json_extract(%s, %s)"):format(map, path)
-  end)
+  local members = tables.map(MAPS, function(map) return tables.index_of(own, map) and query:member(map, name) end)
   local expression = ("coalesce(%s)"):format(table.concat(members, ", "))
   if name:find('"') or exists("1") and not exists(expression .. " NOTNULL") then
     mistake.usage("there is no column %s; there are %s, and each size, mode, parameter, figure and platform feature",

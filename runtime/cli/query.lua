@@ -39,10 +39,12 @@ function Query:bind(value)
   return ":" .. name
 end
 
+---@param column string of JSON
 ---@param name string
----@return string placeholder for the path of a member of a JSON object
-function Query:path(name)
-  return self:bind('$."' .. name .. '"')
+---@return string expression
+function Query:member(column, name)
+  return ("ifnull(integer_member(%s, %s), json_extract(%s, %s))"):format(column, self:bind('"' .. name .. '":'), column,
+    self:bind('$."' .. name .. '"'))
 end
 
 ---Conditions that the JSON in a column has these members.
@@ -53,7 +55,7 @@ function Query:members(column, wanted)
   return tables.map(tables.keys(wanted or {}), function(name)
     local text = (wanted or {})[name]
     local number = tonumber(text) or ({ ["true"] = 1, ["false"] = 0 })[text:lower()]
-    return ("json_extract(%s, %s) COLLATE NOCASE IN (%s, %s)"):format(column, self:path(name), self:bind(text),
+    return ("%s COLLATE NOCASE IN (%s, %s)"):format(self:member(column, name), self:bind(text),
       self:bind(number or text))
   end)
 end
@@ -100,8 +102,9 @@ end
 ---The condition on a column `experiment`.
 ---@return string
 function Query:chosen()
-  if #self.conditions == 0 then return "1" end
-  local condition = ("experiment IN (SELECT id FROM experiments WHERE %s)"):format(query.all(self.conditions))
+  local wanted = query.all(self.conditions)
+  if not self:run(("SELECT 1 FROM experiments WHERE (%s) IS NOT TRUE LIMIT 1"):format(wanted))[1] then return "1" end
+  local condition = ("experiment IN (SELECT id FROM experiments WHERE %s)"):format(wanted)
   -- For much of the store, reading it all in order is quicker than the index, which a plus turns off.
   self.share = self.share or self:run(("SELECT count(*) / (1.0 + ifnull((SELECT max(rowid) FROM points), 0)) AS share"
     .. " FROM points WHERE %s"):format(condition))[1].share

@@ -1,10 +1,8 @@
 /* native.sqlite: SQLite for Lua. A failure gives nil and a message. */
 #include "native.h"
+#include "sql-functions.h"
 
-#include <jansson.h>
-#include <sqlite3.h>
 #include <stdbool.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { BUSY_MILLISECONDS = 60000 };
@@ -116,60 +114,6 @@ static int run(lua_State *L)
     return 1;
 }
 
-/* Whether Jansson can write this text. */
-static bool is_utf8(const unsigned char *text, int size)
-{
-    int ascii = 0;
-    while (ascii < size && text[ascii] > 0 && text[ascii] < 0x80)
-        ascii++;
-    json_t *rest = ascii < size && !memchr(text, 0, (size_t)size) ? json_string((const char *)text) : NULL;
-    json_decref(rest);
-    return ascii == size || rest;
-}
-
-/* In SQL, is_text(values...): whether each is UTF-8 text */
-static void is_text(sqlite3_context *context, int count, sqlite3_value **values)
-{
-    bool all = true;
-    for (int i = 0; all && i < count; i++) {
-        const unsigned char *text =
-            sqlite3_value_type(values[i]) == SQLITE_TEXT ? sqlite3_value_text(values[i]) : NULL;
-        all = text && is_utf8(text, sqlite3_value_bytes(values[i]));
-    }
-    sqlite3_result_int(context, all);
-}
-
-static int compare_numbers(const void *first, const void *second)
-{
-    double a = *(const double *)first, b = *(const double *)second;
-    return (a > b) - (a < b);
-}
-
-/* In SQL, statistic(list, name): the min, median, mean, max or range of a JSON list of numbers */
-static void statistic(sqlite3_context *context, int arguments, sqlite3_value **values)
-{
-    (void)arguments;
-    const char *text = (const char *)sqlite3_value_text(values[0]);
-    const char *name = (const char *)sqlite3_value_text(values[1]);
-    double *numbers = text && name ? malloc((strlen(text) / 2 + 1) * sizeof *numbers) : NULL, sum = 0;
-    size_t count = 0;
-    for (char *end; numbers && (text = strpbrk(text, "[,")); text = end) {
-        numbers[count] = strtod(text + 1, &end);
-        sum += end > text + 1 ? numbers[count++] : 0;
-    }
-    if (count > 0) {
-        qsort(numbers, count, sizeof *numbers, compare_numbers);
-        double least = numbers[0], most = numbers[count - 1];
-        double median = (numbers[(count - 1) / 2] + numbers[count / 2]) / 2;
-        sqlite3_result_double(context, strcmp(name, "min") == 0      ? least
-                                       : strcmp(name, "max") == 0    ? most
-                                       : strcmp(name, "median") == 0 ? median
-                                       : strcmp(name, "mean") == 0   ? sum / (double)count
-                                                                     : most - least);
-    }
-    free(numbers);
-}
-
 /* open(path) */
 static int open_connection(lua_State *L)
 {
@@ -179,8 +123,7 @@ static int open_connection(lua_State *L)
     luaL_setmetatable(L, "native.sqlite");
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2(path, &connection->db, flags, NULL) != SQLITE_OK ||
-        sqlite3_create_function(connection->db, "is_text", -1, SQLITE_UTF8, NULL, is_text, NULL, NULL) ||
-        sqlite3_create_function(connection->db, "statistic", 2, SQLITE_UTF8, NULL, statistic, NULL, NULL))
+        add_sql_functions(connection->db) != SQLITE_OK)
         return fail(L, connection);
     sqlite3_db_config(connection->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_busy_timeout(connection->db, BUSY_MILLISECONDS);

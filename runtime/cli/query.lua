@@ -22,6 +22,12 @@ query.options = {
   },
 }
 
+---@type Option[]
+query.point_options = {
+  tables.merge(options.common.set, { help = "only results with these parameters" }),
+  { name = "status", value = "S,...", help = "only points with such a status", read = options.words },
+}
+
 ---@class Query
 ---@field store Store
 ---@field fields table<string, Value> bound to every statement
@@ -58,6 +64,21 @@ function Query:members(column, wanted)
     return ("%s COLLATE NOCASE IN (%s, %s)"):format(self:member(column, name), self:bind(text),
       self:bind(number or text))
   end)
+end
+
+---@param column string
+---@param values string[]?
+---@return string? condition if there are values
+function Query:any_of(column, values)
+  local places = tables.map(values or {}, function(value) return self:bind(value:lower()) end)
+  return places[1] and ("%s IN (%s)"):format(column, table.concat(places, ", "))
+end
+
+---What `query.point_options` ask of a point.
+---@param given table
+---@return string[]
+function Query:point_conditions(given)
+  return tables.append(self:members("parameters", given.set), { self:any_of("status", given.status) })
 end
 
 ---@param conditions string[]

@@ -23,13 +23,7 @@ end
 ---@param points string[] ids
 ---@return table
 local function points_of(query, given, points)
-  local conditions = tables.append({ query:chosen() }, query:members("parameters", given.set))
-  local function any_of(column, values)
-    local places = tables.map(values or {}, function(value) return query:bind(value:lower()) end)
-    conditions[#conditions + 1] = places[1] and ("%s IN (%s)"):format(column, table.concat(places, ", "))
-  end
-  any_of("point", points)
-  any_of("status", given.status)
+  local conditions = tables.append({ query:chosen(), query:any_of("point", points) }, query:point_conditions(given))
   local subject = #given == 1 and { "point" } or { "point", "kernel", "precision", "sizes", "device" }
   return {
     name = "points", source = "results", conditions = conditions, sort = { "time_ms", "point" },
@@ -95,11 +89,9 @@ end
 return {
   summary = "List experiments, their points, or rows",
   operand = "[EXPERIMENT|POINT...]",
-  options = tables.append(tables.merge(queries.options), {
+  options = tables.append(tables.append(tables.merge(queries.options), queries.point_options), {
     { name = "points", help = "list points, the fastest first" },
     { name = "rows", help = "list your rows and the imported ones" },
-    tables.merge(options.common.set, { help = "only points or rows with these parameters" }),
-    { name = "status", value = "S,...", help = "only points with such a status", read = options.words },
     {
       name = "columns", value = "A,B", read = options.words,
       help = "of those in --format csv, or a size, mode, parameter, figure or platform feature",

@@ -1,0 +1,216 @@
+-- The data of a report's page. Its counts, extremes and curves rest on every point, but it lists only so many.
+local files = require "gen.files"
+local forms = require "gen.form"
+local groups = require "runtime.cli.report.groups"
+local mistake = require "gen.mistake"
+local output = require "runtime.cli.output"
+local owner = require "runtime.tune.owner"
+local problems = require "runtime.tune.problem"
+local queries = require "runtime.cli.query"
+local stores = require "runtime.tune.store"
+local tables = require "gen.tables"
+
+local MOST_EXPERIMENTS, MOST_LISTED, MOST_RIVALS = 2000, 20000, 8
+local USUAL_BYTES = 400 -- of a point's parameters and figures; fewer of larger ones are listed
+local NEAR = 1.1
+
+local text = output.printable
+
+---@param stored string a map
+---@return string
+local function assignments(stored)
+  return text(forms.describe(stores.map(stored)))
+end
+
+---@param store Store
+---@param group Group
+---@param index integer
+---@return table a line of `points`
+local function stored_point(store, group, index)
+  return store:run([[SELECT id, status, substr(message, 1, 400) AS message, time_ms, parameters, figures,
+    (SELECT nullif(max(value) - min(value), 0) / time_ms FROM json_each(timings_ms)) AS spread
+    FROM points WHERE rowid = :rowid]], { rowid = group.tally.rowids[index] })[1]
+end
+
+---Its parameters and figures stay text, for the page to decode.
+---@param store Store
+---@param group Group
+---@param index integer
+---@param reasons Reasons
+---@return table
+local function listed_point(store, group, index, reasons)
+  local point, tally = stored_point(store, group, index), group.tally
+  point.place, point.cost, point.other = tally.places[index], tally.costs[index] or nil, tally.others[index] or nil
+  point.sampled, point.front, point.message = reasons.sampled, reasons.front, point.message and text(point.message)
+  return point
+end
+
+---How many points each group may list. What a small one does not need goes to the larger ones.
+---@param list Group[]
+---@return table<Group, integer>
+local function allowances(list)
+  local by_size, left, allowed = tables.merge(list), MOST_LISTED, {}
+  table.sort(by_size, function(a, b) return a.tally.count < b.tally.count end)
+  for index, group in ipairs(by_size) do
+    allowed[group] = left // (#by_size - index + 1)
+    left = left - math.min(allowed[group], group.tally.count)
+  end
+  return allowed
+end
+
+---@param store Store
+---@param group Group
+---@param allowance integer
+---@param front integer[]
+---@return table[]
+local function listed_points(store, group, allowance, front)
+  local example = stored_point(store, group, group.tally:fastest(1)[1] or 1)
+  allowance = allowance * USUAL_BYTES // math.max(#example.parameters + #example.figures, USUAL_BYTES)
+  local chosen = group.tally:choose(math.max(allowance, 4), front)
+  return tables.map(tables.keys(chosen), function(index) return listed_point(store, group, index, chosen[index]) end)
+end
+
+---Makes a function that gives the speed of a call that takes 1 ms, if the spec is here and says what a call costs.
+---@param store Store
+---@return fun(experiment: StoredExperiment): { at_1_ms: number, unit: string }?
+local function rate_finder(store)
+  local specs = {}
+  local function find(experiment)
+    local key = experiment.kernel .. "\0" .. experiment.precision .. "\0" .. experiment.spec_file
+    if specs[key] == nil then
+      specs[key] = false -- so that a broken one is tried only once
+      specs[key] = owner.spec(store, experiment) or false
+    end
+    local spec = specs[key]
+    if not spec or experiment.shipped == 0 and spec.hash ~= experiment.spec_hash then return nil end
+    local sizes, modes = spec:complete_sizes(stores.map(experiment.sizes)), spec:complete_modes(stores.map(experiment.modes))
+    if not (sizes and modes) then return nil end
+    local rate, unit = problems.new(spec, sizes, modes):rate(1)
+    return rate and rate > 0 and { at_1_ms = rate, unit = unit } or nil
+  end
+  return function(experiment)
+    if groups.tool(experiment) ~= "Hone" or experiment.device_type == "host" then return nil end
+    local loaded, rate = pcall(find, experiment)
+    return loaded and rate or nil
+  end
+end
+
+---Before the first race and after the last. Without races, the best point is set against the first, which in Hone's
+---experiments is the incumbent, or else against the median.
+---@param group Group
+---@return { basis: string, before: number?, after: number? }
+local function gain(group)
+  local tally = group.tally
+  local raced = tables.filter(group.experiments, function(each)
+    return each.after_ms and groups.objectives(each)[1] == "time_ms"
+  end)
+  if group.objectives[1] == "time_ms" and raced[1] and raced[1].before_ms then
+    return { basis = "race", before = raced[1].before_ms, after = raced[#raced].after_ms }
+  end
+  local first = groups.tool(group.latest) == "Hone" and tally.costs[1]
+  return { basis = first and "first" or "median", before = first or tally:median(), after = tally.ranked[1] }
+end
+
+---@param group Group
+---@return table[]
+local function experiments_of(group)
+  return tables.map(group.experiments, function(each, index)
+    local course = group.courses[index]
+    return course.count > 0 and {
+      id = each.id, date = each.started, origin = each.origin, tags = stores.list(each.tags),
+      strategy = text(each.strategy), seed = each.seed and tostring(each.seed),
+      count = course.count, length = course.length, steps = group.tally:steps(course),
+    }
+  end)
+end
+
+---@param group Group
+---@return table
+local function summary(group)
+  local latest, tally = group.latest, group.tally
+  local causes, failed = tally:causes()
+  return {
+    kernel = text(latest.kernel), precision = text(latest.precision), sizes = assignments(latest.sizes),
+    modes = assignments(latest.modes), vendor = text(latest.vendor), device = text(latest.device),
+    driver = text(latest.driver), platform = stores.map(latest.platform), tool = groups.tool(latest),
+    objectives = group.objectives, experiments = experiments_of(group), has_seconds = tally.has_seconds,
+    count = tally.count, ranked = #tally.ranked, failed = failed, causes = causes, gain = gain(group),
+    best = tally.ranked[1], median = tally:median(), near = tally:within(NEAR), histogram = tally:histogram(),
+  }
+end
+
+---@param store Store
+---@param group Group
+---@param parameters string as they are stored
+---@return number|string its least cost there, or else its failure, or else "" if it was not measured
+local function outcome_on(store, group, parameters)
+  local least, failure = nil, nil
+  for _, experiment in ipairs(group.experiments) do
+    local cost, status = groups.outcome(store, files.hash(experiment.id .. parameters))
+    least, failure = cost and math.min(least or cost, cost) or least, status or failure
+  end
+  return least or failure or ""
+end
+
+---The groups that share a problem and an objective, the fastest first, and how the leaders' best points fare on each
+---other's devices.
+---@param store Store
+---@param list Group[]
+---@return { groups: integer[], outcomes: (number|string)[][] }[] with groups numbered from 0
+local function comparisons(store, list)
+  local by_problem = {}
+  for index, group in ipairs(list) do
+    local key = groups.problem(group.latest) .. "\0" .. group.objectives[1]
+    by_problem[key] = tables.append(by_problem[key] or {}, { group.tally.ranked[1] and index })
+  end
+  return tables.map(tables.keys(by_problem), function(key)
+    local rivals = by_problem[key]
+    table.sort(rivals, function(a, b)
+      local cost_a, cost_b = list[a].tally.ranked[1], list[b].tally.ranked[1]
+      return cost_a < cost_b or cost_a == cost_b and a < b
+    end)
+    local leaders = tables.map(rivals, function(index, place) return place <= MOST_RIVALS and list[index] end)
+    return rivals[2] and {
+      groups = tables.map(rivals, function(index) return index - 1 end),
+      outcomes = tables.map(leaders, function(from)
+        local parameters = stored_point(store, from, from.tally:fastest(1)[1]).parameters
+        return tables.map(leaders, function(on) return outcome_on(store, on, parameters) end)
+      end),
+    }
+  end)
+end
+
+---@param query Query
+---@return StoredExperiment[] the newest, oldest first
+---@return integer left_out
+local function newest_experiments(query)
+  local chosen = "FROM experiments WHERE " .. queries.all(query.conditions)
+  local newest = query:run(([[SELECT * FROM experiments WHERE rowid IN
+    (SELECT rowid %s ORDER BY started DESC, rowid DESC LIMIT %d) ORDER BY started, rowid]]):format(chosen,
+    MOST_EXPERIMENTS))
+  return newest, query:run("SELECT count(*) AS count " .. chosen)[1].count - #newest
+end
+
+---@param query Query
+---@param condition string on points
+---@return table
+return function(query, condition)
+  local store = query.store
+  -- Each page of the store is read once, so a large cache would only take memory.
+  store:run("PRAGMA cache_size = -16384")
+  local experiments, left_out = newest_experiments(query)
+  local list = groups.gather(query, experiments, condition)
+  if #list == 0 then mistake.fail("there are no points to report; see `hone show`") end
+  local data = { version = HONE_VERSION, left_out = left_out, experiments = 0, points = 0, listed = 0, near = NEAR }
+  local allowed, rate_of = allowances(list), rate_finder(store)
+  data.groups = tables.map(list, function(group)
+    local shown, front = summary(group), group.objectives[2] and group.tally:front() or {}
+    shown.points, shown.front = listed_points(store, group, allowed[group], front), #front
+    shown.rate = group.objectives[1] == "time_ms" and rate_of(group.latest) or nil
+    data.experiments, data.points = data.experiments + #shown.experiments, data.points + shown.count
+    data.listed = data.listed + #shown.points
+    return shown
+  end)
+  data.comparisons = comparisons(store, list)
+  return data
+end

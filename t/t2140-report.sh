@@ -50,6 +50,24 @@ fill() {
     (cd "$top_builddir" && "$top_srcdir/t/bench/store.sh" fill "$@")
 }
 
+trade_size_for_time() {
+    store "UPDATE experiments SET objectives = json_array('time_ms', 'binary_bytes');
+        UPDATE points SET figures = json_object('binary_bytes', round(9000 / time_ms) + rowid * 7919 % 500)"
+}
+
+front_by_sql() {
+    store "SELECT id FROM (
+        SELECT id, bytes,
+            min(bytes) OVER (ORDER BY time_ms, bytes, number ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW) AS least
+        FROM (SELECT *, rowid AS number, json_extract(figures, '\$.binary_bytes') AS bytes FROM points)
+        WHERE time_ms NOTNULL) WHERE bytes < ifnull(least, 1e9) ORDER BY id"
+}
+
+add_long_points() {
+    fill 600 1
+    store "UPDATE points SET parameters = json_set(parameters, '\$.LONG', hex(zeroblob(10000))) WHERE source_hash != ''"
+}
+
 # Writes a report, and its data as the file `data`.
 report() {
     exits 0 hone report "$@"
@@ -120,42 +138,36 @@ check "experiments on one problem and device are pooled, unless the device has n
 '
 
 check "of more points than it lists, the figures are exact and the sample is fair" '
-    fill 24000 1
-    store "UPDATE experiments SET objectives = json_array(\"time_ms\", \"binary_bytes\")"
+    fill 16000 1
+    trade_size_for_time
     report
-    test "$(listed_points "count(*) BETWEEN 15000 AND 20100" 1)" = 1
+    test "$(listed_points "count(*) BETWEEN 9000 AND 12100" 1)" = 1
     test "$(json data "groups[0].failed") $(json data "groups[0].best")" = \
         "$(store "SELECT failures || char(32) || best_ms FROM summaries")"
-    test "$(($(json data "groups[0].histogram.counts" | tr -d "[]" | tr , +)))" = 22500
+    test "$(($(json data "groups[0].histogram.counts" | tr -d "[]" | tr , +)))" = 15000
     test "$(listed_points "count(*)" "cost < 3")" = "$(store "SELECT count(*) FROM points WHERE time_ms < 3")"
     test "$(listed_points "abs(avg(KWG = 4) - 0.25) < 0.01" sampled)" = 1
-    store "SELECT id FROM (SELECT id, bytes, min(bytes) OVER (ORDER BY time_ms, bytes, number
-            ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS least
-        FROM (SELECT *, rowid AS number, json_extract(figures, char(36) || \".binary_bytes\") AS bytes FROM points)
-        WHERE time_ms NOTNULL) WHERE bytes < ifnull(least, 1e9) ORDER BY id" >front
+    test "$(json data "groups[0].near")" = "$(store "SELECT count(*) FROM points WHERE time_ms <= 1.1")"
+    front_by_sql >front
     test "$(wc -l <front)" -gt 2
     listed_points id "front ORDER BY id" | cmp front -
 '
 
 check "past the limit, the oldest experiments are left out, and it says so" '
     fill 2003 2003
-    store "UPDATE experiments SET started = 2030, device = char(78) WHERE rowid = 1"
+    store "UPDATE experiments SET started = 2030, device = 7 WHERE rowid = 1"
     report
     says err "3 older experiments were left out"
-    test "$(json data left_out) $(json data "groups[1999].device")" = "3 N"
+    test "$(json data left_out) $(json data "groups[1999].device")" = "3 7"
 '
 
 needs sqlite3 chromium
 
 check "the page draws every kind of result without a fault, and fetches nothing" '
-    import_blur && add_program && add_kernel && add_oddities
-    # Few of so many parameters are listed.
-    fill 600 1
-    store "UPDATE points SET parameters = json_set(parameters, char(36) || \".LONG\", hex(zeroblob(20000)))
-        WHERE source_hash != char()"
+    import_blur && add_program && add_kernel && add_oddities && add_long_points
     hone report
-    { cat report.html && echo "<script>{" && cat "$top_srcdir/t/fixtures/report-user.js" && echo "}</script>"; } >used.html
-    browse used.html >"$scratch/seen"
+    printf "<script>{\n%s\n}</script>" "$(cat "$top_srcdir/t/fixtures/report-user.js")" >>report.html
+    browse report.html >"$scratch/seen"
     cat "$scratch/seen"
     never_says "$scratch/seen" "error in"
     test "$(grep -c "^faults: none" "$scratch/seen")" = 8

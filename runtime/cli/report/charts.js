@@ -73,7 +73,7 @@ function drawable(points) {
 }
 
 function progressAxis(group, length) {
-  if (!group.has_seconds) return linearAxis("points, in the order of the file", 0, length, { leastStep: 1 });
+  if (!group.experiments.every(each => each.has_seconds)) return linearAxis("points, in the order of the file", 0, length, { leastStep: 1 });
   const [unit, seconds] = length > 7200 ? ["hours", 3600] : length > 300 ? ["minutes", 60] : ["seconds", 1];
   return linearAxis(`${unit} of tuning`, 0, length || 1, { scale: 1 / seconds });
 }

@@ -10,7 +10,7 @@ local queries = require "runtime.cli.query"
 local stores = require "runtime.tune.store"
 local tables = require "gen.tables"
 
-local MOST_EXPERIMENTS, MOST_LISTED, MOST_RIVALS = 2000, 20000, 8
+local MOST_EXPERIMENTS, MOST_LISTED, MOST_RIVALS = 2000, 12000, 8
 local USUAL_BYTES = 400 -- of a point's parameters and figures; fewer of larger ones are listed
 local NEAR = 1.1
 
@@ -40,7 +40,7 @@ end
 ---@return table
 local function listed_point(store, group, index, reasons)
   local point, tally = stored_point(store, group, index), group.tally
-  point.place, point.cost, point.other = tally.places[index], tally.costs[index] or nil, tally.others[index] or nil
+  point.place, point.cost, point.other = tally.places[index], tally.costs[index] or nil, tally.others[index]
   point.sampled, point.front, point.message = reasons.sampled, reasons.front, point.message and text(point.message)
   return point
 end
@@ -64,7 +64,7 @@ end
 ---@param front integer[]
 ---@return table[]
 local function listed_points(store, group, allowance, front)
-  local example = stored_point(store, group, group.tally:fastest(1)[1] or 1)
+  local example = stored_point(store, group, group.tally.best or 1)
   allowance = allowance * USUAL_BYTES // math.max(#example.parameters + #example.figures, USUAL_BYTES)
   local chosen = group.tally:choose(math.max(allowance, 4), front)
   return tables.map(tables.keys(chosen), function(index) return listed_point(store, group, index, chosen[index]) end)
@@ -83,7 +83,8 @@ local function rate_finder(store)
     end
     local spec = specs[key]
     if not spec or experiment.shipped == 0 and spec.hash ~= experiment.spec_hash then return nil end
-    local sizes, modes = spec:complete_sizes(stores.map(experiment.sizes)), spec:complete_modes(stores.map(experiment.modes))
+    local sizes = spec:complete_sizes(stores.map(experiment.sizes))
+    local modes = spec:complete_modes(stores.map(experiment.modes))
     if not (sizes and modes) then return nil end
     local rate, unit = problems.new(spec, sizes, modes):rate(1)
     return rate and rate > 0 and { at_1_ms = rate, unit = unit } or nil
@@ -119,7 +120,8 @@ local function experiments_of(group)
     return course.count > 0 and {
       id = each.id, date = each.started, origin = each.origin, tags = stores.list(each.tags),
       strategy = text(each.strategy), seed = each.seed and tostring(each.seed),
-      count = course.count, length = course.length, steps = group.tally:steps(course),
+      has_seconds = course.has_seconds ~= nil, count = course.count, length = group.tally.places[course.last],
+      steps = group.tally:steps(course),
     }
   end)
 end
@@ -133,7 +135,7 @@ local function summary(group)
     kernel = text(latest.kernel), precision = text(latest.precision), sizes = assignments(latest.sizes),
     modes = assignments(latest.modes), vendor = text(latest.vendor), device = text(latest.device),
     driver = text(latest.driver), platform = stores.map(latest.platform), tool = groups.tool(latest),
-    objectives = group.objectives, experiments = experiments_of(group), has_seconds = tally.has_seconds,
+    objectives = group.objectives, experiments = experiments_of(group),
     count = tally.count, ranked = #tally.ranked, failed = failed, causes = causes, gain = gain(group),
     best = tally.ranked[1], median = tally:median(), near = tally:within(NEAR), histogram = tally:histogram(),
   }
@@ -170,11 +172,12 @@ local function comparisons(store, list)
       return cost_a < cost_b or cost_a == cost_b and a < b
     end)
     local leaders = tables.map(rivals, function(index, place) return place <= MOST_RIVALS and list[index] end)
-    return rivals[2] and {
+    if not rivals[2] then return nil end
+    local winners = tables.map(leaders, function(from) return stored_point(store, from, assert(from.tally.best)) end)
+    return {
       groups = tables.map(rivals, function(index) return index - 1 end),
-      outcomes = tables.map(leaders, function(from)
-        local parameters = stored_point(store, from, from.tally:fastest(1)[1]).parameters
-        return tables.map(leaders, function(on) return outcome_on(store, on, parameters) end)
+      outcomes = tables.map(winners, function(winner)
+        return tables.map(leaders, function(on) return outcome_on(store, on, winner.parameters) end)
       end),
     }
   end)

@@ -76,13 +76,6 @@ local function objective(path)
   return (("CASE WHEN ? ISNULL THEN time_ms WHEN ? != '' THEN json_extract(figures, ?) END"):gsub("%?", path))
 end
 
----A figure from another's store may be anything.
----@param value any
----@return number?
-local function rankable(value)
-  return math.type(value) and value >= 0 and value < 1e300 and value or nil
-end
-
 ---Makes the table `reported`, of the experiments with their groups' objectives.
 ---@param store Store
 ---@param list Group[]
@@ -112,11 +105,8 @@ local POINTS = ([[SELECT number, points.rowid, seconds, nullif(status, 'ok') AS 
 ---@return Group[] those that have points
 function groups.gather(query, experiments, condition)
   local list = pool(experiments)
-  local courses, add = register(query.store, list), tallies.add
-  local sql = ("%s WHERE %s ORDER BY points.rowid"):format(POINTS, condition)
-  query:run(sql, function(number, rowid, seconds, failure, cost, other)
-    add(courses[number], rowid, rankable(seconds), failure, rankable(cost), other and rankable(other))
-  end)
+  local courses = register(query.store, list)
+  query:run(("%s WHERE %s ORDER BY points.rowid"):format(POINTS, condition), tallies.adder(courses))
   for _, group in ipairs(list) do group.tally:finish() end
   return tables.filter(list, function(group) return group.tally.count > 0 end)
 end
@@ -127,7 +117,7 @@ end
 ---@return string? failure
 function groups.outcome(store, id)
   local point = store:run(POINTS .. " WHERE points.id = :id", { id = id })[1] or {}
-  return not point.failure and rankable(point.cost) or nil, point.failure
+  return not point.failure and math.type(point.cost) and point.cost >= 0 and point.cost or nil, point.failure
 end
 
 return groups

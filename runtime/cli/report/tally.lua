@@ -4,12 +4,14 @@ local tables = require "gen.tables"
 local tally = {}
 
 local BINS, MOST_STEPS, MOST_STATUSES = 40, 100, 20
+local LARGEST = 1e300
 local GOLDEN = (math.sqrt(5) - 1) / 2
 
 ---@class Course what one experiment added to a tally
 ---@field tally Tally
 ---@field count integer
----@field length number how far it got, in seconds or else in points
+---@field last integer? its last point
+---@field has_seconds number?
 ---@field best number
 ---@field steps integer[] the points that improved on its best
 
@@ -18,47 +20,58 @@ local GOLDEN = (math.sqrt(5) - 1) / 2
 ---@field rowids integer[]
 ---@field places number[] when each was measured: in seconds, or else its number in its experiment
 ---@field costs (number|false)[] the first objective
----@field others (number|false)[] the second
----@field ranked number[] the costs, from the least, once `finish` has run
+---@field others table<integer, number> the second
+---@field ranked number[] the costs, from the least; this and `best` wait for `finish`
 ---@field failures table<string, { status: string, count: integer, first: integer }>
----@field has_seconds boolean?
+---@field best integer? the first point of the least cost
 local Tally = {}
 Tally.__index = Tally
 
 ---@return Tally
 function tally.new()
-  return setmetatable({ count = 0, rowids = {}, places = {}, costs = {}, others = {}, ranked = {}, failures = {} }, Tally)
+  local self = { count = 0, rowids = {}, places = {}, costs = {}, others = {}, ranked = {}, failures = {} }
+  return setmetatable(self, Tally)
 end
 
 ---@return Course
 function Tally:course()
-  return { tally = self, count = 0, length = 0, best = math.huge, steps = {} }
+  return { tally = self, count = 0, best = math.huge, steps = {} }
 end
 
----@param course Course
----@param rowid integer
----@param seconds number?
----@param failure string? its status
----@param cost number?
----@param other number?
-function tally.add(course, rowid, seconds, failure, cost, other)
-  local self = course.tally
-  local index, place = self.count + 1, seconds or course.count + 1
-  self.count, course.count, self.has_seconds = index, course.count + 1, seconds ~= nil
-  self.rowids[index], self.places[index] = rowid, place
-  self.costs[index], self.others[index] = not failure and cost or false, other or false
-  if place > course.length then course.length = place end
-  if failure then
-    local cause = self.failures[failure] or { status = failure, count = 0, first = index }
-    self.failures[failure], cause.count = cause, cause.count + 1
-  elseif cost then
-    self.ranked[#self.ranked + 1] = cost
-    if cost < course.best then course.steps[#course.steps + 1], course.best = index, cost end
+---Makes the function that adds a point. It runs a million times, so it calls nothing that it can do without.
+---A figure from another's store may be anything, and counts only if it can be ranked.
+---@param courses Course[]
+---@return fun(number: integer, rowid: integer, seconds: number?, failure: string?, cost: any, other: any)
+function tally.adder(courses)
+  local is_number = math.type
+  return function(number, rowid, seconds, failure, cost, other)
+    local course = courses[number]
+    local self, count = course.tally, course.count + 1
+    local index = self.count + 1
+    cost = not failure and cost and is_number(cost) and cost >= 0 and cost < LARGEST and cost or false
+    self.count, self.rowids[index], self.places[index], self.costs[index] = index, rowid, seconds or count, cost
+    course.count, course.last, course.has_seconds = count, index, seconds
+    if other and is_number(other) and other >= 0 and other < LARGEST then self.others[index] = other end
+    if failure then
+      local cause = self.failures[failure] or { status = failure, count = 0, first = index }
+      self.failures[failure], cause.count = cause, cause.count + 1
+    elseif cost and cost < course.best then
+      course.steps[#course.steps + 1], course.best = index, cost
+    end
   end
 end
 
 function Tally:finish()
-  table.sort(self.ranked)
+  local costs, ranked, count, least = self.costs, self.ranked, 0, math.huge
+  for index = 1, self.count do
+    local cost = costs[index]
+    if cost then
+      count = count + 1
+      ranked[count] = cost
+      if cost < least then self.best, least = index, cost end
+    end
+  end
+  table.sort(ranked)
 end
 
 ---At most `most` items, evenly spaced, with the first and the last among them.
@@ -76,7 +89,8 @@ end
 ---@param course Course
 ---@return number[][] places and costs
 function Tally:steps(course)
-  return tables.map(thin(course.steps, MOST_STEPS), function(index) return { self.places[index], self.costs[index] } end)
+  local steps = thin(course.steps, MOST_STEPS)
+  return tables.map(steps, function(index) return { self.places[index], self.costs[index] } end)
 end
 
 ---@return number?
@@ -90,23 +104,26 @@ end
 function Tally:histogram()
   local best, counts = self.ranked[1], {}
   if not best then return nil end
-  local function share(cost) return cost == best and 1 or best / cost end
-  local least = math.min(math.floor(10 * share(self.ranked[#self.ranked])) / 10, 0.9)
-  for bin = 1, BINS do counts[bin] = 0 end
-  local bin, width = BINS, (1 - least) / BINS
-  for _, cost in ipairs(self.ranked) do
-    while bin > 1 and share(cost) < least + (bin - 1) * width do bin = bin - 1 end
-    counts[bin] = counts[bin] + 1
+  local worst = self.ranked[#self.ranked]
+  local least = best >= 0.9 * worst and 0.9 or math.floor(10 * best / worst) / 10
+  local above = 0
+  for bin = BINS, 2, -1 do
+    counts[bin] = self:within(1 / (least + (bin - 1) * (1 - least) / BINS)) - above
+    above = above + counts[bin]
   end
+  counts[1] = #self.ranked - above
   return { least = least, counts = counts }
 end
 
 ---@param factor number
 ---@return integer how many points cost at most this many times the least
 function Tally:within(factor)
-  local ranked, count = self.ranked, 0
-  while ranked[count + 1] and ranked[count + 1] <= factor * ranked[1] do count = count + 1 end
-  return count
+  local ranked, low, high = self.ranked, 0, #self.ranked
+  while low < high do
+    local middle = (low + high + 1) // 2
+    if ranked[middle] <= factor * ranked[1] then low = middle else high = middle - 1 end
+  end
+  return low
 end
 
 ---@return { status: string, count: integer, first: integer }[] the commonest first
@@ -127,9 +144,9 @@ function Tally:front()
     if cost and other and (not best_at[cost] or other < others[best_at[cost]]) then best_at[cost] = index end
   end
   local front, least = {}, math.huge
-  for _, cost in ipairs(self.ranked) do
-    local index = best_at[cost]
-    if index and others[index] < least then front[#front + 1], least = index, others[index] --[[@as number]] end
+  for rank = 1, #self.ranked do
+    local index = best_at[self.ranked[rank]]
+    if index and others[index] < least then front[#front + 1], least = index, others[index] end
   end
   return front
 end
@@ -138,7 +155,8 @@ end
 ---@return integer[] so many points of the least cost, in no order
 function Tally:fastest(count)
   local limit, below, ties = self.ranked[math.min(count, #self.ranked)], {}, {}
-  for index, cost in ipairs(self.costs) do
+  for index = 1, self.count do
+    local cost = self.costs[index]
     if cost and cost < limit then below[#below + 1] = index end
     if cost == limit and #ties < count then ties[#ties + 1] = index end
   end

@@ -167,6 +167,7 @@ test_scripts = \
 	t/t2110-exchange.sh \
 	t/t2120-defaults.sh \
 	t/t2130-formats.sh \
+	t/t2140-report.sh \
 	t/t2500-own-kernels.sh \
 	t/t2600-programs.sh \
 	t/t3000-replay.sh \

@@ -32,17 +32,33 @@ end
 ---@field zero string? the scalar that is zero
 ---@field unverified boolean? any output will do, so long as nothing else is written
 
+---Random reals, each with its negative.
+---@param kind string of the word
+---@param random function
+---@return number[]
+local function opposite_reals(kind, random)
+  local reals = {}
+  for index = 1, PALETTE_SIZE // 2 do
+    local real = kind == "float" and random() or random(0, 127)
+    reals[2 * index - 1], reals[2 * index] = real, -real
+  end
+  return reals
+end
+
+---Samples are dealt from a pack, so that a palette has no bias. With one, a long sum would outgrow a short word.
 ---@param element Element
 ---@param integers integer[]
 ---@param reals boolean?
 ---@param random function
----@return any
-local function sample(element, integers, reals, random)
-  local kind = element.word.kind
-  return element:compose(function()
-    local value = reals and (kind == "float" and 2 * random() - 1 or random(-127, 127)) or integers[random(#integers)]
+---@return fun(): any
+local function dealer(element, integers, reals, random)
+  local kind, pack = element.word.kind, {}
+  local function deal()
+    if #pack == 0 then pack = reals and opposite_reals(kind, random) or tables.merge(integers) end
+    local value = table.remove(pack, random(#pack))
     return kind == "unsigned" and math.abs(value) or value
-  end)
+  end
+  return function() return element:compose(deal) end
 end
 
 ---The problem as a spec's functions see it on the host.
@@ -78,9 +94,9 @@ local function palettes(spec, buffer, s, recipe, random)
     return buffer.regions and math.max(-2, math.min(x, 2)) or x
   end)
   return tables.map(buffer.regions or ORDINARY, function(region)
-    local entries = {}
+    local entries, sample = {}, dealer(element, integers, recipe.reals, random)
     for index = 1, region.value and PALETTE_SIZE or 0 do
-      entries[index] = element:encode(region.value(sample(element, integers, recipe.reals, random), s))
+      entries[index] = element:encode(region.value(sample(), s))
     end
     return { where = region.where, bytes = table.concat(entries) }
   end)

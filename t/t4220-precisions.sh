@@ -57,6 +57,10 @@ check "a kernel that drops the low word of a float-float fails, whether of an in
     exits 0 hone verify square.lua -p ./float-float.lua --set DROP=nothing
 '
 
+test -z "${HONE_THOROUGH-}" || check "a long sum of test data fits in a half" '
+    hone bench xdot -p half --size n=16777216
+'
+
 # The manual's own test has axpy and gemm.
 for problem in xtrsv:n=150 ${HONE_THOROUGH:+xtrsm:m=70,n=20 xdot:n=300 xger:m=40,n=9 xgemv:m=40,n=30 xomatcopy:m=40,n=30}; do
     check "${problem%:*} is right in float-float, on a device without doubles" '

@@ -6,7 +6,7 @@ local tables = require "gen.tables"
 local csv = {}
 
 local SEPARATORS, MAX_LINES_ABOVE_HEADER, MAX_LINES_IN_A_ROW = { ",", ";", "\t", "|" }, 100, 100
-local ROWS_SAMPLED, VALUES_REMEMBERED = 5000, 10000
+local ROWS_SAMPLED, MAX_CAPTURES = 5000, 32
 
 ---@param text string
 ---@return string without spaces at its ends, unbreakable ones included
@@ -33,11 +33,7 @@ end
 ---@param separator string
 ---@return string[]? cells nothing if a quotation is not closed at the end of its cell
 local function split(row, separator)
-  local text, cells, position, pattern = row .. separator, {}, 1, "(.-)" .. separator
-  if row:find("^[#-{]*$") then -- most rows have no spaces or quotation marks
-    for cell in text:gmatch(pattern) do cells[#cells + 1] = cell end
-    return cells
-  end
+  local text, cells, position = row .. separator, {}, 1
   while position <= #text do
     local opening, quoted = text:match('^ *()"', position), nil
     if opening then quoted, position = quotation(text, opening) end
@@ -76,8 +72,6 @@ end
 ---@field line integer of the header
 ---@field separator string
 ---@field marks table<integer, string> the decimal mark of each column that has shown one
----@field values table<integer, table<string, Value>> what each column's texts have been read as
----@field remembered integer how many texts have been read; only the first few are kept
 local Sheet = {}
 Sheet.__index = Sheet
 
@@ -108,22 +102,35 @@ function Sheet:checked(cells, line, has_end)
   return cells
 end
 
+---Splits a line, with as many of those after it as its quotations take.
+---@param text string
+---@param line integer
+---@param has_end boolean
+---@param next_line function
+---@return string[]
+---@return boolean has_end
+function Sheet:split(text, line, has_end, next_line)
+  for _ = 1, MAX_LINES_IN_A_ROW do
+    local cells = split(text, self.separator)
+    if cells then return cells, has_end end
+    local more, _, ends = next_line()
+    if not more then break end
+    text, has_end = text .. "\n" .. more, ends
+  end
+  return mistake.fail("%s:%d: a quotation does not close at the end of its cell", self.path, line)
+end
+
 ---@return fun(): Cells?
 function Sheet:rows()
-  local next_line = lines_of(self.path)
+  local next_line, separator = lines_of(self.path), self.separator
   for _ = 1, self.line do next_line() end
+  -- Most rows have no spaces or quotation marks, and one match splits them.
+  local cell = '([^\1- "\127-\255' .. separator .. "]*)"
+  local plain = "^" .. cell:rep(math.min(#self.header, MAX_CAPTURES), separator) .. "$"
   return function()
     for text, line, has_end in next_line do
-      local cells, last = (text:byte() == 35 or text:find("^```")) and { "" } or split(text, self.separator), line
-      while not cells do
-        local more
-        more, last, has_end = next_line()
-        if not more or last - line == MAX_LINES_IN_A_ROW then
-          mistake.fail("%s:%d: a quotation does not close at the end of its cell", self.path, line)
-        end
-        text = text .. "\n" .. more
-        cells = split(text, self.separator)
-      end
+      local cells = (text:byte() == 35 or text:find("^```")) and { "" } or { text:match(plain) }
+      if not cells[1] then cells, has_end = self:split(text, line, has_end, next_line) end
       if not self:is_filler(cells) then return self:checked(cells, line, has_end) end
     end
   end
@@ -157,14 +164,8 @@ end
 ---@param column integer
 ---@return number|string
 function Sheet:value(row, column)
-  local text = row[column]
-  local value = self.values[column][text]
-  if value then return value end
-  value = self:number(row, column)
-  value = value and (math.tointeger(value) or value) or text
-  self.remembered = self.remembered + 1
-  if self.remembered <= VALUES_REMEMBERED then self.values[column][text] = value end
-  return value
+  local number = self:number(row, column)
+  return number and (math.tointeger(number) or number) or row[column]
 end
 
 ---@param sheet Sheet
@@ -188,10 +189,8 @@ function csv.open(path, is_header)
       local cells = split(text, separator)
       while cells and cells[#cells] == "" do cells[#cells] = nil end
       if cells and is_header(cells) then
-        return with_marks(setmetatable({
-          path = path, header = cells, line = line, separator = separator, marks = {}, remembered = 0,
-          values = tables.map(cells, function() return {} end),
-        }, Sheet))
+        local sheet = { path = path, header = cells, line = line, separator = separator, marks = {} }
+        return with_marks(setmetatable(sheet, Sheet))
       end
     end
   end

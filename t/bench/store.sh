@@ -65,7 +65,8 @@ write_file() {
 
 import() {
     fill "${1-1000000}" 1
-    test $# -gt 1 && shift || set -- hone plain-csv csv t4 kernel-tuner clblast
+    test $# -gt 1 || set -- - hone plain-csv csv t4 kernel-tuner clblast
+    shift
     for format; do
         write_file "$format"
         measure "import $format, $(($(wc -c <file) / 1000000)) MB" env HONE_HOME=other hone import --store-only file

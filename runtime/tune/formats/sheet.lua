@@ -9,6 +9,7 @@ local tables = require "gen.tables"
 
 local sheets = {}
 
+local VALUES_REMEMBERED = 1000
 local SWITCHES = { ["true"] = true, ["false"] = false }
 
 -- What `hone export` writes after the time, and before the figures.
@@ -62,24 +63,36 @@ local function parameter_columns(sheet, timed)
   return #before < #all and settle_the_time(sheet, before, timed) and before or all
 end
 
+---What a column's texts stand for. A parameter has few values, so the first few are remembered.
+---@param sheet Sheet
+---@param column integer
+---@return table<string, Value> known
+---@return fun(row: Cells): Value? read for any other
+local function column_reader(sheet, column)
+  local known, room = {}, VALUES_REMEMBERED
+  return known, function(row)
+    local text = row[column]
+    local value = SWITCHES[text:lower()]
+    if value == nil and text ~= "" then value = sheet:value(row, column) end
+    if room > 0 then known[text], room = value, room - 1 end
+    return value
+  end
+end
+
 ---@param sheet Sheet
 ---@param columns integer[]
 ---@return fun(row: Cells): Values
 local function reader_of(sheet, columns)
-  local named = {}
+  local named, known, read = {}, {}, {}
   for _, column in ipairs(columns) do
     local heading = sheet.header[column]
     local name = heading:upper() == "FORM" and "FORM" or heading
     if named[name] then mistake.fail("%s:%d: two columns are called %s", sheet.path, sheet.line, heading) end
-    named[name] = column
+    named[name], known[column], read[column] = column, column_reader(sheet, column)
   end
   return function(row)
     local values = {}
-    for name, column in pairs(named) do
-      local cell = sheet:value(row, column)
-      local switch = SWITCHES[type(cell) == "string" and cell:lower()]
-      if switch ~= nil or cell ~= "" then values[name] = switch == nil and cell or switch end
-    end
+    for name, column in pairs(named) do values[name] = known[column][row[column]] or read[column](row) end
     return values
   end
 end

@@ -39,8 +39,7 @@ local row_schema = {
 ---@param source Source
 ---@return Row[]
 function db.read(source)
-  local content, message, line = json.decode(source.text)
-  if not content then mistake.fail("%s:%d: %s", source.path, line, message) end
+  local content = files.json(source)
   local function check(where, value, schema, what)
     local problem = sandbox.mismatch(value, schema, what)
     if problem then mistake.fail("%s: %s", where, problem) end

@@ -1,5 +1,6 @@
 -- Reading and writing files. The shipped specs, templates and rows are embedded in the program.
 local embedded = require "native.embedded"
+local json = require "native.json"
 local mistake = require "gen.mistake"
 local native = require "native.files"
 local tables = require "gen.tables"
@@ -62,6 +63,23 @@ function files.on_disk(path, limit)
   if not text then return nil, message end
   if text:find("\0", 1, true) then mistake.fail("%s:1: this is not UTF-8 text; save it as UTF-8", path) end
   return { path = path, text = plain(text), shipped = false }
+end
+
+---Opens a file that is too large to read at once, past any byte-order mark.
+---@param path string
+---@return file*
+function files.open_text(path)
+  local file = mistake.check(io.open(path, "rb"))
+  if not file:seek("set") then mistake.fail("%s: this is read more than once, so it cannot be a pipe", path) end
+  if file:read(3) ~= "\239\187\191" then file:seek("set") end
+  return file
+end
+
+---@param source Source
+---@return table
+function files.json(source)
+  local content, message, line = json.decode(source.text)
+  return content or mistake.fail("%s:%d: %s", source.path, line, message)
 end
 
 ---Whether a name on the command line means a file, as opposed to something shipped.

@@ -129,6 +129,18 @@ function mistake.with_traceback(problem)
   return mistake.is(problem) and problem or debug.traceback(tostring(problem), 2)
 end
 
+---Like pcall, but only a mistake is caught.
+---@param action function
+---@param ... any
+---@return any result
+---@return string? message of a mistake
+function mistake.attempt(action, ...)
+  local done, result = xpcall(action, mistake.with_traceback, ...)
+  if done then return result end
+  if not mistake.is(result) then error(result, 0) end
+  return nil, tostring(result)
+end
+
 ---Runs a whole program.
 ---@param name string
 ---@param program fun(): integer?

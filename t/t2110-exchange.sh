@@ -100,7 +100,7 @@ check "the store of another shard merges, and its row replaces a slower one but 
     test "$(listed point --points | wc -w)" = 5
     rm -r home
     cp -r "$scratch/b" home
-    hone import "$scratch/a/store.sqlite"
+    hone import "$scratch/a"
     test "$(chosen parameters.PASSES) $(chosen other_driver)" = "1 0"
     test "$(store "SELECT DISTINCT verdict FROM offers")" = slower
 '

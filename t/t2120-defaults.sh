@@ -83,6 +83,17 @@ check "the smallest values move to the nearest valid configuration" '
     never_says defaults "PASSES=1,WGS=1"
 '
 
+check "configure takes a part of the name of a device, and lists the files if none has it" '
+    with GPU NVIDIA SM7.0 "Tesla V100" 8:1
+    with GPU AMD "" "Radeon VII" 8:1
+    export_rows
+    choose() { sh "$top_srcdir/build-aux/devices.sh" . "$@"; }
+    test "$(choose v100) $(choose all)" = "db/nvidia-tesla-v100.json db"
+    test -z "$(choose)"
+    exits 1 choose v100 json
+    says err db/amd-radeon-vii.json
+'
+
 needs device
 
 check "valid results of another tool are where a search starts" '

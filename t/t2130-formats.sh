@@ -174,6 +174,14 @@ check "an exported sheet that was saved in another encoding is refused, with the
     says err "latin.csv:3: this is not UTF-8"
 '
 
+check "a sheet reads the same with any line ends, and a cell may span lines" '
+    for end in "\n" "\r\n" "\r"; do
+        printf "Runs${end}A,B,time_ms${end}1,\"x${end}y\",2.5${end}${end}2,z,1" >runs.csv
+        rm -rf home && hone import runs.csv
+        test "$(listed A,B --points)" = "2,z 1,\"x y\""
+    done
+'
+
 check "a format for one problem needs a folder for several" '
     hone import --store-only "$scratch/tuner.json" "$scratch/cache.json"
     exits 2 hone export --format t4 -o one.json

@@ -1,6 +1,6 @@
 -- Sections: the objects of a T1 file. They check each field as it is read, and know roughly which line it is on.
 local formula = require "gen.t1.formula"
-local json = require "native.json"
+local files = require "gen.files"
 local mistake = require "gen.mistake"
 local tables = require "gen.tables"
 
@@ -19,8 +19,7 @@ local TYPES = { string = "a string", number = "a number", table = "an object or 
 ---@param source Source
 ---@return Section
 function section.of_file(source)
-  local fields, message, line = json.decode(source.text)
-  if not fields then mistake.fail("%s:%d: %s", source.path, line, message) end
+  local fields = files.json(source)
   return setmetatable({ source = source, fields = fields, title = "a T1 file", start = 1 }, Section)
 end
 

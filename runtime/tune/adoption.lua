@@ -72,19 +72,17 @@ end
 ---@return string verdict "untried" if the problem could not be run at all, which may be different another time
 ---@return string? why
 function adoption.try(lab, spec, offer)
-  local overall = "slower"
+  local overall, why = "slower", nil
   for _, row in ipairs(offers.fitted(spec, offer)) do
-    local ran, outcome = pcall(lab.pool.run, lab.pool, function(worker) return { try(worker, lab, spec, row) } end)
-    if not ran and not mistake.is(outcome) then error(outcome, 0) end
-    if not ran then return "untried", tostring(outcome) end
-    overall = outcome[1] == "slower" and overall or outcome[1]
-    if overall ~= "slower" and overall ~= "adopted" then
-      lab.store:put_verdict(offer.rowid, overall)
-      return overall, outcome[2]
-    end
+    local outcome, message = mistake.attempt(lab.pool.run, lab.pool, function(worker)
+      return { try(worker, lab, spec, row) }
+    end)
+    if not outcome then return "untried", message end
+    if outcome[1] ~= "slower" then overall, why = outcome[1], outcome[2] end
+    if overall ~= "slower" and overall ~= "adopted" then break end
   end
   lab.store:put_verdict(offer.rowid, overall)
-  return overall
+  return overall, why
 end
 
 return adoption

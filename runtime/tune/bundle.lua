@@ -79,10 +79,7 @@ function bundle.refresh(store, spec)
     groups[key] = tables.append(groups[key] or {}, { row })
   end
   -- A spec that has gone, or is being edited, must not get in the way of commands about others.
-  for _, rows in tables.sorted(groups) do
-    local refreshed, problem = pcall(refresh_one, rows)
-    if not refreshed and not mistake.is(problem) then error(problem, 0) end
-  end
+  for _, rows in tables.sorted(groups) do mistake.attempt(refresh_one, rows) end
 end
 
 return bundle

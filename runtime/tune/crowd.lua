@@ -113,42 +113,63 @@ end
 ---@field new_defaults boolean? whether to drop the defaults that there are, imported ones too
 ---@field wanted? fun(row: Row): boolean which of the store's rows count
 
+---@class Place what holds a device and problem
+---@field row Row? complete, unless it does not fit the spec
+---@field written Row as it goes into db/, where a row stays as it was written
+
+---@param places table<string, Place> by key
+---@param spec Spec
+---@param row Row
+---@param replaces fun(new: Row, old: Row): any
+local function place(places, spec, row, replaces)
+  local fitted, is_settled = offers.fitted(spec, row), row.where ~= nil
+  for _, each in ipairs(is_settled and { fitted[1] or row } or fitted) do
+    local old = places[db.key(each)]
+    if not (old and old.row) or replaces(each, old.row) then
+      places[db.key(each)] = { row = fitted[1] and each, written = is_settled and row or each }
+    end
+  end
+end
+
+---@return boolean
+local function always()
+  return true
+end
+
+---A default from times outranks any that is imported, and that one a default from the smallest values.
+---@param new Row
+---@param old Row
+---@return any
+local function offer_replaces(new, old)
+  return not old.slowdown and (old.devices or offers.precedes(new, old))
+end
+
 ---@param store Store
 ---@param spec Spec
 ---@param settled Row[] from db/, of any spec
 ---@param options CrowdOptions
 ---@return Row[] in order; a settled row that does not fit is among them unless it was replaced
 function crowd.rows(store, spec, settled, options)
-  local by_key = {}
-  local function add(rows, replaces)
-    for _, row in ipairs(rows) do
-      local counts = row.precision == spec.precision.name and not (options.new_defaults and db.is_default(row))
-        and row.device.type ~= offers.UNKNOWN and (row.where or not options.wanted or options.wanted(row))
-      local fitted = counts and offers.fitted(spec, row) or {}
-      -- What is in db/ stays as it is written, under the key that it has when it is complete.
-      if counts and row.where then fitted = { fitted[1] or row } end
-      for _, each in ipairs(fitted) do
-        local old = by_key[db.key(each)]
-        if not old or not old.fits or replaces(each, old.row) then
-          by_key[db.key(each)] = { row = each, written = row.where and row or each, fits = each ~= row }
-        end
-      end
-    end
+  local places, shipped, wanted = {}, stores.is_shipped(spec) and 1 or 0, options.wanted or always
+  local function counts(row)
+    return row.kernel == spec.name and row.precision == spec.precision.name and row.device.type ~= offers.UNKNOWN
+      and not (options.new_defaults and db.is_default(row))
   end
-  local function always() return true end
-  local function is_for_spec(row) return row.shipped == (stores.is_shipped(spec) and 1 or 0) end
-  add(tables.filter(settled, function(row) return row.kernel == spec.name end), always)
-  add(tables.filter(offers.list(store, spec.name), function(row)
-    return is_for_spec(row) or not offers.is_hones(row.origin)
-  end), function(new, old) return not old.slowdown and (old.devices or offers.precedes(new, old)) end)
-  add(tables.filter(bundle.rows_of(store:rows(), spec), function(row) return not row.origin end), always)
+  for _, row in ipairs(tables.filter(settled, counts)) do place(places, spec, row, always) end
+  for _, row in ipairs(tables.filter(offers.list(store, spec.name), counts)) do
+    local is_for_spec = row.shipped == shipped or not offers.is_hones(row.origin)
+    if is_for_spec and wanted(row) then place(places, spec, row, offer_replaces) end
+  end
+  for _, row in ipairs(bundle.rows_of(store:rows(), spec)) do
+    if not row.origin and wanted(row) then place(places, spec, row, always) end
+  end
 
-  local fitting = tables.map(tables.keys(by_key), function(key) return by_key[key].fits and by_key[key].row end)
+  local fitting = tables.map(tables.keys(places), function(key) return places[key].row end)
   for _, row in ipairs(compute_defaults(store, spec, fitting)) do
-    local old = by_key[db.key(row)]
-    if not old or not old.fits or defaults.supersedes(row, old.row) then by_key[db.key(row)] = { written = row } end
+    local old = places[db.key(row)]
+    if not (old and old.row) or defaults.supersedes(row, old.row) then places[db.key(row)] = { written = row } end
   end
-  return tables.map(tables.keys(by_key), function(key) return by_key[key].written end)
+  return tables.map(tables.keys(places), function(key) return places[key].written end)
 end
 
 ---What a table of the spec holds: its own precision's rows, and the shipped ones that it may borrow.

@@ -1,5 +1,6 @@
 -- CSV, as people and spreadsheets save it: any common separator and decimal mark, a title above the header,
 -- empty rows, comments, and a row of totals. A file is read a row at a time, and may have any size.
+local files = require "gen.files"
 local mistake = require "gen.mistake"
 local tables = require "gen.tables"
 
@@ -51,8 +52,7 @@ end
 ---@return fun(): string?, integer, boolean
 local function lines_of(path)
   return coroutine.wrap(function()
-    local file <close>, number = mistake.check(io.open(path, "rb")), 0
-    if file:read(3) ~= "\239\187\191" then file:seek("set") end
+    local file <close>, number = files.open_text(path), 0
     for text in file:lines("L") do
       if text:find("\0", 1, true) then mistake.fail("%s:%d: this is not UTF-8 text", path, number + 1) end
       local start = 1

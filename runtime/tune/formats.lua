@@ -49,8 +49,7 @@ local HEAD_BYTES = 1 << 16
 ---@param path string
 ---@return string
 function formats.head(path)
-  local file <close> = mistake.check(io.open(path, "rb"))
-  if not file:seek("set") then mistake.fail("%s: this is read more than once, so it cannot be a pipe", path) end
+  local file <close> = files.open_text(path)
   return file:read(HEAD_BYTES) or ""
 end
 
@@ -85,7 +84,7 @@ function formats.open(path)
   if files.absolute(path .. "/.") then
     return { tool = "CK", paths = ck.paths(path), read = function(sink) ck.read(path, sink) end }
   end
-  local head, reader = formats.head(path):gsub("^\239\187\191", ""), { paths = { path } }
+  local head, reader = formats.head(path), { paths = { path } }
   if head:find("^\31\139") then mistake.fail("%s is compressed; unpack it first", path) end
   if head:find("\0", 1, true) then mistake.fail("%s:1: this is not UTF-8 text; save it as UTF-8", path) end
   if head:find("^%s*{") or path:lower():find("%.json$") then

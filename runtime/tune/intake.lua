@@ -15,8 +15,7 @@ local intake = {}
 local function hash_files(paths)
   local hash = files.hash("")
   for _, path in ipairs(paths) do
-    local file <close> = mistake.check(io.open(path, "rb"))
-    if file:read(3) ~= "\239\187\191" then file:seek("set") end
+    local file <close> = files.open_text(path)
     for chunk in file:lines(1 << 20) do
       hash = files.hash(chunk:find("\r", 1, true) and chunk:gsub("\r", "") or chunk, hash)
     end

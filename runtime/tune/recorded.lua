@@ -9,6 +9,8 @@ local tables = require "gen.tables"
 
 local recorded = {}
 
+local MAX_RECORDS = 2000000
+
 ---@param record Record
 ---@param first Record of the same form
 local function check_parameters(record, first)
@@ -43,17 +45,16 @@ end
 ---@param id string or the start of one
 ---@return Record[]
 local function from_store(id)
-  local store = stores.exists() and stores.open()
-  local found = store and store:run("SELECT id FROM experiments WHERE instr(id, :id) = 1", { id = id:lower() }) or {}
-  if #found > 1 then mistake.fail("%s starts the ids of %d experiments; give more of it", id, #found) end
-  if #found == 0 then mistake.fail("%s: there is no such file, and no such experiment in the store", id) end
-  ---@cast store Store
+  local store = stores.open_to_read()
+  local found = store:find("experiments", id)
+    or mistake.fail("%s: there is no such file, and no such experiment in the store", id)
   return tables.map(store:run([[
     SELECT points.id, parameters, status, time_ms, max(points.rowid)
     FROM experiments AS chosen JOIN experiments
       USING (kernel, precision, modes, sizes, spec_hash, device_type, vendor, architecture, device, driver)
     JOIN points ON experiment = experiments.id
-    WHERE chosen.id = :id AND (spec_hash != '' OR experiments.id = :id) GROUP BY parameters]], found[1]), function(row)
+    WHERE chosen.id = :id AND (spec_hash != '' OR experiments.id = :id) GROUP BY parameters]],
+    { id = found }), function(row)
     return { where = "point " .. row.id, values = stores.map(row.parameters), ms = row.time_ms, status = row.status }
   end)
 end
@@ -65,6 +66,7 @@ local function read_records(name)
   local records = {}
   formats.open(name).read {
     point = function(_, record)
+      if #records == MAX_RECORDS then mistake.fail("%s: a replay is limited to %d results", name, MAX_RECORDS) end
       records[#records + 1] = { where = record.where, values = record.values, ms = record.ms, status = record.status }
     end,
     row = function() mistake.fail("%s has rows, but no space to replay", name) end,

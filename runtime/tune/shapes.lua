@@ -2,7 +2,6 @@
 local csv = require "runtime.tune.csv"
 local files = require "gen.files"
 local forms = require "gen.form"
-local json = require "native.json"
 local mistake = require "gen.mistake"
 local precisions = require "gen.precision"
 local problems = require "runtime.tune.problem"
@@ -106,8 +105,7 @@ end
 ---@param tally Tally
 ---@param source Source
 local function read_json(tally, source)
-  local list, message, line = json.decode(source.text)
-  if not list then mistake.fail("%s:%d: %s", source.path, line, message) end
+  local list = files.json(source)
   local position = 0
   for _, item in ipairs(list) do
     position = source.text:find("{", position + 1, true) or position

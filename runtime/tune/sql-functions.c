@@ -17,16 +17,13 @@ static bool is_utf8(const unsigned char *text, int size)
     return ascii == size || rest;
 }
 
-/* is_text(values...): whether each is UTF-8 text */
-static void is_text(sqlite3_context *context, int count, sqlite3_value **values)
+/* is_text(value): whether it is UTF-8 text */
+static void is_text(sqlite3_context *context, int arguments, sqlite3_value **values)
 {
-    bool all = true;
-    for (int i = 0; all && i < count; i++) {
-        const unsigned char *text =
-            sqlite3_value_type(values[i]) == SQLITE_TEXT ? sqlite3_value_text(values[i]) : NULL;
-        all = text && is_utf8(text, sqlite3_value_bytes(values[i]));
-    }
-    sqlite3_result_int(context, all);
+    (void)arguments;
+    const unsigned char *text =
+        sqlite3_value_type(*values) == SQLITE_TEXT ? sqlite3_value_text(*values) : NULL;
+    sqlite3_result_int(context, text && is_utf8(text, sqlite3_value_bytes(*values)));
 }
 
 static int compare_numbers(const void *first, const void *second)
@@ -83,7 +80,7 @@ int add_sql_functions(sqlite3 *db)
         int arguments;
         void (*function)(sqlite3_context *, int, sqlite3_value **);
     } functions[] = {
-        {"is_text", -1, is_text}, {"statistic", 2, statistic}, {"integer_member", 2, integer_member}};
+        {"is_text", 1, is_text}, {"statistic", 2, statistic}, {"integer_member", 2, integer_member}};
     int code = SQLITE_OK;
     for (size_t i = 0; code == SQLITE_OK && i < sizeof functions / sizeof *functions; i++)
         code = sqlite3_create_function(db, functions[i].name, functions[i].arguments, SQLITE_UTF8, NULL,

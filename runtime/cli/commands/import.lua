@@ -3,8 +3,9 @@ local common = require("runtime.cli.options").common
 local db = require "gen.db"
 local devices = require "runtime.tune.devices"
 local exchange = require "runtime.tune.exchange"
-local forms = require "gen.form"
+local files = require "gen.files"
 local formats = require "runtime.tune.formats"
+local forms = require "gen.form"
 local intake = require "runtime.tune.intake"
 local mistake = require "gen.mistake"
 local offers = require "runtime.tune.offer"
@@ -22,24 +23,12 @@ local function say(format, ...)
   io.stderr:write(output.printable(format:format(...)), "\n")
 end
 
----@param action function
----@param ... any
----@return any result
----@return string? message of a mistake
-local function attempt(action, ...)
-  local done, result = xpcall(action, function(problem)
-    return mistake.is(problem) and problem or debug.traceback(tostring(problem), 2)
-  end, ...)
-  if done then return result end
-  if not mistake.is(result) then error(result, 0) end
-  return nil, tostring(result)
-end
-
 ---@param store Store
 ---@param path string
 ---@param labels About
 ---@return table what was new
 local function import_file(store, path, labels)
+  if files.absolute(path .. "/store.sqlite") then path = path .. "/store.sqlite" end
   local before, head = store:counts(), formats.head(path)
   if head ~= "" and exchange.MAGIC:find(head:sub(1, #exchange.MAGIC), 1, true) == 1 then
     exchange.import(store, path)
@@ -58,7 +47,9 @@ end
 ---@param given table
 ---@return table
 local function try_offer(store, pool, offer, device, given)
-  local spec, reason = attempt(function() return mistake.check(owner.spec(store, offer, given.spec)) end)
+  local spec, reason = mistake.attempt(function()
+    return mistake.check(owner.spec(store, offer, given.spec))
+  end)
   local verdict = "untried"
   if spec and not offers.fitted(spec, offer)[1] then
     reason = select(2, spec:complete_sizes(offer.sizes)) or select(2, spec:complete_modes(offer.modes))
@@ -89,7 +80,7 @@ local function try_offers(store, given)
     return not (offer.verdict or db.is_default(offer) or offer.device.type == offers.UNKNOWN)
   end)
   local pool = pools.new(given.verbose)
-  local here = #pending > 0 and attempt(devices.list, pool) or {}
+  local here = #pending > 0 and mistake.attempt(devices.list, pool) or {}
   return tables.map(pending, function(offer)
     local device = tables.filter(here, function(each)
       return each.identity.type == offer.device.type and each.identity.name == offer.device.name
@@ -107,7 +98,7 @@ local function run(given)
     device = { name = given.device }, tags = given.tag,
   }
   for index, path in ipairs(given) do
-    local added, message = attempt(import_file, store, path, labels)
+    local added, message = mistake.attempt(import_file, store, path, labels)
     results[index] = tables.merge(added, {
       file = output.printable(path), error = message and output.printable(message),
     })

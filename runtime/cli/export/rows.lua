@@ -57,19 +57,12 @@ local function renewed(query, settled, new_defaults)
   return rows, next(subjects) ~= nil
 end
 
----@param query Query
----@param given table
----@return Report
-return function(query, given)
-  local folder = given.output or "db"
-  if not given.output and not files.absolute(folder) then
-    mistake.usage("there is no db/ here: run this at the top of Hone's source, or give -o DIR")
-  end
-  local settled, path_of = read_folder(folder)
-  local rows, has_news = renewed(query, settled, given.new_defaults)
-  if not has_news or #rows == 0 then
-    mistake.fail("there are no rows that fit a shipped kernel; run `hone tune` or `hone import` first")
-  end
+---Writes the files whose rows have changed, and removes those left without any.
+---@param rows Row[]
+---@param folder string
+---@param path_of table<string, string> the devices' present files
+---@return string[] paths
+local function rewrite(rows, folder, path_of)
   local rows_in, outputs, emptied = {}, {}, {}
   for _, path in pairs(path_of) do rows_in[path] = {} end
   for _, row in ipairs(db.merge({}, rows)) do
@@ -83,7 +76,23 @@ return function(query, given)
   end
   files.write_all(outputs)
   for _, path in ipairs(emptied) do mistake.check(os.remove(path)) end
-  local paths = tables.append(tables.keys(outputs), emptied)
+  return tables.append(tables.keys(outputs), emptied)
+end
+
+---@param query Query
+---@param given table
+---@return Report
+return function(query, given)
+  local folder = given.output or "db"
+  if not given.output and not files.absolute(folder) then
+    mistake.usage("there is no db/ here: run this at the top of Hone's source, or give -o DIR")
+  end
+  local settled, path_of = read_folder(folder)
+  local rows, has_news = renewed(query, settled, given.new_defaults)
+  if not has_news or #rows == 0 then
+    mistake.fail("there are no rows that fit a shipped kernel; run `hone tune` or `hone import` first")
+  end
+  local paths = rewrite(rows, folder, path_of)
   return {
     text = ("%d rows in %s; %s\n"):format(#rows, folder,
       #paths == 0 and "nothing changed" or "changed " .. table.concat(paths, ", ")),

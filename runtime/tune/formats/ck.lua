@@ -1,7 +1,6 @@
 -- Collective Knowledge's experiment folders. A point's recordings are the files ckp-UID.NNNN.json.
 local fields = require "runtime.tune.formats.fields"
 local files = require "gen.files"
-local json = require "native.json"
 local mistake = require "gen.mistake"
 local rigs = require "runtime.tune.rig"
 local tables = require "gen.tables"
@@ -34,20 +33,13 @@ function ck.paths(folder)
   return paths
 end
 
----@param source Source
----@return table
-local function decode(source)
-  local document, message, line = json.decode(source.text)
-  return document or mistake.fail("%s:%d: %s", source.path, line, message)
-end
-
 ---A board's serial number is among CK's features, so only these few are taken.
 ---@param folder string
 ---@param first table a recording
 ---@return About
 local function about_of(folder, first)
   local source = files.on_disk(folder .. "/.cm/meta.json")
-  local meta = source and decode(source)
+  local meta = source and files.json(source)
   local function choice(name) return fields.text(fields.at(first, "choices", name)) end
   local function feature(...) return fields.text(fields.at(first, "features", "platform", ...)) end
   return {
@@ -93,7 +85,7 @@ end
 local function read_experiment(folder, sink)
   local records, by_point, names, about = {}, {}, {}, nil
   for _, path in ipairs(recordings_in(folder)) do
-    local recording, point = decode(mistake.check(files.on_disk(path))), path:match("(%x+)%.%d+%.json$")
+    local recording, point = files.json(mistake.check(files.on_disk(path))), path:match("(%x+)%.%d+%.json$")
     about = about or about_of(folder, recording)
     if not by_point[point] then
       by_point[point] = { where = path, values = choices_of(path, recording), timings = {}, figures = {} }

@@ -1,4 +1,5 @@
 -- A JSON object in a file of any size: its small members are decoded at once, and its long ones an item at a time.
+local files = require "gen.files"
 local json = require "native.json"
 local mistake = require "gen.mistake"
 
@@ -85,8 +86,7 @@ end
 ---@return Document
 function document.open(path, file)
   local self = setmetatable({ path = path, fields = {}, starts = {} }, Document)
-  self.file = file or mistake.check(io.open(path, "rb"))
-  if self.file:read(3) ~= "\239\187\191" then self.file:seek("set") end
+  self.file = file or files.open_text(path)
   if self:peek() ~= "{" then self:fail("expected a JSON object") end
   self:walk(function(key)
     if self.fields[key] ~= nil or self.starts[key] then self:fail(("there are two members called %s"):format(key)) end

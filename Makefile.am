@@ -27,7 +27,7 @@ endif
 
 ## The generator. Its Lua, and the shipped specs, templates and rows, are embedded in it.
 
-libgen_a_SOURCES = gen/host.h gen/host.c gen/files.c gen/json.c gen/options.c gen/space.c
+libgen_a_SOURCES = gen/host.h gen/host.c gen/files.c gen/json.c gen/leash.c gen/options.c gen/space.c
 nodist_libgen_a_SOURCES = generated/generator_files.c
 
 hone_gen_SOURCES = gen/main.c
@@ -163,6 +163,7 @@ test_scripts = \
 	t/t2010-store.sh \
 	t/t2020-campaigns.sh \
 	t/t2030-scale-out.sh \
+	t/t2040-faults.sh \
 	t/t2100-show.sh \
 	t/t2110-exchange.sh \
 	t/t2120-defaults.sh \
@@ -193,7 +194,12 @@ LDADD = t/libharness.a libhone.la $(OPENCL_LIBS) -ldl
 t_t1040_selection_LDADD = t/libharness.a generated/hone_routines.lo libruntime.la
 t_t1050_search_LDADD = t/libharness.a libruntime.la
 
-check_LIBRARIES = t/libharness.a
+check_PROGRAMS += t/t1080-faults
+t_t1080_faults_LDADD = t/libharness.a generated/hone_routines.lo t/libfaulty.a $(OPENCL_LIBS)
+t_libfaulty_a_SOURCES = $(libruntime_la_SOURCES) t/faulty.h
+t_libfaulty_a_CPPFLAGS = $(AM_CPPFLAGS) -include $(srcdir)/t/faulty.h
+
+check_LIBRARIES = t/libharness.a t/libfaulty.a
 t_libharness_a_SOURCES = t/harness.h t/harness.c t/product.h t/product.c t/spy.h t/spy.c t/bench/null-driver.c
 nodist_t_libharness_a_SOURCES = generated/chain.c generated/twice.c
 
@@ -208,7 +214,7 @@ generated/fixtures.stamp: hone$(EXEEXT) t/fixtures/chain.lua t/fixtures/chain.cl
 	$(AM_V_at)$(generate_fixture) $(srcdir)/t/fixtures/twice.lua --candidates all && touch $@
 generated/chain.c generated/twice.c: generated/fixtures.stamp ;
 $(t_libharness_a_OBJECTS) $(t_t1020_plans_OBJECTS) $(t_t1030_cache_OBJECTS) $(t_t1040_selection_OBJECTS) \
-	$(t_t1050_search_OBJECTS): generated/fixtures.stamp
+	$(t_t1050_search_OBJECTS) $(t_t1080_faults_OBJECTS): generated/fixtures.stamp
 
 check_PROGRAMS += t/t4310-residuals
 t_t4310_residuals_LDADD = $(LDADD) -lm

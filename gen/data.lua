@@ -1,6 +1,7 @@
 -- Test data. A buffer is filled from palettes of 256 encoded elements, so the library can make and compare
 -- data in a precision that it knows nothing of, and a reference can tell any element without being sent it.
 local expression = require "gen.expression"
+local leash = require "native.leash"
 local mistake = require "gen.mistake"
 local sandbox = require "gen.sandbox"
 local tables = require "gen.tables"
@@ -118,6 +119,7 @@ local function contents(spec, buffer, s)
     mistake.raise("a function can fill at most %d MiB", MAX_CONTENTS >> 20)
   end
   for number = 0, count - 1 do
+    leash.step()
     local value = given(s, number % rows, number // rows % columns, number // rows // columns)
     if value == nil then mistake.raise("the function that fills %s must return a number", buffer.name) end
     run[#run + 1] = element:encode(value)

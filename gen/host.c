@@ -9,11 +9,10 @@ struct invocation {
     char **argv;
 };
 
-static const luaL_Reg generator_modules[] = {{"native.files", luaopen_native_files},
-                                             {"native.json", luaopen_native_json},
-                                             {"native.options", luaopen_native_options},
-                                             {"native.space", luaopen_native_space},
-                                             {NULL, NULL}};
+static const luaL_Reg generator_modules[] = {
+    {"native.files", luaopen_native_files}, {"native.json", luaopen_native_json},
+    {"native.leash", luaopen_native_leash}, {"native.options", luaopen_native_options},
+    {"native.space", luaopen_native_space}, {NULL, NULL}};
 
 /* Adds each file's text, by path, to the table on top of the stack. */
 static void add_files(lua_State *L, const struct embedded_file *file)

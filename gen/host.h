@@ -27,6 +27,7 @@ int host_run(const struct host_program *program, int argc, char **argv);
 
 int luaopen_native_files(lua_State *L);
 int luaopen_native_json(lua_State *L);
+int luaopen_native_leash(lua_State *L);
 int luaopen_native_options(lua_State *L);
 int luaopen_native_space(lua_State *L);
 

@@ -1,5 +1,7 @@
 -- Errors that are the user's to mend. They print as a plain message, most often `file:line: message`;
 -- any other error is a fault in Hone and prints with a traceback.
+local leash = require "native.leash"
+
 local mistake = {}
 
 ---@class Mistake
@@ -9,7 +11,7 @@ local mistake = {}
 local Mistake = { __tostring = function(self) return self.message end }
 
 ---@type table<string, boolean>
-local users_chunks = {}
+local users_chunks = leash.users_chunks
 
 ---@param format string
 ---@param ... any
@@ -117,7 +119,13 @@ function mistake.protect(where, context, action, ...)
     end
     return problem
   end
+  local was_held = leash.hold(true)
   local results = table.pack(xpcall(action, explain, ...))
+  leash.hold(was_held)
+  -- Lua calls no handler when memory runs out.
+  if not results[1] and results[2] == "not enough memory" then
+    results[2] = explain("this takes more than 1 GiB of memory; does a loop never end?")
+  end
   if not results[1] then error(results[2], 0) end
   return table.unpack(results, 2, results.n)
 end

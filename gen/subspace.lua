@@ -1,4 +1,5 @@
 -- One form's part of a space. A code is a mixed-radix number, with a digit for each of the form's parameters.
+local leash = require "native.leash"
 local mistake = require "gen.mistake"
 local new_grid = require "native.space"
 local sandbox = require "gen.sandbox"
@@ -56,7 +57,9 @@ local function tracer(subspace, modes)
   }
   return function(number, at)
     code, reads = at, {}
+    local was_held = leash.hold(true)
     local ran, holds = pcall(subspace.form.constraints[number], setmetatable({}, traced))
+    leash.hold(was_held)
     -- An error, such as a division by zero, counts only where the earlier constraints hold.
     if not ran then subspace.form:broken_constraint(subspace:decode(at), modes, number) end
     return holds, reads

@@ -156,12 +156,12 @@ static void closing_early(void)
     close_rig(&rig);
 }
 
-/* Two threads share a queue, and the others have their own. */
+/* Four threads share a queue, and the others have their own. */
 static void run_in_thread(int number)
 {
     cl_command_queue queue =
-        number < 2 ? rig.queue : new_queue(&rig, number % 2 ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
-    for (int round = 0; round < (is_thorough() ? 30 : 3); round++)
+        number < 4 ? rig.queue : new_queue(&rig, number % 2 ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
+    for (int round = 0; round < (is_thorough() ? 10 : 1); round++)
         run_many(queue);
     if (queue != rig.queue)
         clReleaseCommandQueue(queue);
@@ -170,7 +170,7 @@ static void run_in_thread(int number)
 static void threads(void)
 {
     rig = open_rig(NULL, UNCACHED);
-    in_threads(5, run_in_thread);
+    in_threads(16, run_in_thread);
     close_rig(&rig);
 }
 
@@ -247,7 +247,7 @@ int main(int argc, char **argv)
     check("a call, even an empty one, waits for its list, and the host does not", wait_lists);
     check("a call that is held up does not hold up another through scratch memory", no_false_dependency);
     check("a call completes after its handle is closed", closing_early);
-    check("threads share a handle", threads);
+    check("sixteen threads share a handle", threads);
     check("scratch memory is reused where that is safe, and outgrown blocks are freed", scratch_is_reused);
     check("in-order queues keep their own scratch memory, and need no events for it", queues_take_turns);
     check("hone_prepare builds a plan and its callees, and runs nothing", preparing);

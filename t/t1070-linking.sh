@@ -49,6 +49,12 @@ END
 : "${CC:=cc}"
 needs "${CC%% *}"
 
+check "each OpenCL function that it calls is one that the fault tests can fail, or count" '
+    for name in $(cat "$top_srcdir"/runtime/lib/*.c | grep -o "\<cl[A-Z][A-Za-z]*("); do
+        says "$top_srcdir/t/faulty.h" "#define $name"
+    done
+'
+
 check "generated C is strict C11, and holds each source byte for byte" '
     cat >print.c <<END
 #include "out/awkward.h"

@@ -3,6 +3,7 @@
 local data = require "gen.data"
 local expression = require "gen.expression"
 local judges = require "gen.judge"
+local leash = require "native.leash"
 local library = require "native.library"
 local mistake = require "gen.mistake"
 local sandbox = require "gen.sandbox"
@@ -11,6 +12,7 @@ local tables = require "gen.tables"
 local reference = {}
 
 local TERM_BUDGET, MOST_WHOLE, MOST_SAMPLES, PAGE = 100000, 20000, 256, 256
+local SECONDS_FOR_TERM = 2e-5
 
 ---@alias Reader fun(argument: integer, first: integer, count: integer, step: integer): string[] encoded elements
 
@@ -195,14 +197,20 @@ function reference.check(problem, conditions, made, read)
       or made.contents[each.name] and stored(each, element, made.contents[each.name], s)
       or initial(each, index - 1, element, made.palettes[each.name], s)
   end
+  local terms = problem:evaluate("terms") or 1
+  local function renewed(...) -- the leash, for each element and after each wait for the worker
+    leash.step(terms * SECONDS_FOR_TERM)
+    return ...
+  end
   for index, output in ipairs(spec.arguments) do
     if output.access ~= "in" then
       local element, direct = output:element(spec.precision), judges.of(spec, output, "reference")
-      local sides, where = judgement(problem, output, before, final(output, index - 1, element, read, s), s)
-      local count, indices = places(output, s, type(direct) ~= "table" and (problem:evaluate("terms") or 1) or nil)
+      local result = final(output, index - 1, element, function(...) return renewed(read(...)) end, s)
+      local sides, where = judgement(problem, output, before, result, s)
+      local count, indices = places(output, s, type(direct) ~= "table" and terms or nil)
       local exact = direct and not conditions.reals and not spec.tolerance
       local wrong = mistake.protect(where, tostring(problem), compare,
-        output, element, count, indices, sides, made, exact)
+        output, element, count, indices, function(...) return sides(renewed(...)) end, made, exact)
       if wrong then
         mistake.fail("%s: the fallback disagrees with this reference: %s\n  in %s", where, wrong, problem)
       end

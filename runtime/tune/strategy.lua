@@ -1,5 +1,6 @@
 -- Strategies: loading one, the interface that it sees, and ending it from outside.
 local files = require "gen.files"
+local leash = require "native.leash"
 local mistake = require "gen.mistake"
 local models = require "runtime.tune.model"
 local sandbox = require "gen.sandbox"
@@ -176,6 +177,7 @@ local function guard(thread, loop)
     mistake.fail("%s: the strategy has measured nothing new for %d s", place, IDLE_SECONDS)
   end
   debug.sethook(thread, function()
+    if not loop.waiting then leash.step(IDLE_SECONDS) end -- this guard knows better what is too long
     local now = loop.evaluations + #loop.tried
     if now ~= steps or loop.waiting then steps, since = now, system.seconds() end
     local idle = system.seconds() - since

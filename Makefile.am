@@ -194,8 +194,8 @@ LDADD = t/libharness.a libhone.la $(OPENCL_LIBS) -ldl
 t_t1040_selection_LDADD = t/libharness.a generated/hone_routines.lo libruntime.la
 t_t1050_search_LDADD = t/libharness.a libruntime.la
 
-check_PROGRAMS += t/t1080-faults
-t_t1080_faults_LDADD = t/libharness.a generated/hone_routines.lo t/libfaulty.a $(OPENCL_LIBS)
+check_PROGRAMS += t/t1090-faults
+t_t1090_faults_LDADD = t/libharness.a generated/hone_routines.lo t/libfaulty.a $(OPENCL_LIBS)
 t_libfaulty_a_SOURCES = $(libruntime_la_SOURCES) t/faulty.h
 t_libfaulty_a_CPPFLAGS = $(AM_CPPFLAGS) -include $(srcdir)/t/faulty.h
 
@@ -214,7 +214,7 @@ generated/fixtures.stamp: hone$(EXEEXT) t/fixtures/chain.lua t/fixtures/chain.cl
 	$(AM_V_at)$(generate_fixture) $(srcdir)/t/fixtures/twice.lua --candidates all && touch $@
 generated/chain.c generated/twice.c: generated/fixtures.stamp ;
 $(t_libharness_a_OBJECTS) $(t_t1020_plans_OBJECTS) $(t_t1030_cache_OBJECTS) $(t_t1040_selection_OBJECTS) \
-	$(t_t1050_search_OBJECTS) $(t_t1080_faults_OBJECTS): generated/fixtures.stamp
+	$(t_t1050_search_OBJECTS) $(t_t1090_faults_OBJECTS): generated/fixtures.stamp
 
 check_PROGRAMS += t/t4310-residuals
 t_t4310_residuals_LDADD = $(LDADD) -lm
@@ -331,8 +331,8 @@ installcheck-local:
 
 ## Benchmarks. The peers are loaded at run time, if they are there. BENCH_FLAGS picks cases and peers.
 
-bench_programs = t/bench/bench$(EXEEXT) t/bench/overhead$(EXEEXT)
-EXTRA_PROGRAMS = t/bench/bench t/bench/overhead
+bench_programs = t/bench/bench$(EXEEXT) t/bench/overhead$(EXEEXT) t/bench/simulated-worker$(EXEEXT)
+EXTRA_PROGRAMS = t/bench/bench t/bench/overhead t/bench/simulated-worker
 CLEANFILES = $(bench_programs)
 check_DATA = $(bench_programs)
 
@@ -347,13 +347,17 @@ t_bench_overhead_SOURCES = t/bench/overhead.c t/bench/null-driver.c t/bench/null
 t_bench_overhead_LDADD = libhone.la $(OPENCL_LIBS) -ldl
 t_bench_overhead_LDFLAGS = -no-install
 
-EXTRA_DIST += t/bench/search.sh t/bench/clblast_gemm.lua
+t_bench_simulated_worker_SOURCES = t/bench/simulated-worker.c t/bench/support.c
+t_bench_simulated_worker_LDADD =
+
+EXTRA_DIST += t/bench/scale.sh t/bench/search.sh t/bench/clblast_gemm.lua
 
 .PHONY: bench
 bench: all
 	$(MAKE) $(AM_MAKEFLAGS) $(bench_programs)
 	t/bench/overhead
 	$(srcdir)/t/bench/search.sh
+	$(srcdir)/t/bench/scale.sh
 	t/bench/bench $(BENCH_FLAGS)
 
 ## Fuzzing. For instance: make fuzz FUZZ_SECONDS=600 FUZZ_TARGETS='csv bundle'

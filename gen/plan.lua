@@ -33,11 +33,10 @@ function plan.vocabulary(precision)
   }
 end
 
----The problem as a spec's functions see it at generation: modes are known, and all else is a symbol.
 ---@param spec Spec
 ---@param modes Values
 ---@return table
-function plan.symbolic_problem(spec, modes)
+local function make_symbolic_problem(spec, modes)
   local problem, device = tables.merge(modes), {}
   for _, name in ipairs(plan.DEVICE_FACTS) do device[name] = expression.symbol("device." .. name) end
   for name in pairs(spec.sizes) do problem[name] = expression.symbol(name) end
@@ -47,6 +46,19 @@ function plan.symbolic_problem(spec, modes)
   end
   problem.device = sandbox.strict(device, "fact of the device")
   return sandbox.strict(problem, "size, mode or argument")
+end
+
+---@type table<Spec, table<string, table>>
+local symbolic_problems = setmetatable({}, { __mode = "k" })
+
+---The problem as a spec's functions see it at generation: modes are known, and all else is a symbol.
+---@param spec Spec
+---@param modes Values
+---@return table
+function plan.symbolic_problem(spec, modes)
+  local made, key = symbolic_problems[spec] or {}, tables.assignments(modes)
+  symbolic_problems[spec], made[key] = made, made[key] or make_symbolic_problem(spec, modes)
+  return made[key]
 end
 
 ---Lua's `==` is quietly false for a symbol. That shows where a condition that can never hold does hold at the

@@ -379,8 +379,8 @@ function Spec:complete_sizes(given)
     end
     local size = tonumber(value)
     sizes[name] = size and math.tointeger(size)
-    if not sizes[name] or sizes[name] < 1 then
-      return nil, ("the size %s must be a positive whole number, not %s"):format(name, value)
+    if not sizes[name] or sizes[name] < 1 or sizes[name] >= 1e15 then
+      return nil, ("the size %s must be a positive whole number of at most 15 digits, not %s"):format(name, value)
     end
   end
   return sizes

@@ -42,12 +42,15 @@ end
 ---@param indent string?
 ---@return string
 function tree.write_indented(node, indent)
+  if type(node) ~= "table" or node.name then return tree.write(node) end
   indent = indent or ""
-  local line = tree.write(node)
-  if #indent + #line <= LINE_WIDTH or line:sub(1, 1) ~= "(" then return line end
-  local lines = { "(" .. node[1] }
-  for index = 2, #node do
-    local part = tree.write_indented(node[index], indent .. " ")
+  local parts, deeper = { "(" .. node[1] }, indent .. " "
+  for index = 2, #node do parts[index] = tree.write_indented(node[index], deeper) end
+  local line = table.concat(parts, " ") .. ")"
+  if #indent + #line <= LINE_WIDTH then return line end
+  local lines = { parts[1] }
+  for index = 2, #parts do
+    local part = parts[index]
     if part:find("\n") or lines[#lines]:find("\n") or #lines[#lines] + #part >= LINE_WIDTH then
       lines[#lines + 1] = indent .. " " .. part
     else

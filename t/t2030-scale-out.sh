@@ -27,7 +27,7 @@ check "the shards of a space are disjoint, even, and together the whole" '
     done
 '
 
-needs device sqlite3
+needs device sqlite3 oclgrind
 
 check "every strategy keeps to its shard" '
     hone space "$rowsum" --set FAULT=none --shard 1/2 >part

@@ -64,17 +64,28 @@ static int64_t combine(enum hone_head head, int64_t a, int64_t b)
     }
 }
 
+static int64_t evaluate_list(const struct hone_node *list, const hone_value *slots);
+
+/* Half of all nodes are leaves, which are not worth a call. */
+static inline int64_t value_of(const struct hone_node *node, const hone_value *slots)
+{
+    if (node->kind == HONE_LIST)
+        return evaluate_list(node, slots);
+    return node->kind == HONE_WORD ? slots[node->integer].integer : node->integer;
+}
+
+static int64_t evaluate_list(const struct hone_node *list, const hone_value *slots)
+{
+    if (list->integer < 2)
+        return 0;
+    const struct hone_node *second = list->first->next;
+    int64_t first = value_of(list->first, slots);
+    if (list->head == HONE_CHOOSE)
+        return hone_evaluate(first ? second : second->next, slots);
+    return combine(list->head, first, value_of(second, slots));
+}
+
 int64_t hone_evaluate(const struct hone_node *expression, const hone_value *slots)
 {
-    if (!expression)
-        return 0;
-    if (expression->kind != HONE_LIST)
-        return expression->kind == HONE_WORD ? slots[expression->integer].integer : expression->integer;
-    if (expression->integer < 2)
-        return 0;
-    const struct hone_node *second = expression->first->next;
-    int64_t first = hone_evaluate(expression->first, slots);
-    if (expression->head == HONE_CHOOSE)
-        return hone_evaluate(first ? second : second->next, slots);
-    return combine(expression->head, first, hone_evaluate(second, slots));
+    return expression ? value_of(expression, slots) : 0;
 }

@@ -2,6 +2,7 @@
 #include "bundle.h"
 #include "os.h"
 #include "problem.h"
+#include "select.h"
 #include "variant.h"
 
 #include <stdlib.h>
@@ -94,7 +95,10 @@ static hone_status add_rows(hone_handle *handle, struct hone_family *family, con
             return hone_out_of_memory(handle);
         *entry =
             (struct hone_entry){row, mode, tier, .bundled = table != family->table, .next = mode->entries};
-        hone_read_sizes(family, row->sizes, entry->sizes);
+        int64_t sizes[HONE_MAX_SIZES];
+        hone_read_sizes(family, row->sizes, sizes);
+        for (int size = 0; size < family->size_count; size++)
+            entry->place[size] = hone_coordinate(sizes[size]);
         mode->entries = entry;
     }
     return HONE_OK;

@@ -25,7 +25,7 @@ struct hone_entry {
     struct hone_mode *mode;
     enum hone_tier tier;
     bool bundled;
-    int64_t sizes[HONE_MAX_SIZES];
+    double place[HONE_MAX_SIZES]; /* the coordinates of its sizes */
     struct hone_node *plan, *needs, *scratch, *steps;
     struct hone_program *program;
     struct hone_entry *next;

@@ -9,19 +9,22 @@ static double farthest_near(const struct hone_entry *entry)
     return entry->tier == HONE_SAME_VENDOR ? 8 : 256;
 }
 
-static double distance(const struct hone_entry *entry, const struct hone_problem *problem)
+static double distance(const double *from, const double *to, int count)
 {
     double larger = 1, smaller = 1;
-    for (int i = 0; i < problem->mode->family->size_count; i++) {
-        int64_t a = entry->sizes[i], b = problem->slots[HONE_FACTS + i].integer;
-        int64_t low = a < b ? a : b, high = a < b ? b : a;
-        larger *= (double)(high > 1 ? high : 1);
-        smaller *= (double)(low > 1 ? low : 1);
+    for (int i = 0; i < count; i++) {
+        larger *= from[i] > to[i] ? from[i] : to[i];
+        smaller *= from[i] < to[i] ? from[i] : to[i];
     }
     return larger / smaller;
 }
 
-static bool precedes(const struct hone_rank *a, const struct hone_rank *b)
+double hone_coordinate(int64_t size)
+{
+    return (double)(size > 1 ? size : 1);
+}
+
+static inline bool precedes(const struct hone_rank *a, const struct hone_rank *b)
 {
     if (a->group != b->group)
         return a->group < b->group;
@@ -37,12 +40,16 @@ static bool precedes(const struct hone_rank *a, const struct hone_rank *b)
 bool hone_next_row(const struct hone_problem *problem, struct hone_rank *rank)
 {
     bool degenerate = hone_evaluate(problem->mode->degenerate, problem->slots);
+    int count = problem->mode->family->size_count;
+    double place[HONE_MAX_SIZES];
+    for (int i = 0; i < count; i++)
+        place[i] = hone_coordinate(problem->slots[HONE_FACTS + i].integer);
     struct hone_rank best = {0}, each = {0};
     for (each.entry = problem->mode->entries; each.entry; each.entry = each.entry->next, each.position++) {
         hone_role role = each.entry->row->role;
         if (role == HONE_CANDIDATE || (role == HONE_ROW && degenerate))
             continue;
-        each.distance = distance(each.entry, problem);
+        each.distance = distance(each.entry->place, place, count);
         bool far = each.distance > farthest_near(each.entry);
         each.group = role == HONE_FALLBACK ? HONE_LAST : far ? HONE_FAR : HONE_NEAR;
         if ((!rank->entry || precedes(rank, &each)) && (!best.entry || precedes(&each, &best)))

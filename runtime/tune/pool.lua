@@ -125,21 +125,21 @@ function Pool:add(job)
   self:start_waiting()
 end
 
----@return boolean
-function Pool:is_busy()
-  return next(self.running) ~= nil
-end
-
 ---Waits a moment for the workers, and lets the jobs that got a reply go on.
-function Pool:step()
+---@param seconds number? a shorter wait, after which no silent worker is checked
+function Pool:step(seconds)
   local busy = tables.filter(self.workers, function(worker) return self.running[worker] end)
-  system.wait(tables.map(busy, function(worker) return worker.process end), TICK_SECONDS)
-  for _, worker in ipairs(busy) do
-    local reply = worker:poll()
+  local ready = system.wait(tables.map(busy, function(worker) return worker.process end), seconds or TICK_SECONDS)
+  for index, worker in ipairs(busy) do
+    local reply = (ready[index] or not seconds) and worker:poll()
     if reply then self:resume(worker, reply) end
   end
   self:start_waiting()
   if self.on_tick then self.on_tick() end
+end
+
+function Pool:drain()
+  while next(self.running) do self:step() end
 end
 
 ---Abandons all jobs.
@@ -158,7 +158,7 @@ function Pool:map(items, job)
   for index, item in ipairs(items) do
     self:add(function(worker) results[index] = job(worker, item) end)
   end
-  while self:is_busy() do self:step() end
+  self:drain()
   return results
 end
 

@@ -162,13 +162,13 @@ function Rig:vouch(worker, trial)
   trial.checked[held.digest] = true
 end
 
----Has a worker make a trial's data and run the fallback on it, and checks that against the reference.
+---Has a worker make a trial's data and run the fallback on it.
 ---@param worker Worker
 ---@param trial Trial
-function Rig:establish(worker, trial)
+function Rig:prepare(worker, trial)
   self:attach(worker)
   local held = worker.state[trial.slot]
-  if held and held.trial == trial then return self:vouch(worker, trial) end
+  if held and held.trial == trial then return end
   local conditions, limits = trial.conditions, {
     build = FALLBACK_SECONDS, run = self.time_limit and 10 * self.time_limit or FALLBACK_SECONDS,
   }
@@ -180,6 +180,13 @@ function Rig:establish(worker, trial)
   if reply.status ~= "ok" then self:blame_fallback(trial, reply) end
   worker.state[trial.slot] = { trial = trial, digest = reply.digest[1], limits = limits }
   trial.fallback_ms = tonumber(reply.busy[1])
+end
+
+---Prepares a trial, and checks the fallback's output against the reference.
+---@param worker Worker
+---@param trial Trial
+function Rig:establish(worker, trial)
+  self:prepare(worker, trial)
   self:vouch(worker, trial)
 end
 

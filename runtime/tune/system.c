@@ -264,7 +264,7 @@ static int stop(lua_State *L)
     return 1;
 }
 
-/* wait(children, seconds): until one has something to receive, or a signal comes */
+/* wait(children, seconds): until one has something to receive, or a signal comes; says which have */
 static int wait_for_any(lua_State *L)
 {
     size_t count = (size_t)luaL_len(L, 1);
@@ -277,7 +277,12 @@ static int wait_for_any(lua_State *L)
         lua_pop(L, 1);
     }
     poll(watched, count, (int)(1000 * timeout));
-    return 0;
+    lua_createtable(L, (int)count, 0);
+    for (size_t i = 0; i < count; i++) {
+        lua_pushboolean(L, watched[i].revents);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    return 1;
 }
 
 /* words(text): split as a shell would, but with no command run; or nothing if it is more than words */

@@ -151,15 +151,18 @@ local function try_siblings(experiment, siblings, winner, deadline)
   return tables.filter(outcomes, function(outcome) return outcome end)
 end
 
----Starts all the workers at once, and measures the incumbent on the first.
+---Measures the incumbent on the first worker. The others start meanwhile, and join the search when they are ready.
 ---@param experiment Experiment
 ---@param workers integer
 ---@return Point
 local function start(experiment, workers)
-  local places = {}
-  for place = 1, workers do places[place] = place end
-  experiment.lab.pool:map(places, function(worker) experiment.rig:establish(worker, experiment.trial) end)
-  return experiment.lab.pool:run(function(worker) return contest.incumbent(worker, experiment) end)
+  local pool, incumbent = experiment.lab.pool, nil
+  pool:add(function(worker) incumbent = contest.incumbent(worker, experiment) end)
+  for _ = 2, workers do
+    pool:add(function(worker) experiment.rig:prepare(worker, experiment.trial) end)
+  end
+  while not incumbent do pool:step() end
+  return incumbent
 end
 
 ---@param request Request
@@ -198,6 +201,7 @@ end
 ---@return Outcome
 local function conclude(experiment, request, incumbent)
   local lab = experiment.lab
+  lab.pool:drain()
   local outcome = lab.pool:run(function(worker) return contest.decide(worker, experiment, incumbent) end)
   if outcome.replaced or not request.only_wins then keep(lab, outcome) end
   if experiment.id and not system.interrupted() then lab.store:put_ending(experiment.id, outcome) end

@@ -184,7 +184,11 @@ test_scripts = \
 	t/t9010-help.sh \
 	t/t9100-bench.sh
 
-EXTRA_DIST += t/lib.sh t/results.sh t/verify-rows.sh t/fixtures t/bench/select.c t/bench/store.sh \
+.PHONY: check-slurm
+check-slurm: all
+	$(AM_TESTS_ENVIRONMENT) $(srcdir)/t/slurm.sh
+
+EXTRA_DIST += t/lib.sh t/results.sh t/slurm.sh t/verify-rows.sh t/fixtures t/bench/select.c t/bench/store.sh \
 	t/bench/tuning.sh $(test_scripts)
 
 # Each is built from the source of its name. Those that reach inside the library link the runtime itself.

@@ -46,6 +46,7 @@ extern long fault_held;
 #define clEnqueueReadBuffer(...) FALLIBLE(clEnqueueReadBuffer(__VA_ARGS__))
 #define clEnqueueWriteBuffer(...) FALLIBLE(clEnqueueWriteBuffer(__VA_ARGS__))
 #define clFinish(...) FALLIBLE(clFinish(__VA_ARGS__))
+#define clFlush(...) FALLIBLE(clFlush(__VA_ARGS__))
 #define clGetCommandQueueInfo(...) FALLIBLE(clGetCommandQueueInfo(__VA_ARGS__))
 #define clGetDeviceInfo(...) FALLIBLE(clGetDeviceInfo(__VA_ARGS__))
 #define clGetEventInfo(...) FALLIBLE(clGetEventInfo(__VA_ARGS__))
@@ -61,6 +62,7 @@ extern long fault_held;
 #define clRetainContext(context) FALLIBLE((fault_held++, clRetainContext(context)))
 
 /* These cannot fail on a valid object. */
+#define clRetainCommandQueue(queue) (fault_held++, clRetainCommandQueue(queue))
 #define clRetainEvent(event) (fault_held++, clRetainEvent(event))
 #define clReleaseCommandQueue(object) (fault_held--, clReleaseCommandQueue(object))
 #define clReleaseContext(object) (fault_held--, clReleaseContext(object))

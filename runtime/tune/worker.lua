@@ -96,13 +96,13 @@ function Worker:enter(phase)
   self.phase, self.deadline = phase, system.seconds() + (self.limits[phase] or math.huge)
 end
 
----@param text string
+---@param text string? none for the greeting, which comes unasked
 ---@param limits Limits
 ---@return Reply
 function Worker:exchange(text, limits)
   self.limits, self.noise, self.begun, self.heard = limits, "", false, system.seconds()
   self:enter("build")
-  self.process:send(text .. "\n")
+  if text then self.process:send(text .. "\n") end
   return coroutine.yield()
 end
 
@@ -187,7 +187,7 @@ function Worker:start()
   if self.greeting then return self.greeting end
   local process, reason = system.spawn(table.unpack(command(self.seat.launcher)))
   self.process, self.unread = process, ""
-  local greeting = process and self:exchange("(hello)", { build = GREETING_SECONDS, run = GREETING_SECONDS })
+  local greeting = process and self:exchange(nil, { build = GREETING_SECONDS, run = GREETING_SECONDS })
   reason = reason or unfitness(self.seat, greeting)
   if reason then error(setmetatable({ text = reason, never_greeted = true }, worker.Loss)) end
   self.greeting = greeting

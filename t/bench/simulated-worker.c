@@ -34,6 +34,12 @@ static const char *answer_to(const char *request)
     return "";
 }
 
+static void answer(const char *request)
+{
+    printf("@(reply \"ok\" %s)\n", answer_to(request));
+    fflush(stdout);
+}
+
 static void work(FILE *log)
 {
     const double start = seconds();
@@ -48,11 +54,11 @@ int main(int argc, char **argv)
     char *request = NULL;
     if (!log)
         fail("usage: simulated-worker LOG");
+    answer("(hello)");
     for (size_t capacity = 0; getline(&request, &capacity, stdin) > 0;) {
         if (is(request, "(measure"))
             work(log);
-        printf("@(reply \"ok\" %s)\n", answer_to(request));
-        fflush(stdout);
+        answer(request);
     }
     free(request);
     return fclose(log) != 0;

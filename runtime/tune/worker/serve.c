@@ -111,6 +111,9 @@ int serve_tuner(void)
     pthread_t watchdog;
     if (pthread_create(&watchdog, NULL, keep_watch, NULL) != 0)
         return 1;
+    /* Unasked, as a launcher may eat what it is sent while it waits in a queue: srun does. */
+    static const char hello[] = "(hello)";
+    serve_request(&worker, hello, strlen(hello));
     char *line = NULL;
     size_t capacity = 0;
     for (ssize_t size; (size = getline(&line, &capacity, stdin)) > 0;)

@@ -7,8 +7,8 @@ shift
 
 for word; do
     if test "$word" = all; then echo db; else find db -name '*.json' -path "db/*$word*.json"; fi | grep . || {
-        echo "--with-devices: no file in db/ has '$word' in its name; there are:" >&2
         find db -name '*.json' | sort >&2
+        echo "--with-devices: none of these files has '$word' in its name" >&2
         exit 1
     }
 done

@@ -13,7 +13,7 @@ local tables = require "gen.tables"
 ---@return string
 local function new_path(device, folder, taken)
   local words = device.name == "" and { "default", device.type, device.vendor, device.architecture }
-    or { device.vendor, device.name }
+    or { device.name:find(device.vendor, 1, true) == 1 and "" or device.vendor, device.name }
   local stem = table.concat(words, " "):lower():gsub("[^%w]+", "-"):gsub("^-", ""):sub(1, 80):gsub("-$", "")
   local path = ("%s/%s.json"):format(folder, stem)
   if not taken[path] and stem ~= "" then return path end

@@ -33,6 +33,9 @@ add_program() {
 add_kernel() {
     printf '%s\n' WGS,time_ms 64,0.013 128,0.005 >xaxpy.csv
     as_hones xaxpy "precision = 'single', sizes = json_object('n', 1000), before_ms = 0.012, after_ms = 0.006"
+    cp xaxpy.csv sibling.csv
+    as_hones sibling "started = '2030', strategy = 'sibling'"
+    store "UPDATE experiments SET started = '2029' WHERE kernel = 'xaxpy'"
 }
 
 # One point alone, a failure alone, and figures that cannot be ranked.
@@ -170,8 +173,9 @@ check "the page draws every kind of result without a fault, and fetches nothing"
     browse report.html >"$scratch/seen"
     cat "$scratch/seen"
     never_says "$scratch/seen" "error in"
-    test "$(grep -c "^faults: none" "$scratch/seen")" = 8
+    test "$(grep -c "^faults: none" "$scratch/seen")" = 9
     shows "fetched: 0"
+    shows "opening: xaxpy · Here · Hone report"
 '
 
 check "its table sorts by number, with failures last" '

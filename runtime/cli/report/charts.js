@@ -8,7 +8,7 @@ function roundTicks(low, high, leastStep = 0) {
   const rough = (high - low) / 6, power = 10 ** Math.floor(Math.log10(rough));
   const step = Math.max([1, 2, 5, 10].find(multiple => multiple * power >= rough) * power, leastStep);
   const first = Math.ceil(low / step - 1e-9), count = Math.floor(high / step + 1e-9) - first + 1;
-  return Array.from({ length: count }, (_, index) => (first + index) * step + 0);
+  return Array.from({ length: count }, (_, index) => (first + index) * step);
 }
 
 // An axis: where a value lies on it, from 0 to 1, and its ticks as values with their text.
@@ -36,22 +36,25 @@ function axisAround(title, values) {
   const low = Math.min(...values), high = Math.max(...values);
   if (low > 0 && high > 8 * low) return logAxis(title, low / 1.15, high * 1.15);
   const margin = Math.max(0.05 * (high - low), 0.01 * Math.abs(high)) || 1;
-  return linearAxis(title, low - margin, high + margin, { text: tick => tick.toLocaleString("en", { maximumSignificantDigits: 6 }) });
+  const text = tick => tick.toLocaleString("en", { maximumSignificantDigits: 6 });
+  return linearAxis(title, low - margin, high + margin, { text });
 }
 
 function speedAxis(group, high = 1) {
   const { least } = group.histogram, [objective] = group.objectives;
   if (group.rate) return linearAxis(group.rate.unit, least, high, { scale: group.rate.at_1_ms / group.best });
-  const title = objective === "time_ms" ? "speed, as a share of the best" : `the best ${objective}, divided by a point’s`;
+  const title = objective === "time_ms" ? "speed, as a share of the best" : `the best ${objective} over a point’s`;
   return linearAxis(title, least, high, { text: percent });
 }
 
 // `draw` gets functions that turn values into x and y.
 function chart(across, up, draw) {
   const { width, height, left, right, top, bottom } = FRAME;
-  const x = value => left + across.place(value) * (right - left), y = value => bottom - up.place(value) * (bottom - top);
+  const x = value => left + across.place(value) * (right - left);
+  const y = value => bottom - up.place(value) * (bottom - top);
   const label = (atX, atY, anchor, text) => svg("text", { x: atX, y: atY, "text-anchor": anchor }, text);
-  return svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `${up.title} against ${across.title}` },
+  const description = `${up.title} against ${across.title}`;
+  return svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": description },
     up.ticks.map(([value, text]) => [
       svg("path", { class: "grid", d: `M${left} ${y(value)}H${right}` }), label(left - 6, y(value) + 4, "end", text),
     ]),
@@ -65,6 +68,10 @@ function chart(across, up, draw) {
 
 const tip = text => svg("title", {}, text);
 const dot = (kind, cx, cy, r, text) => svg("circle", { class: kind, cx, cy, r }, tip(text));
+const radiusOf = dots => dots.length > 300 ? 1.6 : 3;
+
+// A path through corners from left to right, which stays level until the next.
+const staircase = corners => corners.map(([x, y], index) => index > 0 ? `H${x}V${y}` : `M${x} ${y}`).join("");
 
 // The sample, thinned to what can be told apart.
 function drawable(points) {
@@ -73,9 +80,18 @@ function drawable(points) {
 }
 
 function progressAxis(group, length) {
-  if (!group.experiments.every(each => each.has_seconds)) return linearAxis("points, in the order of the file", 0, length, { leastStep: 1 });
+  if (!group.experiments.every(each => each.has_seconds)) {
+    return linearAxis("points, in the order of the file", 0, length, { leastStep: 1 });
+  }
   const [unit, seconds] = length > 7200 ? ["hours", 3600] : length > 300 ? ["minutes", 60] : ["seconds", 1];
   return linearAxis(`${unit} of tuning`, 0, length || 1, { scale: 1 / seconds });
+}
+
+function progressMark(group, point, x, y, radius) {
+  const text = pointText(group, point);
+  if (point.cost !== undefined) return dot("dot", x(point.place), y(share(group, point.cost)), radius, text);
+  const d = `M${x(point.place)} ${FRAME.bottom}v-6`;
+  return point.status !== "ok" && svg("path", { class: "failure", d }, tip(text));
 }
 
 function progressChart(group) {
@@ -84,14 +100,11 @@ function progressChart(group) {
   const colour = index => `--colour: var(--series-${index})`;
   const name = each => joined([each.strategy || each.origin, each.id.slice(0, 6)], " ");
   const figure = chart(progressAxis(group, length), speedAxis(group, 1.02), (x, y) => [
-    dots.map(point => point.cost === undefined
-      ? point.status !== "ok" && svg("path", { class: "failure", d: `M${x(point.place)} ${FRAME.bottom}v-6` },
-        tip(pointText(group, point)))
-      : dot("dot", x(point.place), y(share(group, point.cost)), dots.length > 300 ? 1.6 : 3, pointText(group, point))),
+    dots.map(point => progressMark(group, point, x, y, radiusOf(dots))),
     lines.map((each, index) => {
-      const steps = each.steps.map(([place, cost], step) =>
-        step ? `H${x(place)}V${y(share(group, cost))}` : `M${x(place)} ${y(share(group, cost))}`);
-      return svg("path", { class: "line", style: colour(index), d: `${steps.join("")}H${x(each.length)}` }, tip(name(each)));
+      const corners = each.steps.map(([place, cost]) => [x(place), y(share(group, cost))]);
+      const d = `${staircase(corners)}H${x(each.length)}`;
+      return svg("path", { class: "line", style: colour(index), d }, tip(name(each)));
     }),
   ]);
   const note = joined([
@@ -130,16 +143,12 @@ function spreadChart(group, near) {
 function frontChart(group, front) {
   const [first, second] = group.objectives;
   const dots = drawable(group.points).filter(point => point.cost !== undefined && point.other !== undefined);
-  const all = [...dots, ...front], text = point => `${second} ${amount(point.other, second)}, ${pointText(group, point)}`;
-  const across = axisAround(second, all.map(point => point.other)), up = axisAround(first, all.map(point => point.cost));
-  const figure = chart(across, up, (x, y) => [
-    dots.map(point => dot("dot", x(point.other), y(point.cost), dots.length > 300 ? 1.6 : 3, text(point))),
-    svg("path", {
-      class: "line",
-      d: front.map((point, step) => step ? `V${y(point.cost)}H${x(point.other)}` : `M${x(point.other)} ${y(point.cost)}`)
-        .join(""),
-    }),
-    front.map(point => dot("front", x(point.other), y(point.cost), 4.5, text(point))),
+  const around = (title, key) => axisAround(title, [...dots, ...front].map(point => point[key]));
+  const text = point => `${second} ${amount(point.other, second)}, ${pointText(group, point)}`;
+  const figure = chart(around(second, "other"), around(first, "cost"), (x, y) => [
+    dots.map(point => dot("dot", x(point.other), y(point.cost), radiusOf(dots), text(point))),
+    svg("path", { class: "line", d: staircase(front.map(point => [x(point.other), y(point.cost)]).reverse()) }),
+    front.map(point => dot("front", x(point.other), y(point.cost), front.length > 40 ? 2.5 : 4.5, text(point))),
   ]);
   const note = `Less is better on both axes. The front, in orange, has ${counted(group.front, "point")}`
     + (front.length < group.front ? `; ${whole(front.length)} are drawn.` : ".");

@@ -70,34 +70,42 @@ local function listed_points(store, group, allowance, front)
   return tables.map(tables.keys(chosen), function(index) return listed_point(store, group, index, chosen[index]) end)
 end
 
----Makes a function that gives the speed of a call that takes 1 ms, if the spec is here and says what a call costs.
+---What only a spec can tell: the order of the sizes, and the speed of a call that takes 1 ms.
+---@param spec Spec
+---@param experiment StoredExperiment
+---@return table?
+local function told_by(spec, experiment)
+  if experiment.shipped == 0 and spec.hash ~= experiment.spec_hash then return nil end
+  local sizes = spec:complete_sizes(stores.map(experiment.sizes))
+  local modes = spec:complete_modes(stores.map(experiment.modes))
+  if not (sizes and modes) then return nil end
+  local rate, unit = problems.new(spec, sizes, modes):rate(1)
+  local has_rate = rate and rate > 0 and groups.objectives(experiment)[1] == "time_ms"
+  return {
+    sizes = tables.assignments(sizes, spec.size_names), rate = has_rate and { at_1_ms = rate, unit = unit } or nil,
+  }
+end
+
+---Makes a function that asks an experiment's spec. A report does without one that is missing or broken.
 ---@param store Store
----@return fun(experiment: StoredExperiment): { at_1_ms: number, unit: string }?
-local function rate_finder(store)
+---@return fun(experiment: StoredExperiment): table?
+local function spec_asker(store)
   local specs = {}
-  local function find(experiment)
-    local key = experiment.kernel .. "\0" .. experiment.precision .. "\0" .. experiment.spec_file
-    if specs[key] == nil then
-      specs[key] = false -- so that a broken one is tried only once
-      specs[key] = owner.spec(store, experiment) or false
-    end
-    local spec = specs[key]
-    if not spec or experiment.shipped == 0 and spec.hash ~= experiment.spec_hash then return nil end
-    local sizes = spec:complete_sizes(stores.map(experiment.sizes))
-    local modes = spec:complete_modes(stores.map(experiment.modes))
-    if not (sizes and modes) then return nil end
-    local rate, unit = problems.new(spec, sizes, modes):rate(1)
-    return rate and rate > 0 and { at_1_ms = rate, unit = unit } or nil
-  end
   return function(experiment)
     if groups.tool(experiment) ~= "Hone" or experiment.device_type == "host" then return nil end
-    local loaded, rate = pcall(find, experiment)
-    return loaded and rate or nil
+    local key = table.concat({ experiment.shipped, experiment.kernel, experiment.precision, experiment.spec_file }, " ")
+    if specs[key] == nil then
+      local loaded, spec = pcall(owner.spec, store, experiment)
+      specs[key] = loaded and spec or false
+    end
+    if not specs[key] then return nil end
+    local answered, answer = pcall(told_by, specs[key], experiment)
+    return answered and answer or nil
   end
 end
 
----Before the first race and after the last. Without races, the best point is set against the first, which in Hone's
----experiments is the incumbent, or else against the median.
+---The first race's incumbent and the best race's winner; of several shards, that need not be the last. Without races,
+---the best point is set against the first, which in Hone's experiments is the incumbent, or else against the median.
 ---@param group Group
 ---@return { basis: string, before: number?, after: number? }
 local function gain(group)
@@ -106,7 +114,8 @@ local function gain(group)
     return each.after_ms and groups.objectives(each)[1] == "time_ms"
   end)
   if group.objectives[1] == "time_ms" and raced[1] and raced[1].before_ms then
-    return { basis = "race", before = raced[1].before_ms, after = raced[#raced].after_ms }
+    local after = math.min(table.unpack(tables.map(raced, function(each) return each.after_ms end)))
+    return { basis = "race", before = raced[1].before_ms, after = after }
   end
   local first = groups.tool(group.latest) == "Hone" and tally.costs[1]
   return { basis = first and "first" or "median", before = first or tally:median(), after = tally.ranked[1] }
@@ -205,11 +214,11 @@ return function(query, condition)
   local list = groups.gather(query, experiments, condition)
   if #list == 0 then mistake.fail("there are no points to report; see `hone show`") end
   local data = { version = HONE_VERSION, left_out = left_out, experiments = 0, points = 0, listed = 0, near = NEAR }
-  local allowed, rate_of = allowances(list), rate_finder(store)
+  local allowed, ask_spec = allowances(list), spec_asker(store)
   data.groups = tables.map(list, function(group)
-    local shown, front = summary(group), group.objectives[2] and group.tally:front() or {}
+    local shown = tables.merge(summary(group), ask_spec(group.latest))
+    local front = group.objectives[2] and group.tally:front() or {}
     shown.points, shown.front = listed_points(store, group, allowed[group], front), #front
-    shown.rate = group.objectives[1] == "time_ms" and rate_of(group.latest) or nil
     data.experiments, data.points = data.experiments + #shown.experiments, data.points + shown.count
     data.listed = data.listed + #shown.points
     return shown

@@ -47,7 +47,7 @@ function effectOf(group, name) {
 
 function levelRow({ value, best, shares, count, failed }, chosen) {
   const typical = shares.length > 0 ? median(shares) : 0;
-  const title = `Best ${percent(best)}, median ${percent(typical)}; ${counted(count, "point")}, ${whole(failed)} failed`;
+  const title = `Best ${percent(best)}, median ${percent(typical)}; ${counted(count, "point")}`;
   return [
     html("span", { class: value === chosen && "chosen" }, valueText(value)),
     fill(bar([best, typical]), { title }, []),
@@ -57,7 +57,8 @@ function levelRow({ value, best, shares, count, failed }, chosen) {
 }
 
 function effectPanel({ name, levels, weight }, winner) {
-  const shown = [...levels].sort((a, b) => b.best - a.best).slice(0, MOST_VALUES).sort((a, b) => compare(a.value, b.value));
+  const shown = [...levels].sort((a, b) => b.best - a.best).slice(0, MOST_VALUES);
+  shown.sort((a, b) => compare(a.value, b.value));
   return html("div", { class: "effect" },
     html("h4", {}, html("span", {}, name), html("small", {}, `explains ${percent(weight)}`)),
     html("div", { class: "bars" }, shown.map(each => levelRow(each, member(winner.parameters, name)))),

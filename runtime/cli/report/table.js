@@ -44,8 +44,8 @@ class Table {
     this.headers = this.columns.map(column => html("th", { class: this.classOf(column) },
       html("button", { click: () => this.sort(column) }, column.name)));
     this.body = html("tbody", {});
-    this.element = html("div", {}, this.controls(hint),
-      html("div", { class: "scroller" }, html("table", {}, html("thead", {}, html("tr", {}, this.headers)), this.body)));
+    const table = html("table", {}, html("thead", {}, html("tr", {}, this.headers)), this.body);
+    this.element = html("div", {}, this.controls(hint), html("div", { class: "scroller" }, table));
     this.select();
     this.turnTo(Math.floor(Math.max(rows.indexOf(current), 0) / pageSize));
   }
@@ -70,8 +70,9 @@ class Table {
   sort(column) {
     this.direction = column === this.sortColumn ? -this.direction : 1;
     this.sortColumn = column;
+    const order = this.direction > 0 ? "ascending" : "descending";
     this.headers.forEach(header => header.removeAttribute("aria-sort"));
-    this.headers[this.columns.indexOf(column)].setAttribute("aria-sort", this.direction > 0 ? "ascending" : "descending");
+    this.headers[this.columns.indexOf(column)].setAttribute("aria-sort", order);
     this.select();
   }
 
@@ -99,7 +100,8 @@ class Table {
 
   cell(column, row) {
     const value = column.value(row);
-    return html("td", { class: this.classOf(column), title: typeof value === "string" && value.length > 40 && value },
+    const title = typeof value === "string" && value.length > 40 && value;
+    return html("td", { class: this.classOf(column), title },
       value !== undefined && (column.show ?? String)(value, row));
   }
 }

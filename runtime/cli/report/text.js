@@ -21,6 +21,11 @@ const card = (id, width, title, note, ...children) =>
 const bar = (fractions, kind = "") =>
   html("span", { class: `bar ${kind}` }, fractions.map(part => html("i", { style: `width: ${100 * (part ?? 0)}%` })));
 
+function facts(entries) {
+  const fact = ([name, value]) => html("span", {}, html("small", {}, name), ` ${value}`);
+  return html("div", { class: "facts" }, entries.map(fact));
+}
+
 const significant = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 }).format;
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 }).format;
 const number = value => Math.abs(value) >= 1000 ? whole(value) : significant(value);
@@ -32,7 +37,8 @@ const spaced = assignments => assignments.replaceAll(",", ", ");
 
 function amount(value, figure) {
   if (figure !== "time_ms") return number(value);
-  return value >= 1000 ? `${number(value / 1000)} s` : value >= 0.1 ? `${number(value)} ms` : `${number(value * 1000)} µs`;
+  if (value >= 1000) return `${number(value / 1000)} s`;
+  return value >= 0.1 ? `${number(value)} ms` : `${number(value * 1000)} µs`;
 }
 
 // A point's speed as a fraction of the best one's.
@@ -44,6 +50,10 @@ const speedText = (group, cost) => rateText(group, cost) ?? costText(group, cost
 const valueText = value => value === "" ? "(none)" : String(value);
 const deviceName = group => joined([!group.device.includes(group.vendor) && group.vendor, group.device], " ")
   || group.experiments[0].origin || "Unnamed device";
+
+const bestPoint = group => group.points.find(point => point.cost !== undefined && point.cost === group.best);
+const link = (text, group) => html("a", { href: `#${group.experiments[0].id}` }, text);
+const sourceOf = group => joined([group.tool !== "Hone" && group.tool, group.experiments.at(-1).date.slice(0, 10)]);
 
 function pointText(group, point) {
   const outcome = point.cost === undefined ? point.status

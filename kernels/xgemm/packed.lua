@@ -34,7 +34,16 @@ local function default(vector_bytes, blocks)
   }
 end
 
+---For a skinny product, which memory limits: long runs of X, a few at a time.
+---@param swap integer
+---@return table
+local function sweep(swap)
+  local rows = 4096 // math.min(math.max(bytes, 4), 16)
+  return { VW = 32 // word_bytes, MV = 2 // parts, NR = 4, MC = rows, NC = SKINNY, KC = 32, SWAP = swap, PREFETCH = 1 }
+end
+
 local in_1_mib = { [4] = { 256, 512, 256 }, [8] = { 192, 256, 256 }, [16] = { 128, 256, 128 } }
+local in_512_kib = { [4] = { 192, 256, 256 }, [8] = { 128, 256, 128 }, [16] = { 96, 128, 128 } }
 local in_256_kib = { [4] = { 128, 256, 128 }, [8] = { 96, 128, 128 }, [16] = { 64, 128, 64 } }
 local in_32_kib = { [4] = { 64, 64, 32 }, [8] = { 32, 64, 16 }, [16] = { 16, 32, 16 } }
 
@@ -49,9 +58,10 @@ return {
     MC = { 16, 32, 64, 96, 128, 192, 256, 512, 1024, 2048, default = 128 }, -- the cache block
     NC = powers(SKINNY, 1024, 256),
     KC = powers(16, 1024, 128),
+    KWI = { 1, 2, 4, default = 4 // parts }, -- terms unrolled
     SWAP = { 0, 1 }, -- work on the transpose of C, so that vectors run along n
     PACKY = { 1, 0 }, -- pack the broadcast operand, or read it in place
-    PREFETCH = { 1, 0 }, -- fetch the next block of the vector operand during the micro-kernel
+    PREFETCH = { 2, 1, 0 }, -- how many operands the micro-kernel fetches ahead, the vector operand first
   },
   constraints = {
     fits_registers,
@@ -84,5 +94,10 @@ return {
   end,
 
   -- Selection takes the first whose needs are met.
-  defaults = { default(64, in_1_mib), default(32, in_256_kib), default(16, in_256_kib), default(32, in_32_kib) },
+  defaults = {
+    default(64, in_1_mib), default(64, in_256_kib), default(32, in_512_kib), default(32, in_256_kib),
+    default(16, in_256_kib), default(32, in_32_kib),
+    { sizes = { m = 2048, n = 16, k = 2048 }, parameters = sweep(0), where = function(p) return p.transa == "N" end },
+    { sizes = { m = 16, n = 2048, k = 2048 }, parameters = sweep(1), where = function(p) return p.transb ~= "N" end },
+  },
 }

@@ -20,74 +20,73 @@ static inline number${VW} load_some(const global input_t *p, const int count)
 static inline int slot(const uint i, const int l) { return i / MR * PANEL + l * MV + i % MR / VW; }
 
 @ if X.along then
-static void pack_x(local number${VW} *panels, const global input_t *x, const long ld, const int rows, const int depth)
+INLINE void pack_x(local number${VW} *panels, const global input_t *x, const long ld, const int rows, const int depth)
 {
-    for (int l = 0; l < depth; l++, x += ld)
-        for (int i = 0; i < rows; i += VW) {
-            FETCH(x + 4 * ld + i);
+    for (int l = 0; l < depth; l++, x += ld) {
+        int i = 0;
+        for (local number${VW} *to = panels + l * MV; i + MR <= rows; i += MR, to += PANEL)
+            #pragma unroll
+            for (int v = 0; v < MV; v++) {
+                if (v * VW % LINE == 0)
+                    FETCH(x + 4 * ld + i + v * VW);
+                to[v] = ${conjugate(X, VW, ("load%d(x + i + v * VW)"):format(VW))};
+            }
+        for (; i < rows; i += VW)
             panels[slot(i, l)] = ${conjugate(X, VW, "load_some(x + i, rows - i)")};
-        }
-}
-@ else
-@   for first, name in ipairs { "evens", "odds" } do
-@     local picks = {}
-@     for i = first - 1, 2 * VW - 1, 2 do picks[#picks + 1] = ("lane%d(%s, %d)"):format(VW, i < VW and "a" or "b", i % VW) end
-static inline number${VW} ${name}(const number${VW} a, const number${VW} b)
-{
-    const number lanes[VW] = {${table.concat(picks, ", ")}};
-    return load_private${VW}(lanes);
-}
-
-@   end
-// Dealing the lanes of each pair into evens and odds, log2(VW) times over, transposes a square.
-static inline void deal(number${VW} *to, const number${VW} *from)
-{
-    #pragma unroll
-    for (int r = 0; r < VW / 2; r++) {
-        to[r] = evens(from[2 * r], from[2 * r + 1]);
-        to[r + VW / 2] = odds(from[2 * r], from[2 * r + 1]);
     }
 }
+@ else
+@   include("cpu/transpose.cl")
 
-@   local rounds = ({ [2] = 1, [4] = 2, [8] = 3, [16] = 4 })[VW]
-static void pack_x(local number${VW} *panels, const global input_t *x, const long ld, const int rows, const int depth)
+INLINE void pack_x(local number${VW} *panels, const global input_t *x, const long ld, const int rows, const int depth)
 {
     for (int i = 0; i < rows; i += VW, x += VW * ld)
         for (int l = 0; l < depth; l += VW) {
-            number${VW} square[${rounds + 1}][VW];
+            number${VW} square[VW];
             #pragma nounroll
             for (int r = 0; r < VW; r++) {
                 FETCH(x + (VW + r) * ld + l);
-                square[0][r] = load_some(x + min(r, rows - i - 1) * ld + l, depth - l);
+                square[r] = load_some(x + min(r, rows - i - 1) * ld + l, depth - l);
             }
-@   for round = 1, rounds do
-            deal(square[${round}], square[${round - 1}]);
-@   end
+            transpose(square);
             #pragma unroll
             for (int r = 0; r < VW; r++)
-                panels[slot(i, l + r)] = ${conjugate(X, VW, ("square[%d][r]"):format(rounds))};
+                panels[slot(i, l + r)] = ${conjugate(X, VW, "square[r]")};
         }
 }
 @ end
 @ if PACKY == 1 then
 
+INLINE void copy_line(local number *to, const global input_t *from, const int count, const long ahead)
+{
+    const uint whole = count / VW * VW;
+    #pragma unroll 4
+    for (ulong i = 0; i < whole; i += VW) {
+@   if PREFETCH < 2 then
+        FETCH(from + ahead + i);
+@   end
+        store_local${VW}(${conjugate(Y, VW, ("load%d(from + i)"):format(VW))}, to + i);
+    }
+    if (whole < count)
+        store_local${VW}(${conjugate(Y, VW, "load_some(from + whole, count - whole)")}, to + whole);
+}
+
 // Y is only ever broadcast, so a strip keeps the order that it has in memory.
-static void pack_y(local number *strip, const global input_t *y, const long ld, const int columns, const int depth)
+INLINE void pack_y(local number *strip, const global input_t *y, const long ld, const int columns, const int depth)
 {
 @   if Y.along then
-    for (int l = 0; l < depth; l++, y += ld, strip += PITCH)
-        for (int j = 0; j < STRIP; j += VW) {
-            FETCH(y + STRIP + j);
-            store_local${VW}(${conjugate(Y, VW, "load_some(y + j, columns - j)")}, strip + j);
-        }
-@   else
-    for (int j = 0; j < STRIP; j++, strip += PITCH) {
-        const global input_t *column = y + min(j, columns - 1) * ld;
-        for (int l = 0; l < depth; l += VW) {
-            FETCH(column + STRIP * ld + l);
-            store_local${VW}(${conjugate(Y, VW, "load_some(column + l, depth - l)")}, strip + l);
-        }
+    if (columns >= STRIP) {
+        for (int l = 0; l < depth; l++)
+            copy_line(strip + l * PITCH, y + l * ld, STRIP, STRIP);
+        return;
     }
+    for (int l = 0; l < depth; l++, y += ld, strip += PITCH)
+        for (int j = 0; j < STRIP; j += VW)
+            store_local${VW}(${conjugate(Y, VW, "load_some(y + j, columns - j)")}, strip + j);
+@   else
+    #pragma nounroll
+    for (int j = 0; j < STRIP; j++)
+        copy_line(strip + j * PITCH, y + min(j, columns - 1) * ld, depth, STRIP * ld);
 @   end
 }
 @ end

@@ -11,29 +11,24 @@ typedef struct {
     long y_ld;
     int columns; // those that exist; the last stands in for the rest
 @ end
-@ if PREFETCH == 1 then
-    const global input_t *ahead; // VW rows of X, to fetch meanwhile
-    long ahead_ld;
-@ end
+    track next_x, next_y; // to fetch meanwhile
 } job;
 
-@ if PACKY == 1 then
-@   local word, parts = precision.accumulator.word, {}
-@   for part = 1, precision.parts do parts[part] = ("parts[%d]"):format(part - 1) end
+@ local space, word, parts = PACKY == 1 and "local" or "global", precision.accumulator.word, {}
+@ for part = 1, precision.parts do parts[part] = ("parts[%d]"):format(part - 1) end
 // Read part by part, so that each is broadcast straight from memory and needs no shuffle.
-static inline number element(const local number *p)
+static inline number element(const ${space} void *p)
 {
-    const local ${word} *parts = (const local ${word} *)p;
+    const ${space} ${word} *parts = (const ${space} ${word} *)p;
     return (number){${table.concat(parts, ", ")}};
 }
 
-@ end
 @ local function y_element(j)
 @   if PACKY == 1 then return (Y.along and "element(work.y + l * PITCH + %d)" or "element(work.y + %d * PITCH + l)"):format(j) end
-@   return conjugate(Y, "", ("load(column%d + l%s)"):format(j, Y.along and " * work.y_ld" or ""))
+@   return conjugate(Y, "", ("element(column%d + l%s)"):format(j, Y.along and " * work.y_ld" or ""))
 @ end
 @ for vectors = 1, MV do
-static inline void multiply_${vectors * VW}x${NR}(const job work)
+INLINE void multiply_${vectors * VW}x${NR}(const job work)
 {
     number${VW} c[NR][${vectors}];
     #pragma unroll
@@ -45,9 +40,15 @@ static inline void multiply_${vectors * VW}x${NR}(const job work)
     const global input_t *column${j} = work.y + min(${j}, work.columns - 1)${Y.along and "" or " * work.y_ld"};
 @   end
 
+    #pragma unroll ${vectors == MV and KWI or 1}
     for (ulong l = 0; l < (ulong)work.depth; l++) {
-@   if PREFETCH == 1 then
-        FETCH(work.ahead + ${X.along and "l * work.ahead_ld" or "l % VW * work.ahead_ld + l / VW * VW"});
+@   if PREFETCH >= 1 then
+        if (l % KWI == 0)
+            fetch_x(work.next_x, l);
+@   end
+@   if PREFETCH == 2 then
+        if (l % KWI == 0)
+            fetch_y(work.next_y, l);
 @   end
         const number y[NR] = {
 @   for j = 0, NR - 1 do
@@ -70,7 +71,7 @@ static inline void multiply_${vectors * VW}x${NR}(const job work)
 
 @ end
 // The lowest tile that covers the rows, so that an edge wastes less than a vector.
-static inline void multiply(const job work, const int rows)
+INLINE void multiply(const job work, const int rows)
 {
 @ for vectors = 1, MV - 1 do
     if (rows <= ${vectors * VW})
@@ -80,6 +81,14 @@ static inline void multiply(const job work, const int rows)
         multiply_${MV * VW}x${NR}(work);
 }
 
+@ if PREFETCH == 2 then
+INLINE void fetch_sums(const local number${VW} *tile)
+{
+    for (int byte = 0; byte < MV * NR * sizeof *tile; byte += 64)
+        FETCH((const local char *)tile + byte);
+}
+
+@ end
 @ local row_step, column_step = SWAP == 1 and "ld" or "1", SWAP == 1 and "1" or "ld"
 static inline void fetch_tile(const global output_t *c, const long ld)
 {
@@ -89,7 +98,7 @@ static inline void fetch_tile(const global output_t *c, const long ld)
 }
 
 // C = alpha * tile + beta * C. With beta zero, C is not read.
-static void update(global output_t *c, const long ld, const local number${VW} *tile, const int rows, const int columns,
+INLINE void update(global output_t *c, const long ld, const local number${VW} *tile, const int rows, const int columns,
                    const number alpha, const number beta)
 {
     #pragma nounroll

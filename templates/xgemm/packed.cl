@@ -20,20 +20,21 @@ ${helpers}
 
 enum {
     VW = ${VW}, MV = ${MV}, MR = MV * VW, NR = ${NR}, // a tile is MR x NR, in MV vectors to a column
-    MC = ${MC}, NC = ${NC}, KC = ${KC},
+    MC = ${MC}, NC = ${NC}, KC = ${KC}, KWI = ${KWI},
+    LINE = ${64 // precision.input.bytes}, // elements of X or Y in a cache line
     PANEL = (KC + 1) * MV, // vectors for MR rows of X; the extra step keeps panels in different cache sets
     STRIP = ${strip}, // columns of Y that are packed at once
     PITCH = ${Y.along and "STRIP" or "KC + VW"} // between the lines of a packed strip
 };
 
-// OpenCL's own prefetch() does nothing on PoCL, and simulators lack the builtin.
-#if defined(__x86_64__) || defined(__aarch64__)
-#define FETCH(p) __builtin_prefetch(p, 0, 2)
-#else
-#define FETCH(p)
-#endif
+// For all that writes local memory, as PoCL loses the writes otherwise. Oclgrind cannot so inline a returned struct.
+#define INLINE static inline __attribute__((always_inline))
+
+@ include("cpu/fetch.cl")
 
 @ include("xgemm/packed-pack.cl", { X = X, Y = Y, conjugate = conjugate })
+
+@ include("xgemm/packed-fetch.cl", { X = X, Y = Y, strip = strip })
 
 @ include("xgemm/packed-tile.cl", { X = X, Y = Y, conjugate = conjugate })
 
@@ -92,16 +93,22 @@ ${kernel "xgemm_packed"}
                 const int rows = min((long)mc, my_rows.end - i0), columns = min((long)nc, my_columns.end - j0);
                 const int depth = min((long)KC, k - l0);
                 const bool last = l0 + KC >= k;
+                const long next_i = !last ? i0 : i0 + mc < my_rows.end ? i0 + mc : my_rows.first;
+                const long next_l = last ? 0 : l0 + KC;
                 pack_x(panels, ${at(X, "i0", "l0")}, ${X.ld}, rows, depth);
 
                 local number${VW} *tile = sums;
                 for (int j = 0; j < columns; j += NR) {
                     const global input_t *y = ${at(Y, "j0 + j", "l0")};
+                    const int next_j = j - j % STRIP + STRIP;
+                    const global input_t *next_y =
+                        next_j < columns ? ${at(Y, "j0 + next_j", "l0")} : ${at(Y, "j0", "next_l")};
 @ if PACKY == 1 then
                     if (j % STRIP == 0)
                         pack_y(strip, y, ${Y.ld}, columns - j, depth);
 @ end
                     for (int i = 0; i < rows; i += MR, tile += MV * NR) {
+                        // The last tiles across fetch the next block of X, and the first ones down the next strip of Y.
                         const job work = {
                             .from = l0 > 0 ? tile : 0, .to = last ? finished : tile,
                             .x = panels + i / MR * PANEL, .depth = depth,
@@ -110,15 +117,16 @@ ${kernel "xgemm_packed"}
 @ else
                             .y = y, .y_ld = ${Y.ld}, .columns = columns - j,
 @ end
-@ if PREFETCH == 1 then
-                            // Each of the first MV strips fetches one vector's rows of the next panel.
-                            .ahead = ${at(X, "i0 + i + j / NR % MV * VW", "l0 + (last ? 0 : KC)")},
-                            .ahead_ld = j < MV * NR && !last ? ${X.ld} : 0,
-@ end
+                            .next_x = tracks_of_x(${at(X, "next_i + i", "next_l")}, ${X.ld}, (columns - 1 - j) / NR),
+                            .next_y = tracks_of_y(next_y, ${Y.ld}, i / MR * (STRIP / NR) + j % STRIP / NR),
                         };
 @ local down, across = "i0 + i", "j0 + j"
 @ if SWAP == 1 then down, across = across, down end
                         global output_t *c = C + ${down} + (${across}) * ldc;
+@ if PREFETCH == 2 then
+                        if (k > KC)
+                            fetch_sums(tile + MV * NR);
+@ end
                         if (last)
                             fetch_tile(c, ldc);
                         multiply(work, rows - i);

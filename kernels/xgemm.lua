@@ -50,6 +50,7 @@ return {
     scalar "beta", unread(inout(batched(matrix("C", "m", "n"), "batch")), function(s) return is_zero(s.beta) end),
   },
   index = "long",
+  calls = { "xgemv" },
 
   routines = {
     gemm = {
@@ -73,6 +74,7 @@ return {
   forms = {
     include "xgemm/direct.lua",
     include "xgemm/packed.lua",
+    include "xgemm/vector.lua",
     include "xgemm/wgmma.lua",
     include "xgemm/mma.lua",
     include "xgemm/tiled.lua",

@@ -194,6 +194,7 @@ EXTRA_DIST += t/lib.sh t/results.sh t/slurm.sh t/verify-rows.sh t/fixtures t/ben
 # Each is built from the source of its name. Those that reach inside the library link the runtime itself.
 check_PROGRAMS = t/t1000-gemm t/t1010-arguments t/t1020-plans t/t1030-cache t/t1040-selection t/t1050-search
 check_PROGRAMS += t/t4200-stream
+check_PROGRAMS += t/t4100-gemm-devices
 LDADD = t/libharness.a libhone.la $(OPENCL_LIBS) -ldl
 t_t1040_selection_LDADD = t/libharness.a generated/hone_routines.lo libruntime.la
 t_t1050_search_LDADD = t/libharness.a libruntime.la
@@ -354,7 +355,7 @@ t_bench_overhead_LDFLAGS = -no-install
 t_bench_simulated_worker_SOURCES = t/bench/simulated-worker.c t/bench/support.c
 t_bench_simulated_worker_LDADD =
 
-EXTRA_DIST += t/bench/scale.sh t/bench/search.sh t/bench/clblast_gemm.lua
+EXTRA_DIST += t/bench/scale.sh t/bench/search.sh t/bench/clblast_gemm.lua t/bench/cpu-rows.sh t/bench/shortlist.lua
 
 .PHONY: bench
 bench: all

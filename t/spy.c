@@ -78,8 +78,13 @@ static cl_int device_info(cl_device_id id, cl_device_info name, size_t room, voi
                        : name == CL_DRIVER_VERSION  ? spy.driver
                        : name == AMD_BOARD_NAME     ? spy.board
                                                     : NULL;
-    return text ? answer_text(text, room, to, needed)
-                : null_driver.clGetDeviceInfo(id, name, room, to, needed);
+    cl_int status =
+        text ? answer_text(text, room, to, needed) : null_driver.clGetDeviceInfo(id, name, room, to, needed);
+    if (name == CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT && spy.vector_bytes)
+        *(cl_uint *)to = spy.vector_bytes / sizeof(cl_float);
+    if (name == CL_DEVICE_LOCAL_MEM_SIZE && spy.local_bytes)
+        *(cl_ulong *)to = spy.local_bytes;
+    return status;
 }
 
 static cl_int event_info(cl_event event, cl_event_info name, size_t room, void *to, size_t *needed)
@@ -115,7 +120,12 @@ static cl_int kernel_info(cl_kernel kernel, cl_device_id id, cl_kernel_work_grou
 
 static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *status)
 {
+    if (spy.full) {
+        *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+        return NULL;
+    }
     spy.buffers++;
+    spy.buffer_bytes += size;
     return create("", 0, status);
 }
 
@@ -197,6 +207,7 @@ struct rig open_spy(const struct null_device *posed, const char *const *options)
     if (!dispatch)
         take_over(object);
     spy.compiled = spy.loaded = spy.buffers = spy.launches = 0;
+    spy.buffer_bytes = 0;
     EXPECT(hone_open(rig.context, rig.device, options, &rig.handle) == HONE_OK);
     return rig;
 }

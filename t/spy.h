@@ -12,10 +12,14 @@ extern struct spy {
     /* What the test sets. */
     const char *extensions, *driver, *board; /* in place of the null driver's; `board` is AMD's name */
     bool busy;                               /* no event has completed */
+    bool full;                               /* no buffer can be created */
+    cl_uint vector_bytes;
+    cl_ulong local_bytes;
     /* What it sees. */
     int compiled, loaded, buffers, launches, events;
-    int alive;          /* programs, kernels, buffers and events that are not yet released */
-    char launched[256]; /* the start of the last kernel's source */
+    size_t buffer_bytes; /* created, in all */
+    int alive;           /* programs, kernels, buffers and events that are not yet released */
+    char launched[512];  /* the start of the last kernel's source */
 } spy;
 
 extern const struct null_device SOME_GPU;

@@ -112,6 +112,23 @@ static void awkward_cubes(void)
     close_rig(&rig);
 }
 
+/* Skinny variants stop at 1, 16 and 32 rows or columns. */
+static void either_side_of_skinny(void)
+{
+    static const size_t sides[] = {1, 2, 16, 17, 32, 33};
+    struct rig rig = open_rig(NULL, UNCACHED);
+    for (size_t at = 0; at < COUNT(sides) * (is_thorough() ? 8 : 4); at++) {
+        const size_t side = sides[at % COUNT(sides)], turn = at / COUNT(sides);
+        struct product product = plain_product(SINGLE, turn & 1 ? side : 601, turn & 1 ? 601 : side, 599);
+        product.transa = turn & 2 ? HONE_TRANS : HONE_NO_TRANS;
+        product.transb = (turn + 2) & 4 ? HONE_TRANS : HONE_NO_TRANS;
+        product.scattered = true;
+        product.seed = at;
+        expect_product(&rig, product);
+    }
+    close_rig(&rig);
+}
+
 /* The pages that are skipped over are never touched, so on a CPU they take no memory. Elements of two
  * bytes keep the buffers within what a driver allows. */
 static void far_offsets(void)
@@ -163,6 +180,7 @@ int main(int argc, char **argv)
     if (small)
         return finish();
     check("cubes of 1151 and 1152, and complex ones of 255 to 257, are right", awkward_cubes);
+    check("so are products on either side of a skinny variant's limit", either_side_of_skinny);
     check("offsets at and across 2^31 do not wrap around", far_offsets);
     check("a thread and a context for each device share a cold cache", thread_per_device);
     return finish();

@@ -28,12 +28,25 @@ check "packed is right across blocks, edges and batches, however the operands li
     right half T T m=139,n=77,k=101 $four
     right complex-double C C m=71,n=77,k=101 $two
     right double T T m=71,n=77,k=101 $two,PACKY=0
-    right int8 T N m=139,n=77,k=101,batch=9 $four,PREFETCH=0
+    right int8 T N m=139,n=77,k=101,batch=9 $four,PREFETCH=0,KWI=1
 '
 
 check "packed is right on the transpose of C" '
     right complex-single C C m=13,n=139,k=101 FORM=packed,VW=4,MV=2,NR=4,MC=32,NC=16,KC=32,SWAP=1,PACKY=0
     right bfloat16 N N m=3,n=139,k=101 FORM=packed,VW=4,MV=4,NR=1,MC=32,NC=16,KC=32,SWAP=1
+'
+
+check "vector is right for a row and for a column, and cannot conjugate one" '
+    right complex-single T C m=1,n=70,k=50 FORM=vector,SWAP=1
+    right complex-single C T m=70,n=1,k=50 FORM=vector,SWAP=0
+    exits 2 hone gen xgemm -p complex-single --mode transa=C --set FORM=vector,SWAP=1
+'
+
+check "a row that was tuned at one shape is right at others" '
+    set -- m=130,n=293,k=237 m=10,n=500,k=64 m=7,n=3,k=5
+    test -z "${HONE_THOROUGH-}" || set -- m=1024,n=1024,k=3072 m=2048,n=2048,k=2048 "$@"
+    hone tune xgemm --size "$1" --mode transa=N,transb=N --set $four --evals 2
+    for sizes; do hone bench xgemm --size "$sizes"; done
 '
 
 check "packed adds up every term of a deep product" '

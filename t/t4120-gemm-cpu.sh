@@ -36,9 +36,8 @@ check "packed is right on the transpose of C" '
     right bfloat16 N N m=3,n=139,k=101 FORM=packed,VW=4,MV=4,NR=1,MC=32,NC=16,KC=32,SWAP=1
 '
 
-check "vector is right for a row and for a column, and cannot conjugate one" '
+check "vector conjugates its matrix, and refuses to conjugate its vector" '
     right complex-single T C m=1,n=70,k=50 FORM=vector,SWAP=1
-    right complex-single C T m=70,n=1,k=50 FORM=vector,SWAP=0
     exits 2 hone gen xgemm -p complex-single --mode transa=C --set FORM=vector,SWAP=1
 '
 

@@ -44,7 +44,7 @@ return {
   end,
 
   defaults = {
-    { sizes = { m = 2048, n = 1, k = 2048 }, parameters = { SWAP = 0 }, where = function(p) return p.transb ~= "C" end },
-    { sizes = { m = 1, n = 2048, k = 2048 }, parameters = { SWAP = 1 }, where = function(p) return p.transa ~= "C" end },
+    { sizes = { m = 2048, n = 1, k = 2048 }, parameters = { SWAP = 0 } },
+    { sizes = { m = 1, n = 2048, k = 2048 }, parameters = { SWAP = 1 } },
   },
 }

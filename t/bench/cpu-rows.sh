@@ -37,7 +37,8 @@ tune() {
 }
 
 general=$(packed "$large")
-for mode in ${*:-$modes}; do
+test $# = 0 || modes=$*
+for mode in $modes; do
     case $mode in
     N?) few_columns=$(packed "$sweep 16 32" NR=4/PREFETCH=1) ;;
     *) few_columns=$(packed "16 ${deep#* }" SWAP=1/PACKY=$packy/PREFETCH=1) ;;

@@ -18,3 +18,4 @@ files["kernels"] = spec
 files["t"] = spec
 files["templates/precisions"] = precision
 files["runtime/tune/strategies"] = { read_globals = { "sorted", "merge" } }
+files["docs/annotations"] = { allow_defined_top = true, ignore = { "131", "212" } }

@@ -182,6 +182,7 @@ test_scripts = \
 	t/t4400-netlib.sh \
 	t/t9000-manual.sh \
 	t/t9010-help.sh \
+	t/t9030-stored-by-tuner.sh \
 	t/t9100-bench.sh
 
 .PHONY: check-slurm
@@ -193,8 +194,7 @@ EXTRA_DIST += t/lib.sh t/results.sh t/slurm.sh t/verify-rows.sh t/fixtures t/ben
 
 # Each is built from the source of its name. Those that reach inside the library link the runtime itself.
 check_PROGRAMS = t/t1000-gemm t/t1010-arguments t/t1020-plans t/t1030-cache t/t1040-selection t/t1050-search
-check_PROGRAMS += t/t4200-stream
-check_PROGRAMS += t/t4100-gemm-devices
+check_PROGRAMS += t/t4100-gemm-devices t/t4200-stream t/t9020-stored-by-library
 LDADD = t/libharness.a libhone.la $(OPENCL_LIBS) -ldl
 t_t1040_selection_LDADD = t/libharness.a generated/hone_routines.lo libruntime.la
 t_t1050_search_LDADD = t/libharness.a libruntime.la

@@ -6,14 +6,30 @@
 library=$top_builddir/.libs/libhone.so
 headers="-I$top_srcdir/runtime/lib -I$top_builddir/generated"
 
+released=$top_srcdir/t/fixtures/version-1/symbols
+
+exports() {
+    nm -D --defined-only "$1" | awk '$2 != "A" && $3 !~ /^_/ { print $3 }' | sort
+}
+
 needs nm readelf
 
 check "the library exports what its headers declare, all of it named hone_..." '
-    nm -D --defined-only "$library" | awk "\$2 != \"A\" && \$3 !~ /^_/ { print \$3 }" | sort >exported
+    exports "$library" >exported
     cat "$top_srcdir"/runtime/lib/hone/*.h "$top_builddir/generated/hone_routines.h" |
         sed -n "s/^HONE_API [^(]*[ *]\(hone_[a-z0-9_]*\)(.*/\1/p" | sort >declared
     says declared hone_sgemm
     diff declared exported
+'
+
+# The routines in a precision that has been added are new names too, so only for those is the list a lower bound.
+check "both libraries export the names that they were released with" '
+    exports "$library" >exported
+    grep "^hone_" "$released" | comm -23 - exported | diff /dev/null -
+    sed -n "s/^HONE_API [^(]*[ *]\(hone_[a-z0-9_]*\)(.*/\1/p" "$top_srcdir"/runtime/lib/hone/*.h | sort |
+        comm -23 - "$released" | diff /dev/null -
+    exports "$top_builddir/.libs/libhone-clblast.so" >exported
+    grep "^CLBlast" "$released" | diff - exported
 '
 
 check "it links only the C library and the ICD loader, and cannot print or exit" '

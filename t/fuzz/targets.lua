@@ -48,7 +48,8 @@ local store, imports = nil, 0
 local function results()
   if imports % 100 == 0 then store = stores.open_file(":memory:") end
   imports = imports + 1
-  if attempt("^input", FAULTS, intake.import, store, "input", {}) then attempt("^input", FAULTS, recorded.read, "input") end
+  local imported = attempt("^input", FAULTS, intake.import, store, "input", {})
+  if imported then attempt("^input", FAULTS, recorded.read, "input") end
 end
 
 targets.csv, targets.json, targets.clblast_table = results, results, results

@@ -5,8 +5,8 @@
 
 library=$top_builddir/.libs/libhone.so
 headers="-I$top_srcdir/runtime/lib -I$top_builddir/generated"
-
 released=$top_srcdir/t/fixtures/version-1/symbols
+export library headers released
 
 exports() {
     nm -D --defined-only "$1" | awk '$2 != "A" && $3 !~ /^_/ { print $3 }' | sort

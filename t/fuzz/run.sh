@@ -18,7 +18,9 @@ export FUZZ_SCRIPT="$here/targets.lua" HONE_HOME=home OCL_ICD_VENDORS="$scratch/
 export UBSAN_OPTIONS=print_stacktrace=1 ASAN_OPTIONS=quarantine_size_mb=32:malloc_context_size=4
 
 status=0
-for target in ${*:-$(ls "$seeds")}; do
+test $# -gt 0 || set -- "$seeds"/*
+for target; do
+    target=${target##*/}
     mkdir -p "$built/corpus/$target"
     log=$built/$target.log
     # Leaks are still found, when the process ends.
@@ -29,7 +31,7 @@ for target in ${*:-$(ls "$seeds")}; do
     else
         status=1
         echo "$target: FAILED"
-        grep -E -v '^(#[0-9]|INFO|0x|Base64|$)|liblua|in fuzzer::' "$log" | cut -c 1-200 | tail -n 40
+        grep -a -E -v '^(#[0-9]|INFO|0x|Base64|$)|NEW_FUNC|liblua|in fuzzer::' "$log" | cut -c 1-200 | tail -n 40
     fi
 done
 exit $status

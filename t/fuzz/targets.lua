@@ -1,7 +1,8 @@
--- What the fuzzer feeds. Each target gets an input, which is also in the file "input", and either takes it or
+-- What the fuzzer feeds. Each target finds its input in `input` and in the file of that name, and either takes it or
 -- refuses it as a mistake. Its seeds are in the folder of its name.
 local devices = require "runtime.tune.devices"
 local files = require "gen.files"
+local formula = require "gen.t1.formula"
 local intake = require "runtime.tune.intake"
 local library = require "native.library"
 local mistake = require "gen.mistake"
@@ -13,6 +14,7 @@ local shapes = require "runtime.tune.shapes"
 local specs = require "gen.spec"
 local stores = require "runtime.tune.store"
 local system = require "native.system"
+local t1 = require "gen.t1"
 local tables = require "gen.tables"
 local template = require "gen.template"
 
@@ -22,12 +24,18 @@ local seeds = debug.getinfo(1, "S").source:match("^@(.*/)") .. "seeds/"
 -- How Lua words a fault, which `mistake.protect` would pass off as the user's.
 local FAULTS = { "attempt to ", "bad argument", "stack overflow", "no integer representation", "%.lua:%d", "table: 0x" }
 
+local input
+
+-- A message may quote the input.
+local function tells_of(message, faults)
+  return #tables.filter(faults, function(fault) return message:find(fault) and not input:find(fault) end) > 0
+end
+
 -- Runs an action whose only right failure is a message that starts with `start`, and that tells of no fault.
 local function attempt(start, faults, action, ...)
   local finished, problem = xpcall(action, mistake.with_traceback, ...)
   if finished then return true end
-  local function is_in_message(fault) return problem.message:find(fault) end
-  if mistake.is(problem) and problem.message:find(start) and #tables.filter(faults, is_in_message) == 0 then return end
+  if mistake.is(problem) and problem.message:find(start) and not tells_of(problem.message, faults) then return end
   error(tostring(problem), 0)
 end
 
@@ -40,6 +48,16 @@ function targets.template()
     text = mistake.protect("input:1", nil, template.render, source, { N = 4, NAME = "x", ON = true }, gathered)
   end)
   if source and not source.text:find("[@$]") then assert(text == source.text:gsub("\n$", ""), "plain text changed") end
+end
+
+function targets.t1_expression()
+  local names = { X = 4, Y = 0.5, ON = true, NAME = "a", Size = { 8, 3 } }
+  local finished, message = pcall(function() return formula.compile(input, names)(names) end)
+  assert(finished or not tells_of(message, FAULTS), message)
+end
+
+function targets.t1_file()
+  attempt("^input:%d+: ", FAULTS, function() t1.fields(files.on_disk("input"), precisions.load("single")) end)
 end
 
 local store, imports = nil, 0
@@ -78,20 +96,20 @@ local function expect_replies(requests)
   assert(#replies == #requests, "a request went unanswered")
 end
 
-function targets.requests(input)
+function targets.requests()
   if not may_take_long(input) then expect_replies(lines_of(input)) end
 end
 
 local session = lines_of(assert(files.bytes(seeds .. "requests/selection")))
 
 -- The input gets a good seal, or nothing would come past that.
-function targets.bundle(input)
+function targets.bundle()
   assert(library.write_sealed("home/bundles/scale.int8.bundle", input))
   if not may_take_long(input) then expect_replies(session) end
 end
 
 -- The tuner's end of the protocol: the input is all that a launched command writes.
-function targets.greeting(input)
+function targets.greeting()
   local pieces = { input:sub(1, #input // 2), input:sub(#input // 2 + 1) }
   system.wait = function() end
   system.spawn = function()
@@ -104,9 +122,16 @@ end
 
 return function(arguments)
   local target = targets[arguments[1]] or error("the targets are " .. table.concat(tables.keys(targets), ", "), 0)
-  return drive(function(input)
+  -- Templates and T1 files name other files, and the only one that they get is the input.
+  local read = files.bytes
+  function files.bytes(path, limit)
+    if path == "input" then return read(path, limit) end
+    return nil, path .. ": No such file or directory"
+  end
+  return drive(function(bytes)
+    input = bytes
     local file = assert(io.open("input", "wb"))
     assert(file:write(input) and file:close())
-    target(input)
+    target()
   end)
 end

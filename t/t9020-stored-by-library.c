@@ -56,7 +56,8 @@ static void cached_programs(void)
 
 int main(void)
 {
-    EXPECT(setenv("top_srcdir", getenv("PWD") ? getenv("PWD") : ".", 0) == 0);
+    const char *here = getenv("PWD");
+    EXPECT(setenv("top_srcdir", here ? here : ".", 0) == 0);
     check("tables of version 1 compile, and compute what they did", tables);
     check("a bundle of version 1 gives its row", bundle);
     check("programs cached in version 1 are not compiled again", cached_programs);

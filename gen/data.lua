@@ -160,8 +160,8 @@ local function tolerance(spec, s)
   end
   local summed = spec.uses_precision and precision.accumulator.word.epsilon or stored
   local rounding = precision.tolerance and precision.tolerance * spread or 4 * stored + 4 * summed * spread
-  local given = spec.tolerance
-  return type(given) == "function" and given(s) or given or rounding, spec.terms and spread or 0
+  local given = type(spec.tolerance) == "function" and spec.tolerance(s) or tonumber(spec.tolerance)
+  return given or rounding, spec.terms and spread or 0
 end
 
 ---@param spec Spec
@@ -198,7 +198,7 @@ function data.make(spec, sizes, modes, symbolic, recipe)
   -- The library reads only integers, so the tolerance goes as its reciprocal.
   local reciprocal = made.tolerance > 0 and math.floor(math.max(math.min(1 / made.tolerance, 2.0 ^ 62), 1)) or 0
   -- Palettes serve any sizes; contents only those that they were made for.
-  local fits = 1
+  local fits = 1 ---@type Expression
   for name, size in tables.sorted(next(made.contents) and sizes or {}) do
     fits = expression.vocabulary.all(fits, expression.vocabulary.equal(symbolic[name], size))
   end

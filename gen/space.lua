@@ -83,7 +83,7 @@ function space.new(forms, modes, options)
     interned = setmetatable({}, { __mode = "v" }), code_of = setmetatable({}, { __mode = "k" }),
   }
   for _, parameter in ipairs(self.parameters) do self.is_parameter[parameter.name] = true end
-  return setmetatable(self, Space)
+  return (setmetatable(self, Space))
 end
 
 function Space:__index(key)

@@ -119,7 +119,7 @@ spec.run = run
 local function sizes_as_written(self)
   local text, names, least_depth = self.source.text:gsub("%-%-[^\n]*", ""), tables.keys(self.sizes), math.huge
   for start, written in text:gmatch("%f[%w_]()sizes%s*=%s*(%b{})") do
-    local before, found = text:sub(1, start), {}
+    local before, found = text:sub(1, start --[[@as integer]]), {}
     local depth = select(2, before:gsub("{", "")) - select(2, before:gsub("}", ""))
     for name in written:gmatch("([%a_][%w_]*)%s*=[^=]") do
       if self.sizes[name] and not tables.index_of(found, name) then found[#found + 1] = name end

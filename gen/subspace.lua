@@ -31,7 +31,7 @@ end
 ---@param code integer
 ---@return Values
 function Subspace:decode(code)
-  local values = { FORM = self.form.name }
+  local values = { FORM = self.form.name } ---@type Values
   for index, parameter in ipairs(self.parameters) do
     values[parameter.name] = parameter.values[self:digit(code, index) + 1]
   end

@@ -41,8 +41,11 @@ local function read_values(entry)
   if type(given) == "string" then given = entry:formula("Values", {}, python.list)({}) end
   for index, item in ipairs(given) do
     local value = convert(item)
-    if value == nil then entry:fail("Values", "value %d is not of the Type '%s'", index, entry.fields.Type) end
-    if not seen[value] then values[#values + 1], seen[value] = value, true end
+    if value == nil then
+      entry:fail("Values", "value %d is not of the Type '%s'", index, entry.fields.Type)
+    elseif not seen[value] then
+      values[#values + 1], seen[value] = value, true
+    end
   end
   if #values == 0 then entry:fail("Values", "%s has no values", entry.fields.Name) end
   -- Published files have defaults in lists, and ones that are not among the values.
@@ -105,7 +108,7 @@ function t1.ignored(path)
     { file, "Search", "--strategy" }, { file, "Budget", "--evals or --time" }, { kernel, "Device", "--device" },
     { kernel, "SimulationInput", "--replay" },
   }, function(each)
-    local holder, key, option = table.unpack(each)
+    local holder, key, option = each[1], each[2], each[3]
     return holder.fields[key] ~= nil and ("%s: %s is ignored; use %s"):format(holder:where(key), key, option)
   end)
 end

@@ -6,7 +6,7 @@ local blas = include "common/blas.lua"
 ---@param mode string
 ---@param rows string
 ---@param columns string
----@return Argument
+---@return hone.Argument
 local function operand(name, mode, rows, columns)
   local stored = matrix(name,
     function(s) return s[mode] == "N" and s[rows] or s[columns] end,

@@ -17,22 +17,22 @@ local function is_transposed(s) return s.trans == "T" or s.trans == "C" end
 local function is_upright(s) return not is_transposed(s) end
 
 ---@param s table
----@return Expression
+---@return hone.Expression
 local function x_length(s) return is_transposed(s) and s.m or s.n end
 
 ---@param s table
----@return Expression
+---@return hone.Expression
 local function y_length(s) return is_transposed(s) and s.n or s.m end
 
 ---@param s table
----@return Expression
+---@return hone.Expression
 local function no_product(s) return is_zero(s.alpha) end
 
 ---A work-group is teams of work-items. A team's lanes lie down a column, and are no more than it has runs.
 ---@param p table
 ---@param s table
----@return Expression lanes
----@return Expression block the elements of y that a work-group takes
+---@return hone.Expression lanes
+---@return hone.Expression block the elements of y that a work-group takes
 ---@return integer local_bytes
 local function work_group(p, s)
   if p.FORM == "cpu" then return 1, is_transposed(p) and p.WPT or p.MWG, (p.MWG + p.VW + p.WPT) * bytes end

@@ -35,7 +35,7 @@ local function is_moderate(p) return p.MWG * p.NWG <= 16 * p.WGS * p.VW and loca
 ---Stores that go past the cache save reading B first, but only if they fill its lines.
 ---@param p table
 ---@param s table
----@return Expression[]
+---@return hone.Expression[]
 local function whole_lines(p, s)
   local line = math.max(64 // precision.output.bytes, p.VW)
   return { p.UNCACHED == 1 and need(s.B:aligned(line), "columns of B that start on cache lines") or nil }

@@ -6,7 +6,7 @@ local blocks = include "xtrsm/blocks.lua"
 local side = { "left", "right", name = "side", c_type = "hone_side", first = 141 }
 
 ---@param s table
----@return Expression
+---@return hone.Expression
 local function is_trivial(s)
   return is_zero(s.alpha)
 end

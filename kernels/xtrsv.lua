@@ -3,7 +3,7 @@ local blas = include "common/blas.lua"
 local triangle = include "common/triangle.lua"
 
 ---@param s table
----@return Expression
+---@return hone.Expression
 local function order(s)
   return s.n
 end

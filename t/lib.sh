@@ -47,6 +47,11 @@ check() {
     fi
 }
 
+# A case that is worth its time only when HONE_THOROUGH is set.
+check_thoroughly() {
+    test -z "${HONE_THOROUGH-}" || check "$@"
+}
+
 # The cases from here on need a "device", or these programs. With HONE_NO_SKIP set, a skip is a failure.
 needs() {
     lacking=

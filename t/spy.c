@@ -4,6 +4,7 @@
 #include <CL/cl_icd.h>
 #include <stdio.h>
 
+/* NOLINTBEGIN(misc-unused-parameters): the signatures are OpenCL's. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 enum { AMD_BOARD_NAME = 0x4038, MAX_ROWS = 16 };
@@ -261,3 +262,4 @@ hone_status call_twice(const struct rig *rig, const hone_table *table, int64_t n
     const hone_value arguments[] = {{n, NULL}, buffer, zero, one, buffer, zero, one};
     return hone_call(rig->handle, table, "twice", arguments, rig->queue, 0, NULL, NULL);
 }
+/* NOLINTEND(misc-unused-parameters) */

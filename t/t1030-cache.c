@@ -1,5 +1,5 @@
 /* The program cache, and the options of hone_open. */
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for RTLD_NEXT */
+#define _GNU_SOURCE 1 /* NOLINT(bugprone-reserved-identifier): for RTLD_NEXT */
 #include "spy.h"
 #include "twice.h"
 

@@ -237,7 +237,7 @@ static void many_contexts(void)
         settled = i == 20 ? resident_kilobytes() : settled;
     }
     long growth = resident_kilobytes() - settled;
-    EXPECT_THAT(getenv("ASAN_OPTIONS") || growth < 16 * 1024, "memory grew by %ld KiB", growth);
+    EXPECT_THAT(getenv("ASAN_OPTIONS") || growth < 16L * 1024, "memory grew by %ld KiB", growth);
     close_rig(&first);
 }
 

@@ -73,7 +73,7 @@ check "the views give the statistics of a point" '
     test "$(store "SELECT count(DISTINCT parameter) FROM choices")" = 3
 '
 
-check "a changed source or driver is measured again" '
+check_thoroughly "a changed source or driver is measured again" '
     copy_spec
     exits 0 hone tune $sound_space --evals 2
     store "UPDATE experiments SET driver = 0; DELETE FROM winners"

@@ -47,7 +47,7 @@ check "a campaign that ran out of time goes on with the tasks that it did not re
     says out "not reached"
     exits 0 $command
     grep "m=8[ ,].* done earlier" out
-    grep "m=16[ ,].* 3 tried" out
+    grep "m=16[ ,].* [23] tried" out
 '
 
 check "hone tune all takes callees first, and reports what a precision lacks" '

@@ -29,7 +29,7 @@ check "the shards of a space are disjoint, even, and together the whole" '
 
 needs device sqlite3 oclgrind
 
-check "every strategy keeps to its shard" '
+check_thoroughly "every strategy keeps to its shard" '
     hone space "$rowsum" --set FAULT=none --shard 1/2 >part
     for strategy in exhaustive bayesian swarm; do
         exits 0 hone tune "$rowsum" $sound --strategy $strategy --shard 1/2 --cold
@@ -39,7 +39,7 @@ check "every strategy keeps to its shard" '
     done
 '
 
-check "the shards of several problems share them out" '
+check_thoroughly "the shards of several problems share them out" '
     for index in 1 2; do
         exits 0 hone tune xaxpy -p single,double,half --size n=64 --evals 1 --shard $index/2 --json
         json out results | grep -o "\"precision\":\"[a-z]*\"" >>done
@@ -77,7 +77,7 @@ check "a worker that shares no files with the tuner still has the incumbent" '
 '
 
 check "the candidate of a worker that is killed or falls silent goes to another, and is not blamed" '
-    for signal in KILL STOP; do
+    for signal in KILL ${HONE_THOROUGH:+STOP}; do
         rm -rf home
         exits 0 hone tune "$rowsum" $sound --launcher "$unreliable $signal" --launcher env --jobs 2 --time-limit 2s
         says err "no route to host"

@@ -43,7 +43,7 @@ is_sound() {
     test "$(store "PRAGMA integrity_check")" = ok
 }
 
-check "a spec that loops or eats memory is stopped, at its line" '
+check_thoroughly "a spec that loops or eats memory is stopped, at its line" '
     write_spec 2 "terms = (function() while true do pcall(tostring, 1) end end)(),"
     exits 1 hone space copy.lua
     says err "copy.lua:8: this has run for more than 5 s"

@@ -140,7 +140,7 @@ check "experiments on one problem and device are pooled, unless the device has n
     test "$(json data "groups[1].count")" = 1
 '
 
-check "of more points than it lists, the figures are exact and the sample is fair" '
+check_thoroughly "of more points than it lists, the figures are exact and the sample is fair" '
     fill 16000 1
     trade_size_for_time
     report

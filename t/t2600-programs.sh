@@ -82,7 +82,7 @@ check "another objective reuses the points, and the front holds those that nothi
     test "$(json out best.time_ms)" = 500
 '
 
-check "on scattered costs and sizes, the winner is the cheapest and the front is exactly what SQL finds" '
+check_thoroughly "on scattered costs and sizes, the winner is the cheapest and the front is exactly what SQL finds" '
     toy "flags = {}, parameters = { SCATTER = powers(1, 1 << 20) }"
     for seed in 1 2; do
         HONE_HOME=$PWD/home$seed
@@ -147,7 +147,7 @@ check "a lead that is only noise does not replace the baseline" '
     test "$(json out replaced) $(json out best.options)" = "0 []"
 '
 
-check "slight losses do not add up in pruning" '
+check_thoroughly "slight losses do not add up in pruning" '
     toy "flags = { a = { false, \"-fast\" }, b = { false, \"-slight\" }, c = { false, \"-slight\" },
         d = { false, \"-slight\" }, e = { false, \"-slight\" } }"
     tune

@@ -130,7 +130,7 @@ check "a strategy cannot outlast its budget, even inside pcall" '
     exits 0 hone tune --replay "$bowl" --strategy ./mine.lua --time 0.5s
 '
 
-check "a strategy that spins without measuring anything new is stopped" '
+check_thoroughly "a strategy that spins without measuring anything new is stopped" '
     mine "search.submit(space[2]) while true do pcall(search.submit, space[2]) end"
     exits 1 hone tune --replay "$bowl" --strategy ./mine.lua --json
     says err "./mine.lua:2: the strategy has measured nothing new"

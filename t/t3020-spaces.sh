@@ -90,7 +90,8 @@ check "pruning loses no valid configuration, and lets no other through" '
         spec "local seed = $seed $(cat "$scratch/random.lua")"
         hone space fill.lua >listed 2>expected
         test -s listed
-        diff expected listed
+        # The spec runs, and so prints, more than once.
+        awk "!seen[\$0]++" expected | diff - listed
     done
 '
 

@@ -4,7 +4,8 @@
 #include <hone.h>
 #include <stdio.h>
 
-enum { KIB = 1024, SCRATCH_ALLOWANCE = 64 << 20 };
+#define KIB 1024UL
+enum { SCRATCH_ALLOWANCE = 64 << 20 };
 
 static const char *const NAMES[] = {"single",   "double", "complex-single", "complex-double", "half",
                                     "bfloat16", "int8"};

@@ -41,7 +41,7 @@ check "tiled is right at edges and in batches, with narrow and wide loads" '
     right complex-single C C m=34,n=46,k=38 $small,VWM=2
 '
 
-check "tiled copies whichever operands are not aligned" '
+check_thoroughly "tiled copies whichever operands are not aligned" '
     right int8 T N m=67,n=45,k=35,batch=2 FORM=tiled,MWG=128,NWG=64,NDIMC=8,VWM=4,VWN=4,ALIGN=true
 '
 
@@ -50,7 +50,7 @@ check "tiled splits a deep product, and adds up every term" '
     right complex-double N T m=1,n=65,k=1000,batch=2 FORM=tiled,MWG=1,NWG=32,KWG=16,MDIMC=1,NDIMC=32,KDIMC=4,SPLITK=8
 '
 
-check "seeded configurations of tiled are right" '
+check_thoroughly "seeded configurations of tiled are right" '
     hone verify xgemm -p double --size m=66,n=38,k=150 --set FORM=tiled,MWG=32 --sample 2 --json >out
     test "$(json out passed)" = 2
 '

@@ -25,8 +25,11 @@ needs device sqlite3
 
 check "packed is right across blocks, edges and batches, however the operands lie" '
     right single N N m=139,n=77,k=101,batch=2 $four
-    right half T T m=139,n=77,k=101 $four
     right complex-double C C m=71,n=77,k=101 $two
+'
+
+check_thoroughly "packed is right where it widens numbers, or reads them in place" '
+    right half T T m=139,n=77,k=101 $four
     right double T T m=71,n=77,k=101 $two,PACKY=0
     right int8 T N m=139,n=77,k=101,batch=9 $four,PREFETCH=0,KWI=1
 '
@@ -41,9 +44,8 @@ check "vector conjugates its matrix, and refuses to conjugate its vector" '
     exits 2 hone gen xgemm -p complex-single --mode transa=C --set FORM=vector,SWAP=1
 '
 
-check "a row that was tuned at one shape is right at others" '
-    set -- m=130,n=293,k=237 m=10,n=500,k=64 m=7,n=3,k=5
-    test -z "${HONE_THOROUGH-}" || set -- m=1024,n=1024,k=3072 m=2048,n=2048,k=2048 "$@"
+check_thoroughly "a row that was tuned at one shape is right at others" '
+    set -- m=1024,n=1024,k=3072 m=2048,n=2048,k=2048 m=130,n=293,k=237 m=10,n=500,k=64 m=7,n=3,k=5
     hone tune xgemm --size "$1" --mode transa=N,transb=N --set $four --evals 2
     for sizes; do hone bench xgemm --size "$sizes"; done
 '
@@ -59,7 +61,7 @@ check "any number of cores covers C exactly once" '
     done
 '
 
-check "seeded configurations of packed are right" '
+check_thoroughly "seeded configurations of packed are right" '
     hone verify xgemm -p double --size m=203,n=15,k=150 --set FORM=packed,MC=32,NC=16 --sample 3 --json >out
     test "$(json out passed)" = 3
 '

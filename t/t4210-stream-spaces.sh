@@ -40,7 +40,7 @@ for family in xaxpy xdot xger xgemv xomatcopy; do
     done
 done
 
-check "uncached stores are right, in whole blocks and beside ragged ones" '
+check_thoroughly "uncached stores are right, in whole blocks and beside ragged ones" '
     right xomatcopy half m=70,n=96 --mode trans=T --set FORM=cpu,UNCACHED=1,VW=8,MWG=64,NWG=64
     right xomatcopy complex-double m=36,n=9 --mode trans=N --set FORM=cpu,UNCACHED=1,VW=4
 '

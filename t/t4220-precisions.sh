@@ -57,7 +57,7 @@ check "a kernel that drops the low word of a float-float fails, whether of an in
     exits 0 hone verify square.lua -p ./float-float.lua --set DROP=nothing
 '
 
-test -z "${HONE_THOROUGH-}" || check "a long sum of test data fits in a half" '
+check_thoroughly "a long sum of test data fits in a half" '
     hone bench xdot -p half --size n=16777216
 '
 

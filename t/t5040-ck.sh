@@ -56,7 +56,7 @@ if test -d "${HONE_DATA-}/ck/program"; then
         done
     '
 
-    check "CK's own command lines leave their files, also from a lone copy of the tuner" '
+    check_thoroughly "CK's own command lines leave their files, also from a lone copy of the tuner" '
         export CLBLAST_ARGUMENTS="-ck -fraction 100000 -threads 1" CLBLAST_LAYOUT=102
         run_program "$HONE_DATA/ck/program/clblast-tune-xgemm-fp32.meta.json" default
         rm ./*.json && cp "$CK_ENV_LIB_CLBLAST/bin/clblast_tuner_xgemm" .

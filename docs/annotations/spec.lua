@@ -17,7 +17,7 @@
 ---@alias hone.Values { [integer]: number|string|boolean, default?: number|string|boolean }
 
 ---One step, or a list of them, which may nest and may hold `false`.
----@alias hone.Steps hone.Launch|table|false
+---@alias hone.Steps hone.Launch|hone.Steps[]|table|false
 
 ---@class hone.Form
 ---@field name? string
@@ -80,6 +80,8 @@
 
 ---A buffer in a plan.
 ---@class hone.Buffer
+---@field kind "vector"|"array"|"matrix"
+---@field scratch_size? hone.Expression its elements, if it is scratch
 ---@field offset hone.Expression
 ---@field ld hone.Expression
 ---@field inc hone.Expression

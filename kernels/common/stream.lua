@@ -27,8 +27,8 @@ stream.cpu_runs = powers(16 // word_bytes, math.min(64 // word_bytes, 16), math.
 
 ---Whether these buffers can be moved in runs. A CPU needs no alignment for that.
 ---@param p table
----@param ... View
----@return Expression
+---@param ... hone.Buffer
+---@return hone.Expression
 function stream.in_runs(p, ...)
   local result = 1
   for _, buffer in ipairs { ... } do
@@ -42,8 +42,8 @@ end
 ---enough work to pay for a second launch. It depends on nothing that varies between runs.
 ---@param p table
 ---@param s table
----@param elements Expression
----@return Expression
+---@param elements hone.Expression
+---@return hone.Expression
 function stream.shares(p, s, elements)
   return min(s.device.units * p.WAVES, elements // (p.FORM == "cpu" and 1 << 17 or 1 << 13))
 end

@@ -31,8 +31,8 @@ function triangle.is_lower(s)
 end
 
 ---The argument A. Test data is well conditioned, and is NaN wherever a solve must not look.
----@param order fun(s: table): Expression
----@return Argument
+---@param order fun(s: table): hone.Expression
+---@return hone.Argument
 function triangle.matrix(order)
   return filled(matrix("A", order, order), {
     {
@@ -47,9 +47,9 @@ function triangle.matrix(order)
 end
 
 ---Right-hand sides so large that each term of a row is about 1, and would be missed.
----@param buffer Argument
----@param order fun(s: table): Expression
----@return Argument
+---@param buffer hone.Argument
+---@param order fun(s: table): hone.Expression
+---@return hone.Argument
 function triangle.right_hand_sides(buffer, order)
   return inout(filled(buffer, { { value = function(x, s) return x * math.sqrt(order(s)) end } }))
 end
@@ -76,10 +76,10 @@ end
 ---@class Walk the order in which a solve takes the unknowns
 ---@field transposed boolean whether a step along a row of the lower triangle is a step down a column of A
 ---@field sign integer -1 if it starts at the last unknown
----@field index fun(first: Expression, count: Expression): Expression the lowest index among so many, from its `first`
+---@field index fun(first: hone.Expression, count: hone.Expression): hone.Expression the lowest of so many indices
 
 ---@param s table
----@param order Expression
+---@param order hone.Expression
 ---@param side "left"|"right"
 ---@return Walk
 function triangle.walk(s, order, side)
@@ -94,8 +94,8 @@ end
 ---A launch's arguments for common/triangle.cl, and then `others`.
 ---@param s table
 ---@param walk Walk
----@param first Expression the first unknown, in the order of the walk
----@param order Expression how many there are from there
+---@param first hone.Expression the first unknown, in the order of the walk
+---@param order hone.Expression how many there are from there
 ---@param others table[]
 ---@return table[]
 function triangle.arguments(s, walk, first, order, others)

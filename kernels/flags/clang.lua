@@ -5,7 +5,7 @@ local function switch(name) return { false, "-f" .. name, "-fno-" .. name } end
 
 -- Most of the optimiser's settings have no flag of Clang's own.
 local function llvm(name, values)
-  local choices = { false }
+  local choices = { false } ---@type (string|false)[]
   for index, value in ipairs(values) do choices[index + 1] = ("-mllvm -%s=%s"):format(name, value) end
   return choices
 end

@@ -14,7 +14,7 @@ tiles.LARGE = { m = 2048, n = 2048, k = 2048 }
 
 ---@param p table
 ---@param s table
----@return Expression tiles in one matrix
+---@return hone.Expression tiles in one matrix
 function tiles.count(p, s)
   return ceil_div(s.m, p.MWG) * ceil_div(s.n, p.NWG)
 end
@@ -28,7 +28,7 @@ end
 
 ---The extents of A and of B as they are stored.
 ---@param s table
----@return table<string, { rows: Expression, columns: Expression }>
+---@return table<string, { rows: hone.Expression, columns: hone.Expression }>
 function tiles.stored(s)
   return {
     A = s.transa == "N" and { rows = s.m, columns = s.k } or { rows = s.k, columns = s.m },
@@ -37,8 +37,8 @@ function tiles.stored(s)
 end
 
 ---@class Copy of an operand, with its columns aligned and padded with zeros
----@field spared Expression whether the operand will do as it stands
----@field view View scratch space, which is empty if it will
+---@field spared hone.Expression whether the operand will do as it stands
+---@field view hone.Buffer scratch space, which is empty if it will
 ---@field step table the launch that fills it
 
 ---@param s table
@@ -64,7 +64,7 @@ end
 ---Runs `multiply` on A and B, or on a copy of whichever is not aligned.
 ---@param s table
 ---@param row_factor integer
----@param multiply fun(A: View, B: View): table
+---@param multiply fun(A: hone.Buffer, B: hone.Buffer): table
 ---@return table steps
 function tiles.on_aligned(s, row_factor, multiply)
   local function with(name, steps)
@@ -91,8 +91,8 @@ end
 
 ---Adds up the slices' sums. The more there are, the more work-items share an element.
 ---@param s table
----@param partial View
----@param slices Expression
+---@param partial hone.Buffer
+---@param slices hone.Expression
 ---@return table step
 local function reduce(s, partial, slices)
   local sharers = choose(at_most(slices, 8), 1, choose(at_most(slices, 32), 4, 16))

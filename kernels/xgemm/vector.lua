@@ -10,9 +10,9 @@ end
 ---A row of C is a column of its transpose, which is the product of the transposes. R only conjugates.
 local TRANSPOSED = { N = "T", T = "N", C = "R" }
 
----@param matrix View
+---@param matrix hone.Buffer
 ---@param is_row boolean
----@return View its only row, or its only column
+---@return hone.Buffer its only row, or its only column
 local function line(matrix, is_row)
   return matrix:with { kind = "vector", ld = is_row and matrix.ld or 1, stride = 0, batched = false }
 end

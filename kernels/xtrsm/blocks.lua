@@ -7,20 +7,20 @@ local blocks = {}
 local POWER_OF_TWO = 1 << 48
 
 ---@param s table
----@return Expression the order of A
+---@return hone.Expression the order of A
 function blocks.order(s)
   return s.side == "left" and s.m or s.n
 end
 
 ---@param s table
----@return Expression the number of right-hand sides
+---@return hone.Expression the number of right-hand sides
 function blocks.count(s)
   return s.side == "left" and s.n or s.m
 end
 
 ---@param s table
----@param index Expression
----@return View B, from that unknown on
+---@param index hone.Expression
+---@return hone.Buffer # B, from that unknown on
 local function unknowns(s, index)
   return s.side == "left" and s.B:at(index, 0) or s.B:at(0, index)
 end
@@ -28,8 +28,8 @@ end
 ---Takes the `known` unknowns before `done` out of as many equations after it.
 ---@param s table
 ---@param walk Walk
----@param done Expression
----@param known Expression
+---@param done hone.Expression
+---@param known hone.Expression
 ---@param scale any what those equations' right-hand sides are multiplied by first
 ---@return table step
 local function eliminate(s, walk, done, known, scale)
@@ -44,7 +44,7 @@ end
 
 ---@param s table
 ---@param walk Walk
----@param first Expression
+---@param first hone.Expression
 ---@param size integer
 ---@param kernel table
 ---@return table step

@@ -183,7 +183,7 @@ function options.parse(name, command, words)
   for _, word in ipairs(parsed) do
     local option = by_name[word.name]
     local key, value, expected = option and option.name:gsub("-", "_") or #given + 1, word.value, nil
-    local read = option and (option.read or option.choices and one_of(option.choices))
+    local read = option and (option.read or option.choices and one_of(option.choices)) ---@type function?
     if read then value, expected = read(word.value, given[key]) end
     if value == nil then mistake.usage("--%s takes %s, not '%s'", option.name, expected, word.value) end
     given[key] = value

@@ -47,7 +47,7 @@ end
 ---@param rows string[][]
 ---@param seconds number of the first row
 function ck.write_timer(columns, rows, seconds)
-  local fields = { execution_time = seconds }
+  local fields = { execution_time = seconds } ---@type table<string, any>
   for index, name in ipairs(columns) do fields[name] = tables.map(rows, function(row) return row[index] end) end
   write("tmp-ck-timer.json", fields)
 end

@@ -31,6 +31,7 @@ static bool read_arguments(struct hone_family *family)
 
 static bool read_modes(struct hone_family *family, struct hone_node *modes)
 {
+    family->mode_count = 0;
     HONE_EACH (node, modes) {
         struct hone_mode *mode = &family->modes[family->mode_count++];
         *mode = (struct hone_mode){.family = family,

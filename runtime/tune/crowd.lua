@@ -95,7 +95,7 @@ local function compute_defaults(store, spec, rows)
     if not db.is_default(row) then
       local witness = evidence:witness(row.device, row.sizes, row.modes)
       local values = evidence:configuration(stores.object(row.parameters), row.modes)
-      if row.time_ms then witness.slowdowns[values] = 1 else witness.untimed = values or nil end
+      if values and row.time_ms then witness.slowdowns[values] = 1 elseif values then witness.untimed = values end
     end
   end
   evidence:add_experiments(store)
@@ -113,11 +113,11 @@ end
 ---@field new_defaults boolean? whether to drop the defaults that there are, imported ones too
 ---@field wanted? fun(row: Row): boolean which of the store's rows count
 
----@class Place what holds a device and problem
+---@class Holding what holds a device and problem
 ---@field row Row? complete, unless it does not fit the spec
 ---@field written Row as it goes into db/, where a row stays as it was written
 
----@param places table<string, Place> by key
+---@param places table<string, Holding> by key
 ---@param spec Spec
 ---@param row Row
 ---@param replaces fun(new: Row, old: Row): any

@@ -117,7 +117,7 @@ function Sheet:split(text, line, has_end, next_line)
     if not more then break end
     text, has_end = text .. "\n" .. more, ends
   end
-  return mistake.fail("%s:%d: a quotation does not close at the end of its cell", self.path, line)
+  mistake.fail("%s:%d: a quotation does not close at the end of its cell", self.path, line)
 end
 
 ---@return fun(): Cells?

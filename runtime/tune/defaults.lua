@@ -96,7 +96,7 @@ local function smallest_values(group, spec, modes)
     if #own > #witnesses then form, witnesses = each, own end
   end
   if not speak_for(group, witnesses) then return nil end
-  local values = { FORM = form.name }
+  local values = { FORM = form.name } ---@type Values
   for _, parameter in ipairs(form.parameters) do values[parameter.name] = smallest(parameter, witnesses) end
   local nearest = assert(spaces.new({ form }, modes)):nearest(values)
   return nearest and { parameters = tables.merge(nearest), origin = defaults.BY_VALUES, devices = #witnesses }

@@ -73,9 +73,9 @@ function Log:__close()
     lines[#lines + 1] = csv.line(add_cells(cells, labels, row.labels))
   end
   local file = mistake.check(io.open(self.path, "wb"))
-  local written, message = file:write(table.concat(lines))
-  if written then written, message = file:close() end
-  if not written then mistake.fail("%s: %s", self.path, message) end
+  local _, failure = file:write(table.concat(lines))
+  failure = failure or select(2, file:close())
+  if failure then mistake.fail("%s: %s", self.path, failure) end
 end
 
 return log

@@ -8,7 +8,7 @@ local offer = {}
 ---The type of a device that a file does not identify. Its rows serve only as starting points.
 offer.UNKNOWN = "unknown"
 
----@class Offer: Row
+---@class Offer: Row, Named
 ---@field origin string
 ---@field shipped integer
 ---@field verdict string?
@@ -53,10 +53,9 @@ function offer.modes(spec, modes)
 end
 
 ---A row as the spec would write it, once for each of its modes in which it is valid.
----@generic T: Row
 ---@param spec Spec
----@param row T
----@return T[]
+---@param row Row|Offer
+---@return table[] rows of the same kind
 function offer.fitted(spec, row)
   local sizes = spec:complete_sizes(row.sizes)
   return tables.map(sizes and offer.modes(spec, row.modes) or {}, function(modes)

@@ -29,7 +29,7 @@ end
 local function forms_of(source, records)
   local groups, forms = {}, {}
   for _, record in ipairs(records) do
-    local name = record.values.FORM or false
+    local name = record.values.FORM or false ---@type any
     if (not name) ~= (not records[1].values.FORM) then check_parameters(record, records[1]) end
     groups[name] = groups[name] or { first = record }
     check_parameters(record, groups[name].first)
@@ -108,10 +108,10 @@ function recorded.read(name, pinned, problem)
   if #records == 0 then mistake.fail("%s: there are no configurations in it", name) end
   if problem then records = within(records, problem) end
   local forms = forms_of({ path = name, text = "", shipped = false }, records)
-  local wanted = pinned and pinned.FORM
+  local wanted = pinned and pinned.FORM and tostring(pinned.FORM)
   forms = tables.filter(forms, function(each) return not wanted or tostring(each.name):lower() == wanted:lower() end)
   local space, reason = spaces.new(forms, {}, { pinned = pinned })
-  if not space then return mistake.usage("%s", reason or "there is no form " .. wanted) --[[@as Recording]] end
+  if not space then mistake.usage("%s", reason or ("there is no form " .. wanted)) end
   local by_code, best_ms = {}, math.huge
   for _, record in ipairs(records) do
     local code = space:code_for(record.values)

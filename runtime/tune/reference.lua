@@ -14,7 +14,7 @@ local reference = {}
 local TERM_BUDGET, MOST_WHOLE, MOST_SAMPLES, PAGE = 100000, 20000, 256, 256
 local SECONDS_FOR_TERM = 2e-5
 
----@alias Reader fun(argument: integer, first: integer, count: integer, step: integer): string[] encoded elements
+---@alias Fetch fun(argument: integer, first: integer, count: integer, step: integer): string[] encoded elements
 
 ---Turns the spec's indices into the element's number. Vectors and arrays have no second index.
 ---@param buffer Argument
@@ -76,7 +76,7 @@ end
 ---@param buffer Argument
 ---@param position integer
 ---@param element Element
----@param read Reader
+---@param read Fetch
 ---@param s table
 ---@return function
 local function final(buffer, position, element, read, s)
@@ -84,7 +84,7 @@ local function final(buffer, position, element, read, s)
   return indexed(buffer, s, function(number)
     if not known[number] then
       -- A page follows the walk: along a row, or else down a column.
-      local step = number - previous == rows and rows or 1
+      local step = number - previous == rows and number - previous or 1
       local first = step == 1 and number - number % PAGE or number
       for place, bytes in ipairs(read(position, first, PAGE, step)) do known[first + (place - 1) * step] = bytes end
     end
@@ -120,7 +120,7 @@ local function places(buffer, s, terms)
     local number = i + extents[1] * (j + extents[2] * k)
     if not seen[number] then found[#found + 1], seen[number] = { i, j, k }, true end
   end
-  return #found, function(place) return table.unpack(found[place]) end
+  return #found, function(place) return found[place][1], found[place][2], found[place][3] end
 end
 
 ---@param element Element
@@ -187,7 +187,7 @@ end
 ---@param problem Problem
 ---@param conditions Conditions
 ---@param made Data
----@param read Reader
+---@param read Fetch
 function reference.check(problem, conditions, made, read)
   local spec, s = problem.spec, data.problem(problem.spec, problem.sizes, problem.modes, conditions.zero)
   local before = tables.merge(problem.sizes, problem.modes)

@@ -41,7 +41,7 @@ local GRACE_SECONDS = 60 -- past the time, in which siblings are still started
 ---@class Observer
 ---@field say fun(self: Observer, text: string)
 ---@field stage fun(self: Observer, text: string)
----@field watch fun(self: Observer, loop: Loop, problem: Problem)
+---@field watch fun(self: Observer, loop: Loop, problem: Problem?)
 ---@field point fun(self: Observer, point: Point)
 
 ---@class Result: Outcome

@@ -197,7 +197,7 @@ end
 ---@param line string
 ---@return Reply?
 function Worker:read_line(line)
-  local message = line:sub(1, 1) == "@" and library.parse(line:sub(2))
+  local message = line:sub(1, 1) == "@" and library.parse(line:sub(2)) ---@type any
   if not starts_with(message, "string") then
     if self.echo then io.stderr:write(line, "\n") end
     self.noise = (self.noise .. "\n" .. line):sub(-MAX_NOISE)

@@ -6,6 +6,7 @@
 #include <CL/cl_icd.h>
 #include <string.h>
 
+/* NOLINTBEGIN(misc-unused-parameters): the signatures are OpenCL's. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 static cl_icd_dispatch dispatch;
@@ -298,3 +299,4 @@ unsigned long null_launches(void)
 {
     return launches;
 }
+/* NOLINTEND(misc-unused-parameters) */

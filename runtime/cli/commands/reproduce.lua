@@ -49,7 +49,8 @@ local function measure_again(store, recorded, given)
   local device = choose_device(pool, recorded, given.device)
   local obstacle = target.obstacle(spec, device)
   if obstacle then mistake.fail("%s", obstacle) end
-  local rig = rigs.new(spec, device, { time_limit = given.time_limit or stores.map(recorded.settings).time_limit })
+  local time_limit = given.time_limit or tonumber(stores.map(recorded.settings).time_limit)
+  local rig = rigs.new(spec, device, { time_limit = time_limit })
   local variant = variants.expand(spec, modes, values)
   return pool:run(function(worker)
     local point = rig:measure(worker, rig:timing_trial(problem), variant, 0)
@@ -68,7 +69,7 @@ end
 ---@return Difference[]
 local function differences(recorded, now)
   return tables.map(tables.keys(tables.merge(recorded, now)), function(name)
-    local old, new = recorded[name], now[name]
+    local old, new = recorded[name], now[name] ---@type any, any
     local close = math.type(old) == "float" and math.type(new) and math.abs(new - old) <= SAME_WITHIN * math.abs(old)
     return old ~= new and not close and { name = name, recorded = old, now = new }
   end)

@@ -33,7 +33,7 @@ function header.device(device, texts)
   })
 end
 
----@param job Job
+---@param job TunerJob
 ---@param phase Phase
 ---@return { name: string, value: string|integer }[]
 function header.arguments(job, phase)

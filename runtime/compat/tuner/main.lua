@@ -29,7 +29,7 @@ local function flags_of(tuner)
   })
 end
 
----@param job Job
+---@param job TunerJob
 ---@param phase Phase
 ---@param device table<string, string|integer>
 ---@return TunerFile?

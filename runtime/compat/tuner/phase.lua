@@ -46,13 +46,13 @@ local function table_of_points(problem)
   }
 end
 
----@class Job
+---@class TunerJob
 ---@field lab Lab
 ---@field tuner Tuner
 ---@field part Part
 ---@field given table
 
----@param job Job
+---@param job TunerJob
 ---@param phase Phase
 ---@param sizes table<string, integer>
 ---@return Point[] points those that passed, less an incumbent from outside the phase's space
@@ -81,14 +81,14 @@ local function search(job, phase, sizes)
 end
 
 ---The problems of a part, of which a fraction leaves the smallest.
----@param job Job
+---@param job TunerJob
 ---@return table<string, integer>[]
 function phases.ladder(job)
   local count = math.max(math.floor(#job.part.problems / (job.given.fraction or 1)), 1)
   return tables.map(job.part.problems, function(problem, place) return place <= count and problem.sizes end)
 end
 
----@param job Job
+---@param job TunerJob
 ---@param phase Phase
 ---@return Point[] points on a ladder, each with its SIZE among its values
 ---@return Point? incumbent

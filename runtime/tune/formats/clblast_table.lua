@@ -59,7 +59,7 @@ local function parse(source)
     elseif first == '"' then
       local value
       value, after = string_at(text, position + 1)
-      if not value then fail("a string does not end") end
+      value = value or fail("a string does not end") --[[@as string]]
       add(utf8.len(value) and not value:find("\0", 1, true) and value or fail("a string is not UTF-8"))
     elseif first == "{" then
       if #open > MAX_DEPTH then fail("braces are nested more than %d deep", MAX_DEPTH) end

@@ -39,7 +39,8 @@ function clblast_tuner.parameters(values, precision)
   local parameters = { PRECISION = precision }
   for name, value in pairs(values) do
     if type(value) == "boolean" then value = value and 1 or 0 end
-    if math.type(value) == "integer" then parameters[name] = value else parameters[name .. "_" .. value] = 1 end
+    local integer = math.type(value) == "integer" and math.tointeger(value)
+    parameters[integer and name or (name .. "_" .. value)] = integer or 1
   end
   return parameters
 end

@@ -72,7 +72,7 @@ local function column_reader(sheet, column)
   local known, room = {}, VALUES_REMEMBERED
   return known, function(row)
     local text = row[column]
-    local value = SWITCHES[text:lower()]
+    local value = SWITCHES[text:lower()] ---@type Value?
     if value == nil and text ~= "" then value = sheet:value(row, column) end
     if room > 0 then known[text], room = value, room - 1 end
     return value
@@ -117,8 +117,9 @@ local function exported_reader(sheet, timed)
     if not (utf8.len(header) and utf8.len(table.concat(row, ","))) then
       mistake.fail("%s: this is not UTF-8 text; save it as UTF-8", record.where)
     end
-    local status, experiment = row[column_of.status], row[column_of.experiment]
-    record.status, record.figures = status ~= "" and status or nil, figures_in(row)
+    local status, experiment = tostring(row[column_of.status]), row[column_of.experiment]
+    record.status = status ~= "" and status or nil
+    record.figures = figures_in(row) --[[@as table<string, number>]]
     record.timings = fields.timings(json.decode(row[column_of.timings_ms]), 1)
     if not abouts[experiment] then
       local cells = {}

@@ -1,4 +1,4 @@
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for sched_getaffinity and POLLRDHUP */
+#define _GNU_SOURCE 1 /* NOLINT(bugprone-reserved-identifier): for sched_getaffinity and POLLRDHUP */
 #include "worker.h"
 
 #include <poll.h>

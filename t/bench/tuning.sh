@@ -44,7 +44,7 @@ all() {
     shift
     seconds=$(timed results hone tune all --precision single --time "$budget" --cold --json "$@")
     sqlite3 -column :memory: "
-        CREATE VIEW ratios AS SELECT value ->> 'name' AS name, value ->> 'sizes' AS sizes, value ->> 'modes' AS modes,
+        CREATE TABLE ratios AS SELECT value ->> 'name' AS name, value ->> 'sizes' AS sizes, value ->> 'modes' AS modes,
             value ->> 'evaluations' AS tried, (value ->> '\$.incumbent.time_ms') / (value ->> 'challenger_ms') AS ratio
         FROM json_each(CAST(readfile('results') AS TEXT), '\$.results');
         SELECT name, sizes, modes, tried, round(ratio, 3) FROM ratios;

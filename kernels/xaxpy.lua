@@ -22,7 +22,9 @@ return {
   }, {
     general = { parameters = { WGS = powers(32, 2048, 64), WPT = powers(1, 8, 4), VW = { 1 } } },
     gpu = { parameters = { WGS = powers(64, 1024, 256), WPT = powers(1, 8), VW = stream.gpu_runs "output" } },
-    cpu = { parameters = { WGS = { 1 }, WPT = powers(64, 16384, 1024), VW = stream.cpu_runs } },
+    cpu = {
+      parameters = { WGS = { 1 }, WPT = powers(64, 16384, 1024), VW = stream.cpu_runs, AHEAD = stream.cpu_ahead },
+    },
   }),
 
   reference = function(a, i) return a.y(i) + a.alpha * a.x(i) end,

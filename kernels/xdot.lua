@@ -56,6 +56,7 @@ return {
     cpu = {
       parameters = {
         WGS1 = { 1 }, WGS2 = { 1 }, WPT = powers(1, 8, 4), VW = stream.cpu_runs, WAVES = powers(1, 16, 4),
+        AHEAD = stream.cpu_ahead,
       },
     },
   }),

@@ -112,6 +112,7 @@ return {
     cpu = {
       parameters = {
         WGS = { 1 }, WPT = powers(2, 16, 8), VW = stream.cpu_runs, WAVES = powers(1, 16, 4),
+        AHEAD = stream.cpu_ahead,
         MWG = powers(512, 32768, math.max(32768 // bytes, 512)), -- the sums that stay in the cache, if untransposed
       },
       constraints = { function(p) return is_upright(p) or p.MWG == 512 end },

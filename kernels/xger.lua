@@ -62,6 +62,7 @@ return {
     cpu = {
       parameters = {
         WGS1 = { 1 }, WGS2 = { 1 }, WPT = powers(1, 8, 4), RUNS = powers(64, 2048, 1024), VW = stream.cpu_runs,
+        AHEAD = stream.cpu_ahead,
       },
     },
   }),

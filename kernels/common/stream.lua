@@ -25,6 +25,9 @@ end
 ---The values of VW on a CPU, whose registers hold 16 to 64 bytes of one part.
 stream.cpu_runs = powers(16 // word_bytes, math.min(64 // word_bytes, 16), math.min(64 // word_bytes, 16))
 
+---The values of AHEAD on a CPU: how many bytes past each load it prefetches.
+stream.cpu_ahead = { 0, 512, 2048 }
+
 ---Whether these buffers can be moved in runs. A CPU needs no alignment for that.
 ---@param p table
 ---@param ... hone.Buffer

@@ -6,8 +6,16 @@ ${helpers}
 enum { VW = ${VW} };
 typedef number${VW} run;
 
-static inline run load_run(const global input_t *p) { return load${aligned}${VW}(p); }
-static inline run load_output_run(const global output_t *p) { return load${aligned}_output${VW}(p); }
+@ local address = "p"
+@ if FORM == "cpu" and AHEAD > 0 then
+@   address = "FETCH_PAST(p)"
+@   include("cpu/fetch.cl")
+// Each load asks for what lies further on, so that more lines are on their way than the core would see by itself.
+#define FETCH_PAST(p) (FETCH((const global char *)(p) + ${AHEAD}), p)
+
+@ end
+static inline run load_run(const global input_t *p) { return load${aligned}${VW}(${address}); }
+static inline run load_output_run(const global output_t *p) { return load${aligned}_output${VW}(${address}); }
 static inline void store_run(const run x, global output_t *p) { store${aligned}${VW}(x, p); }
 
 // A run from elements that are `step` apart. After `count` of them the last is repeated.

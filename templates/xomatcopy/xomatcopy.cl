@@ -1,7 +1,7 @@
 // B = alpha * op(A). A work-group moves one tile of A; tiles are numbered down the columns.
 @ local uncached = FORM == "cpu" and UNCACHED == 1
 @ local body = { store_run = uncached and "storea_uncached" .. VW or "store_run" }
-@ include("stream/runs.cl", { conjugating = trans == "C" })
+@ include("stream/runs.cl", { conjugating = trans == "C", AHEAD = 0 })
 
 enum { WGS = ${WGS}, MWG = ${MWG}, NWG = ${NWG} };
 @ if FORM == "cpu" and trans ~= "N" then

@@ -43,9 +43,9 @@ check "Hone is checked and timed" '
 '
 
 check_thoroughly "dot and ger are timed whether real or complex, and int8 with its wider output" '
-    exits 0 bench --peers none --pairs 1 --case dot/single/1x1x70/NN --case ger/single/9x70x1/NN \
+    exits 0 bench --peers single --pairs 1 --case dot/single/1x1x70/NN --case ger/single/9x70x1/NN \
         --case dot/complex-single/1x1x70/NN --case ger/complex-single/9x70x1/NN --case axpy/int8/70x1x1/NN
-    test "$(grep -c GB/s out)" = 5
+    test "$(grep -c GB/s out) $(grep -c "GB/s  *single [0-9]" out)" = "5 3"
 '
 
 check "a peer that drops one term of 65536 gets no ratio" '

@@ -59,6 +59,8 @@ bool is_solve(const struct problem *problem);
 bool is_streaming(const struct problem *problem);
 /* Bytes moved by a streaming routine, or else floating-point operations. */
 double work_of(const struct problem *problem);
+/* A streaming problem in another precision, resized so that its largest operand keeps its bytes. */
+struct problem as_many_bytes(const struct problem *problem, enum precision precision);
 
 /* Cases */
 
@@ -120,7 +122,7 @@ struct peer {
     enum outcome (*run)(const struct call *call);
 };
 
-extern const struct peer hone_peer, openblas_peer, cublas_peer, clblast_peer, clblast_best_peer;
+extern const struct peer hone_peer, single_peer, openblas_peer, cublas_peer, clblast_peer, clblast_best_peer;
 
 /* Operands */
 

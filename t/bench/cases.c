@@ -193,14 +193,8 @@ static void add_streaming(struct cases *cases, bool on_cpu)
         {OMATCOPY, SINGLE, copy_side, copy_side, 1, 1, true, false},
     };
     for (size_t i = 0; i < COUNT(singles); i++)
-        for (enum precision precision = SINGLE; precision < PRECISIONS; precision++) {
-            struct problem problem = singles[i];
-            size_t *scaled = problem.routine == DOT ? &problem.k : &problem.m;
-            const enum operand largest = problem.routine == DOT || problem.routine == GEMV ? A : C;
-            problem.precision = precision;
-            *scaled = *scaled * element_bytes(SINGLE) / operand_element_bytes(&problem, largest);
-            append(cases, "streaming", problem);
-        }
+        for (enum precision precision = SINGLE; precision < PRECISIONS; precision++)
+            append(cases, "streaming", as_many_bytes(&singles[i], precision));
 }
 
 void add_tables(struct cases *cases, bool on_cpu)

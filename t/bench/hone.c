@@ -11,6 +11,8 @@ static const hone_precision *descriptors[PRECISIONS];
 
 static bool open_hone(void)
 {
+    if (handle)
+        return true;
     const hone_status status = hone_open(device.context, device.id, NULL, &handle);
     if (status != HONE_OK)
         fail("cannot open a handle: %s", hone_status_text(status));
@@ -69,3 +71,4 @@ static enum outcome run_hone(const struct call *call)
 }
 
 const struct peer hone_peer = {"hone", &opencl_memory, false, open_hone, run_hone};
+const struct peer single_peer = {"single", &opencl_memory, false, open_hone, run_hone};

@@ -14,13 +14,14 @@ static const char usage[] =
     "wild).\n"
     "\n"
     "  --device D     an index, or part of a name (default: the first GPU, or else the first device)\n"
-    "  --peers A,B    some of openblas, cublas, clblast and clblast-best, or none (default: all present)\n"
+    "  --peers A,B    some of openblas, cublas, clblast, clblast-best and single, or none (default: all\n"
+    "                 present); single is Hone streaming as many bytes in single precision\n"
     "  --pairs N      timings of each contender, from 1 to 999 (default 9)\n"
     "  --case CASE    time this case and no table: ROUTINE/PRECISION/MxNxK[xBATCH]/MODES; may be repeated\n"
     "  --list         print the labels and stop\n";
 
-static const struct peer *const peers[] = {&hone_peer, &openblas_peer, &cublas_peer, &clblast_peer,
-                                           &clblast_best_peer};
+static const struct peer *const peers[] = {&hone_peer,    &openblas_peer,     &cublas_peer,
+                                           &clblast_peer, &clblast_best_peer, &single_peer};
 
 enum { HONE = 0, PEERS = COUNT(peers), MOST_PAIRS = 999, MOST_CALLS = 32, BAD_USAGE = 2 };
 
@@ -78,20 +79,29 @@ static void prepare(struct contender *contender, const struct operands *operands
     }
 }
 
+static void prepare_another(struct contender *contender, struct problem problem)
+{
+    struct operands *operands = make_operands(&problem);
+    prepare(contender, operands);
+    free_operands(operands);
+}
+
 static void prepare_all(struct contender contenders[PEERS], const struct problem *problem)
 {
     struct operands *operands = make_operands(problem);
+    struct problem widened = *problem;
+    widened.precision = SINGLE;
     for (size_t i = 0; i < PEERS && (i == HONE || contenders[HONE].ready); i++) {
         contenders[i].peer = peers[i];
-        if (!present[i] || (i != HONE && problem->precision == INT8))
+        if (!present[i])
             continue;
-        if (peers[i]->widens_16_bit && problem->routine == GEMM && element_bytes(problem->precision) == 2) {
-            struct problem widened = *problem;
-            widened.precision = SINGLE;
-            struct operands *singles = make_operands(&widened);
-            prepare(&contenders[i], singles);
-            free_operands(singles);
-        } else {
+        if (peers[i] == &single_peer) {
+            if (is_streaming(problem) && !is_solve(problem) && problem->precision != SINGLE)
+                prepare_another(&contenders[i], as_many_bytes(problem, SINGLE));
+        } else if (peers[i]->widens_16_bit && problem->routine == GEMM &&
+                   element_bytes(problem->precision) == 2) {
+            prepare_another(&contenders[i], widened);
+        } else if (i == HONE || problem->precision != INT8) {
             prepare(&contenders[i], operands);
         }
     }
@@ -105,28 +115,22 @@ static double time_at(const struct contender *contender, size_t pairs, double fr
     return quantile(times, pairs, fraction);
 }
 
-static void report_rate(const struct bench_case *item, double time)
+static void report_rate(const struct problem *problem, double time)
 {
-    static double single_rates[ROUTINES][2]; /* the latest, by transposition: the tables list single first */
-    const struct problem *problem = &item->problem;
-    double *single_rate = &single_rates[problem->routine][problem->transa];
     const double rate = 1e-9 * work_of(problem) / time;
     printf(" %9.3f ms %8.1f %s", 1e3 * time, rate, is_streaming(problem) ? "GB/s  " : "GFLOPS");
-    if (problem->precision == SINGLE)
-        *single_rate = rate;
-    else if (is_streaming(problem) && *single_rate > 0)
-        printf("  %.2f of single", rate / *single_rate);
 }
 
 static void report_ratio(const struct contender *hone, const struct contender *other, size_t pairs,
                          struct summary *summary)
 {
+    const double work_ratio = work_of(&hone->call.problem) / work_of(&other->call.problem);
     double ratios[MOST_PAIRS];
     for (size_t pair = 0; pair < pairs; pair++)
-        ratios[pair] = other->times[pair] / hone->times[pair];
+        ratios[pair] = work_ratio * other->times[pair] / hone->times[pair];
     const double median = quantile(ratios, pairs, 0.5);
     printf("  %s %.2f [%.2f %.2f] best %.2f", other->peer->name, median, quantile(ratios, pairs, 0.25),
-           quantile(ratios, pairs, 0.75), time_at(other, pairs, 0) / time_at(hone, pairs, 0));
+           quantile(ratios, pairs, 0.75), work_ratio * time_at(other, pairs, 0) / time_at(hone, pairs, 0));
 
     /* A short call on a CPU measures the waking of OpenCL's threads, which OpenBLAS does without. */
     if (other->peer == &openblas_peer && time_at(other, pairs, 0.5) < shortest_cpu_call) {
@@ -147,7 +151,7 @@ static void run_case(const struct bench_case *item, size_t pairs, struct summary
                 take_turn(&contenders[i], pair);
 
     if (contenders[HONE].ready)
-        report_rate(item, time_at(&contenders[HONE], pairs, 0.5));
+        report_rate(&item->problem, time_at(&contenders[HONE], pairs, 0.5));
     else
         printf(" not timed");
     for (size_t i = 0; i < PEERS; i++) {

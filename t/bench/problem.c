@@ -74,3 +74,14 @@ double work_of(const struct problem *problem)
     const bool reads_output = problem->routine == AXPY || problem->routine == GER || is_solve(problem);
     return share * bytes_of(problem, A) + bytes_of(problem, B) + (1 + reads_output) * bytes_of(problem, C);
 }
+
+struct problem as_many_bytes(const struct problem *problem, enum precision precision)
+{
+    struct problem other = *problem;
+    size_t *scaled = other.routine == DOT ? &other.k : &other.m;
+    const enum operand largest = other.routine == DOT || other.routine == GEMV ? A : C;
+    other.precision = precision;
+    const size_t bytes = *scaled * operand_element_bytes(problem, largest);
+    *scaled = (bytes - 1) / operand_element_bytes(&other, largest) + 1;
+    return other;
+}

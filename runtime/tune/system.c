@@ -18,7 +18,7 @@
 #include <unistd.h>
 #include <wordexp.h>
 
-extern char **environ;
+extern char **environ; /* NOLINT(readability-redundant-declaration): POSIX puts it in no header */
 
 /* One socket is the child's input, output and error, and unlike a pipe it can be written without SIGPIPE. */
 struct child {

@@ -146,7 +146,8 @@ TEST_EXTENSIONS = .sh
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/tap-driver.sh
 SH_LOG_DRIVER = $(LOG_DRIVER)
 AM_TESTS_ENVIRONMENT = export top_builddir='$(abs_top_builddir)' top_srcdir='$(abs_top_srcdir)' \
-	CC='$(CC)' MAKE='$(MAKE)' POCL_CACHE_DIR="$${POCL_CACHE_DIR-$(abs_top_builddir)/t/pocl-cache}";
+	CC='$(CC)' LDFLAGS='$(LDFLAGS)' MAKE='$(MAKE)' \
+	POCL_CACHE_DIR="$${POCL_CACHE_DIR-$(abs_top_builddir)/t/pocl-cache}";
 
 TESTS = $(check_PROGRAMS) $(test_scripts)
 
@@ -324,7 +325,7 @@ completion_DATA = generated/hone.bash
 
 doc_DATA = README.md LICENSE
 manualdir = $(docdir)/docs
-manual_DATA = $(srcdir)/docs/*.md
+manual_DATA = $(srcdir)/docs/*.md docs/report.png docs/speed.svg
 annotationsdir = $(pkgdatadir)/annotations
 annotations_DATA = $(srcdir)/docs/annotations/*.lua
 endif
@@ -356,7 +357,7 @@ t_bench_simulated_worker_SOURCES = t/bench/simulated-worker.c t/bench/support.c
 t_bench_simulated_worker_LDADD =
 
 EXTRA_DIST += t/bench/scale.sh t/bench/search.sh t/bench/clblast_gemm.lua t/bench/cpu-rows.sh t/bench/shortlist.lua \
-	t/bench/versus-kernel-tuner.py
+	t/bench/chart.sh t/bench/versus-kernel-tuner.py
 
 .PHONY: bench
 bench: all

@@ -34,8 +34,9 @@ tuner_file() {
 # build_selector KERNEL PRECISION: generates its C table, and makes ./select of it; see t/bench/select.c
 build_selector() {
     hone gen "$1" --precision "$2" -o generated >/dev/null
-    # shellcheck disable=SC2046
-    ${CC:-cc} -std=c11 -D_DEFAULT_SOURCE -o select -DSOURCE="\"generated/$1.c\"" -DTABLE="$1_$(echo "$2" | tr - _)" \
+    # shellcheck disable=SC2046,SC2086
+    ${CC:-cc} ${LDFLAGS-} -std=c11 -D_DEFAULT_SOURCE -o select \
+        -DSOURCE="\"generated/$1.c\"" -DTABLE="$1_$(echo "$2" | tr - _)" \
         -I. -I"$top_srcdir/runtime/lib" -I"$top_builddir/generated" "$top_srcdir"/t/bench/select.c \
         "$top_srcdir"/t/bench/null-driver.c "$top_srcdir"/t/bench/support.c "$top_builddir/.libs/libruntime.a" \
         $(pkg-config --cflags --libs OpenCL) -pthread -ldl -lm

@@ -7,7 +7,7 @@ enum { CALLS = 20000, ROUNDS = 21 };
 
 /* Those with shipped rows, which selection has to look through. */
 static const struct null_device devices[] = {
-    {"pthread-haswell-AMD EPYC", "AuthenticAMD", CL_DEVICE_TYPE_CPU, 0},
+    {"pthread-skylake-avx512-AMD EPYC", "AuthenticAMD", CL_DEVICE_TYPE_CPU, 0},
     {"NVIDIA H100 80GB HBM3", "NVIDIA Corporation", CL_DEVICE_TYPE_GPU, 90},
 };
 

@@ -111,7 +111,7 @@ end
 -- The tuner's end of the protocol: the input is all that a launched command writes.
 function targets.greeting()
   local pieces = { input:sub(1, #input // 2), input:sub(#input // 2 + 1) }
-  system.wait = function() end
+  system.wait = function() return {} end
   system.spawn = function()
     return {
       send = function() end, receive = function() return table.remove(pieces, 1) end, stop = function() return "" end,

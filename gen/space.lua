@@ -142,8 +142,9 @@ end
 ---@return integer
 function Space:code(configuration)
   local code = self.code_of[configuration]
-  if not code then mistake.raise("expected a configuration of the space, not %s", type(configuration)) end
-  return code
+  if code then return code end
+  local advice = type(configuration) == "table" and "; space:nearest(values) makes one from a table of values" or ""
+  mistake.raise("expected a configuration of the space, not %s%s", type(configuration), advice)
 end
 
 ---@param subspace Subspace

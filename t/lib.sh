@@ -96,6 +96,12 @@ store() {
     sqlite3 -cmd '.timeout 10000' "$HONE_HOME/store.sqlite" "$1"
 }
 
+# preload NAME: for the rest of the case, fixtures/NAME.c stands between every program and the driver.
+preload() {
+    ${CC:-cc} -shared -fPIC -D_GNU_SOURCE "$top_srcdir/t/fixtures/$1.c" -o "$1.so" -ldl
+    export LD_PRELOAD="$PWD/$1.so" ASAN_OPTIONS="verify_asan_link_order=0:${ASAN_OPTIONS-}"
+}
+
 # on_oclgrind COMMAND...: runs it on the simulator, and fails if that finds a race or a bad access.
 # Oclgrind 21.10 cannot run optimised code that returns structs.
 on_oclgrind() {

@@ -50,7 +50,25 @@ check "a candidate that is wrong only at odd sizes, or only on reals, does not w
     says message reals
 '
 
-check "hone verify fails on such a configuration, and passes a sound one" '
+check "a candidate that is far slower than the best runs once" '
+    cat >two.lua <<-END
+	return function(search)
+	  for _, passes in ipairs { 1, 200 } do search.measure(search.space:nearest { PASSES = passes, WGS = 2 }) end
+	end
+	END
+    exits 0 hone tune "$rowsum" --mode order=up --size m=64,k=8192 --strategy ./two.lua
+    test "$(store "SELECT json_array_length(timings_ms) FROM points
+        WHERE parameters ->> '\''PASSES'\'' = 200 AND parameters ->> '\''WGS'\'' = 2")" = 1
+'
+
+check "a device that reports times of zero misleads no tuning" '
+    preload stopped-clock
+    exits 0 hone tune "$rowsum" --mode order=up --set FAULT=none,WGS=1 --strategy exhaustive --json
+    test "$(json out best.parameters.PASSES)" = 1
+    test "$(store "SELECT count(*) FROM points WHERE time_ms > 0")" = 2
+'
+
+check "hone verify fails on a configuration that is wrong at odd sizes, and passes a sound one" '
     exits 1 hone verify "$rowsum" --mode order=up --set FAULT=edge
     exits 0 hone verify "$rowsum" --set PASSES=1,WGS=4
     says out "2 right, 0 failed"

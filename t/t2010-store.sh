@@ -110,6 +110,18 @@ check "a winner serves its sibling modes and nearby sizes, but not distant ones"
     test "$(json out parameters.PASSES)" = 1
 '
 
+check "tuning a second shape keeps the row of the first, and each is chosen for its own" '
+    copy_spec
+    set -- m=255,k=16 2 m=64,k=4096 4
+    exits 0 hone tune rowsum.lua --mode order=up --size "$1" --set FAULT=none,PASSES=1,WGS="$2"
+    exits 0 hone tune rowsum.lua --mode order=up --size "$3" --set FAULT=none,PASSES=1,WGS="$4"
+    for _ in first second; do
+        exits 0 hone explain rowsum.lua --mode order=up --size "$1" --json
+        test "$(json out chosen.parameters.WGS)" = "$2"
+        shift 2
+    done
+'
+
 check "a slower candidate never replaces the incumbent" '
     copy_spec
     exits 0 hone tune $sound_space --set PASSES=1,WGS=4

@@ -122,6 +122,12 @@ check "an error in a strategy gives its file and line, and keeps what was measur
     done
 '
 
+check "a strategy that measures a plain table is told how to make a configuration of it" '
+    mine "search.measure { X = 1 }"
+    exits 1 hone tune --replay "$bowl" --strategy ./mine.lua
+    says err "space:nearest(values)"
+'
+
 check "a strategy cannot outlast its budget, even inside pcall" '
     mine "while true do pcall(search.measure, space:random()) end"
     exits 0 hone tune --replay "$bowl" --strategy ./mine.lua --evals 9 --json

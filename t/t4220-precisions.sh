@@ -3,11 +3,6 @@
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-hide_doubles() {
-    ${CC:-cc} -shared -fPIC -D_GNU_SOURCE "$top_srcdir/t/fixtures/no-doubles.c" -o no-doubles.so -ldl
-    export LD_PRELOAD="$PWD/no-doubles.so" ASAN_OPTIONS="verify_asan_link_order=0:${ASAN_OPTIONS-}"
-}
-
 # The manual's worked example.
 write_float_float() {
     sed -n '/^<!-- file: float-float.lua/,/^```$/p' "$top_srcdir/docs/precisions.md" | sed '1,2d;$d' >float-float.lua
@@ -16,7 +11,7 @@ write_float_float() {
 needs device sqlite3
 
 check "on a device without doubles, the tuner reports a skip" '
-    hide_doubles
+    preload no-doubles
     exits 0 hone tune xaxpy -p double
     says out "double needs cl_khr_fp64"
     exits 0 hone verify xdot -p 6464 --json
@@ -27,7 +22,7 @@ check "on a device without doubles, the tuner reports a skip" '
 '
 
 check "a kernel that drops the low word of a float-float fails, whether of an input or of a result" '
-    hide_doubles
+    preload no-doubles
     write_float_float
     cat >square.lua <<-END
 	return {
@@ -64,7 +59,7 @@ check_thoroughly "a long sum of test data fits in a half" '
 # The manual's own test has axpy and gemm.
 for problem in xtrsv:n=150 ${HONE_THOROUGH:+xtrsm:m=70,n=20 xdot:n=300 xger:m=40,n=9 xgemv:m=40,n=30 xomatcopy:m=40,n=30}; do
     check "${problem%:*} is right in float-float, on a device without doubles" '
-        hide_doubles
+        preload no-doubles
         write_float_float
         hone verify "${problem%:*}" -p ./float-float.lua --size "${problem#*:}" --sample 1 --jobs 1
     '

@@ -6,6 +6,7 @@ local tables = require "gen.tables"
 local contest = {}
 
 local FINALISTS = 4
+local HOPELESS = 8 -- times the best, which is far more than noise explains
 
 ---What selection returns now, measured.
 ---@param worker Worker
@@ -41,7 +42,7 @@ end
 ---@field before_ms number? the incumbent's time, unless it failed
 ---@field after_ms number?
 ---@field replaced boolean?
----@field challenger_ms number? the fastest finalist's time in the same race, whether or not it won
+---@field challenger_ms number? the fastest challenger's time, in the same race if it was a finalist, won or lost
 
 ---@class Standing
 ---@field point Point
@@ -69,12 +70,22 @@ end
 
 ---@param experiment Experiment
 ---@param incumbent Point
----@param count integer
----@return Point[]
-local function fastest(experiment, incumbent, count)
+---@return Point[] the fastest first
+local function challengers(experiment, incumbent)
   local timed = tables.filter(experiment.points, function(point) return point.ms and point ~= incumbent end)
   table.sort(timed, function(a, b) return a.ms < b.ms or a.ms == b.ms and a.id < b.id end)
-  return { table.unpack(timed, 1, math.min(count, #timed)) }
+  return timed
+end
+
+---@param ranked Point[] the challengers
+---@param incumbent Point
+---@param count integer
+---@return Point[]
+local function shortlist(ranked, incumbent, count)
+  local fastest = { table.unpack(ranked, 1, math.min(count, #ranked)) }
+  return tables.filter(fastest, function(point)
+    return point.ms <= HOPELESS * math.min(ranked[1].ms, incumbent.ms or math.huge)
+  end)
 end
 
 ---The outcome of a race, unless those that should have won it fail their probes.
@@ -110,12 +121,13 @@ function contest.decide(worker, experiment, incumbent)
   while true do
     -- Past a variant that will not launch, selection goes on to the next row, which is then the one to beat.
     local defender = (incumbent.status == "ok" or incumbent.status == "failed") and incumbent or nil
-    local finalists = fastest(experiment, incumbent, count)
+    local ranked = challengers(experiment, incumbent)
+    local finalists = shortlist(ranked, incumbent, count)
     if #finalists == 0 and not defender then return { problem = experiment.problem } end
     local standings, failure = race(worker, experiment, finalists, defender)
     if standings then
       local outcome = judge(worker, experiment, standings, defender and table.remove(standings, 1))
-      if outcome then return outcome end
+      if outcome then return tables.merge({ challenger_ms = ranked[1] and ranked[1].ms }, outcome) end
     elseif #finalists > 1 then
       count = 1
     else

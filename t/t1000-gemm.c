@@ -148,11 +148,12 @@ static void far_offsets(void)
 
 static cl_device_id devices[2];
 
+/* The sizes shrink, since PoCL 3.1 can abort if a kernel's grid grows while its launches overlap. */
 static void use_own_device(int number)
 {
     struct rig rig = open_rig(devices[number], NULL);
     for (size_t round = 0; round < 10; round++)
-        expect_product(&rig, plain_product(SINGLE, 7 + round, 3, 5 + (size_t)number));
+        expect_product(&rig, plain_product(SINGLE, 16 - round, 3, 5 + (size_t)number));
     close_rig(&rig);
 }
 

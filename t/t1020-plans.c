@@ -167,9 +167,11 @@ static void run_in_thread(int number)
         clReleaseCommandQueue(queue);
 }
 
+/* PoCL 3.1 can abort if a kernel's grid grows while its launches overlap, so every size runs alone first. */
 static void threads(void)
 {
     rig = open_rig(NULL, UNCACHED);
+    run_many(rig.queue);
     in_threads(16, run_in_thread);
     close_rig(&rig);
 }

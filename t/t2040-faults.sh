@@ -104,6 +104,23 @@ check "four tuners share a store while a program reads the bundle" '
     is_sound
 '
 
+# With a pipe in the spec's place, a command waits between reading the rows and writing their bundle.
+check "a row that arrives while the bundle is being written is not left out" '
+    write_spec 2
+    for n in 16 32; do exits 0 hone tune copy.lua --size n=$n --strategy exhaustive; done
+    store "CREATE TABLE late AS SELECT * FROM winners WHERE rowid = 2; DELETE FROM winners WHERE rowid = 2"
+    mv copy.lua kept.lua
+    mkfifo copy.lua
+    hone show >out &
+    {
+        store "INSERT INTO winners SELECT * FROM late"
+        mv kept.lua copy.lua
+        cat copy.lua >&3
+    } 3>copy.lua
+    wait $!
+    for n in 16 32; do says "$(echo home/bundles/*.bundle)" "\"n=$n\""; done
+'
+
 # The limit on a file's size stands in for a full disk; the launcher lifts it for the driver's own files.
 check "on a full disk the tuning stops, keeps its points, and can go on later" '
     write_spec 400

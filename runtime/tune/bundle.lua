@@ -46,7 +46,8 @@ function bundle.rows_of(rows, spec)
 end
 
 ---@param rows StoredRow[] of one spec in one precision
-local function refresh_one(rows)
+---@return Spec? spec unless its bundle already had these rows
+local function write(rows)
   local first = rows[1]
   local precision = precisions.load(first.precision_file ~= "" and first.precision_file or first.precision)
   local spec = mistake.check(specs.load(first.spec_file ~= "" and first.spec_file or first.kernel, precision))
@@ -66,20 +67,31 @@ local function refresh_one(rows)
     return entry
   end)
   mistake.check(library.write_sealed(path, tree.write(bundle.tree(spec, entries, rows_hash))))
+  return spec
+end
+
+---Another tuner may add a row while we write, and its bundle be replaced by ours. So whoever writes looks again.
+---@param store Store
+---@param rows StoredRow[] of one spec in one precision
+local function refresh_one(store, rows)
+  local spec = write(rows)
+  if not spec then return end
+  local latest = bundle.rows_of(store:rows(), spec)
+  if #latest > 0 and json.encode(latest) ~= json.encode(rows) then return refresh_one(store, latest) end
 end
 
 ---Remakes each bundle that is missing or damaged, or whose spec or rows have changed.
 ---@param store Store
 ---@param spec Spec? the one spec to attend to; its failure is then an error
 function bundle.refresh(store, spec)
-  if spec then return refresh_one(bundle.rows_of(store:rows(), spec)) end
+  if spec then return refresh_one(store, bundle.rows_of(store:rows(), spec)) end
   local groups = {}
   for _, row in ipairs(store:rows()) do
     local key = table.concat({ row.kernel, row.precision, row.spec_file, row.precision_file }, "\0")
     groups[key] = tables.append(groups[key] or {}, { row })
   end
   -- A spec that has gone, or is being edited, must not get in the way of commands about others.
-  for _, rows in tables.sorted(groups) do mistake.attempt(refresh_one, rows) end
+  for _, rows in tables.sorted(groups) do mistake.attempt(refresh_one, store, rows) end
 end
 
 return bundle

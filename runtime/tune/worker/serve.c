@@ -108,6 +108,9 @@ int serve_tuner(void)
 {
     static struct worker worker = {.lock = -1};
     pin_pocl_threads();
+    /* A worker uses one queue at a time. NVIDIA's driver sets up channels for eight, one process after
+     * another, which is most of the time that many workers take to start and to stop. */
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
     pthread_t watchdog;
     if (pthread_create(&watchdog, NULL, keep_watch, NULL) != 0)
         return 1;

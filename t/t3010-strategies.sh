@@ -136,6 +136,12 @@ check "a strategy cannot outlast its budget, even inside pcall" '
     exits 0 hone tune --replay "$bowl" --strategy ./mine.lua --time 0.5s
 '
 
+check "what was started in time is still counted when the time is up" '
+    mine "for i = 1, 3 do search.submit(space[i]) end while true do end"
+    exits 0 hone tune --replay "$bowl" --strategy ./mine.lua --jobs 4 --time 2s --json
+    test "$(json out evaluations)" = 3
+'
+
 check_thoroughly "a strategy that spins without measuring anything new is stopped" '
     mine "search.submit(space[2]) while true do pcall(search.submit, space[2]) end"
     exits 1 hone tune --replay "$bowl" --strategy ./mine.lua --json

@@ -4,6 +4,8 @@ local system = require "native.system"
 
 local search = {}
 
+local GRACE_SHARE, MOST_GRACE_SECONDS = 0.2, 2 -- past the deadline, for what was started in time
+
 ---@class Evaluator
 ---@field width integer how many configurations it can have under way
 ---@field submit fun(self: Evaluator, configuration: Configuration, best_ms: number?)
@@ -148,8 +150,10 @@ function Loop:submit(configuration)
   return true
 end
 
----Lets what is under way finish, if there is time.
+---Lets what is under way finish, even a little late: cancelling it costs its worker's restart.
 function Loop:finish()
+  local grace = math.min(MOST_GRACE_SECONDS, GRACE_SHARE * (system.seconds() - self.started))
+  self.budget = { evaluations = self.budget.evaluations, deadline = self.budget.deadline + grace }
   if not self:collect_while(function() return self.under_way_count > 0 end) then
     self:evaluate(self.evaluator.cancel)
   end

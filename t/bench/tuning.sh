@@ -24,18 +24,24 @@ timed() {
     awk -v start="$start" -v end="$(date +%s.%N)" 'BEGIN { print end - start }'
 }
 
-# Whole commands are timed, at CLBlast's default problem, over as many candidates as it tries, so
-# Hone's start and its checks of the winner count.
+# against_clblast NAME OPTION...: tunes xger with those options, and prints its rate over CLBlast's.
+against_clblast() {
+    run=$1
+    shift
+    ours=$(export HONE_HOME="$scratch/$run.home" && timed "$run" hone tune xger --size m=1024,n=1024 --cold "$@")
+    awk -v run="$run" -v n="$their_count" -v t="$theirs" -v s="$ours" '$1 == "tried" {
+        printf "hone, %-12s  %4d candidates in %5.1f s, %6.2f a second, ratio %.2f\n", run, $2, s, $2 / s, $2 / s / (n / t)
+    }' "$run"
+}
+
+# Whole commands are timed, at CLBlast's default problem, so Hone's start and its checks of the winner count.
 throughput() {
     theirs=$(timed clblast clblast_tuner_xger -precision 32 -m 1024 -n 1024)
     their_count=$(sed -n 's/.*Found [^ ]*m\([0-9]*\) configuration.*/\1/p' clblast)
-    ours=$(timed hone hone tune xger --size m=1024,n=1024 --cold --evals "$their_count" "$@")
-    our_count=$(awk '$1 == "tried" { print $2 }' hone)
-    awk -v n="$their_count" -v t="$theirs" -v m="$our_count" -v s="$ours" 'BEGIN {
-        printf "clblast_tuner_xger  %4d candidates in %5.1f s, %6.2f a second\n", n, t, n / t
-        printf "hone tune xger      %4d candidates in %5.1f s, %6.2f a second\n", m, s, m / s
-        printf "ratio %.2f\n", m / s / (n / t)
-    }'
+    awk -v n="$their_count" -v t="$theirs" \
+        'BEGIN { printf "clblast_tuner_xger  %4d candidates in %5.1f s, %6.2f a second\n", n, t, n / t }'
+    against_clblast same-count --evals "$their_count" "$@"
+    against_clblast same-time --time "${theirs}s" "$@"
 }
 
 # Under --cold the strategy sees neither rows nor the incumbent, and its finalists then race the incumbent.

@@ -13,16 +13,24 @@ local Mistake = { __tostring = function(self) return self.message end }
 ---@type table<string, boolean>
 local users_chunks = leash.users_chunks
 
+---A message may quote whatever a file holds, and the address of a list or an object would tell its author nothing.
+---@param message string
+---@param status integer
+---@return Mistake
+local function new(message, status)
+  return setmetatable({ message = message:gsub("table: 0x%x+", "{...}"), status = status }, Mistake)
+end
+
 ---@param format string
 ---@param ... any
 function mistake.fail(format, ...)
-  error(setmetatable({ message = format:format(...), status = 1 }, Mistake))
+  error(new(format:format(...), 1))
 end
 
 ---@param format string
 ---@param ... any
 function mistake.usage(format, ...)
-  error(setmetatable({ message = format:format(...), status = 2 }, Mistake))
+  error(new(format:format(...), 2))
 end
 
 ---Passes a result through, or fails with the message that came in its place.
@@ -112,7 +120,7 @@ function mistake.protect(where, context, action, ...)
     if not mistake.is(problem) then
       local place = mistake.caller() or type(where) == "function" and mistake.definition(where) or where
       local message = place .. ": " .. tostring(problem):gsub("^[^\n]-%.%w+:%d+: ", "", 1)
-      problem = setmetatable({ message = message, status = 1 }, Mistake)
+      problem = new(message, 1)
     end
     if context and not problem.has_context then
       problem.message, problem.has_context = problem.message .. "\n  in " .. context, true

@@ -149,6 +149,15 @@ check "a value of the wrong type anywhere is taken or refused, but never a fault
     HONE_HOME=other hone import --store-only all.hone
 '
 
+check "a list or an object in the place of a word is quoted without an address" '
+    echo "{\"format\": {}, \"device\": {}, \"rows\": []}" >rows.json
+    echo "[{\"m\": 8, \"n\": 8, \"k\": 8, \"precision\": [1]}]" >shapes.json
+    exits 1 hone import rows.json
+    says err "rows.json:1: this file has format {...}"
+    exits 1 hone tune xgemm --workload shapes.json
+    says err "{...}"
+'
+
 check "what Hone writes for other tools reads back, and an odd name stays text throughout" '
     tuner_file GPU Acme "" "$odd_name" 8:2.5 16:1.25 >odd.json
     hone import --store-only odd.json

@@ -22,7 +22,7 @@ local drive = ...
 local seeds = debug.getinfo(1, "S").source:match("^@(.*/)") .. "seeds/"
 
 -- How Lua words a fault, which `mistake.protect` would pass off as the user's.
-local FAULTS = { "attempt to ", "bad argument", "stack overflow", "no integer representation", "%.lua:%d", "table: 0x" }
+local FAULTS = { "attempt to ", "bad argument", "stack overflow", "no integer representation", "%.lua:%d" }
 
 local input
 

@@ -3,7 +3,7 @@ max_line_length = 120
 read_globals = { "HONE_VERSION" }
 exclude_files = { "build", "hone-*" }
 
--- What gen/sandbox.lua, gen/spec.lua and gen/precision.lua provide.
+-- What gen/base/sandbox.lua, gen/spec/spec.lua and gen/number/precision.lua provide.
 local spec = {
   read_globals = {
     "sorted", "merge", "precision", "include", "powers", "conj",
@@ -17,5 +17,5 @@ local precision = { read_globals = { "sorted", "merge", "floating", "float", "do
 files["kernels"] = spec
 files["t"] = spec
 files["templates/precisions"] = precision
-files["runtime/tune/strategies"] = { read_globals = { "sorted", "merge" } }
+files["runtime/tune/search/strategies"] = { read_globals = { "sorted", "merge" } }
 files["docs/annotations"] = { allow_defined_top = true, ignore = { "131", "212" } }

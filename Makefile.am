@@ -27,7 +27,7 @@ endif
 
 ## The generator. Its Lua, and the shipped specs, templates and rows, are embedded in it.
 
-libgen_a_SOURCES = gen/host.h gen/host.c gen/files.c gen/json.c gen/leash.c gen/options.c gen/space.c
+libgen_a_SOURCES = gen/base/lua_host.h gen/base/lua_host.c gen/base/files.c gen/base/json.c gen/base/watchdog.c gen/base/getopt.c gen/space/enumerate.c
 nodist_libgen_a_SOURCES = generated/generator_files.c
 
 hone_gen_SOURCES = gen/main.c
@@ -73,32 +73,32 @@ clean-local:
 
 noinst_LTLIBRARIES = libruntime.la
 libruntime_la_SOURCES = \
-	runtime/lib/arguments.c \
-	runtime/lib/bundle.c runtime/lib/bundle.h \
-	runtime/lib/cache.c \
-	runtime/lib/call.c \
-	runtime/lib/choose.c \
-	runtime/lib/device.c runtime/lib/device.h \
-	runtime/lib/element.c runtime/lib/element.h \
-	runtime/lib/error.c \
-	runtime/lib/expression.c \
-	runtime/lib/family.c runtime/lib/family.h \
-	runtime/lib/handle.c runtime/lib/handle.h \
-	runtime/lib/os.c runtime/lib/os.h \
-	runtime/lib/problem.c runtime/lib/problem.h \
-	runtime/lib/program.c runtime/lib/program.h \
-	runtime/lib/run.c runtime/lib/run.h \
-	runtime/lib/scratch.c runtime/lib/scratch.h \
-	runtime/lib/sealed.c runtime/lib/sealed.h \
-	runtime/lib/search.c \
-	runtime/lib/select.c runtime/lib/select.h \
-	runtime/lib/specimen.c runtime/lib/specimen.h \
-	runtime/lib/text.c runtime/lib/text.h \
-	runtime/lib/timing.c runtime/lib/timing.h \
-	runtime/lib/trace.c runtime/lib/trace.h \
-	runtime/lib/tree.c runtime/lib/tree.h \
-	runtime/lib/trial.c runtime/lib/trial.h \
-	runtime/lib/variant.c runtime/lib/variant.h
+	runtime/lib/api/check_arguments.c \
+	runtime/lib/core/bundle.c runtime/lib/core/bundle.h \
+	runtime/lib/core/cache.c \
+	runtime/lib/api/call.c \
+	runtime/lib/api/padded_choice.c \
+	runtime/lib/core/device.c runtime/lib/core/device.h \
+	runtime/lib/base/element.c runtime/lib/base/element.h \
+	runtime/lib/core/error.c \
+	runtime/lib/base/expression.c \
+	runtime/lib/core/loaded_table.c runtime/lib/core/loaded_table.h \
+	runtime/lib/api/open.c runtime/lib/core/handle.h \
+	runtime/lib/base/os.c runtime/lib/base/os.h \
+	runtime/lib/core/problem.c runtime/lib/core/problem.h \
+	runtime/lib/core/program.c runtime/lib/core/program.h \
+	runtime/lib/core/run_plan.c runtime/lib/core/run_plan.h \
+	runtime/lib/core/scratch.c runtime/lib/core/scratch.h \
+	runtime/lib/base/checksummed_file.c runtime/lib/base/checksummed_file.h \
+	runtime/lib/api/search.c \
+	runtime/lib/core/select.c runtime/lib/core/select.h \
+	runtime/lib/measure/test_buffer.c runtime/lib/measure/test_buffer.h \
+	runtime/lib/base/text.c runtime/lib/base/text.h \
+	runtime/lib/measure/timing.c runtime/lib/measure/timing.h \
+	runtime/lib/core/trace.c runtime/lib/core/trace.h \
+	runtime/lib/base/sexpr.c runtime/lib/base/sexpr.h \
+	runtime/lib/measure/trial.c runtime/lib/measure/trial.h \
+	runtime/lib/core/variant.c runtime/lib/core/variant.h
 libruntime_la_LIBADD = $(OPENCL_LIBS)
 
 lib_LTLIBRARIES = libhone.la
@@ -113,20 +113,20 @@ pkgconfig_DATA = runtime/lib/hone.pc
 
 ## The tuner.
 
-libtuner_a_SOURCES = runtime/tune/native.h runtime/tune/native.c \
-	runtime/tune/gaussian.c \
-	runtime/tune/library.c \
-	runtime/tune/sql-functions.c runtime/tune/sql-functions.h \
-	runtime/tune/sqlite.c \
-	runtime/tune/system.c \
-	runtime/tune/workshop.c runtime/tune/lock.h
+libtuner_a_SOURCES = runtime/tune/base/modules.h runtime/tune/base/modules.c \
+	runtime/tune/search/gaussian.c \
+	runtime/tune/base/libhone_binding.c \
+	runtime/tune/store/sql_functions.c runtime/tune/store/sql_functions.h \
+	runtime/tune/store/sqlite.c \
+	runtime/tune/base/process.c \
+	runtime/tune/base/host_os.c runtime/tune/base/lock.h
 nodist_libtuner_a_SOURCES = generated/tuner_files.c
 hone_SOURCES = runtime/cli/hone.c
 hone_LDADD = libtuner.a libgen.a libruntime.la $(LUA_LIBS) $(JANSSON_LIBS) $(SQLITE_LIBS) -lm
 
-libworker_a_SOURCES = runtime/tune/worker/worker.h runtime/tune/worker/serve.c runtime/tune/worker/lock.c \
-	runtime/tune/worker/measure.c runtime/tune/worker/session.c
-hone_worker_SOURCES = runtime/tune/worker/hone-worker.c
+libworker_a_SOURCES = runtime/tune/workers/server/worker.h runtime/tune/workers/server/serve.c runtime/tune/workers/server/lock.c \
+	runtime/tune/workers/server/measure.c runtime/tune/workers/server/session.c
+hone_worker_SOURCES = runtime/tune/workers/server/hone-worker.c
 hone_worker_LDADD = libworker.a libruntime.la
 
 # For instance: make alltuners TUNEFLAGS='--time 10m --precision single'

@@ -5,7 +5,7 @@ set -eu
 name=$1
 cd "$2"
 
-echo '#include "gen/host.h"'
+echo '#include "gen/base/lua_host.h"'
 count=0
 entries=
 while read -r _ size path; do

@@ -1,5 +1,5 @@
 /* hone-gen: the generator alone, which the build runs to make libhone's tables. */
-#include "gen/host.h"
+#include "gen/base/lua_host.h"
 
 int main(int argc, char **argv)
 {

@@ -1,14 +1,14 @@
 -- hone-gen FOLDER: writes the tables and entry points of every shipped spec in every shipped precision.
 -- A cross build asks for its --version, and for the --sources that it embeds.
-local catalogue = require "gen.catalogue"
-local db = require "gen.db"
+local catalogue = require "gen.emit.table_entries"
+local db = require "gen.emit.db_rows"
 local embedded = require "native.embedded"
-local emit = require "gen.emit"
-local files = require "gen.files"
-local mistake = require "gen.mistake"
-local precisions = require "gen.precision"
-local specs = require "gen.spec"
-local tables = require "gen.tables"
+local emit = require "gen.emit.c_unit"
+local files = require "gen.base.files"
+local mistake = require "gen.base.errors"
+local precisions = require "gen.number.precision"
+local specs = require "gen.spec.spec"
+local tables = require "gen.base.collections"
 
 ---@return Spec[]
 local function shipped_specs()

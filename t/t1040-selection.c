@@ -1,6 +1,6 @@
 /* Selection, device names and bundles, on a driver that poses as any device. */
-#include "bundle.h"
-#include "sealed.h"
+#include "base/checksummed_file.h"
+#include "core/bundle.h"
 #include "spy.h"
 
 #include <stdio.h>

@@ -1,9 +1,9 @@
 /* hone_search, on the candidates of fixtures/twice.lua. Just one is both right and far quicker than the
  * default. */
 #include "chain.h"
+#include "core/problem.h"
+#include "core/run_plan.h"
 #include "harness.h"
-#include "problem.h"
-#include "run.h"
 #include "twice.h"
 
 #include <math.h>

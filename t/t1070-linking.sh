@@ -66,7 +66,7 @@ END
 needs "${CC%% *}"
 
 check "each OpenCL function that it calls is one that the fault tests can fail, or count" '
-    for name in $(cat "$top_srcdir"/runtime/lib/*.c | grep -o "\<cl[A-Z][A-Za-z]*("); do
+    for name in $(cat "$top_srcdir"/runtime/lib/*/*.c | grep -o "\<cl[A-Z][A-Za-z]*("); do
         says "$top_srcdir/t/faulty.h" "#define $name"
     done
 '

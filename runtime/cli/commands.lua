@@ -1,7 +1,7 @@
 -- The commands: one for each file in runtime/cli/commands.
-local files = require "gen.files"
-local mistake = require "gen.mistake"
-local tables = require "gen.tables"
+local files = require "gen.base.files"
+local mistake = require "gen.base.errors"
+local tables = require "gen.base.collections"
 
 local commands = { names = files.shipped_names("^runtime/cli/commands/(.+)%.lua$") }
 

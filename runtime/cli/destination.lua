@@ -1,7 +1,7 @@
 -- Files that commands write. Each appears whole, or not at all.
-local files = require "gen.files"
+local files = require "gen.base.files"
 local library = require "native.library"
-local mistake = require "gen.mistake"
+local mistake = require "gen.base.errors"
 local native = require "native.files"
 
 local destination = {}

@@ -1,5 +1,5 @@
 /* hone: the generator, with the tuner and the commands added. */
-#include "runtime/tune/native.h"
+#include "runtime/tune/base/modules.h"
 
 int main(int argc, char **argv)
 {

@@ -1,12 +1,12 @@
 -- Lists of the store's experiments, points or rows with chosen columns, as a table, CSV or JSON.
-local csv = require "runtime.tune.csv"
-local forms = require "gen.form"
+local csv = require "runtime.tune.formats.csv"
+local forms = require "gen.spec.form"
 local json = require "native.json"
-local mistake = require "gen.mistake"
+local mistake = require "gen.base.errors"
 local output = require "runtime.cli.output"
 local queries = require "runtime.cli.query"
-local stores = require "runtime.tune.store"
-local tables = require "gen.tables"
+local stores = require "runtime.tune.store.store"
+local tables = require "gen.base.collections"
 
 local listing = {}
 

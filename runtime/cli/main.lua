@@ -1,12 +1,12 @@
 -- Finds the command in runtime/cli/commands, parses its options and runs it.
-local bundle = require "runtime.tune.bundle"
+local bundle = require "runtime.tune.store.bundle"
 local commands = require "runtime.cli.commands"
 local json = require "native.json"
-local mistake = require "gen.mistake"
+local mistake = require "gen.base.errors"
 local options = require "runtime.cli.options"
 local output = require "runtime.cli.output"
-local stores = require "runtime.tune.store"
-local tables = require "gen.tables"
+local stores = require "runtime.tune.store.store"
+local tables = require "gen.base.collections"
 
 ---@class Report
 ---@field text string

@@ -1,9 +1,9 @@
 -- Options: each is declared once, with its help and how its value is read.
-local mistake = require "gen.mistake"
+local mistake = require "gen.base.errors"
 local output = require "runtime.cli.output"
 local parse_words = require "native.options"
 local system = require "native.system"
-local tables = require "gen.tables"
+local tables = require "gen.base.collections"
 
 local options = {}
 

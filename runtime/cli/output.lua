@@ -1,5 +1,5 @@
 -- Text for people: tables, times and speeds.
-local tables = require "gen.tables"
+local tables = require "gen.base.collections"
 
 local output = {}
 

@@ -1,5 +1,5 @@
 -- A search's progress on standard error: a bar on a terminal, and a plain line for each point elsewhere.
-local forms = require "gen.form"
+local forms = require "gen.spec.form"
 local output = require "runtime.cli.output"
 local system = require "native.system"
 

@@ -1,10 +1,10 @@
 -- The options that choose experiments and points, as SQL. What the user types is only ever a bound value.
-local files = require "gen.files"
-local mistake = require "gen.mistake"
+local files = require "gen.base.files"
+local mistake = require "gen.base.errors"
 local options = require "runtime.cli.options"
-local precisions = require "gen.precision"
-local specs = require "gen.spec"
-local tables = require "gen.tables"
+local precisions = require "gen.number.precision"
+local specs = require "gen.spec.spec"
+local tables = require "gen.base.collections"
 
 local query = {}
 

@@ -1,11 +1,11 @@
 -- What a command is about: the spec, problem and device that its words name.
-local devices = require "runtime.tune.devices"
-local mistake = require "gen.mistake"
-local parts = require "gen.part"
-local pools = require "runtime.tune.pool"
-local precisions = require "gen.precision"
-local problems = require "runtime.tune.problem"
-local tables = require "gen.tables"
+local devices = require "runtime.tune.workers.devices"
+local mistake = require "gen.base.errors"
+local parts = require "gen.spec.part"
+local pools = require "runtime.tune.workers.pool"
+local precisions = require "gen.number.precision"
+local problems = require "runtime.tune.kernel.problem"
+local tables = require "gen.base.collections"
 
 local target = {}
 

@@ -1,7 +1,7 @@
 -- The files that CK's post-processing scripts would make of the commands' output.
-local files = require "gen.files"
+local files = require "gen.base.files"
 local json = require "native.json"
-local tables = require "gen.tables"
+local tables = require "gen.base.collections"
 
 local ck = {}
 

@@ -2,7 +2,7 @@
 #ifndef HONE_COMPAT_H
 #define HONE_COMPAT_H
 
-#include "gen/host.h"
+#include "gen/base/lua_host.h"
 
 #include <hone/runtime.h>
 

@@ -1,8 +1,8 @@
 -- Command lines as CLBlast reads them: `-name value` or `--name value`, where the first use of a flag wins.
 local describe_device = require "native.device"
-local mistake = require "gen.mistake"
-local precisions = require "gen.precision"
-local tables = require "gen.tables"
+local mistake = require "gen.base.errors"
+local precisions = require "gen.number.precision"
+local tables = require "gen.base.collections"
 
 local flags = {}
 

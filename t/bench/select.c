@@ -4,9 +4,9 @@
 #include SOURCE
 #endif
 
-#include "select.h"
+#include "core/select.h"
+#include "core/problem.h"
 #include "null-driver.h"
-#include "problem.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* fuzz TARGET [libFuzzer's arguments]: runs one of the functions of $FUZZ_SCRIPT on libFuzzer's inputs.
  * Hone's C is instrumented by the compiler, and its Lua by a hook that counts the steps between lines. */
-#include "runtime/tune/native.h"
+#include "runtime/tune/base/modules.h"
 
 #include <stdint.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* fuzz.worker: hone-worker inside the fuzzer's process, on the null driver. */
-#include "runtime/tune/worker/worker.h"
-#include "gen/host.h"
+#include "runtime/tune/workers/server/worker.h"
+#include "gen/base/lua_host.h"
 #include "t/bench/null-driver.h"
 
 #include <stdio.h>

@@ -1,8 +1,8 @@
 local common = require("runtime.cli.options").common
-local mistake = require "gen.mistake"
+local mistake = require "gen.base.errors"
 local output = require "runtime.cli.output"
-local rigs = require "runtime.tune.rig"
-local tables = require "gen.tables"
+local rigs = require "runtime.tune.kernel.runner"
+local tables = require "gen.base.collections"
 local target = require "runtime.cli.target"
 
 ---@param worker Worker

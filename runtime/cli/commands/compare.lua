@@ -1,12 +1,12 @@
-local files = require "gen.files"
-local logs = require "runtime.tune.log"
+local files = require "gen.base.files"
+local logs = require "runtime.tune.search.evaluation_log"
 local options = require "runtime.cli.options"
 local output = require "runtime.cli.output"
 local progress = require "runtime.cli.progress"
-local recorded = require "runtime.tune.recorded"
-local replay = require "runtime.tune.replay"
-local strategies = require "runtime.tune.strategy"
-local tables = require "gen.tables"
+local recorded = require "runtime.tune.search.recorded_space"
+local replay = require "runtime.tune.search.replay"
+local strategies = require "runtime.tune.search.strategy"
+local tables = require "gen.base.collections"
 
 local common = options.common
 local BUDGETS, SEEDS = { 25, 50, 100, 200 }, 20

@@ -1,8 +1,8 @@
 local common = require("runtime.cli.options").common
-local devices = require "runtime.tune.devices"
+local devices = require "runtime.tune.workers.devices"
 local output = require "runtime.cli.output"
-local pools = require "runtime.tune.pool"
-local tables = require "gen.tables"
+local pools = require "runtime.tune.workers.pool"
+local tables = require "gen.base.collections"
 
 ---@type Command
 return {

@@ -1,8 +1,8 @@
 local common = require("runtime.cli.options").common
-local forms = require "gen.form"
+local forms = require "gen.spec.form"
 local output = require "runtime.cli.output"
-local rigs = require "runtime.tune.rig"
-local tables = require "gen.tables"
+local rigs = require "runtime.tune.kernel.runner"
+local tables = require "gen.base.collections"
 local target = require "runtime.cli.target"
 
 ---@param step Step

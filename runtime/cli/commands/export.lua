@@ -1,15 +1,15 @@
 local clblast_tuner = require "runtime.tune.formats.clblast_tuner"
 local destination = require "runtime.cli.destination"
-local exchange = require "runtime.tune.exchange"
+local exchange = require "runtime.tune.store.merge_stores"
 local export_rows = require "runtime.cli.export.rows"
-local files = require "gen.files"
-local mistake = require "gen.mistake"
-local precisions = require "gen.precision"
+local files = require "gen.base.files"
+local mistake = require "gen.base.errors"
+local precisions = require "gen.number.precision"
 local queries = require "runtime.cli.query"
-local sheets = require "runtime.tune.formats.sheet"
-local stores = require "runtime.tune.store"
+local sheets = require "runtime.tune.formats.results_csv"
+local stores = require "runtime.tune.store.store"
 local t4 = require "runtime.tune.formats.t4"
-local tables = require "gen.tables"
+local tables = require "gen.base.collections"
 
 ---@param paths string[]
 ---@return Report

@@ -1,8 +1,8 @@
 local output = require "runtime.cli.output"
-local precisions = require "gen.precision"
-local specs = require "gen.spec"
-local strategies = require "runtime.tune.strategy"
-local tables = require "gen.tables"
+local precisions = require "gen.number.precision"
+local specs = require "gen.spec.spec"
+local strategies = require "runtime.tune.search.strategy"
+local tables = require "gen.base.collections"
 
 ---@return table[]
 local function kernels()

@@ -1,8 +1,8 @@
-local files = require "gen.files"
-local mistake = require "gen.mistake"
-local sandbox = require "gen.sandbox"
-local tables = require "gen.tables"
-local template = require "gen.template"
+local files = require "gen.base.files"
+local mistake = require "gen.base.errors"
+local sandbox = require "gen.base.sandbox"
+local tables = require "gen.base.collections"
+local template = require "gen.base.template"
 
 ---@type Command
 return {

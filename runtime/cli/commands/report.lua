@@ -1,11 +1,11 @@
 local contents = require "runtime.cli.report.contents"
 local destination = require "runtime.cli.destination"
-local files = require "gen.files"
+local files = require "gen.base.files"
 local json = require "native.json"
 local output = require "runtime.cli.output"
 local queries = require "runtime.cli.query"
-local stores = require "runtime.tune.store"
-local tables = require "gen.tables"
+local stores = require "runtime.tune.store.store"
+local tables = require "gen.base.collections"
 
 local FILTERS = tables.append(tables.merge(queries.options), queries.point_options)
 

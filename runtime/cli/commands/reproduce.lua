@@ -1,17 +1,17 @@
 local common = require("runtime.cli.options").common
-local devices = require "runtime.tune.devices"
-local forms = require "gen.form"
-local mistake = require "gen.mistake"
+local devices = require "runtime.tune.workers.devices"
+local forms = require "gen.spec.form"
+local mistake = require "gen.base.errors"
 local output = require "runtime.cli.output"
-local owner = require "runtime.tune.owner"
-local pools = require "runtime.tune.pool"
+local owner = require "runtime.tune.store.find_spec"
+local pools = require "runtime.tune.workers.pool"
 local reproduce_program = require "runtime.tune.program.reproduce"
-local rigs = require "runtime.tune.rig"
-local specs = require "gen.spec"
-local stores = require "runtime.tune.store"
-local tables = require "gen.tables"
+local rigs = require "runtime.tune.kernel.runner"
+local specs = require "gen.spec.spec"
+local stores = require "runtime.tune.store.store"
+local tables = require "gen.base.collections"
 local target = require "runtime.cli.target"
-local variants = require "gen.variant"
+local variants = require "gen.emit.variant"
 
 local SAME_WITHIN = 0.08
 

@@ -1,9 +1,9 @@
 local listing = require "runtime.cli.listing"
-local mistake = require "gen.mistake"
+local mistake = require "gen.base.errors"
 local options = require "runtime.cli.options"
 local queries = require "runtime.cli.query"
-local stores = require "runtime.tune.store"
-local tables = require "gen.tables"
+local stores = require "runtime.tune.store.store"
+local tables = require "gen.base.collections"
 
 local POINTS_IN_A_TABLE = 50
 

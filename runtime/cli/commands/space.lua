@@ -1,10 +1,10 @@
 local common = require("runtime.cli.options").common
 local output = require "runtime.cli.output"
 local programs = require "runtime.tune.program.spec"
-local scope = require "runtime.tune.scope"
-local spaces = require "gen.space"
-local mistake = require "gen.mistake"
-local t1 = require "gen.t1"
+local scope = require "runtime.tune.kernel.feasible_space"
+local spaces = require "gen.space.space"
+local mistake = require "gen.base.errors"
+local t1 = require "gen.spec.t1"
 local target = require "runtime.cli.target"
 
 ---@param given table

@@ -1,11 +1,11 @@
 -- `hone export --format db`.
-local crowd = require "runtime.tune.crowd"
-local db = require "gen.db"
-local files = require "gen.files"
-local mistake = require "gen.mistake"
-local owner = require "runtime.tune.owner"
-local stores = require "runtime.tune.store"
-local tables = require "gen.tables"
+local crowd = require "runtime.tune.store.merge_rows"
+local db = require "gen.emit.db_rows"
+local files = require "gen.base.files"
+local mistake = require "gen.base.errors"
+local owner = require "runtime.tune.store.find_spec"
+local stores = require "runtime.tune.store.store"
+local tables = require "gen.base.collections"
 
 ---@param device Identity
 ---@param folder string

@@ -1,5 +1,5 @@
 /* hone-gen-help: the build runs it to write the man page and bash's completion. */
-#include "runtime/tune/native.h"
+#include "runtime/tune/base/modules.h"
 
 int main(int argc, char **argv)
 {

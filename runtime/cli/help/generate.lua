@@ -1,11 +1,11 @@
 -- hone-gen-help FILE: writes FILE from the template of its name, which sees what the commands declare.
 local commands = require "runtime.cli.commands"
-local files = require "gen.files"
+local files = require "gen.base.files"
 local list = require "runtime.cli.commands.list"
-local mistake = require "gen.mistake"
+local mistake = require "gen.base.errors"
 local options = require "runtime.cli.options"
-local tables = require "gen.tables"
-local template = require "gen.template"
+local tables = require "gen.base.collections"
+local template = require "gen.base.template"
 
 local ROFF = { ["\\"] = "\\e", ["-"] = "\\-", ["'"] = "\\(aq", ['"'] = "\\(dq" }
 

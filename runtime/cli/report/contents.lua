@@ -1,14 +1,14 @@
 -- The data of a report's page. Its counts, extremes and curves rest on every point, but it lists only so many.
-local files = require "gen.files"
-local forms = require "gen.form"
+local files = require "gen.base.files"
+local forms = require "gen.spec.form"
 local groups = require "runtime.cli.report.groups"
-local mistake = require "gen.mistake"
+local mistake = require "gen.base.errors"
 local output = require "runtime.cli.output"
-local owner = require "runtime.tune.owner"
-local problems = require "runtime.tune.problem"
+local owner = require "runtime.tune.store.find_spec"
+local problems = require "runtime.tune.kernel.problem"
 local queries = require "runtime.cli.query"
-local stores = require "runtime.tune.store"
-local tables = require "gen.tables"
+local stores = require "runtime.tune.store.store"
+local tables = require "gen.base.collections"
 
 local MOST_EXPERIMENTS, MOST_LISTED, MOST_RIVALS = 2000, 12000, 8
 local USUAL_BYTES = 400 -- of a point's parameters and figures; fewer of larger ones are listed

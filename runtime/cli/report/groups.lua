@@ -1,6 +1,6 @@
 -- A report pools the experiments on one problem and device, as one that resumed another holds only its new points.
-local stores = require "runtime.tune.store"
-local tables = require "gen.tables"
+local stores = require "runtime.tune.store.store"
+local tables = require "gen.base.collections"
 local tallies = require "runtime.cli.report.tally"
 
 local groups = {}

@@ -1,5 +1,5 @@
 -- The figures of a report that rest on every point, and the choice of the few points that it lists.
-local tables = require "gen.tables"
+local tables = require "gen.base.collections"
 
 local tally = {}
 

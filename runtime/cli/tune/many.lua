@@ -1,8 +1,8 @@
 -- `hone tune` for several problems: all the kernels, a ladder of sizes, or several precisions.
-local campaign = require "runtime.tune.campaign"
+local campaign = require "runtime.tune.kernel.shared_budget"
 local one = require "runtime.cli.tune.one"
 local output = require "runtime.cli.output"
-local tables = require "gen.tables"
+local tables = require "gen.base.collections"
 
 local many = {}
 

@@ -1,9 +1,9 @@
 -- `hone tune` for one problem.
-local forms = require "gen.form"
+local forms = require "gen.spec.form"
 local output = require "runtime.cli.output"
 local system = require "native.system"
-local tables = require "gen.tables"
-local tuning = require "runtime.tune.tuning"
+local tables = require "gen.base.collections"
+local tuning = require "runtime.tune.kernel.tuning"
 
 local one = {}
 

@@ -1,14 +1,14 @@
 -- `hone tune` for a host program.
 local figure = require("runtime.tune.program.experiment").figure
-local logs = require "runtime.tune.log"
-local mistake = require "gen.mistake"
+local logs = require "runtime.tune.search.evaluation_log"
+local mistake = require "gen.base.errors"
 local native = require "native.workshop"
 local output = require "runtime.cli.output"
 local progress = require "runtime.cli.progress"
 local races = require "runtime.tune.program.race"
-local stores = require "runtime.tune.store"
+local stores = require "runtime.tune.store.store"
 local system = require "native.system"
-local tables = require "gen.tables"
+local tables = require "gen.base.collections"
 local tuning = require "runtime.tune.program.tuning"
 
 local FOR_KERNELS = { "precision", "size", "mode", "device", "workload", "verbose", "launcher", "shard", "no_verify" }

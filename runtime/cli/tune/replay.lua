@@ -1,13 +1,13 @@
 -- `hone tune --replay`.
-local logs = require "runtime.tune.log"
-local mistake = require "gen.mistake"
+local logs = require "runtime.tune.search.evaluation_log"
+local mistake = require "gen.base.errors"
 local output = require "runtime.cli.output"
 local progress = require "runtime.cli.progress"
-local recorded = require "runtime.tune.recorded"
-local replay = require "runtime.tune.replay"
-local strategies = require "runtime.tune.strategy"
+local recorded = require "runtime.tune.search.recorded_space"
+local replay = require "runtime.tune.search.replay"
+local strategies = require "runtime.tune.search.strategy"
 local system = require "native.system"
-local t1 = require "gen.t1"
+local t1 = require "gen.spec.t1"
 
 local FOR_DEVICES = { "precision", "size", "mode", "device", "launcher", "shard", "time_limit", "workload" }
 

@@ -1,9 +1,9 @@
 -- The tasks that `hone tune KERNEL` or `hone tune all` stands for.
-local emit = require "gen.emit"
-local mistake = require "gen.mistake"
-local parts = require "gen.part"
-local specs = require "gen.spec"
-local tables = require "gen.tables"
+local emit = require "gen.emit.c_unit"
+local mistake = require "gen.base.errors"
+local parts = require "gen.spec.part"
+local specs = require "gen.spec.spec"
+local tables = require "gen.base.collections"
 local target = require "runtime.cli.target"
 
 ---A space with more parameters gets more of the time.

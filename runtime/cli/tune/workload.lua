@@ -1,11 +1,11 @@
 -- `hone tune --workload`.
 local many = require "runtime.cli.tune.many"
-local mistake = require "gen.mistake"
+local mistake = require "gen.base.errors"
 local output = require "runtime.cli.output"
-local shapes = require "runtime.tune.shapes"
-local tables = require "gen.tables"
+local shapes = require "runtime.tune.kernel.workload_file"
+local tables = require "gen.base.collections"
 local target = require "runtime.cli.target"
-local workload = require "runtime.tune.workload"
+local workload = require "runtime.tune.kernel.workload"
 
 local command = {}
 

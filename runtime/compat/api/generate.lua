@@ -1,12 +1,12 @@
 -- generate FOLDER: writes clblast_c.h and its entry points. Hone's routines take their arguments in CLBlast's
 -- order, so each signature comes from the spec.
-local files = require "gen.files"
-local mistake = require "gen.mistake"
-local precisions = require "gen.precision"
-local routines = require "gen.routine"
-local specs = require "gen.spec"
-local tables = require "gen.tables"
-local template = require "gen.template"
+local files = require "gen.base.files"
+local mistake = require "gen.base.errors"
+local precisions = require "gen.number.precision"
+local routines = require "gen.emit.entry_point"
+local specs = require "gen.spec.spec"
+local tables = require "gen.base.collections"
+local template = require "gen.base.template"
 
 ---The extents of each buffer, as C, in the order in which CLBlast checks them. Those of a matrix are after
 ---the transposition that follows them.

@@ -1,8 +1,8 @@
 -- clblast_client_xgemm: times GEMM at a series of sizes, and prints the table that CK parses.
 local ck = require "runtime.compat.ck"
 local flags = require "runtime.compat.flags"
-local mistake = require "gen.mistake"
-local tables = require "gen.tables"
+local mistake = require "gen.base.errors"
+local tables = require "gen.base.collections"
 local time_calls = require "native.gemm"
 
 local COMMAND = "clblast_client_xgemm"

@@ -1,7 +1,7 @@
 -- CLBlast's tuners, as searches of Hone's kernels.
 local flags = require "runtime.compat.flags"
-local mistake = require "gen.mistake"
-local tables = require "gen.tables"
+local mistake = require "gen.base.errors"
+local tables = require "gen.base.collections"
 
 ---@class Phase a search, and the file that it leaves
 ---@field family string

@@ -1,7 +1,7 @@
 -- What a tuner's file says of its device and arguments.
 local flags = require "runtime.compat.flags"
 local phases = require "runtime.compat.tuner.phase"
-local tables = require "gen.tables"
+local tables = require "gen.base.collections"
 
 local header = {}
 

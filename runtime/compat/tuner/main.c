@@ -1,7 +1,7 @@
 /* clblast_tuner_NAME. CK copies just this file to a device, so it is its own worker too. */
 #include "runtime/compat/compat.h"
-#include "runtime/tune/native.h"
-#include "runtime/tune/worker/worker.h"
+#include "runtime/tune/base/modules.h"
+#include "runtime/tune/workers/server/worker.h"
 
 #include <string.h>
 

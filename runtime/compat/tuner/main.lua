@@ -1,19 +1,19 @@
 -- clblast_tuner_NAME: one program, which goes by the name that it was run under.
-local bundle = require "runtime.tune.bundle"
+local bundle = require "runtime.tune.store.bundle"
 local ck = require "runtime.compat.ck"
-local files = require "gen.files"
+local files = require "gen.base.files"
 local flags = require "runtime.compat.flags"
 local format = require "runtime.tune.formats.clblast_tuner"
 local headers = require "runtime.compat.tuner.header"
-local mistake = require "gen.mistake"
-local parts = require "gen.part"
+local mistake = require "gen.base.errors"
+local parts = require "gen.spec.part"
 local phases = require "runtime.compat.tuner.phase"
-local stores = require "runtime.tune.store"
+local stores = require "runtime.tune.store.store"
 local system = require "native.system"
-local tables = require "gen.tables"
+local tables = require "gen.base.collections"
 local target = require "runtime.cli.target"
 local tuners = require "runtime.compat.tuner.families"
-local workers = require "runtime.tune.worker"
+local workers = require "runtime.tune.workers.connection"
 
 local NOTICE = [[
 * This is Hone. The parameters below are for Hone's kernels: do not send them to CLBlast or its database.

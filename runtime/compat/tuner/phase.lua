@@ -1,10 +1,10 @@
 -- Runs one phase of a tuner, and prints each point as a row of a table.
-local forms = require "gen.form"
+local forms = require "gen.spec.form"
 local output = require "runtime.cli.output"
 local system = require "native.system"
-local tables = require "gen.tables"
+local tables = require "gen.base.collections"
 local target = require "runtime.cli.target"
-local tuning = require "runtime.tune.tuning"
+local tuning = require "runtime.tune.kernel.tuning"
 
 local phases = {}
 

@@ -1,9 +1,9 @@
 -- Collective Knowledge's experiment folders. A point's recordings are the files ckp-UID.NNNN.json.
 local fields = require "runtime.tune.formats.fields"
-local files = require "gen.files"
-local mistake = require "gen.mistake"
-local rigs = require "runtime.tune.rig"
-local tables = require "gen.tables"
+local files = require "gen.base.files"
+local mistake = require "gen.base.errors"
+local rigs = require "runtime.tune.kernel.runner"
+local tables = require "gen.base.collections"
 
 local ck = {}
 

@@ -1,9 +1,9 @@
 -- CLBlast's C++ tables of parameters, in all three layouts. They are read as nested braces, and nothing is compiled.
 local fields = require "runtime.tune.formats.fields"
-local files = require "gen.files"
-local mistake = require "gen.mistake"
-local precisions = require "gen.precision"
-local tables = require "gen.tables"
+local files = require "gen.base.files"
+local mistake = require "gen.base.errors"
+local precisions = require "gen.number.precision"
+local tables = require "gen.base.collections"
 
 local clblast_table = {}
 

@@ -1,13 +1,13 @@
 -- The JSON that CLBlast's tuners write. For Hone's kernels it lacks the `best_*` fields, without which CLBlast's own
 -- tools refuse it.
-local documents = require "runtime.tune.formats.document"
+local documents = require "runtime.tune.formats.json_stream"
 local fields = require "runtime.tune.formats.fields"
-local files = require "gen.files"
+local files = require "gen.base.files"
 local json = require "native.json"
-local mistake = require "gen.mistake"
-local precisions = require "gen.precision"
-local stores = require "runtime.tune.store"
-local tables = require "gen.tables"
+local mistake = require "gen.base.errors"
+local precisions = require "gen.number.precision"
+local stores = require "runtime.tune.store.store"
+local tables = require "gen.base.collections"
 
 local clblast_tuner = {}
 

@@ -1,8 +1,8 @@
 -- Reading the fields that several formats share. Nothing in a file is trusted to have the type that it should.
 local json = require "native.json"
 local library = require "native.library"
-local mistake = require "gen.mistake"
-local tables = require "gen.tables"
+local mistake = require "gen.base.errors"
+local tables = require "gen.base.collections"
 
 local fields = {}
 

@@ -1,7 +1,7 @@
 -- Kernel Tuner's cache files.
 local fields = require "runtime.tune.formats.fields"
-local mistake = require "gen.mistake"
-local tables = require "gen.tables"
+local mistake = require "gen.base.errors"
+local tables = require "gen.base.collections"
 
 local kernel_tuner = {}
 

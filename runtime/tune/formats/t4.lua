@@ -1,9 +1,9 @@
 -- T4, the results format of the Autotuning Association.
 local fields = require "runtime.tune.formats.fields"
 local json = require "native.json"
-local mistake = require "gen.mistake"
-local stores = require "runtime.tune.store"
-local tables = require "gen.tables"
+local mistake = require "gen.base.errors"
+local stores = require "runtime.tune.store.store"
+local tables = require "gen.base.collections"
 
 local t4 = {}
 

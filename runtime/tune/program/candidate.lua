@@ -1,11 +1,11 @@
 -- A program in one configuration: building it, and taking one checked sample of its figures.
-local expected = require "runtime.tune.program.expected"
-local files = require "gen.files"
+local expected = require "runtime.tune.program.compare_output"
+local files = require "gen.base.files"
 local json = require "native.json"
-local mistake = require "gen.mistake"
+local mistake = require "gen.base.errors"
 local native = require "native.workshop"
-local tables = require "gen.tables"
-local workshops = require "runtime.tune.program.workshop"
+local tables = require "gen.base.collections"
+local workshops = require "runtime.tune.program.build_area"
 
 local candidate = {}
 

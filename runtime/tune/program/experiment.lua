@@ -1,11 +1,11 @@
 -- An experiment on a host program: builds configurations side by side, runs them one at a time, stores each point at
 -- once, and runs no binary that has been measured already. It is the search loop's evaluator.
 local candidates = require "runtime.tune.program.candidate"
-local forms = require "gen.form"
-local mistake = require "gen.mistake"
-local rigs = require "runtime.tune.rig"
+local forms = require "gen.spec.form"
+local mistake = require "gen.base.errors"
+local rigs = require "runtime.tune.kernel.runner"
 local system = require "native.system"
-local tables = require "gen.tables"
+local tables = require "gen.base.collections"
 
 local experiment = {}
 

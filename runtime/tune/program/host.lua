@@ -1,7 +1,7 @@
 -- The host as the store's device, with the compiler for its driver: with another of either, all is measured anew.
-local mistake = require "gen.mistake"
+local mistake = require "gen.base.errors"
 local native = require "native.workshop"
-local workshops = require "runtime.tune.program.workshop"
+local workshops = require "runtime.tune.program.build_area"
 
 local VERSION_SECONDS = 10
 

@@ -1,7 +1,7 @@
 -- Pruning a winner: each flag and parameter goes back to the baseline's value, unless that makes it worse.
 local candidates = require "runtime.tune.program.candidate"
 local races = require "runtime.tune.program.race"
-local tables = require "gen.tables"
+local tables = require "gen.base.collections"
 
 local prune = {}
 

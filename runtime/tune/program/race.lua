@@ -3,7 +3,7 @@ local candidates = require "runtime.tune.program.candidate"
 local library = require "native.library"
 local median = require("runtime.tune.program.experiment").median
 local system = require "native.system"
-local tables = require "gen.tables"
+local tables = require "gen.base.collections"
 
 local race = {}
 

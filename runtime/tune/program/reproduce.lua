@@ -1,11 +1,11 @@
 -- Measuring one configuration of a program again. Nothing is stored.
 local describe_host = require "runtime.tune.program.host"
 local experiments = require "runtime.tune.program.experiment"
-local mistake = require "gen.mistake"
+local mistake = require "gen.base.errors"
 local programs = require "runtime.tune.program.spec"
-local stores = require "runtime.tune.store"
+local stores = require "runtime.tune.store.store"
 local system = require "native.system"
-local workshops = require "runtime.tune.program.workshop"
+local workshops = require "runtime.tune.program.build_area"
 
 ---@param recorded Recorded
 ---@param given { spec: string?, time_limit: number? }

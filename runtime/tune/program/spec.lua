@@ -1,14 +1,14 @@
 -- A program's spec: its files, flags and parameters, and the commands that build, run and check it.
-local files = require "gen.files"
-local forms = require "gen.form"
-local mistake = require "gen.mistake"
+local files = require "gen.base.files"
+local forms = require "gen.spec.form"
+local mistake = require "gen.base.errors"
 local native = require "native.workshop"
-local precisions = require "gen.precision"
-local sandbox = require "gen.sandbox"
-local spaces = require "gen.space"
-local specs = require "gen.spec"
-local tables = require "gen.tables"
-local workshops = require "runtime.tune.program.workshop"
+local precisions = require "gen.number.precision"
+local sandbox = require "gen.base.sandbox"
+local spaces = require "gen.space.space"
+local specs = require "gen.spec.spec"
+local tables = require "gen.base.collections"
+local workshops = require "runtime.tune.program.build_area"
 
 local spec = {}
 

@@ -1,17 +1,17 @@
 -- Tuning a host program from start to end: the baseline, the search, the winner and the front.
 local candidates = require "runtime.tune.program.candidate"
-local contest = require "runtime.tune.program.contest"
-local data = require "gen.data"
+local contest = require "runtime.tune.program.finals"
+local data = require "gen.emit.test_data"
 local describe_host = require "runtime.tune.program.host"
 local experiments = require "runtime.tune.program.experiment"
-local kernel_tuning = require "runtime.tune.tuning"
-local mistake = require "gen.mistake"
+local kernel_tuning = require "runtime.tune.kernel.tuning"
+local mistake = require "gen.base.errors"
 local races = require "runtime.tune.program.race"
-local search = require "runtime.tune.search"
-local strategies = require "runtime.tune.strategy"
+local search = require "runtime.tune.search.loop"
+local strategies = require "runtime.tune.search.strategy"
 local system = require "native.system"
-local tables = require "gen.tables"
-local workshops = require "runtime.tune.program.workshop"
+local tables = require "gen.base.collections"
+local workshops = require "runtime.tune.program.build_area"
 
 local tuning = {}
 

@@ -1,0 +1,173 @@
+-- Reading and writing files. The shipped specs, templates and rows are embedded in the program.
+local embedded = require "native.embedded"
+local json = require "native.json"
+local mistake = require "gen.base.errors"
+local native = require "native.files"
+local tables = require "gen.base.collections"
+
+local files = { hash = native.hash, absolute = native.absolute }
+
+local MAX_SOURCE_BYTES, MAX_DATA_BYTES, PIECE_BYTES = 16 << 20, 256 << 20, 16 << 10
+
+---@class Source
+---@field path string
+---@field text string with Unix line ends
+---@field shipped boolean
+
+---@param text string
+---@return string
+local function plain(text)
+  return (text:gsub("^\239\187\191", ""):gsub("\r\n?", "\n"))
+end
+
+---@param path string
+---@return Source?
+function files.shipped(path)
+  return embedded[path] and { path = path, text = plain(embedded[path]), shipped = true }
+end
+
+---The captures of `pattern` in the shipped paths that match it, sorted.
+---@param pattern string
+---@return string[]
+function files.shipped_names(pattern)
+  local names = tables.map(tables.keys(embedded), function(path) return path:match(pattern) end)
+  table.sort(names)
+  return names
+end
+
+---@param path string
+---@param limit integer? in bytes
+---@return string?
+---@return string? message
+function files.bytes(path, limit)
+  limit = limit or MAX_DATA_BYTES
+  local file <close>, message = io.open(path, "rb")
+  if not file then return nil, message end
+  -- In pieces, since Lua reserves as much as it is asked to read.
+  local pieces, size = {}, 0
+  repeat
+    local piece, problem = file:read(PIECE_BYTES)
+    if problem then return nil, path .. ": " .. problem end
+    pieces[#pieces + 1], size = piece, size + #(piece or "")
+    if size > limit then mistake.fail("%s: larger than the limit of %d MiB", path, limit >> 20) end
+  until not piece
+  return table.concat(pieces)
+end
+
+---@param path string
+---@param limit integer? in bytes
+---@return Source?
+---@return string? message
+function files.on_disk(path, limit)
+  local text, message = files.bytes(path, limit or MAX_SOURCE_BYTES)
+  if not text then return nil, message end
+  if text:find("\0", 1, true) then mistake.fail("%s:1: this is not UTF-8 text; save it as UTF-8", path) end
+  return { path = path, text = plain(text), shipped = false }
+end
+
+---Opens a file that is too large to read at once, past any byte-order mark.
+---@param path string
+---@return file*
+function files.open_text(path)
+  local file = mistake.check(io.open(path, "rb"))
+  if not file:seek("set") then mistake.fail("%s: this is read more than once, so it cannot be a pipe", path) end
+  if file:read(3) ~= "\239\187\191" then file:seek("set") end
+  return file
+end
+
+---@param source Source
+---@return table
+function files.json(source)
+  local content, message, line = json.decode(source.text)
+  return content or mistake.fail("%s:%d: %s", source.path, line, message)
+end
+
+---Whether a name on the command line means a file, as opposed to something shipped.
+---@param name string
+---@return boolean
+function files.is_path(name)
+  return name:find("[/.]") ~= nil
+end
+
+---@param path string
+---@return string name without folder and extension
+function files.stem(path)
+  return (path:match("[^/]*$"):gsub("%.[^.]*$", ""))
+end
+
+---The path of a file that `from` names.
+---@param from Source
+---@param name string
+---@return string
+function files.beside(from, name)
+  return name:sub(1, 1) == "/" and name or (from.path:match("^.*/") or "") .. name
+end
+
+---Finds a file that `from` names: beside `from` if that is the user's, then in a shipped folder.
+---@param name string
+---@param from Source
+---@param folder string
+---@return Source?
+function files.find(name, from, folder)
+  return not from.shipped and files.on_disk(files.beside(from, name)) or files.shipped(folder .. "/" .. name)
+end
+
+---The paths in a folder that end in `suffix`, sorted.
+---@param folder string
+---@param suffix string
+---@return string[]
+function files.list(folder, suffix)
+  return native.glob(folder:gsub("[][*?\\]", "\\%0") .. "/*" .. suffix)
+end
+
+---Makes a folder and those above it.
+---@param path string
+function files.make_folder(path)
+  for finish in path:gmatch("[^/]()/") do native.make_folder(path:sub(1, finish - 1)) end
+  mistake.check(native.make_folder(path))
+end
+
+---@param path string
+---@param text string
+---@return any written
+---@return string? message
+local function write(path, text)
+  local file, message = io.open(path, "wb")
+  if not file then return nil, message end
+  local written, write_message = file:write(text)
+  local closed, close_message = file:close()
+  return written and closed, path .. ": " .. tostring(write_message or close_message)
+end
+
+---@param path string
+---@param text string
+---@return boolean
+local function holds(path, text)
+  local file <close> = io.open(path, "rb")
+  return file ~= nil and file:read("a") == text
+end
+
+---Writes all the files or none. One that is already right is left alone, for make's sake.
+---@param outputs table<string, string> text by path
+---@param fresh string[]? paths to write even so
+function files.write_all(outputs, fresh)
+  local suffix = "." .. native.process_id() .. ".tmp"
+  local paths = tables.filter(tables.keys(outputs), function(path)
+    return tables.index_of(fresh or {}, path) or not holds(path, outputs[path])
+  end)
+  local _ <close> = setmetatable({}, {
+    __close = function()
+      for _, path in ipairs(paths) do os.remove(path .. suffix) end
+    end,
+  })
+  for _, path in ipairs(paths) do
+    files.make_folder(path:match("^(.+)/") or ".")
+    mistake.check(write(path .. suffix, outputs[path]))
+  end
+  for _, path in ipairs(paths) do
+    local renamed, message = os.rename(path .. suffix, path)
+    if not renamed then mistake.fail("%s: %s", path, message) end
+  end
+end
+
+return files

@@ -1,0 +1,134 @@
+-- Routines: the C entry points of a spec. A routine's choices, such as the layout, pick one of its cases;
+-- a case is a call of the spec, with the routine's arguments in their places.
+local argument = require "gen.plan.argument"
+local expression = require "gen.plan.expression"
+local mistake = require "gen.base.errors"
+local plan = require "gen.plan.plan"
+local sandbox = require "gen.base.sandbox"
+local tables = require "gen.base.collections"
+local tree = require "gen.base.sexpr"
+local view = require "gen.plan.buffer_view"
+
+local routine = {}
+
+---@class Formal one C parameter
+---@field name string
+---@field c_type string
+---@field kind "integer"|"buffer"|"scalar"
+---@field item string the argument that it belongs to
+
+---@class Routine
+---@field name string
+---@field description string?
+---@field formals Formal[]
+---@field node any[] for the library
+
+local schema = { description = "string?", arguments = "table?", call = "function?" }
+
+---@class Signature
+---@field formals Formal[]
+---@field choices { name: string, values: Value[], first: integer }[]
+---@field values table<string, any> the symbol or view for each argument
+
+---@param spec Spec
+---@param items any[]
+---@param buffer Argument
+---@param add fun(name: string, c_type: string, kind: string?)
+---@return View
+local function add_buffer(spec, items, buffer, add)
+  local names, given = argument.companions(buffer.name, buffer.kind), view.of_argument(buffer, spec.precision)
+  add(buffer.name, "cl_mem", "buffer")
+  if buffer.kind ~= "array" then add(names.offset, "size_t") end
+  if buffer.kind == "vector" and buffer.columns == 1 then
+    given = given:with { ld = 1 }
+  elseif buffer.kind ~= "array" then
+    add(names.ld, buffer.kind == "vector" and "ptrdiff_t" or "size_t")
+  end
+  -- A routine that leaves out the number of batches takes no strides.
+  if not buffer.batches or spec.sizes[buffer.batches] and not tables.index_of(items, buffer.batches) then
+    return given:with { stride = 0 }
+  end
+  add(names.stride, "size_t")
+  return given
+end
+
+---@param spec Spec
+---@param items any[] names from the spec, and choices such as `{ "row", "column", name = "layout" }`
+---@return Signature
+local function read_signature(spec, items)
+  local signature, by_name = { formals = {}, choices = {}, values = {} }, {}
+  for _, each in ipairs(spec.arguments) do by_name[each.name] = each end
+  for _, item in ipairs(items) do
+    local name = type(item) == "table" and item.name or item
+    local function add(formal, c_type, kind)
+      table.insert(signature.formals, { name = formal, c_type = c_type, kind = kind or "integer", item = name })
+    end
+    local choice, declared = type(item) == "table" and item or spec.declared_modes[name], by_name[name]
+    if choice then
+      table.insert(signature.choices, { name = name, values = choice, first = choice.first or 0 })
+      add(name, choice.c_type or "int")
+    elseif declared and declared.kind ~= "scalar" then
+      signature.values[name] = add_buffer(spec, items, declared, add)
+    elseif declared or spec.sizes[name] then
+      signature.values[name] = expression.symbol(name)
+      add(name, declared and declared:element(spec.precision):c_type() or "size_t", declared and "scalar")
+    else
+      mistake.raise("the spec has no argument '%s'", name)
+    end
+  end
+  return signature
+end
+
+---@param spec Spec
+---@param signature Signature
+---@param chosen Values
+---@param changes table modes by value, and arguments by the routine's name for them or as a number
+---@return any[]
+local function write_case(spec, signature, chosen, changes)
+  local wanted = {}
+  for name in pairs(spec.declared_modes) do wanted[name] = tables.merge(chosen, changes)[name] end
+  local modes, reason = spec:complete_modes(wanted)
+  if not modes then mistake.raise("%s", reason) end
+  local values = plan.slot_values(spec, function(name)
+    local change = changes[name] or name
+    return type(change) == "number" and change or signature.values[change]
+  end)
+  return { "call", spec.name, tables.assignments(modes), tree.list("arguments", values) }
+end
+
+---@param spec Spec
+---@param name string
+---@param fields table
+---@return Routine
+local function build(spec, name, fields)
+  local problem = sandbox.mismatch(fields, schema, "a routine")
+  if problem or not sandbox.is_identifier(name) then
+    mistake.raise("%s", problem or "a routine needs a name that C would accept")
+  end
+  local signature = read_signature(spec, fields.arguments or tables.map(spec.signature, function(item)
+    return item.name or item
+  end))
+  local cases = tables.map(tables.combinations(signature.choices), function(chosen)
+    return write_case(spec, signature, chosen, fields.call and fields.call(sandbox.strict(chosen, "choice")) or {})
+  end)
+  local node = {
+    "routine", name,
+    tree.list("names", tables.map(signature.formals, function(formal) return tree.word(formal.name) end)),
+    tree.list("choices", tables.map(signature.choices, function(choice)
+      return { "choice", tree.word(choice.name), choice.first, #choice.values }
+    end)),
+    tree.list("cases", cases),
+  }
+  return { name = name, description = fields.description, formals = signature.formals, node = node }
+end
+
+---@param spec Spec
+---@return Routine[]
+function routine.all(spec)
+  return tables.map(tables.keys(spec.routines), function(name)
+    local context = ("routine %s, precision %s"):format(name, spec.precision.name)
+    return mistake.protect(sandbox.locate(spec.source, name), context, build, spec, name, spec.routines[name])
+  end)
+end
+
+return routine

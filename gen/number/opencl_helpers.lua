@@ -1,0 +1,313 @@
+-- The OpenCL types and functions through which kernels use a precision: number4, load4, mul_add4 and so on.
+-- Only those that a kernel mentions are written, so its source stays short.
+local mistake = require "gen.base.errors"
+local sandbox = require "gen.base.sandbox"
+local tables = require "gen.base.collections"
+local template = require "gen.base.template"
+
+local helpers = {}
+
+local WIDTHS = { [""] = 1, ["2"] = 2, ["4"] = 4, ["8"] = 8, ["16"] = 16 }
+local ARITY = { add = 2, sub = 2, neg = 1, mul = 2, mul_add = 3, div = 2, conj = 1 }
+local DERIVED = {
+  sub = "return add${W}(a, neg${W}(b));",
+  mul_add = "return add${W}(mul${W}(a, b), c);",
+  conj = "return a;",
+}
+
+---@alias Place { space: string, role: string, uncached: boolean? }
+
+---Where a load or a store goes, by the suffix of its name.
+local PLACES = {
+  _input = { space = "global ", role = "input" },
+  _output = { space = "global ", role = "output" },
+  _uncached = { space = "global ", role = "output", uncached = true },
+  _global = { space = "global ", role = "accumulator" },
+  _local = { space = "local ", role = "accumulator" },
+  _private = { space = "", role = "accumulator" },
+}
+
+---@class Helper what is known while one is written
+---@field precision Precision
+---@field name string
+---@field lanes integer
+---@field W string the suffix for this width
+---@field word string the vector type of one part
+---@field parts string[] a selector for each part: `.re` and `.im`, or just the empty one
+
+---@param lanes integer
+---@return string
+local function suffix(lanes)
+  return lanes == 1 and "" or tostring(lanes)
+end
+
+---@param vector string
+---@param lanes integer
+---@param index integer
+---@return string
+local function lane(vector, lanes, index)
+  return lanes == 1 and vector or ("%s.s%x"):format(vector, index)
+end
+
+---@param signature string
+---@param body string
+---@return string
+local function define(signature, body)
+  if not body:find("\n") then return ("static inline %s { %s }"):format(signature, body) end
+  return ("static inline %s\n{\n    %s\n}"):format(signature, (body:gsub("\n", "\n    ")))
+end
+
+---An expression of type numberW from one for each part.
+---@param helper Helper
+---@param part_value fun(selector: string, index: integer): string
+---@param W string?
+---@return string
+local function assemble(helper, part_value, W)
+  local values = tables.map(helper.parts, part_value)
+  return #values == 1 and values[1] or ("(number%s){%s}"):format(W or helper.W, table.concat(values, ", "))
+end
+
+---@param helper Helper
+---@param opencl string
+---@return string
+local function typedef(helper, opencl)
+  local parts = helper.precision.parts
+  if not parts then return ("typedef %s %s;"):format(opencl, helper.name) end
+  return ("typedef struct { %s %s; } %s;"):format(opencl, table.concat(parts, ", "), helper.name)
+end
+
+---@param helper Helper
+---@param stored Word
+---@param raw string a variable of `lanes` stored words
+---@param lanes integer
+---@return string expression of accumulator words
+local function widen(helper, stored, raw, lanes)
+  local wanted, value = helper.precision.accumulator.word.opencl, raw
+  if stored.widen then value = stored.widen(raw, suffix(lanes)) end
+  if (stored.widen and "float" or stored.opencl) == wanted then return value end
+  return ("convert_%s%s(%s)"):format(wanted, suffix(lanes), value)
+end
+
+---@param helper Helper
+---@param stored Word
+---@param raw string
+---@param value string a variable of `lanes` accumulator words
+---@param lanes integer
+---@return string statements that declare `raw`
+local function narrow(helper, stored, raw, value, lanes)
+  local W, target = suffix(lanes), stored.narrow and "float" or stored.opencl
+  if target ~= helper.precision.accumulator.word.opencl then value = ("convert_%s%s(%s)"):format(target, W, value) end
+  if not stored.narrow then return ("const %s%s %s = %s;"):format(target, W, raw, value) end
+  return ("%s%s %s;\n%s"):format(stored.opencl, W, raw, stored.narrow(raw, value, W))
+end
+
+---Elements lie in memory with their parts interleaved, and move in chunks of up to 16 words.
+---@param helper Helper
+---@return integer lanes in a chunk
+---@return integer chunks
+local function chunking(helper)
+  local words = helper.lanes * #helper.parts
+  return math.min(words, 16), math.max(words // 16, 1)
+end
+
+---How to reach a chunk through a pointer, where vloadN and vstoreN will not do. They split an aligned chunk on
+---some devices, and a chunk of short words on others.
+---@param place Place
+---@param word Word
+---@param lanes integer
+---@param aligned boolean
+---@param lines string[] gains any declaration that this takes
+---@return string? pattern an lvalue, given "const " or "", and the chunk's index
+local function pointer_access(place, word, lanes, aligned, lines)
+  local vector = word.opencl .. suffix(lanes)
+  if aligned then return ("((%s%%s%s *)p)[%%d]"):format(place.space, vector) end
+  if word.bytes >= 4 then return nil end
+  lines[#lines + 1] = ("typedef struct __attribute__((packed, aligned(%d))) { %s words; } chunk;"):format(word.bytes,
+    vector)
+  return ("((%s%%schunk *)p)[%%d].words"):format(place.space)
+end
+
+---@param helper Helper
+---@param place Place
+---@param aligned boolean
+---@return string
+local function load(helper, place, aligned)
+  local element, lines = helper.precision[place.role], {}
+  local raw, lanes, chunks = element.word.opencl, chunking(helper)
+  local signature = ("number%s %s(%sconst %s *p)"):format(helper.W, helper.name, place.space, element.opencl)
+  local access = pointer_access(place, element.word, lanes, aligned, lines)
+  for chunk = 0, chunks - 1 do
+    local read = access and access:format("const ", chunk)
+      or ("vload%d(%d, (%sconst %s *)p)"):format(lanes, chunk, place.space, raw)
+    local value = widen(helper, element.word, "raw" .. chunk, lanes)
+    if #lines == 0 and #helper.parts == 1 and value == "raw0" then
+      return define(signature, "return " .. read .. ";")
+    end
+    if value == "raw" .. chunk then value = read else
+      lines[#lines + 1] = ("const %s%s raw%d = %s;"):format(raw, suffix(lanes), chunk, read)
+    end
+    lines[#lines + 1] = ("const %s%s x%d = %s;"):format(helper.precision.accumulator.word.opencl, suffix(lanes), chunk,
+      value)
+  end
+  lines[#lines + 1] = "return " .. assemble(helper, function(_, part)
+    if #helper.parts == 1 then return "x0" end
+    local picks = {}
+    for index = part - 1, lanes * chunks - 1, #helper.parts do
+      picks[#picks + 1] = lane("x" .. index // lanes, lanes, index % lanes)
+    end
+    return ("(%s)(%s)"):format(helper.word, table.concat(picks, ", "))
+  end) .. ";"
+  return define(signature, table.concat(lines, "\n"))
+end
+
+---@param helper Helper
+---@param place Place
+---@param aligned boolean
+---@return string
+local function store(helper, place, aligned)
+  local element, accumulator, lines = helper.precision[place.role], helper.precision.accumulator.word, {}
+  local raw, lanes, chunks = element.word.opencl, chunking(helper)
+  local access = pointer_access(place, element.word, lanes, aligned, lines)
+  for chunk = 0, chunks - 1 do
+    local value = "x"
+    if #helper.parts > 1 then
+      local picks, vector = {}, accumulator.opencl .. lanes
+      for index = chunk * lanes, (chunk + 1) * lanes - 1 do
+        picks[#picks + 1] = lane("x" .. helper.parts[index % #helper.parts + 1], helper.lanes, index // #helper.parts)
+      end
+      value = "x" .. chunk
+      lines[#lines + 1] = ("const %s %s = (%s)(%s);"):format(vector, value, vector, table.concat(picks, ", "))
+    end
+    if element.word ~= accumulator then
+      lines[#lines + 1], value = narrow(helper, element.word, "raw" .. chunk, value, lanes), "raw" .. chunk
+    end
+    local target = access and access:format("", chunk)
+    lines[#lines + 1] = aligned and place.uncached and ("__builtin_nontemporal_store(%s, &%s);"):format(value, target)
+      or target and ("%s = %s;"):format(target, value)
+      or ("vstore%d(%s, %d, (%s%s *)p);"):format(lanes, value, chunk, place.space, raw)
+  end
+  local signature = ("void %s(const number%s x, %s%s *p)"):format(helper.name, helper.W, place.space, element.opencl)
+  return define(signature, table.concat(lines, "\n"))
+end
+
+---@param helper Helper
+---@param operation string
+---@return string
+local function operate(helper, operation)
+  local precision, source = helper.precision, helper.precision.arithmetic_source
+  local body = precision.arithmetic[operation] or DERIVED[operation]
+  if not body then mistake.raise("the precision %s has no '%s'", precision.name, operation) end
+  -- Blank lines in front put mistakes in the body on the right line of its file.
+  local line = tonumber(sandbox.locate(source, operation):match("%d+$"))
+  local padded = { path = source.path, text = ("@\n"):rep(line - 1) .. body }
+  local operands = tables.map({ table.unpack({ "a", "b", "c" }, 1, ARITY[operation]) }, function(name)
+    return ("const number%s %s"):format(helper.W, name)
+  end)
+  local signature = ("number%s %s(%s)"):format(helper.W, helper.name, table.concat(operands, ", "))
+  return define(signature, template.render(padded, { W = helper.W, word = helper.word }))
+end
+
+---The helpers that are neither arithmetic nor memory access, by name without the width.
+---@type table<string, fun(helper: Helper): string>
+local writers = {}
+
+function writers.number(helper) return typedef(helper, helper.word) end
+function writers.input_t(helper) return typedef(helper, helper.precision.input.word.opencl) end
+function writers.output_t(helper) return typedef(helper, helper.precision.output.word.opencl) end
+function writers.scalar_t(helper) return typedef(helper, helper.precision.scalar.word.opencl) end
+
+function writers.zero(helper)
+  local value = assemble(helper, function() return ("(%s)(0)"):format(helper.word) end)
+  return define(("number%s %s(void)"):format(helper.W, helper.name), "return " .. value .. ";")
+end
+
+function writers.one(helper)
+  local value = assemble(helper, function(_, part) return ("(%s)(%d)"):format(helper.word, part == 1 and 1 or 0) end)
+  return define(("number%s %s(void)"):format(helper.W, helper.name), "return " .. value .. ";")
+end
+
+function writers.splat(helper)
+  local value = assemble(helper, function(part) return ("(%s)(x%s)"):format(helper.word, part) end)
+  return define(("number%s %s(const number x)"):format(helper.W, helper.name), "return " .. value .. ";")
+end
+
+function writers.lane(helper)
+  local scalar = helper.precision.accumulator.word.opencl
+  local value = assemble(helper, function(part) return ("((const %s *)&x%s)[i]"):format(scalar, part) end, "")
+  return define(("number %s(const number%s x, const int i)"):format(helper.name, helper.W), "return " .. value .. ";")
+end
+
+---Adds the lanes pairwise, always in the same order.
+function writers.sum(helper)
+  local W = suffix(helper.lanes // 2)
+  local function half(which) return assemble(helper, function(part) return "x" .. part .. which end, W) end
+  local value = helper.lanes == 1 and "x" or ("sum%s(add%s(%s, %s))"):format(W, W, half ".lo", half ".hi")
+  return define(("number %s(const number%s x)"):format(helper.name, helper.W), "return " .. value .. ";")
+end
+
+function writers.is_zero(helper)
+  local tests = tables.map(helper.parts, function(part) return "x" .. part .. " == 0" end)
+  return define("bool is_zero(const number x)", "return " .. table.concat(tests, " && ") .. ";")
+end
+
+function writers.from_scalar(helper)
+  local value = assemble(helper, function(part) return widen(helper, helper.precision.scalar.word, "x" .. part, 1) end)
+  return define("number from_scalar(const scalar_t x)", "return " .. value .. ";")
+end
+
+---@param precision Precision
+---@param name string
+---@return string? definition nothing if the name is not a helper's
+local function write(precision, name)
+  if name == "number1" then return "typedef number number1;" end
+  local stem, W = name:match("^(.-)(%d*)$")
+  if W == "1" then W = "" end
+  if not WIDTHS[W] then return nil end
+  local helper = {
+    precision = precision, name = name, lanes = WIDTHS[W], W = W, word = precision.accumulator.word.opencl .. W,
+    parts = precision.parts and tables.map(precision.parts, function(part) return "." .. part end) or { "" },
+  }
+  if writers[stem] then return writers[stem](helper) end
+  if ARITY[stem] then return operate(helper, stem) end
+  for verb, access in pairs { load = { load, "_input" }, store = { store, "_output" } } do
+    local aligned, place = stem:match("^" .. verb .. "(a?)(.*)$")
+    place = PLACES[place == "" and access[2] or place]
+    -- One element is always aligned, except where the compiler chose its address.
+    if place then
+      return access[1](helper, place, aligned == "a" or W == "" and (place.space == "global " or not precision.parts))
+    end
+  end
+  return nil
+end
+
+---@type table<Precision, table<string, string|false>>
+local written = setmetatable({}, { __mode = "k" })
+
+---The definitions that `code` needs, each after those it uses.
+---@param precision Precision
+---@param code string
+---@return string
+function helpers.needed_by(precision, code)
+  written[precision] = written[precision] or {}
+  local known, visited, types, functions = written[precision], {}, {}, {}
+  local function visit(text)
+    for name, call in text:gsub("//[^\n]*", ""):gsub("/%*.-%*/", ""):gmatch("([%a_][%w_]*)(%(?)") do
+      if not visited[name] and (call ~= "" or name:match("^number%d*$") or name:match("_t$")) then
+        visited[name] = true
+        if known[name] == nil then known[name] = write(precision, name) or false end
+        local definition = known[name]
+        if definition then
+          visit(definition)
+          table.insert(definition:match("^typedef") and types or functions, definition)
+        end
+      end
+    end
+  end
+  visit(code)
+  local pragmas = tables.map(precision.extensions, function(name)
+    return "#pragma OPENCL EXTENSION " .. name .. " : enable"
+  end)
+  return table.concat(tables.append(tables.append(pragmas, types), functions), "\n")
+end
+
+return helpers

@@ -1,0 +1,153 @@
+-- Precisions: one file each, in templates/precisions or the user's own.
+local element = require "gen.number.element"
+local files = require "gen.base.files"
+local mistake = require "gen.base.errors"
+local sandbox = require "gen.base.sandbox"
+local tables = require "gen.base.collections"
+local word = require "gen.number.format"
+
+local precision = {}
+
+---@class Precision
+---@field name string
+---@field description string
+---@field prefix string of its typed C entry points
+---@field code integer? CLBlast's number for it
+---@field like Precision? whose rows it borrows, and whose arithmetic unless it has its own
+---@field input Element
+---@field accumulator Element
+---@field output Element
+---@field scalar Element
+---@field parts string[]?
+---@field summed boolean?
+---@field host HostArithmetic?
+---@field arithmetic table<string, string> OpenCL function bodies, as templates
+---@field arithmetic_source Source
+---@field can table<string, boolean>
+---@field extensions string[]
+---@field integers integer[] test data whose sums of products are exact
+---@field tolerance number? relative error allowed, if not what its words suggest
+---@field hardware table what it tells particular forms, such as tensor-core shapes
+---@field source Source
+---@field sources Source[] every file it was made from
+
+local schema = {
+  description = "string?", prefix = "string", code = "number?", like = "string?",
+  input = "table", accumulator = "table?", output = "table?", scalar = "table?",
+  parts = "table?", summed = "boolean?", host = "table?", arithmetic = "table?",
+  extensions = "table?", integers = "table?", tolerance = "number?", hardware = "table?",
+}
+
+local ROLES = { input = "input_t", accumulator = "number", output = "output_t", scalar = "scalar_t" }
+local REQUIRED_OPERATIONS = { "add", "neg", "mul" }
+
+---@type table<string, Precision|false>
+local loaded = {}
+
+---@param source Source
+---@param fields table
+local function check(source, fields)
+  sandbox.check_fields(source, fields, schema, "a precision")
+  if not fields.prefix:match("^%a%w*$") then sandbox.fail(source, "prefix", "a prefix is letters and digits") end
+  for role in tables.sorted(ROLES) do
+    if fields[role] and not fields[role].encode then
+      sandbox.fail(source, role, "'%s' must be an OpenCL type, such as float, or come from floating{}", role)
+    end
+  end
+  if (fields.accumulator or fields.input).widen then
+    sandbox.fail(source, "input", "OpenCL cannot compute in this type: give an 'accumulator'")
+  end
+  if fields.parts and not (fields.host and fields.arithmetic and tables.index_of({ 2, 4 }, #fields.parts)) then
+    sandbox.fail(source, "parts", "a precision may have 2 or 4 parts, and then needs 'host' and 'arithmetic'")
+  end
+  if not fields.arithmetic and not fields.like then
+    sandbox.fail(source, nil, "a precision needs 'arithmetic', or another that it is 'like'")
+  end
+  for _, name in ipairs(fields.arithmetic and REQUIRED_OPERATIONS or {}) do
+    if type(fields.arithmetic[name]) ~= "string" then sandbox.fail(source, "arithmetic", "'%s' is missing", name) end
+  end
+end
+
+---@param source Source
+---@param fields table
+---@return Precision
+local function build(source, fields)
+  local like = fields.like and mistake.protect(sandbox.locate(source, "like"), nil, function()
+    local found = precision.find(fields.like)
+    return found or mistake.raise("there is no precision '%s' to be like", fields.like)
+  end)
+  local numbers = fields.arithmetic and tables.merge(fields, { arithmetic_source = source }) or like
+  local made = tables.merge({ description = "", extensions = {}, integers = { -2, -1, 1, 2 }, hardware = {} }, fields, {
+    name = files.stem(source.path), like = like, source = source,
+    sources = tables.append({ source }, like and like.sources or {}),
+    parts = numbers.parts, summed = numbers.summed, host = numbers.host,
+    arithmetic = numbers.arithmetic, arithmetic_source = numbers.arithmetic_source,
+    can = { divide = numbers.arithmetic.div ~= nil, conjugate = numbers.arithmetic.conj ~= nil },
+  })
+  made.accumulator, made.output = fields.accumulator or fields.input, fields.output or fields.input
+  made.scalar = fields.scalar or made.accumulator
+  for role, opencl in pairs(ROLES) do
+    if made[role] == word.types.double and not tables.index_of(made.extensions, "cl_khr_fp64") then
+      table.insert(made.extensions, "cl_khr_fp64")
+    end
+    made[role] = element.new(opencl, made[role], made)
+  end
+  return made
+end
+
+---@param source Source
+---@return Precision
+local function load(source)
+  if loaded[source.path] == false then sandbox.fail(source, "like", "precisions are like each other in a circle") end
+  if not loaded[source.path] then
+    if not files.stem(source.path):match("^%a[%w_-]*$") then
+      mistake.fail("%s: a precision's name is letters, digits, '-' and '_'", source.path)
+    end
+    loaded[source.path] = false
+    local fields = sandbox.run(source, sandbox.environment(tables.merge(word.types, { floating = word.floating })))
+    check(source, fields)
+    loaded[source.path] = build(source, fields)
+  end
+  return loaded[source.path] --[[@as Precision]]
+end
+
+---@return string[]
+function precision.names()
+  return files.shipped_names("^templates/precisions/([^/]+)%.lua$")
+end
+
+---@param name string
+---@return Precision
+local function shipped(name)
+  return load(files.shipped("templates/precisions/" .. name .. ".lua") --[[@as Source]])
+end
+
+---@return Precision[]
+function precision.all()
+  return tables.map(precision.names(), shipped)
+end
+
+---A shipped precision by name or code.
+---@param name string
+---@return Precision?
+function precision.find(name)
+  local function plain(text) return (text:lower():gsub("[_ ]", "-")) end
+  for _, candidate in ipairs(precision.names()) do
+    if plain(candidate) == plain(name) then return shipped(candidate) end
+  end
+  return tonumber(name) and tables.filter(precision.all(), function(found) return found.code == tonumber(name) end)[1]
+end
+
+---A precision by name, code or path.
+---@param name string
+---@return Precision
+function precision.load(name)
+  if files.is_path(name) then return load(mistake.check(files.on_disk(name))) end
+  local found = precision.find(name)
+  if not found then
+    mistake.usage("unknown precision '%s'; there are %s", name, table.concat(precision.names(), ", "))
+  end
+  return found
+end
+
+return precision

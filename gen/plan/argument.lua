@@ -1,0 +1,159 @@
+-- The words in which a spec declares its arguments: scalar, vector, matrix, inout and so on.
+local element = require "gen.number.element"
+local expression = require "gen.plan.expression"
+local files = require "gen.base.files"
+local mistake = require "gen.base.errors"
+local sandbox = require "gen.base.sandbox"
+local tables = require "gen.base.collections"
+
+local argument = {}
+
+---@alias Extent string|Expression|fun(s: table): Expression
+
+---@class Region
+---@field where? fun(s: table, i: Expression, j: Expression): Expression
+---@field value? fun(x: any, s: table): any without it the region holds poison
+
+---@class DataFile
+---@field path string
+---@field bytes string the elements, dense and little-endian
+---@field where string
+
+---@class Argument
+---@field name string
+---@field kind "scalar"|"array"|"vector"|"matrix"
+---@field access "in"|"inout"|"out"
+---@field rows Extent a vector is one row, so that its increment is a leading dimension
+---@field columns Extent
+---@field batches Extent?
+---@field type string|Word|nil one of the precision's roles, or an OpenCL type
+---@field unread? fun(s: table): Expression when its contents must not be looked at
+---@field regions Region[]? how test data is made
+---@field contents function|DataFile|nil each element of the test data, in place of samples
+---@field constant any the value of a scalar, or of every element
+---@field where string
+local Argument = {}
+Argument.__index = Argument
+
+local ROLES = { "input", "output", "accumulator", "scalar" }
+
+---@param value any
+---@return boolean
+function argument.is(value)
+  return getmetatable(value) == Argument
+end
+
+---@param kind string
+---@param name any
+---@param rows any
+---@param columns any
+---@return Argument
+local function declare(kind, name, rows, columns)
+  if not sandbox.is_identifier(name) then mistake.raise("a %s needs a name that C would accept, not %s", kind, name) end
+  if not (rows and columns) then mistake.raise("the %s '%s' lacks a size", kind, name) end
+  return setmetatable({
+    name = name, kind = kind, access = "in", rows = rows, columns = columns, where = mistake.caller(),
+  }, Argument)
+end
+
+---@param buffer any
+---@param fields table
+---@return Argument
+local function amend(buffer, fields)
+  if not argument.is(buffer) then mistake.raise("expected an array, a vector or a matrix") end
+  return setmetatable(tables.merge(buffer, fields), Argument)
+end
+
+---@param given Argument
+---@param with any regions, a function of the indices, a file or a value
+---@return Argument
+local function filled(given, with)
+  local is_value = type(with) == "number" or type(with) == "table" and type(with[1]) == "number"
+  if is_value then return amend(given, { constant = with, regions = { { value = function() return with end } } }) end
+  if type(with) ~= "function" and type(with) ~= "table" or argument.is(given) and given.kind == "scalar" then
+    mistake.raise("a scalar is filled with a number; a buffer also by a function, from_file or a list of regions")
+  end
+  return amend(given, (type(with) == "function" or with.bytes) and { contents = with } or { regions = with })
+end
+
+---Reads a file of raw elements that a spec names.
+---@param name string
+---@param from Source
+---@param where string
+---@param read Source[] gains it
+---@return DataFile
+function argument.from_file(name, from, where, read)
+  local path = files.beside(from, name)
+  local bytes, message = files.bytes(path)
+  if not bytes then mistake.fail("%s: %s", where, message) end
+  read[#read + 1] = { path = path, text = bytes, shipped = false }
+  return { path = path, bytes = bytes, where = where }
+end
+
+argument.vocabulary = {
+  scalar = function(name) return declare("scalar", name, 1, 1) end,
+  array = function(name, length) return declare("array", name, length, 1) end,
+  vector = function(name, length) return declare("vector", name, 1, length) end,
+  matrix = function(name, rows, columns) return declare("matrix", name, rows, columns) end,
+  batched = function(buffer, batches) return amend(buffer, { batches = batches }) end,
+  inout = function(buffer) return amend(buffer, { access = "inout" }) end,
+  output = function(buffer) return amend(buffer, { access = "out" }) end,
+  unread = function(buffer, condition) return amend(buffer, { unread = condition }) end,
+  filled = filled,
+  typed = function(buffer, name)
+    if not (element.named(name) or tables.index_of(ROLES, name)) then
+      mistake.raise("unknown type '%s': give %s or an OpenCL type such as int4", name, table.concat(ROLES, ", "))
+    end
+    return amend(buffer, { type = name })
+  end,
+}
+
+---@param precision Precision
+---@return Element
+function Argument:element(precision)
+  local name = self.type or self.kind == "scalar" and "scalar" or self.access == "in" and "input" or "output"
+  return element.named(name) or precision[name]
+end
+
+---@param s table the problem, symbolic or not
+---@return Expression rows
+---@return Expression columns
+---@return Expression batches
+function Argument:shape(s)
+  local function resolve(extent)
+    if type(extent) == "string" then return expression.of(s[extent]) end
+    return expression.of(type(extent) == "function" and extent(s) or extent)
+  end
+  return mistake.protect(self.where, nil, function()
+    return resolve(self.rows), resolve(self.columns), resolve(self.batches or 1)
+  end)
+end
+
+---Refuses a file that does not hold exactly this buffer's elements.
+---@param file DataFile
+---@param precision Precision
+---@param s table
+---@return string bytes
+function Argument:bytes_from(file, precision, s)
+  local rows, columns, batches = self:shape(s)
+  local count, size = rows * columns * batches, self:element(precision).bytes
+  if #file.bytes ~= count * size then
+    mistake.fail("%s: %s has %d bytes, but in this problem %s is %d raw elements of %d bytes each",
+      file.where, file.path, #file.bytes, self.name, count, size)
+  end
+  return file.bytes
+end
+
+---What a buffer's companions are called: `A_offset`, `lda`, `incx`, `A_stride`.
+---@param name string
+---@param kind string
+---@return { offset: string, ld: string, stride: string }
+function argument.companions(name, kind)
+  local step = kind == "vector" and "inc" or "ld"
+  return {
+    offset = name .. "_offset", ld = #name == 1 and step .. name:lower() or name .. "_" .. step,
+    stride = name .. "_stride",
+  }
+end
+
+return argument

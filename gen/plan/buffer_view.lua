@@ -1,0 +1,97 @@
+-- Views: a buffer, or a part of one, as a plan hands it to a kernel or to another spec.
+local argument = require "gen.plan.argument"
+local expression = require "gen.plan.expression"
+local mistake = require "gen.base.errors"
+local tables = require "gen.base.collections"
+
+local view = {}
+
+---@class View
+---@field name string of the buffer
+---@field element Element
+---@field kind string
+---@field offset Expression
+---@field ld Expression a vector's increment too
+---@field inc Expression another name for that
+---@field stride Expression
+---@field batched boolean
+---@field writable boolean
+---@field scratch_size Expression? elements, for scratch
+---@field is_local boolean? then each work-group has its own, in local memory
+local View = {}
+
+View.__index = function(self, key)
+  if key == "inc" then return self.ld end
+  return View[key]
+end
+
+---@param value any
+---@return boolean
+function view.is(value)
+  return getmetatable(value) == View
+end
+
+---@param buffer Argument
+---@param precision Precision
+---@return View
+function view.of_argument(buffer, precision)
+  local names = argument.companions(buffer.name, buffer.kind)
+  return setmetatable({
+    name = buffer.name, element = buffer:element(precision), kind = buffer.kind,
+    offset = buffer.kind == "array" and 0 or expression.symbol(names.offset),
+    ld = buffer.kind == "array" and 1 or expression.symbol(names.ld),
+    stride = buffer.batches and expression.symbol(names.stride) or 0,
+    batched = buffer.batches ~= nil, writable = buffer.access ~= "in",
+  }, View)
+end
+
+---A dense temporary buffer; of accumulators, unless it is `typed`.
+---@param buffer Argument
+---@param precision Precision
+---@return View
+function view.of_scratch(buffer, precision)
+  if not argument.is(buffer) or buffer.kind == "scalar" then
+    mistake.raise("expected an array, a vector or a matrix")
+  end
+  local typed = argument.vocabulary.typed(buffer, buffer.type or "accumulator")
+  local rows, columns, batches = buffer:shape({})
+  return view.of_argument(typed, precision):with {
+    offset = 0, ld = rows, stride = rows * columns, writable = true, scratch_size = rows * columns * batches,
+  }
+end
+
+---A copy with another `offset`, `ld`, `stride`, `kind` or `batched`.
+---@param fields table
+---@return View
+function View:with(fields)
+  return setmetatable(tables.merge(self, fields), View)
+end
+
+---The part that starts at element (i, j) of batch b; for a vector or an array, at element i.
+---@param i Expression
+---@param j Expression?
+---@param b Expression?
+---@return View
+function View:at(i, j, b)
+  if self.kind == "vector" then i, j, b = 0, i, j end
+  return self:with { offset = self.offset + i + (j or 0) * self.ld + (b or 0) * self.stride }
+end
+
+---@return View
+function View:read_only()
+  return self:with { writable = false }
+end
+
+---Whether every column, or a whole vector, can be read in aligned runs of `count` elements.
+---@param count integer
+---@return Expression
+function View:aligned(count)
+  local words = expression.vocabulary
+  -- A buffer's own name stands for its host address, which is 0 unless the caller supplied the memory.
+  local start = expression.symbol(self.name) + self.offset * self.element.bytes
+  local steps = self.kind == "matrix" and words.multiple(self.ld, count) or words.equal(self.ld, 1)
+  return words.all(words.multiple(start, count * self.element.bytes), self.kind == "array" or steps,
+    words.multiple(self.stride, count))
+end
+
+return view

@@ -1,0 +1,135 @@
+-- Integer expressions of a problem. Given plain numbers, each function here computes; given a symbol, it
+-- builds a tree for the library to evaluate. So a spec's functions serve at generation and on the host.
+local mistake = require "gen.base.errors"
+
+local expression = {}
+
+---@alias Expression integer|table
+
+local Node = {}
+
+---@type table<string, fun(a: integer, b: integer): integer|boolean>
+local operators = {
+  ["+"] = function(a, b) return a + b end,
+  ["-"] = function(a, b) return a - b end,
+  ["*"] = function(a, b) return a * b end,
+  ["/"] = function(a, b) return a // b end,
+  ["%"] = function(a, b) return a % b end,
+  ["="] = function(a, b) return a == b end,
+  ["<"] = function(a, b) return a < b end,
+  ["<="] = function(a, b) return a <= b end,
+  ["and"] = function(a, b) return a ~= 0 and b ~= 0 end,
+  ["or"] = function(a, b) return a ~= 0 or b ~= 0 end,
+  ceil_div = function(a, b) return -(-a // b) end,
+  min = math.min,
+  max = math.max,
+  gcd = function(a, b)
+    while b ~= 0 do a, b = b, a % b end
+    return math.abs(a)
+  end,
+}
+
+---@param value any
+---@return boolean
+function expression.is_symbolic(value)
+  return getmetatable(value) == Node
+end
+
+---An expression from a whole number, a boolean or an expression.
+---@param value any
+---@return Expression
+function expression.of(value)
+  if expression.is_symbolic(value) then return value end
+  if type(value) == "boolean" then return value and 1 or 0 end
+  local whole = type(value) == "number" and math.tointeger(value)
+  return whole or mistake.raise("expected a whole number or an expression of the sizes, not %s",
+    value) --[[@as integer]]
+end
+
+---@param name string
+---@return table
+function expression.symbol(name)
+  return setmetatable({ name = name }, Node)
+end
+
+---@param operator string
+---@param a any
+---@param b any
+---@return Expression
+local function apply(operator, a, b)
+  a, b = expression.of(a), expression.of(b)
+  if (operator == "/" or operator == "%" or operator == "ceil_div") and b == 0 then
+    mistake.raise("division by zero")
+  end
+  if type(a) == "number" and type(b) == "number" then return expression.of(operators[operator](a, b)) end
+  if b == 0 and (operator == "+" or operator == "-") then return a end
+  if b == 1 and (operator == "*" or operator == "/" or operator == "ceil_div") then return a end
+  if a == 0 and operator == "+" or a == 1 and operator == "*" then return b end
+  if (a == 0 or b == 0) and operator == "*" or b == 1 and operator == "%" then return 0 end
+  return setmetatable({ operator, a, b }, Node)
+end
+
+---@param operator string
+---@return fun(a: any, b: any): Expression
+local function binary(operator)
+  return function(a, b) return apply(operator, a, b) end
+end
+
+---@param operator string
+---@return fun(first: any, ...: any): Expression
+local function chained(operator)
+  return function(first, ...)
+    local result = expression.of(first)
+    for index = 1, select("#", ...) do result = apply(operator, result, (select(index, ...))) end
+    return result
+  end
+end
+
+Node.__add, Node.__sub, Node.__mul = binary "+", binary "-", binary "*"
+Node.__idiv, Node.__mod = binary "/", binary "%"
+function Node.__unm(a) return apply("-", 0, a) end
+function Node.__div() mistake.raise("sizes are whole numbers: divide with // or ceil_div") end
+function Node.__lt() mistake.raise("sizes are not known yet: compare with less, at_most or equal") end
+Node.__le = Node.__lt
+
+---@param node table
+---@return string
+function Node.__tostring(node)
+  if node.name then return node.name end
+  local operands = {}
+  for index = 2, #node do
+    local operand = node[index]
+    local bare = type(operand) == "number" or operand.name or node[1]:match("^%a%a%a") and node[1] ~= "and"
+    operands[index - 1] = bare and tostring(operand) or "(" .. tostring(operand) .. ")"
+  end
+  if operators[node[1]] and (node[1]:match("^%p") or node[1] == "and" or node[1] == "or") then
+    return table.concat(operands, " " .. node[1] .. " ")
+  end
+  return node[1] .. "(" .. table.concat(operands, ", ") .. ")"
+end
+
+---What specs may call. Conditions are 1 or 0, and so must be combined with these, not with Lua's `if`.
+expression.vocabulary = {
+  ceil_div = binary "ceil_div",
+  round_up = function(a, multiple) return apply("*", apply("ceil_div", a, multiple), multiple) end,
+  min = chained "min",
+  max = chained "max",
+  gcd = binary "gcd",
+  equal = binary "=",
+  less = binary "<",
+  at_most = binary "<=",
+  all = chained "and",
+  any = chained "or",
+  unless = function(condition) return apply("=", condition, 0) end,
+  multiple = function(a, factor) return apply("=", apply("%", a, factor), 0) end,
+  choose = function(condition, yes, no)
+    condition, yes, no = expression.of(condition), expression.of(yes), expression.of(no)
+    if type(condition) == "number" then return condition ~= 0 and yes or no end
+    return setmetatable({ "choose", condition, yes, no }, Node)
+  end,
+  -- In an expression a scalar argument stands for 0 or 1 if it is just that, and for 2 otherwise.
+  is_zero = function(scalar) return apply("=", scalar, 0) end,
+  is_one = function(scalar) return apply("=", scalar, 1) end,
+}
+
+return expression

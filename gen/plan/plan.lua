@@ -1,0 +1,358 @@
+-- Plans: runs a form's `launch` with symbolic sizes, and turns the steps it returns into data for the library.
+local argument = require "gen.plan.argument"
+local expression = require "gen.plan.expression"
+local mistake = require "gen.base.errors"
+local sandbox = require "gen.base.sandbox"
+local tables = require "gen.base.collections"
+local tree = require "gen.base.sexpr"
+local view = require "gen.plan.buffer_view"
+
+local plan = {}
+
+local words = expression.vocabulary
+local MAX_LOCALS, INT_MAX = 24, (1 << 31) - 1
+local Call, Repeat = {}, {}
+
+---What the library knows of the device, in the order of its first slots.
+plan.DEVICE_FACTS = { "group_size", "local_bytes", "units", "vector_bytes", "sm" }
+
+---@param precision Precision
+---@return table<string, function>
+function plan.vocabulary(precision)
+  return {
+    scratch = function(buffer) return view.of_scratch(buffer, precision) end,
+    local_memory = function(buffer) return view.of_scratch(buffer, precision):with { is_local = true } end,
+    call = function(name, given)
+      return setmetatable({ name = name, given = given, where = mistake.caller() }, Call)
+    end,
+    times = function(count, body) return setmetatable({ count = expression.of(count), body = body }, Repeat) end,
+    when = function(condition, steps)
+      return setmetatable({ count = words.choose(condition, 1, 0), body = function() return steps end }, Repeat)
+    end,
+    need = function(condition, text) return { condition = expression.of(condition), text = text } end,
+  }
+end
+
+---@param spec Spec
+---@param modes Values
+---@return table
+local function make_symbolic_problem(spec, modes)
+  local problem, device = tables.merge(modes), {}
+  for _, name in ipairs(plan.DEVICE_FACTS) do device[name] = expression.symbol("device." .. name) end
+  for name in pairs(spec.sizes) do problem[name] = expression.symbol(name) end
+  for _, each in ipairs(spec.arguments) do
+    problem[each.name] = each.kind == "scalar" and expression.symbol(each.name)
+      or view.of_argument(each, spec.precision)
+  end
+  problem.device = sandbox.strict(device, "fact of the device")
+  return sandbox.strict(problem, "size, mode or argument")
+end
+
+---@type table<Spec, table<string, table>>
+local symbolic_problems = setmetatable({}, { __mode = "k" })
+
+---The problem as a spec's functions see it at generation: modes are known, and all else is a symbol.
+---@param spec Spec
+---@param modes Values
+---@return table
+function plan.symbolic_problem(spec, modes)
+  local made, key = symbolic_problems[spec] or {}, tables.assignments(modes)
+  symbolic_problems[spec], made[key] = made, made[key] or make_symbolic_problem(spec, modes)
+  return made[key]
+end
+
+---Lua's `==` is quietly false for a symbol. That shows where a condition that can never hold does hold at the
+---default problem.
+---@param spec Spec
+---@param s table the problem in symbols
+---@param condition fun(s: table): any
+function plan.check_not_folded(spec, s, condition)
+  local numeric = sandbox.strict(tables.merge(s, spec.sizes), "size, mode or argument")
+  if expression.of(condition(s)) == 0 and expression.of(condition(numeric)) == 1 then
+    mistake.raise("sizes are not known yet, so == cannot compare them: use equal or multiple")
+  end
+end
+
+---The values of a spec's slots for a call: its sizes, then each scalar, and four for each buffer.
+---@param callee Spec
+---@param lookup fun(name: string): any
+---@return any[]
+function plan.slot_values(callee, lookup)
+  local values = tables.map(callee.size_names, function(name)
+    return expression.of(lookup(name) or callee.sizes[name])
+  end)
+  for _, each in ipairs(callee.arguments) do
+    local given, element = lookup(each.name), each:element(callee.precision)
+    if each.kind == "scalar" then
+      if not (type(given) == "number" or expression.is_symbolic(given) and given.name) then
+        mistake.raise("%s needs a scalar or a number for %s", callee.name, each.name)
+      end
+      values[#values + 1] = type(given) == "number" and element:encode(given) or given
+    else
+      if not view.is(given) or given.is_local then
+        mistake.raise("%s needs a buffer for %s", callee.name, each.name)
+      end
+      if given.element.word.opencl ~= element.word.opencl or given.element.bytes ~= element.bytes then
+        mistake.raise("%s holds another type than %s takes for %s", given.name, callee.name, each.name)
+      end
+      if each.access ~= "in" and not given.writable then
+        mistake.raise("%s would write to %s", callee.name, given.name)
+      end
+      tables.append(values, { tree.word(given.name), given.offset, given.ld, given.stride })
+    end
+  end
+  return values
+end
+
+---@class Planner
+---@field spec Spec
+---@field modes Values
+---@field s table
+---@field passed any[] what a kernel gets by default
+---@field index string the OpenCL type of sizes and offsets
+---@field launch_function function blamed for a step whose own line a tail call has hidden
+---@field locals string[] names of scratch buffers and loop counters
+---@field scratch table<string, View>
+---@field needs any[][]
+---@field signatures table<string, string>
+local Planner = {}
+Planner.__index = Planner
+
+---@param condition Expression|boolean
+---@param text string?
+function Planner:need(condition, text)
+  condition = expression.of(condition)
+  if type(condition) == "number" and condition ~= 0 then return end
+  text = text or condition == 0 and "other parameters" or tostring(condition)
+  if #tables.filter(self.needs, function(known)
+    return known[2] == text and tostring(known[3]) == tostring(condition)
+  end) == 0 then
+    table.insert(self.needs, { "need", text, condition })
+  end
+end
+
+---@param name string
+function Planner:add_local(name)
+  if pcall(function() return self.s[name] end) then
+    mistake.raise("the scratch buffer '%s' has the name of an argument", name)
+  end
+  if #self.locals == MAX_LOCALS then mistake.raise("a plan is limited to %d scratch buffers and loops", MAX_LOCALS) end
+  table.insert(self.locals, name)
+end
+
+---@param given any
+---@return any given
+function Planner:note_scratch(given)
+  if not (view.is(given) and given.scratch_size) or given.is_local then return given end
+  local known = self.scratch[given.name]
+  if not known then
+    self:add_local(given.name)
+    self.scratch[given.name] = given
+  elseif tostring(known.scratch_size) ~= tostring(given.scratch_size) then
+    mistake.raise("two scratch buffers are called '%s'", given.name)
+  end
+  return given
+end
+
+---The kernel's parameters for one value, each as its declaration and its node.
+---@param name string
+---@param value any
+---@return { [1]: string, [2]: any[] }[]
+function Planner:pass(name, value)
+  local function integer(called, amount)
+    return { ("const %s %s"):format(self.index, called), { self.index, expression.of(amount) } }
+  end
+  if not view.is(self:note_scratch(value)) then
+    local scalar = tables.filter(self.spec.arguments, function(each)
+      return each.kind == "scalar" and self.s[each.name] == value
+    end)[1]
+    if not scalar then return { integer(name, value) } end
+    local element = scalar:element(self.spec.precision)
+    return { { ("const %s %s"):format(element.opencl, name), { "scalar", value, element.bytes } } }
+  end
+  if value.is_local then
+    local bytes = value.scratch_size * value.element.bytes
+    return { { ("local %s *%s"):format(value.element.opencl, name), { "local", bytes } } }
+  end
+  local companions = argument.companions(name, value.kind)
+  local pointer = ("global %s%s *restrict %s"):format(value.writable and "" or "const ", value.element.opencl, name)
+  local passed = {
+    { pointer, { value.writable and not value.scratch_size and "output" or "buffer", tree.word(value.name) } },
+  }
+  if value.kind ~= "array" or value.offset ~= 0 then table.insert(passed, integer(companions.offset, value.offset)) end
+  if value.kind ~= "array" then table.insert(passed, integer(companions.ld, value.ld)) end
+  if value.batched then table.insert(passed, integer(companions.stride, value.stride)) end
+  return passed
+end
+
+---An entry in a launch's `arguments`: a name from the problem, a view, or `{ name = value }`.
+---@param item any
+---@return string name
+---@return any value
+function Planner:resolve(item)
+  if type(item) == "string" then return item, self.s[item] end
+  if view.is(item) then return item.name, item end
+  local name, value = next(type(item) == "table" and not getmetatable(item) and item or {})
+  if not sandbox.is_identifier(name) or next(item, name) then
+    mistake.raise("a kernel's argument is a name, a buffer or { name = value }")
+  end
+  return tostring(name), value
+end
+
+---@param name string
+---@param group Expression[]
+---@param declarations string[] one for each argument, with its companions
+function Planner:declare_kernel(name, group, declarations)
+  local fixed = #tables.filter(group, expression.is_symbolic) == 0
+  local attribute = fixed and ("__attribute__((reqd_work_group_size(%d, %d, %d)))\n"):format(group[1], group[2] or 1,
+    group[3] or 1)
+  local lines = {}
+  for _, declaration in ipairs(declarations) do
+    local joined = lines[#lines] and lines[#lines] .. ", " .. declaration
+    if joined and #joined <= 80 and not joined:find("*", 1, true) then
+      lines[#lines] = joined
+    else
+      lines[#lines + 1] = declaration
+    end
+  end
+  local signature = ("%skernel void %s(\n    %s)"):format(attribute or "", name, table.concat(lines, ",\n    "))
+  if (self.signatures[name] or signature) ~= signature then
+    mistake.raise("the kernel %s is launched with two different groups or lists of arguments", name)
+  end
+  self.signatures[name] = signature
+end
+
+local launch_schema = {
+  kernel = "string?", group = "table", groups = "table", arguments = "table?", local_bytes = "number?",
+}
+
+---@param step table
+---@return any[]
+function Planner:launch(step)
+  local problem = sandbox.mismatch(step, launch_schema, "a launch")
+  if problem then mistake.raise("%s", problem) end
+  local group, groups = tables.map(step.group, expression.of), tables.map(step.groups, expression.of)
+  if #group ~= #groups or #group < 1 or #group > 3 then
+    mistake.raise("'group' and 'groups' need the same 1 to 3 dimensions")
+  end
+  local size = group[1] * (group[2] or 1) * (group[3] or 1)
+  if size ~= 1 then self:need(words.at_most(size, self.s.device.group_size), ("work-groups of %s"):format(size)) end
+  local nodes, declarations = { "arguments" }, {}
+  local items = step.arguments or tables.map(self.passed, function(item)
+    return self.modes[item] == nil and (item.name or item)
+  end)
+  for _, item in ipairs(items) do
+    local passed = self:pass(self:resolve(item))
+    declarations[#declarations + 1] = table.concat(tables.map(passed, function(each) return each[1] end), ", ")
+    tables.append(nodes, tables.map(passed, function(each) return each[2] end))
+  end
+  local bytes = expression.of(step.local_bytes or 0)
+  for _, node in ipairs(nodes) do bytes = bytes + (node[1] == "local" and node[2] or 0) end
+  if bytes ~= 0 then
+    self:need(words.at_most(bytes, self.s.device.local_bytes), ("%s bytes of local memory"):format(bytes))
+  end
+  local name = step.kernel or self.spec.name
+  self:declare_kernel(name, group, declarations)
+  return { "launch", name, tree.list("group", group), tree.list("groups", groups), nodes }
+end
+
+---@param step table
+---@return any[]
+function Planner:call(step)
+  local callee = step.name == self.spec.name and self.spec or self.spec.callees[step.name]
+  if not callee then mistake.raise("'%s' must be listed in the spec's 'calls'", step.name) end
+  local given_modes = {}
+  for name, value in tables.sorted(step.given) do
+    if callee.declared_modes[name] then
+      given_modes[name] = value
+    elseif not tables.index_of(tables.map(callee.signature, function(item) return item.name or item end), name) then
+      mistake.raise("%s has no argument '%s'", callee.name, name)
+    end
+  end
+  local modes, reason = callee:complete_modes(given_modes)
+  if not modes then mistake.raise("%s", reason) end
+  local values = plan.slot_values(callee, function(name) return self:note_scratch(step.given[name]) end)
+  return { "call", callee.name, tables.assignments(modes), tree.list("arguments", values) }
+end
+
+---@param steps any a step, `false`, or a list of them, nested in any way
+---@param nodes any[] gains a node for each step
+---@param depth integer of loops
+---@return any[] nodes
+function Planner:add_steps(steps, nodes, depth)
+  if getmetatable(steps) == Call then
+    nodes[#nodes + 1] = mistake.protect(steps.where or self.launch_function, nil, self.call, self, steps)
+  elseif getmetatable(steps) == Repeat then
+    local counter = expression.symbol("loop." .. depth)
+    if not tables.index_of(self.locals, counter.name) then self:add_local(counter.name) end
+    nodes[#nodes + 1] = steps.count ~= 0
+      and self:add_steps(steps.body(counter), { "repeat", counter, steps.count }, depth + 1) or nil
+  elseif type(steps) == "table" and steps[1] == nil and next(steps) then
+    nodes[#nodes + 1] = self:launch(steps)
+  elseif type(steps) == "table" then
+    for _, step in ipairs(steps) do self:add_steps(step, nodes, depth) end
+  elseif steps ~= false then
+    mistake.raise("'launch' must return a step or a list of steps, not %s", steps)
+  end
+  return nodes
+end
+
+---With `int` indices, the last element of every buffer must be within their reach.
+function Planner:need_short_indices()
+  for _, buffer in ipairs(self.spec.arguments) do
+    if buffer.kind ~= "scalar" then
+      local rows, columns, batches = buffer:shape(self.s)
+      local given = self.s[buffer.name]
+      local reach = given.offset + rows + (columns - 1) * words.max(given.ld, 0) + (batches - 1) * given.stride
+      self:need(words.at_most(reach, INT_MAX), buffer.name .. " to end below element 2^31")
+    end
+  end
+end
+
+---@param form Form
+---@param p table
+---@param s table
+---@return { condition: Expression, text: string? }[]
+function plan.declared_needs(form, p, s)
+  return tables.map(form.needs and form.needs(p, s) or {}, function(need)
+    return type(need) == "table" and need.condition and need or { condition = expression.of(need) }
+  end)
+end
+
+---@class Plan
+---@field fields any[][] for the library
+---@field signatures table<string, string> of each kernel, in OpenCL
+
+---@param spec Spec
+---@param form Form
+---@param p table the parameters and modes
+---@param modes Values
+---@return Plan
+function plan.build(spec, form, p, modes)
+  local self = setmetatable({
+    spec = spec, modes = modes, s = plan.symbolic_problem(spec, modes), index = form.index or spec.index,
+    launch_function = form.launch, locals = {}, scratch = {}, needs = {}, signatures = {},
+    passed = form.plain and spec.listed or spec.signature,
+  }, Planner)
+  mistake.protect(form.needs or form.launch, nil, function()
+    for index, each in ipairs(plan.declared_needs(form, p, self.s)) do
+      if each.condition == 0 then
+        plan.check_not_folded(spec, self.s, function(s) return plan.declared_needs(form, p, s)[index].condition end)
+      end
+      self:need(each.condition, each.text)
+    end
+  end)
+  local steps = mistake.protect(form.launch, nil, function()
+    return self:add_steps(form.launch(p, self.s), { "steps" }, 0)
+  end)
+  if self.index == "int" then self:need_short_indices() end
+  local scratch = {}
+  for name, buffer in tables.sorted(self.scratch) do
+    scratch[#scratch + 1] = { "bytes", tree.word(name), buffer.scratch_size * buffer.element.bytes }
+  end
+  local locals = tree.list("locals", tables.map(self.locals, tree.word))
+  local fields = { locals, tree.list("needs", self.needs), tree.list("scratch", scratch), steps }
+  return { fields = fields, signatures = self.signatures }
+end
+
+return plan

@@ -1,0 +1,193 @@
+-- Forms: the sub-spaces of a spec, each with its own parameters, constraints, template and plan.
+local mistake = require "gen.base.errors"
+local sandbox = require "gen.base.sandbox"
+local tables = require "gen.base.collections"
+
+local form = {}
+
+---@alias Value integer|number|string|boolean
+---@alias Values table<string, Value>
+
+---@class Parameter
+---@field name string
+---@field values Value[]
+---@field default Value
+
+---@class Form
+---@field name string? absent from a spec with just one
+---@field description string?
+---@field suits string? the type of device on which a search includes it
+---@field parameters Parameter[] in order of name
+---@field constraints (fun(p: table): any)[]
+---@field template string?
+---@field plain string? the name of a plain OpenCL file, which a spec gives as `source` in place of a template
+---@field opencl PlainSource? that file, once it is read
+---@field launch fun(p: table, s: table): table
+---@field needs? fun(p: table, s: table): Expression[]
+---@field extensions string[]?
+---@field options? fun(p: table): string
+---@field edits string[][]? pairs of old and new text, for the built program
+---@field index "int"|"long"|nil
+---@field defaults { sizes: table?, parameters: Values?, where: function? }[] rows for devices that have none
+---@field configurations Values[]? in a recorded space, the valid ones
+---@field source Source
+local Form = {}
+Form.__index = Form
+
+form.schema = {
+  name = "string?", description = "string?", suits = "string?", parameters = "table?", constraints = "table?",
+  template = "string?", source = "string?", launch = "function", needs = "function?", extensions = "table?",
+  options = "function?", edits = "table?", index = "string?", defaults = "table?",
+}
+
+---Checks a list of values, such as a parameter's or a mode's.
+---@param source Source
+---@param name any
+---@param values any
+---@return Parameter
+function form.choice(source, name, values)
+  if not sandbox.is_identifier(name) then sandbox.fail(source, name, "'%s' is not a name that C would accept", name) end
+  if type(values) ~= "table" or #values == 0 then sandbox.fail(source, name, "%s needs a list of values", name) end
+  local seen = {}
+  for _, value in ipairs(values) do
+    if type(value) == "table" or type(value) == "function" or value ~= value then
+      sandbox.fail(source, name, "the values of %s must be numbers, strings or booleans", name)
+    end
+    if seen[value] or seen[tostring(value)] then
+      sandbox.fail(source, name, "%s has the value %s twice", name, value)
+    end
+    seen[value], seen[tostring(value)] = true, true
+  end
+  local default = values[values.default == nil and 1 or tables.index_of(values, values.default)]
+  if default == nil then sandbox.fail(source, name, "the default of %s is not one of its values", name) end
+  return { name = name, values = table.move(values, 1, #values, 1, {}), default = default }
+end
+
+---@param source Source
+---@param fields table
+---@return Form
+function form.new(source, fields)
+  sandbox.check_fields(source, fields, form.schema, "a form")
+  if (fields.template == nil) == (fields.source == nil) then
+    sandbox.fail(source, "template", "a form needs either the field 'template', or 'source' for a plain OpenCL file")
+  end
+  local made = tables.merge({ constraints = {}, defaults = {} }, fields, {
+    source = source, plain = fields.source, parameters = {},
+  })
+  for name, values in tables.sorted(fields.parameters or {}) do
+    table.insert(made.parameters, form.choice(source, name, values))
+  end
+  for key, constraint in pairs(made.constraints) do
+    if math.type(key) ~= "integer" or type(constraint) ~= "function" then
+      sandbox.fail(source, "constraints", "'constraints' must be a list of functions")
+    end
+  end
+  for key, allowed in tables.sorted { suits = { "cpu", "gpu", "accelerator" }, index = { "int", "long" } } do
+    if made[key] and not tables.index_of(allowed, made[key]) then
+      sandbox.fail(source, key, "'%s' must be one of %s", key, table.concat(allowed, ", "))
+    end
+  end
+  return setmetatable(made, Form)
+end
+
+---A form that is only a space, as a host program's is.
+---@param source Source
+---@param parameters table<string, Value[]>
+---@param constraints function[]?
+---@return Form
+function form.of_parameters(source, parameters, constraints)
+  return form.new(source, { parameters = parameters, constraints = constraints, template = "", launch = error })
+end
+
+---A form that is known only by its valid configurations, as a recorded one is.
+---@param source Source
+---@param name string?
+---@param configurations Values[] all with the same parameters
+---@return Form
+function form.of_configurations(source, name, configurations)
+  local made = { name = name, source = source, configurations = configurations, constraints = {}, parameters = {} }
+  for key in tables.sorted(configurations[1]) do
+    local seen = {}
+    for _, values in ipairs(configurations) do seen[values[key]] = true end
+    local values = tables.keys(seen)
+    if key ~= "FORM" then table.insert(made.parameters, { name = key, values = values, default = values[1] }) end
+  end
+  return setmetatable(made, Form)
+end
+
+---The one of a parameter's values that is written like `given`.
+---@param parameter Parameter
+---@param given Value
+---@return Value?
+function form.value_of(parameter, given)
+  for _, fold in ipairs { tostring, function(value) return tonumber(value) or tostring(value):lower() end } do
+    for _, value in ipairs(parameter.values) do
+      if fold(value) == fold(given) then return value end
+    end
+  end
+  return nil
+end
+
+---@param parameter Parameter
+---@param given Value
+---@return string
+function form.not_a_value(parameter, given)
+  local values = table.concat(tables.map(parameter.values, tostring), ", ")
+  return ("%s cannot be %s; its values are %s"):format(parameter.name, given, values)
+end
+
+---`given`, with the defaults of the parameters that it lacks.
+---@param given Values
+---@return Values?
+---@return string? reason
+function Form:complete(given)
+  ---@type Values
+  local values = { FORM = self.name }
+  for _, parameter in ipairs(self.parameters) do
+    local value = given[parameter.name]
+    if value == nil then value = parameter.default end
+    values[parameter.name] = form.value_of(parameter, value)
+    if values[parameter.name] == nil then return nil, form.not_a_value(parameter, value) end
+  end
+  for name in tables.sorted(given) do
+    if values[name] == nil then
+      return nil, ("there is no parameter %s%s"):format(name, self.name and " in the form " .. self.name or "")
+    end
+  end
+  return values
+end
+
+---The text that names a configuration everywhere: `FORM=tiled,KWG=16,MWG=128`.
+---@param values Values
+---@return string
+function form.describe(values)
+  local names = tables.filter(tables.keys(values), function(name) return name ~= "FORM" end)
+  return tables.assignments(values, tables.append({ "FORM" }, names))
+end
+
+---The reverse of `describe`. A value that looks like a number becomes one.
+---@param text string
+---@return Values
+function form.parse(text)
+  local values = {}
+  for name, value in ("," .. text):gsub(",([%a_][%w_]*)=", "\0%1="):gmatch("%z([%w_]+)=(%Z*)") do
+    values[name] = tostring(tonumber(value)) == value and tonumber(value) or value
+  end
+  return values
+end
+
+---The first constraint that a configuration breaks.
+---@param values Values
+---@param modes Values
+---@param last integer? how many of the constraints to try
+---@return function?
+function Form:broken_constraint(values, modes, last)
+  local p = sandbox.strict(tables.merge(values, modes), "parameter")
+  for index = 1, last or #self.constraints do
+    local constraint = self.constraints[index]
+    if not mistake.protect(constraint, form.describe(values), constraint, p) then return constraint end
+  end
+  return nil
+end
+
+return form

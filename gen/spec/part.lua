@@ -1,0 +1,75 @@
+-- Parts: named pieces of a spec's space, each with the problems that it is tuned at. They are what
+-- `hone tune all` goes through.
+local mistake = require "gen.base.errors"
+local precisions = require "gen.number.precision"
+local sandbox = require "gen.base.sandbox"
+local specs = require "gen.spec.spec"
+local tables = require "gen.base.collections"
+
+local part = {}
+
+---@class Part
+---@field name string
+---@field description string
+---@field spec Spec
+---@field pinned Values
+---@field problems { sizes: table<string, integer>, modes: Values }[]
+
+local schema = { description = "string?", set = "table?", modes = "table?", problems = "table?" }
+
+---@param spec Spec
+---@param name string
+---@param fields table
+---@return Part
+local function build(spec, name, fields)
+  local function sure(result, reason)
+    return result or sandbox.fail(spec.source, name, "%s", reason)
+  end
+  local mismatch = sandbox.mismatch(fields, schema, "a part")
+  sure(not mismatch, mismatch)
+  local problems = tables.map(fields.problems or { {} }, function(given)
+    local sizes, modes = {}, tables.merge(fields.modes)
+    for key, value in pairs(given) do (spec.declared_modes[key] and modes or sizes)[key] = value end
+    return { sizes = sure(spec:complete_sizes(sizes)), modes = sure(spec:complete_modes(modes)) }
+  end)
+  sure(#problems > 0, "'problems' is empty")
+  local description = fields.description or spec.description
+  return { name = name, description = description, spec = spec, pinned = fields.set or {}, problems = problems }
+end
+
+---A spec's parts; without any, its whole space at its default problem. The narrow ones come first, so that a
+---part which chooses among all the forms starts from what they have found.
+---@param spec Spec
+---@return Part[]
+function part.all(spec)
+  local declared = spec.parts or { [spec.name] = {} }
+  local all = tables.map(tables.keys(declared), function(name) return build(spec, name, declared[name]) end)
+  local function rank(each) return ("%d %9d %s"):format(next(each.pinned) and 0 or 1, #each.problems, each.name) end
+  table.sort(all, function(a, b) return rank(a) < rank(b) end)
+  return all
+end
+
+---The part that a name or a path on the command line stands for.
+---@param name string
+---@param precision Precision
+---@return Part?
+---@return string? lacking why it does not exist in this precision
+function part.find(name, precision)
+  local function named(spec, wanted)
+    return tables.filter(part.all(spec), function(each) return each.name == wanted end)[1]
+  end
+  if specs.exists(name) then
+    local spec, lacking = specs.load(name, precision)
+    return spec and (named(spec, spec.name) or build(spec, spec.name, {})), lacking
+  end
+  local known = {}
+  for _, family in ipairs(specs.names()) do
+    local spec, lacking = specs.load(family, precision)
+    local model = spec or assert(specs.load(family, precisions.load("single")))
+    if named(model, name:lower()) then return spec and named(spec, name:lower()), lacking end
+    tables.append(known, tables.keys(tables.merge(model.parts, { [family] = true })))
+  end
+  return mistake.usage("unknown kernel '%s'; there are %s", name, table.concat(known, ", "))
+end
+
+return part

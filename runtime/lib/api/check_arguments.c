@@ -1,0 +1,130 @@
+/* Checks a program's arguments by BLAS's rules, and its buffers against their real sizes. */
+#include "core/problem.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Above any device's memory, and far below where a product of two would leave a double inexact or an
+ * index would wrap. */
+static const int64_t LARGEST = INT64_C(1) << 48;
+
+struct checker {
+    hone_handle *handle;
+    struct hone_problem *problem;
+    const struct hone_node *names;
+};
+
+static const char *name_of(const struct checker *checker, int slot)
+{
+    return hone_text_at(checker->names, slot - HONE_FACTS);
+}
+
+static hone_status check_range(const struct checker *checker, int slot, int64_t least)
+{
+    int64_t value = checker->problem->slots[slot].integer;
+    if (value >= least && value <= LARGEST)
+        return HONE_OK;
+    return hone_blame(checker->handle, HONE_INVALID_ARGUMENT, name_of(checker, slot),
+                      "is %" PRId64 ", but must be at %s %" PRId64, value, value < least ? "least" : "most",
+                      value < least ? least : LARGEST);
+}
+
+/* Batches may follow each other, or interleave within the leading dimension. */
+static bool batches_overlap(struct hone_shape shape, const hone_value *buffer)
+{
+    double stride = (double)buffer[HONE_STRIDE].integer, rows = (double)shape.rows;
+    struct hone_shape one = {shape.rows, shape.columns, 1, false};
+    if (shape.batches <= 1 || stride >= hone_extent(one, buffer) - (double)buffer[HONE_OFFSET].integer)
+        return false;
+    return stride < rows ||
+           stride * (double)(shape.batches - 1) + rows > (double)llabs(buffer[HONE_LD].integer);
+}
+
+static hone_status check_steps(const struct checker *checker, const struct hone_argument *argument,
+                               struct hone_shape shape)
+{
+    const hone_value *buffer = &checker->problem->slots[argument->slot];
+    int64_t least_ld = argument->kind != HONE_IS_MATRIX ? -LARGEST : shape.rows > 1 ? shape.rows : 1;
+    hone_status status = check_range(checker, argument->slot + HONE_OFFSET, 0);
+    if (status == HONE_OK)
+        status = check_range(checker, argument->slot + HONE_LD, least_ld);
+    if (status == HONE_OK)
+        status = check_range(checker, argument->slot + HONE_STRIDE, 0);
+    if (status != HONE_OK)
+        return status;
+    if (argument->kind == HONE_IS_VECTOR && buffer[HONE_LD].integer == 0)
+        return hone_blame(checker->handle, HONE_INVALID_ARGUMENT, name_of(checker, argument->slot + HONE_LD),
+                          "must not be 0");
+    if (argument->written && batches_overlap(shape, buffer))
+        return hone_blame(checker->handle, HONE_INVALID_ARGUMENT,
+                          name_of(checker, argument->slot + HONE_STRIDE),
+                          "is %" PRId64 ", so the batches of %s overlap", buffer[HONE_STRIDE].integer,
+                          name_of(checker, argument->slot));
+    return HONE_OK;
+}
+
+static hone_status check_memory(const struct checker *checker, const struct hone_argument *argument,
+                                struct hone_shape shape)
+{
+    hone_value *buffer = &checker->problem->slots[argument->slot];
+    double needed = hone_extent(shape, buffer) * (double)argument->element.bytes;
+    if (needed == 0 || (shape.unread && !argument->written))
+        return HONE_OK;
+    cl_mem memory = (cl_mem)buffer->pointer;
+    size_t size = 0;
+    void *host = NULL;
+    cl_context context = NULL;
+    cl_mem_flags flags = 0;
+    if (!memory || clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof size, &size, NULL) != CL_SUCCESS ||
+        clGetMemObjectInfo(memory, CL_MEM_HOST_PTR, sizeof host, &host, NULL) != CL_SUCCESS ||
+        clGetMemObjectInfo(memory, CL_MEM_FLAGS, sizeof flags, &flags, NULL) != CL_SUCCESS ||
+        clGetMemObjectInfo(memory, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL) != CL_SUCCESS ||
+        context != checker->handle->context)
+        return hone_blame(checker->handle, HONE_INVALID_ARGUMENT, name_of(checker, argument->slot),
+                          "is not a buffer of the handle's context");
+    if (flags & (argument->written ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY))
+        return hone_blame(checker->handle, HONE_INVALID_ARGUMENT, name_of(checker, argument->slot),
+                          argument->written ? "is an output, but is CL_MEM_READ_ONLY"
+                                            : "is an input, but is CL_MEM_WRITE_ONLY");
+    if (needed > (double)size)
+        return hone_blame(checker->handle, HONE_BUFFER_TOO_SMALL, name_of(checker, argument->slot),
+                          "holds %zu bytes, but this call needs %.0f", size, needed);
+    /* Memory that the program supplied may be less aligned than the driver's own. */
+    buffer->integer = (int64_t)((uintptr_t)host % 4096);
+    if (buffer[HONE_LD].integer < 0)
+        buffer[HONE_OFFSET].integer -= (shape.columns - 1) * buffer[HONE_LD].integer;
+    return HONE_OK;
+}
+
+static hone_status check_argument(const struct checker *checker, const struct hone_argument *argument,
+                                  const struct hone_node *shape_node, bool empty)
+{
+    if (argument->kind == HONE_IS_SCALAR) {
+        if (checker->problem->slots[argument->slot].pointer)
+            return HONE_OK;
+        return hone_blame(checker->handle, HONE_INVALID_ARGUMENT, name_of(checker, argument->slot),
+                          "is NULL");
+    }
+    struct hone_shape shape = hone_shape_of(shape_node, checker->problem);
+    hone_status status = check_steps(checker, argument, shape);
+    return status != HONE_OK || empty ? status : check_memory(checker, argument, shape);
+}
+
+hone_status hone_check_arguments(hone_handle *handle, struct hone_problem *problem,
+                                 const struct hone_node *names)
+{
+    const struct checker checker = {handle, problem, names};
+    const struct hone_mode *mode = problem->mode;
+    const struct hone_argument *argument = mode->family->arguments;
+    hone_status status = HONE_OK;
+    for (int i = 0; status == HONE_OK && i < mode->family->size_count; i++)
+        status = check_range(&checker, HONE_FACTS + i, 0);
+    bool empty = hone_evaluate(mode->empty, problem->slots);
+    HONE_EACH (shape, mode->shapes)
+        if (status == HONE_OK)
+            status = check_argument(&checker, argument++, shape, empty);
+    if (status == HONE_OK && !hone_evaluate(hone_item(mode->legal, 0), problem->slots))
+        return hone_fail(handle, HONE_INVALID_ARGUMENT, "%s takes only problems where %s",
+                         mode->family->table->kernel, hone_text_at(mode->legal, 1));
+    return status;
+}

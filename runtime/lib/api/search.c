@@ -1,0 +1,227 @@
+/* hone_search: the library's own small tuner, over the candidates that were generated with a table. */
+#include "base/checksummed_file.h"
+#include "core/bundle.h"
+#include "core/program.h"
+#include "core/select.h"
+#include "core/variant.h"
+#include "measure/timing.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* A winner will serve other sizes too, so it must also be right at small, odd ones. Those that are offset and
+ * strided are not enough, as a variant may need its data dense. */
+static const struct hone_placement PROBES[] = {{0, 0, 1}, {3, 2, -2}};
+enum { PROBE_COUNT = sizeof PROBES / sizeof *PROBES };
+
+struct search {
+    hone_handle *handle;
+    struct hone_problem problem;
+    struct hone_trial trial;
+    struct hone_trial probes[PROBE_COUNT]; /* unopened where the spec calls them illegal */
+    struct hone_entry **candidates, *incumbent, *best;
+    hone_progress progress;
+};
+
+static hone_status check(struct hone_trial *trial, struct hone_entry *entry, bool as_expected,
+                         struct hone_verdict *verdict)
+{
+    hone_status status = hone_reset_trial(trial);
+    if (status == HONE_OK)
+        status = hone_run_trial(trial, entry, verdict);
+    return status == HONE_OK ? hone_judge_trial(trial, as_expected, verdict) : status;
+}
+
+static hone_status start_trial(hone_handle *handle, const struct hone_problem *problem,
+                               struct hone_trial *trial)
+{
+    struct hone_verdict verdict;
+    hone_status status = hone_open_trial(handle, problem, problem->mode->data, trial);
+    return status == HONE_OK ? check(trial, hone_fallback_of(problem->mode), true, &verdict) : status;
+}
+
+static hone_status start_probe(struct search *search, int index)
+{
+    struct hone_string text = {0};
+    struct hone_problem odd = search->problem;
+    const struct hone_mode *mode = odd.mode;
+    for (int i = 0; i < mode->family->size_count; i++) {
+        int64_t *size = &odd.slots[HONE_FACTS + i].integer, most = 131 - 14 * i;
+        *size = *size > most ? most : *size | 1;
+    }
+    hone_describe_sizes(&odd, &text);
+    hone_print(&text, ",%s", mode->name);
+    if (!hone_finish(&text))
+        return hone_out_of_memory(search->handle);
+    hone_status status =
+        hone_make_problem(search->handle, mode->family->table, text.bytes, PROBES[index], &odd);
+    free(text.bytes);
+    if (status != HONE_OK || !hone_evaluate(hone_item(mode->legal, 0), odd.slots) ||
+        !hone_data_fits(mode->data, &odd))
+        return status;
+    return start_trial(search->handle, &odd, &search->probes[index]);
+}
+
+static hone_status list_candidates(struct search *search, hone_order order)
+{
+    size_t entries = 1, count = 0;
+    for (const struct hone_entry *entry = search->problem.mode->entries; entry; entry = entry->next)
+        entries++;
+    struct hone_entry **list = search->candidates = calloc(entries, sizeof(struct hone_entry *));
+    if (!list)
+        return hone_out_of_memory(search->handle);
+    /* Seeded by the clock, so that searches that are cut short see different candidates. */
+    double seed = hone_seconds();
+    for (struct hone_entry *entry = search->problem.mode->entries; entry; entry = entry->next) {
+        if (entry->row->role != HONE_CANDIDATE)
+            continue;
+        const double draw[] = {seed, (double)count};
+        size_t place = order == HONE_RANDOM ? hone_hash(draw, sizeof draw) % (count + 1) : count;
+        list[count++] = list[place];
+        list[place] = entry;
+    }
+    search->progress.total = count;
+    if (count > 0 && search->problem.mode->data)
+        return HONE_OK;
+    return hone_blame(
+        search->handle, HONE_INVALID_ARGUMENT, "table",
+        "has no candidates for this device and these modes; add them with hone gen --candidates");
+}
+
+static hone_status try_entry(struct search *search, struct hone_entry *entry)
+{
+    hone_progress *progress = &search->progress;
+    struct hone_verdict verdict = {0};
+    struct hone_samples samples = {0};
+    hone_status status = check(&search->trial, entry, false, &verdict);
+    if (status == HONE_OK && !hone_is_hopeless(&verdict, progress->best_ms))
+        status = hone_time_variant(&search->trial, verdict.entry, progress->best_ms, &samples);
+    progress->ms = status != HONE_OK ? 0 : samples.count > 0 ? hone_median(&samples) : verdict.busy_ms;
+    if (status != HONE_OK || !verdict.entry || (search->best && progress->ms >= progress->best_ms))
+        return status;
+    for (struct hone_trial *probe = search->probes; probe < search->probes + PROBE_COUNT; probe++)
+        if (status == HONE_OK && entry && probe->handle &&
+            hone_variant_applies(search->handle, entry, &probe->problem) == HONE_OK)
+            status = check(probe, entry, false, &verdict);
+    if (status == HONE_OK) {
+        search->best = verdict.entry;
+        progress->best_ms = progress->ms;
+        progress->best_parameters = verdict.entry->row->parameters;
+    }
+    return status;
+}
+
+static void try_candidates(struct search *search, double deadline, hone_progress_fn *report, void *context)
+{
+    hone_progress *progress = &search->progress;
+    bool cancelled = false;
+    while (!cancelled && progress->tried < progress->total && (deadline == 0 || hone_seconds() < deadline)) {
+        struct hone_entry *entry = search->candidates[progress->tried++];
+        progress->parameters = entry->row->parameters;
+        progress->status = try_entry(search, entry);
+        if (entry != search->best)
+            hone_release_variant(search->handle, entry);
+        /* Other threads, and the callback itself, may use the handle between candidates. */
+        hone_unlock(search->handle->mutex);
+        cancelled = report && report(progress, context) != 0;
+        hone_lock(search->handle->mutex);
+    }
+}
+
+/* Each winner has a file of its own, so that searches in other processes cannot lose it. */
+static bool save(const hone_handle *handle, const hone_table *table, const hone_row *row,
+                 const struct hone_string *bundle)
+{
+    struct hone_string key = {0}, path = {0};
+    hone_print(&key, "%s %s %s %s", table->hash, row->device.name, row->modes, row->sizes);
+    hone_print(&path, "%s/%s.%s.%016" PRIx64 ".bundle", handle->bundle_folder, table->kernel,
+               table->precision, hone_hash(key.bytes, key.size));
+    bool saved = !key.failed && !path.failed && hone_write_sealed(path.bytes, bundle->bytes, bundle->size);
+    free(key.bytes);
+    free(path.bytes);
+    return saved;
+}
+
+static hone_status keep_winner(struct search *search)
+{
+    hone_handle *handle = search->handle;
+    struct hone_family *family = search->problem.mode->family;
+    struct hone_string sizes = {0}, text = {0};
+    struct hone_node *tree = NULL;
+    hone_row row = *search->best->row;
+    hone_describe_sizes(&search->problem, &sizes);
+    row.device = handle->device.identity;
+    row.sizes = hone_finish(&sizes);
+    row.note = "found by hone_search";
+    if (row.sizes)
+        hone_write_bundle(&text, family->table, &row);
+    if (hone_finish(&text))
+        hone_parse(text.bytes, text.size, &tree);
+    struct hone_bundle *bundle = hone_read_bundle(tree);
+    hone_status status = bundle ? hone_adopt_bundle(handle, family, bundle) : hone_out_of_memory(handle);
+    if (status == HONE_OK && search->best->program)
+        hone_cache_program(handle, search->best->program);
+    if (status == HONE_OK && *handle->bundle_folder && !save(handle, family->table, &row, &text))
+        status = hone_fail(handle, HONE_CANNOT_SAVE,
+                           "cannot write to %s; only this handle will use the winner", handle->bundle_folder);
+    free(sizes.bytes);
+    free(text.bytes);
+    return status;
+}
+
+static hone_status conclude(struct search *search)
+{
+    struct hone_entry *const finalists[] = {search->incumbent, search->best};
+    struct hone_samples samples[2];
+    if (search->best == search->incumbent)
+        return HONE_OK;
+    hone_status status = hone_race(&search->trial, finalists, 2, samples);
+    return status == HONE_OK && hone_beats(&samples[1], &samples[0]) ? keep_winner(search) : status;
+}
+
+static hone_status check_request(const struct search *search, hone_order order, double seconds)
+{
+    const struct hone_problem *problem = &search->problem;
+    if (order != HONE_EXHAUSTIVE && order != HONE_RANDOM)
+        return hone_blame(search->handle, HONE_INVALID_ARGUMENT, "order",
+                          "is neither HONE_EXHAUSTIVE nor HONE_RANDOM");
+    if (!(seconds >= 0))
+        return hone_blame(search->handle, HONE_INVALID_ARGUMENT, "seconds", "must be at least 0");
+    if (hone_evaluate(problem->mode->empty, problem->slots) ||
+        hone_evaluate(problem->mode->degenerate, problem->slots))
+        return hone_blame(search->handle, HONE_INVALID_ARGUMENT, "problem",
+                          "leaves a candidate nothing to do");
+    return HONE_OK;
+}
+
+hone_status hone_search(hone_handle *handle, const hone_table *table, const char *problem, hone_order order,
+                        double seconds, hone_progress_fn *progress, void *context)
+{
+    if (!handle)
+        return HONE_INVALID_ARGUMENT;
+    double deadline = seconds > 0 ? hone_seconds() + seconds : 0;
+    struct search search = {.handle = handle};
+    hone_lock(handle->mutex);
+    hone_status status =
+        hone_make_problem(handle, table, problem, (struct hone_placement){0}, &search.problem);
+    if (status == HONE_OK)
+        status = check_request(&search, order, seconds);
+    if (status == HONE_OK)
+        status = list_candidates(&search, order);
+    if (status == HONE_OK)
+        status = start_trial(handle, &search.problem, &search.trial);
+    for (int i = 0; status == HONE_OK && i < PROBE_COUNT; i++)
+        status = start_probe(&search, i);
+    if (status == HONE_OK)
+        status = try_entry(&search, NULL);
+    if (status == HONE_OK) {
+        search.incumbent = search.best;
+        try_candidates(&search, deadline, progress, context);
+        status = conclude(&search);
+    }
+    hone_close_trial(&search.trial);
+    for (int i = 0; i < PROBE_COUNT; i++)
+        hone_close_trial(&search.probes[i]);
+    free(search.candidates);
+    return hone_leave(handle, status);
+}

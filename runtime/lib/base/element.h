@@ -1,0 +1,25 @@
+/* Elements, as the generator describes them: enough to read one without knowing its precision. */
+#ifndef HONE_ELEMENT_H
+#define HONE_ELEMENT_H
+
+#include "base/sexpr.h"
+
+struct hone_element {
+    bool floating, is_signed;
+    bool summed; /* its words add up to one number; otherwise they stand apart */
+    int word_bytes, fraction_bits, words;
+    size_t bytes;
+};
+
+bool hone_read_element(const struct hone_node *description, struct hone_element *element);
+
+/* 0 or 1 if the element is exactly that, else 2. */
+int hone_classify(const struct hone_element *element, const void *bytes);
+
+/* The largest difference between the parts of two elements, or with `b` NULL the size of `a`. Infinite if
+ * either holds a NaN. */
+double hone_distance(const struct hone_element *element, const void *a, const void *b);
+
+bool hone_is_whole(const struct hone_element *element, const void *bytes);
+
+#endif

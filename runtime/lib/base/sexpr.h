@@ -1,0 +1,70 @@
+/* S-expressions: the one syntax of interfaces, plans, bundles and worker messages, and the integer
+ * expressions in them. Accessors take NULL for a node that is absent, so a malformed tree reads as empty. */
+#ifndef HONE_TREE_H
+#define HONE_TREE_H
+
+#include "base/text.h"
+
+enum hone_node_kind { HONE_INTEGER, HONE_WORD, HONE_STRING, HONE_LIST };
+
+/* Lists with these heads are told apart as they are parsed, so that a call compares no strings. */
+enum hone_head {
+    HONE_OTHER,
+    HONE_ADD,
+    HONE_SUBTRACT,
+    HONE_MULTIPLY,
+    HONE_DIVIDE,
+    HONE_REMAINDER,
+    HONE_CEIL_DIV,
+    HONE_MIN,
+    HONE_MAX,
+    HONE_GCD,
+    HONE_EQUAL,
+    HONE_LESS,
+    HONE_AT_MOST,
+    HONE_AND,
+    HONE_OR,
+    HONE_CHOOSE,
+    HONE_LAUNCH,
+    HONE_CALL,
+    HONE_REPEAT,
+    HONE_INT,
+    HONE_LONG,
+    HONE_SCALAR,
+    HONE_BUFFER,
+    HONE_OUTPUT,
+    HONE_LOCAL,
+    HONE_HEADS
+};
+
+struct hone_node {
+    enum hone_node_kind kind;
+    enum hone_head head;
+    int64_t integer; /* a number's value, a word's slot, a string's size or a list's length */
+    struct hone_node *first, *next;
+    void *memo;  /* what a step has resolved to */
+    char text[]; /* a word, a string's bytes, or a list's head */
+};
+
+#define HONE_EACH(item, list)                                                                                \
+    for (struct hone_node *item = (list) ? (list)->first : NULL; (item); (item) = (item)->next)
+
+/* HONE_BAD_TABLE if the text is not exactly one tree. */
+hone_status hone_parse(const char *text, size_t size, struct hone_node **tree);
+hone_status hone_parse_text(hone_text text, struct hone_node **tree);
+void hone_free_tree(struct hone_node *tree);
+
+struct hone_node *hone_item(const struct hone_node *list, int64_t index);
+/* The list in `list` that has this head. */
+struct hone_node *hone_field(const struct hone_node *list, const char *head);
+int64_t hone_length(const struct hone_node *list);
+const char *hone_text_at(const struct hone_node *list, int64_t index);
+int64_t hone_integer_at(const struct hone_node *list, int64_t index);
+
+/* Gives each word its slot: its place in `names`, or in `locals` after those. False if one has none. */
+bool hone_bind(struct hone_node *tree, const struct hone_node *names, const struct hone_node *locals);
+
+/* Arithmetic is Lua's, as in the generator: it wraps, and division rounds down. Dividing by 0 gives 0. */
+int64_t hone_evaluate(const struct hone_node *expression, const hone_value *slots);
+
+#endif

@@ -1,0 +1,125 @@
+/* (table FORMAT "kernel" "precision" "hash" (texts "interface" "plan or source"...)
+ *  (rows (row "type" "vendor" "architecture" "device" "modes" "sizes" "parameters" "note" PLAN SOURCE)...))
+ * PLAN and SOURCE are places among the texts. The head of a row may also be `fallback`. */
+#include "core/bundle.h"
+#include "base/checksummed_file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Each text is one piece and the NULL that ends it. */
+static bool read_texts(struct hone_bundle *bundle, const struct hone_node *texts)
+{
+    const char **piece = bundle->pieces = calloc(2 * (size_t)hone_length(texts) + 1, sizeof *piece);
+    if (!piece)
+        return false;
+    HONE_EACH (text, texts) {
+        *piece = text->text;
+        piece += 2;
+    }
+    bundle->table.interface_text = bundle->pieces;
+    return true;
+}
+
+static bool read_rows(struct hone_bundle *bundle, const struct hone_node *rows, int64_t texts)
+{
+    bundle->table.rows = bundle->rows = calloc((size_t)hone_length(rows) + 1, sizeof *bundle->rows);
+    if (!bundle->rows)
+        return false;
+    HONE_EACH (row, rows) {
+        int64_t plan = hone_integer_at(row, 8), source = hone_integer_at(row, 9);
+        if (plan < 0 || plan >= texts || source < 0 || source >= texts)
+            return false;
+        bundle->rows[bundle->table.row_count++] =
+            (hone_row){.role = strcmp(row->text, "fallback") == 0 ? HONE_FALLBACK : HONE_ROW,
+                       .device = {hone_text_at(row, 0), hone_text_at(row, 1), hone_text_at(row, 2),
+                                  hone_text_at(row, 3)},
+                       .modes = hone_text_at(row, 4),
+                       .sizes = hone_text_at(row, 5),
+                       .parameters = hone_text_at(row, 6),
+                       .note = hone_text_at(row, 7),
+                       .plan = bundle->pieces + 2 * plan,
+                       .source = bundle->pieces + 2 * source};
+    }
+    return true;
+}
+
+struct hone_bundle *hone_read_bundle(struct hone_node *tree)
+{
+    struct hone_bundle *bundle = calloc(1, sizeof *bundle);
+    if (!bundle) {
+        hone_free_tree(tree);
+        return NULL;
+    }
+    const struct hone_node *texts = hone_field(tree, "texts");
+    bundle->tree = tree;
+    bundle->table = (hone_table){.format = HONE_TABLE_FORMAT,
+                                 .kernel = hone_text_at(tree, 1),
+                                 .precision = hone_text_at(tree, 2),
+                                 .hash = hone_text_at(tree, 3)};
+    if (hone_integer_at(tree, 0) == HONE_TABLE_FORMAT && read_texts(bundle, texts) &&
+        read_rows(bundle, hone_field(tree, "rows"), hone_length(texts)))
+        return bundle;
+    hone_free_bundles(bundle);
+    return NULL;
+}
+
+struct hone_bundle *hone_load_bundle(const char *path)
+{
+    struct hone_string content = {0};
+    struct hone_node *tree = NULL;
+    const char *suffix = strrchr(path, '.');
+    if (suffix && strcmp(suffix, ".bundle") == 0 && hone_read_sealed(path, &content))
+        hone_parse(content.bytes, content.size, &tree);
+    free(content.bytes);
+    return hone_read_bundle(tree);
+}
+
+void hone_free_bundles(struct hone_bundle *first)
+{
+    while (first) {
+        struct hone_bundle *next = first->next;
+        hone_free_tree(first->tree);
+        free(first->rows);
+        free(first->pieces);
+        free(first);
+        first = next;
+    }
+}
+
+struct hone_listing hone_list_bundles(const char *folder, const hone_table *table)
+{
+    struct hone_string prefix = {0};
+    hone_print(&prefix, "%s.%s.", table->kernel, table->precision);
+    struct hone_listing listing =
+        hone_finish(&prefix) ? hone_list_files(folder, prefix.bytes) : (struct hone_listing){0};
+    free(prefix.bytes);
+    return listing;
+}
+
+static void quote_text(struct hone_string *text, hone_text pieces)
+{
+    struct hone_string whole = {0};
+    hone_append_text(&whole, pieces);
+    text->failed |= whole.failed;
+    hone_append_quoted(text, whole.bytes, whole.size);
+    free(whole.bytes);
+}
+
+void hone_write_bundle(struct hone_string *text, const hone_table *table, const hone_row *row)
+{
+    const char *const fields[] = {row->device.type, row->device.vendor, row->device.architecture,
+                                  row->device.name, row->modes,         row->sizes,
+                                  row->parameters,  row->note};
+    hone_print(text, "(table %d", HONE_TABLE_FORMAT);
+    hone_quote(text, table->kernel);
+    hone_quote(text, table->precision);
+    hone_quote(text, table->hash);
+    hone_print(text, " (texts \"\"");
+    quote_text(text, row->plan);
+    quote_text(text, row->source);
+    hone_print(text, ") (rows (row");
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
+        hone_quote(text, fields[i]);
+    hone_print(text, " 1 2)))");
+}

@@ -1,0 +1,27 @@
+/* A table in the form of a tree: how rows are kept in the user's files, and how tables reach a worker. */
+#ifndef HONE_BUNDLE_H
+#define HONE_BUNDLE_H
+
+#include "base/os.h"
+#include "base/sexpr.h"
+
+struct hone_bundle {
+    hone_table table; /* its strings lie in the tree */
+    struct hone_node *tree;
+    hone_row *rows;
+    const char **pieces;
+    struct hone_bundle *next;
+};
+
+/* Takes over the tree. NULL if it is not a table of this format. */
+struct hone_bundle *hone_read_bundle(struct hone_node *tree);
+struct hone_bundle *hone_load_bundle(const char *path);
+void hone_free_bundles(struct hone_bundle *first);
+
+/* The files in a folder that may hold rows for a table, newest first. */
+struct hone_listing hone_list_bundles(const char *folder, const hone_table *table);
+
+/* Appends a bundle for `table` that holds just `row`. */
+void hone_write_bundle(struct hone_string *text, const hone_table *table, const hone_row *row);
+
+#endif

@@ -1,0 +1,63 @@
+/* An entry is the whole key, a zero byte and the binary, in a sealed file named after the key's hash. It is
+ * replaced in one step, so processes share the folder without locks. */
+#include "base/checksummed_file.h"
+#include "base/os.h"
+#include "core/program.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char ENTRY_PREFIX[] = "program-";
+
+static char *entry_path(const hone_handle *handle, const struct hone_string *key)
+{
+    struct hone_string path = {0};
+    if (*handle->cache_folder == '\0')
+        return NULL;
+    hone_print(&path, "%s/%s%016" PRIx64, handle->cache_folder, ENTRY_PREFIX,
+               hone_hash(key->bytes, key->size));
+    return hone_finish(&path);
+}
+
+bool hone_load_binary(const hone_handle *handle, const struct hone_string *key, struct hone_string *binary)
+{
+    struct hone_string entry = {0};
+    char *path = entry_path(handle, key);
+    size_t start = key->size + 1;
+    bool found = path && hone_read_sealed(path, &entry) && entry.size > start &&
+                 memcmp(entry.bytes, key->bytes, start) == 0;
+    if (found) {
+        hone_append(binary, entry.bytes + start, entry.size - start);
+        hone_touch_file(path);
+    }
+    free(entry.bytes);
+    free(path);
+    return found && !binary->failed;
+}
+
+static void evict_least_recently_used(const hone_handle *handle)
+{
+    struct hone_listing listing = hone_list_files(handle->cache_folder, ENTRY_PREFIX);
+    uint64_t total = 0;
+    for (size_t i = 0; i < listing.count; i++) {
+        if (total + listing.files[i].size <= handle->cache_limit)
+            total += listing.files[i].size;
+        else
+            hone_remove_file(listing.files[i].path);
+    }
+    hone_free_listing(&listing);
+}
+
+void hone_save_binary(const hone_handle *handle, const struct hone_string *key,
+                      const struct hone_string *binary)
+{
+    struct hone_string entry = {0};
+    char *path = entry_path(handle, key);
+    hone_append(&entry, key->bytes, key->size + 1);
+    hone_append(&entry, binary->bytes, binary->size);
+    if (path && hone_finish(&entry) && hone_write_sealed(path, entry.bytes, entry.size))
+        evict_least_recently_used(handle);
+    free(entry.bytes);
+    free(path);
+}

@@ -1,0 +1,41 @@
+/* A device as selection sees it. */
+#ifndef HONE_DEVICE_H
+#define HONE_DEVICE_H
+
+#include "base/text.h"
+
+/* The first slots of every problem, in the order of gen/plan/plan.lua. */
+enum hone_fact { HONE_GROUP_SIZE, HONE_LOCAL_BYTES, HONE_UNITS, HONE_VECTOR_BYTES, HONE_SM, HONE_FACTS };
+
+enum hone_tier {
+    HONE_SAME_DEVICE,
+    HONE_SAME_ARCHITECTURE,
+    HONE_SAME_VENDOR,
+    HONE_SAME_TYPE,
+    HONE_ANY_DEVICE,
+    HONE_NO_TIER
+};
+
+struct hone_device {
+    cl_device_id id;
+    hone_identity identity; /* normalised */
+    hone_value facts[HONE_FACTS];
+    cl_ulong memory_bytes, largest_buffer, cache_bytes;
+    char *reported_name, *version, *driver, *extensions;
+    char *name, *vendor, architecture[64];
+};
+
+/* On failure too, the caller releases `device`. */
+cl_int hone_identify(cl_device_id id, struct hone_device *device);
+void hone_release_device(struct hone_device *device);
+
+/* Each edits the text in place, and returns the part of it, or the constant, that rows use. */
+const char *hone_normalise_name(char *name);
+const char *hone_normalise_vendor(char *vendor);
+
+bool hone_has_extension(const struct hone_device *device, const char *name);
+
+/* How near to `device` a row's device is. */
+enum hone_tier hone_tier_of(const hone_identity *row, const hone_identity *device);
+
+#endif

@@ -1,0 +1,45 @@
+/* The handle, and how failures are recorded in it. Its lock is held throughout each public call, and
+ * every internal function that takes the handle assumes so. */
+#ifndef HONE_HANDLE_H
+#define HONE_HANDLE_H
+
+#include "core/device.h"
+
+struct hone_failure {
+    hone_error error;
+    char argument[64], message[4096];
+    uintptr_t thread;
+    struct hone_failure *next;
+};
+
+struct hone_handle {
+    struct hone_mutex *mutex;
+    cl_context context;
+    struct hone_device device;
+    char *bundle_folder, *cache_folder; /* "" for none */
+    bool reads_system_bundles;
+    uint64_t cache_limit, runs;
+    struct hone_family *families;
+    struct hone_program *programs;
+    struct hone_block *scratch;
+    struct hone_log *trace;
+    struct hone_failure failure;   /* the latest, in the call under way */
+    struct hone_failure *reported; /* the last that each thread was told of */
+};
+
+/* Each of these records a failure and returns its status. */
+hone_status hone_fail(hone_handle *handle, hone_status status, const char *format, ...) HONE_PRINTF(3);
+hone_status hone_blame(hone_handle *handle, hone_status status, const char *argument, const char *format, ...)
+    HONE_PRINTF(4);
+hone_status hone_out_of_memory(hone_handle *handle);
+
+/* A variant's failure reads as "needs ..." or "cannot ...". This puts the spec and precision in front. */
+void hone_name_culprit(hone_handle *handle, const hone_table *table);
+
+/* HONE_OK if `code` is CL_SUCCESS. `action` completes "cannot ...". */
+hone_status hone_opencl(hone_handle *handle, cl_int code, const char *action);
+
+/* Ends a public call: keeps its failure for hone_last_error, unlocks the handle and returns `status`. */
+hone_status hone_leave(hone_handle *handle, hone_status status);
+
+#endif

@@ -1,0 +1,217 @@
+#include "core/problem.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+struct hone_shape hone_shape_of(const struct hone_node *node, const struct hone_problem *problem)
+{
+    int64_t values[4] = {0}, *value = values;
+    HONE_EACH (item, node)
+        if (value < values + 4)
+            *value++ = hone_evaluate(item, problem->slots);
+    return (struct hone_shape){values[0], values[1], values[2], values[3] != 0};
+}
+
+double hone_extent(struct hone_shape shape, const hone_value *buffer)
+{
+    if (shape.rows <= 0 || shape.columns <= 0 || shape.batches <= 0)
+        return 0;
+    double ld = (double)buffer[HONE_LD].integer;
+    return (double)buffer[HONE_OFFSET].integer + (double)shape.rows +
+           (double)(shape.columns - 1) * (ld < 0 ? -ld : ld) +
+           (double)(shape.batches - 1) * (double)buffer[HONE_STRIDE].integer;
+}
+
+/* One NAME=VALUE of a list that commas, semicolons or spaces separate. */
+struct setting {
+    const char *name, *value;
+    size_t name_length, value_length;
+};
+
+#define SPACES " \t\r\n"
+
+static bool next_setting(const char **text, struct setting *setting)
+{
+    setting->name = *text + strspn(*text, ",;" SPACES);
+    setting->name_length = strcspn(setting->name, "=,;" SPACES);
+    setting->value = setting->name + setting->name_length;
+    setting->value += strspn(setting->value, "=" SPACES);
+    setting->value_length = strcspn(setting->value, ",;" SPACES);
+    *text = setting->value + setting->value_length;
+    return *setting->name != '\0';
+}
+
+static bool is_named(struct setting setting, const char *name, size_t length)
+{
+    return setting.name_length == length && memcmp(setting.name, name, length) == 0;
+}
+
+/* The first setting in `text` of the same name as `wanted`. */
+static bool find_setting(const char *text, struct setting wanted, struct setting *found)
+{
+    while (next_setting(&text, found))
+        if (is_named(*found, wanted.name, wanted.name_length))
+            return true;
+    return false;
+}
+
+/* The size that a setting gives a valid value to, or -1. */
+static int size_set_by(const struct hone_family *family, struct setting setting)
+{
+    size_t digits = strspn(setting.value, "0123456789");
+    if (digits == 0 || digits > 15 || digits != setting.value_length)
+        return -1;
+    for (int i = 0; i < family->size_count; i++) {
+        const char *name = hone_text_at(family->names, HONE_FACTS + i);
+        if (is_named(setting, name, strlen(name)))
+            return i;
+    }
+    return -1;
+}
+
+void hone_read_sizes(const struct hone_family *family, const char *text, int64_t *sizes)
+{
+    const struct hone_node *defaults = hone_field(family->description, "sizes");
+    for (int i = 0; i < family->size_count; i++)
+        sizes[i] = hone_integer_at(defaults, i);
+    for (struct setting setting; next_setting(&text, &setting);) {
+        int size = size_set_by(family, setting);
+        if (size >= 0)
+            sizes[size] = strtoll(setting.value, NULL, 10);
+    }
+}
+
+void hone_describe_sizes(const struct hone_problem *problem, struct hone_string *text)
+{
+    const struct hone_family *family = problem->mode->family;
+    for (int slot = HONE_FACTS; slot < HONE_FACTS + family->size_count; slot++)
+        hone_print(text, "%s%s=%lld", slot > HONE_FACTS ? "," : "", hone_text_at(family->names, slot),
+                   (long long)problem->slots[slot].integer);
+}
+
+static bool mode_matches(const char *mode, const char *text, const char *defaults, bool any_case)
+{
+    for (struct setting own, wanted; next_setting(&mode, &own);)
+        if (!(find_setting(text, own, &wanted) || find_setting(defaults, own, &wanted)) ||
+            wanted.value_length != own.value_length ||
+            (any_case ? strncasecmp : strncmp)(wanted.value, own.value, own.value_length) != 0)
+            return false;
+    return true;
+}
+
+static hone_status read_mode(hone_handle *handle, struct hone_family *family, const char *text,
+                             struct hone_mode **mode)
+{
+    const char *defaults = hone_text_at(hone_field(family->description, "default"), 0), *rest = text;
+    for (struct setting setting, other; next_setting(&rest, &setting);) {
+        if (size_set_by(family, setting) < 0 && !find_setting(defaults, setting, &other))
+            return hone_blame(handle, HONE_INVALID_ARGUMENT, "problem",
+                              "has '%.*s', which sets no size or mode of %s", (int)(rest - setting.name),
+                              setting.name, family->table->kernel);
+        if (find_setting(rest, setting, &other))
+            return hone_blame(handle, HONE_INVALID_ARGUMENT, "problem", "sets %.*s twice",
+                              (int)setting.name_length, setting.name);
+    }
+    for (int any_case = 0; any_case < 2; any_case++)
+        for (*mode = family->modes; *mode < family->modes + family->mode_count; ++*mode)
+            if (mode_matches((*mode)->name, text, defaults, any_case))
+                return HONE_OK;
+    return hone_blame(handle, HONE_INVALID_ARGUMENT, "problem",
+                      "'%s' gives a mode a value that %s lacks in %s", text, family->table->kernel,
+                      family->table->precision);
+}
+
+static void start_problem(const hone_handle *handle, struct hone_mode *mode, struct hone_problem *problem)
+{
+    *problem = (struct hone_problem){.mode = mode};
+    memcpy(problem->slots, handle->device.facts, sizeof handle->device.facts);
+}
+
+void hone_place(struct hone_problem *problem, struct hone_placement placement)
+{
+    const struct hone_argument *argument = problem->mode->family->arguments;
+    HONE_EACH (node, problem->mode->shapes) {
+        hone_value *slots = &problem->slots[argument->slot];
+        struct hone_shape shape = hone_shape_of(node, problem);
+        if (argument->kind == HONE_IS_SCALAR) {
+            slots->integer = 2;
+        } else if (argument->kind != HONE_IS_ARRAY) {
+            int64_t ld =
+                argument->kind == HONE_IS_VECTOR ? placement.increment : shape.rows + placement.padding;
+            slots[HONE_OFFSET].integer = placement.offset;
+            slots[HONE_LD].integer = ld != 0 ? ld : 1;
+        }
+        if (argument->kind != HONE_IS_SCALAR) {
+            double stride =
+                (double)(argument->kind == HONE_IS_ARRAY ? shape.rows : llabs(slots[HONE_LD].integer)) *
+                (double)shape.columns;
+            slots[HONE_STRIDE].integer =
+                shape.batches > 1 && stride < 0x1p53 ? (int64_t)stride + placement.padding : 0;
+        }
+        argument++;
+    }
+}
+
+hone_status hone_make_problem(hone_handle *handle, const hone_table *table, const char *text,
+                              struct hone_placement placement, struct hone_problem *problem)
+{
+    struct hone_family *family;
+    struct hone_mode *mode = NULL;
+    int64_t sizes[HONE_MAX_SIZES] = {0};
+    text = text ? text : "";
+    hone_status status = hone_find_family(handle, table, &family);
+    if (status == HONE_OK)
+        status = read_mode(handle, family, text, &mode);
+    if (status != HONE_OK)
+        return status;
+    start_problem(handle, mode, problem);
+    hone_read_sizes(family, text, sizes);
+    for (int i = 0; i < family->size_count; i++)
+        problem->slots[HONE_FACTS + i].integer = sizes[i];
+    hone_place(problem, placement);
+    return HONE_OK;
+}
+
+/* (call "kernel" "modes" (arguments VALUE...)) remembers the mode that it leads to. */
+static hone_status resolve_call(hone_handle *handle, struct hone_family *callers, struct hone_node *call)
+{
+    const hone_table *table = callers->table;
+    for (const hone_table *const *callee = table->callees; callee && *callee; callee++)
+        if (strcmp(table->kernel, hone_text_at(call, 0)) != 0)
+            table = *callee;
+    struct hone_family *family;
+    hone_status status = hone_find_family(handle, table, &family);
+    if (status != HONE_OK)
+        return status;
+    if (strcmp(table->kernel, hone_text_at(call, 0)) == 0 &&
+        hone_length(hone_item(call, 2)) == hone_length(family->names) - HONE_FACTS - 2)
+        call->memo = hone_find_mode(family, hone_text_at(call, 1));
+    return call->memo ? HONE_OK
+                      : hone_fail(handle, HONE_BAD_TABLE, "a call of %s is malformed", table->kernel);
+}
+
+hone_status hone_pass_problem(hone_handle *handle, struct hone_family *callers, struct hone_node *call,
+                              const hone_value *slots, struct hone_problem *problem)
+{
+    hone_status status = call->memo ? HONE_OK : resolve_call(handle, callers, call);
+    if (status != HONE_OK)
+        return status;
+    start_problem(handle, call->memo, problem);
+    hone_value *slot = problem->slots + HONE_FACTS;
+    const struct hone_node *values = hone_item(call, 2);
+    HONE_EACH (value, values) {
+        if (value->kind == HONE_WORD)
+            *slot++ = slots[value->integer];
+        else
+            *slot++ =
+                (hone_value){hone_evaluate(value, slots), value->kind == HONE_STRING ? value->text : NULL};
+    }
+    const struct hone_family *family = problem->mode->family;
+    for (int i = 0; i < family->argument_count; i++) {
+        slot = &problem->slots[family->arguments[i].slot];
+        if (family->arguments[i].kind == HONE_IS_SCALAR && slot->pointer)
+            slot->integer = hone_classify(&family->arguments[i].element, slot->pointer);
+    }
+    return HONE_OK;
+}

@@ -1,0 +1,45 @@
+/* Problems: made from text or from a call, and checked. */
+#ifndef HONE_PROBLEM_H
+#define HONE_PROBLEM_H
+
+#include "core/loaded_table.h"
+
+struct hone_shape {
+    int64_t rows, columns, batches;
+    bool unread;
+};
+
+/* `node` is the buffer's item in its mode's shapes. */
+struct hone_shape hone_shape_of(const struct hone_node *node, const struct hone_problem *problem);
+
+/* The elements that a buffer needs, its offset included; as a double, which cannot overflow. */
+double hone_extent(struct hone_shape shape, const hone_value *buffer);
+
+/* Reads the sizes in "m=1,n=2"; the others take their defaults. */
+void hone_read_sizes(const struct hone_family *family, const char *text, int64_t *sizes);
+
+/* Appends a problem's sizes in that form. */
+void hone_describe_sizes(const struct hone_problem *problem, struct hone_string *text);
+
+/* How a made-up problem lies in its buffers. */
+struct hone_placement {
+    int64_t offset, padding, increment;
+};
+
+/* Lays the buffers out for the problem's sizes. */
+void hone_place(struct hone_problem *problem, struct hone_placement placement);
+
+/* A problem with no buffers yet, from text such as "m=64,transa=T". */
+hone_status hone_make_problem(hone_handle *handle, const hone_table *table, const char *text,
+                              struct hone_placement placement, struct hone_problem *problem);
+
+/* The problem that a `call` node describes, in terms of the caller's slots. */
+hone_status hone_pass_problem(hone_handle *handle, struct hone_family *callers, struct hone_node *call,
+                              const hone_value *slots, struct hone_problem *problem);
+
+/* Checks what a program passed, and moves each vector's offset to its element 0. `names` lists the
+ * program's name for each slot after the device's facts. */
+hone_status hone_check_arguments(hone_handle *handle, struct hone_problem *problem,
+                                 const struct hone_node *names);
+
+#endif

@@ -1,0 +1,222 @@
+#include "core/program.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct recipe {
+    hone_text source;
+    const char *options;
+    const struct hone_node *edits; /* (replace "old" "new")... */
+};
+
+static void make_key(const struct hone_device *device, struct recipe recipe, struct hone_string *key)
+{
+    hone_quote(key, device->reported_name);
+    hone_quote(key, device->version);
+    hone_quote(key, device->driver);
+    hone_quote(key, recipe.options);
+    HONE_EACH (edit, recipe.edits) {
+        hone_quote(key, hone_text_at(edit, 0));
+        hone_quote(key, hone_text_at(edit, 1));
+    }
+    hone_append(key, "\n", 1);
+    hone_append_text(key, recipe.source);
+}
+
+const char *hone_source_of(const struct hone_program *program)
+{
+    return strchr(program->key.bytes, '\n') + 1;
+}
+
+/* Why the program cannot be had, if trying again would not help. */
+static void refuse(struct hone_program *program, cl_int code, const char *reason, const char *detail)
+{
+    struct hone_string log = {0};
+    if (code == CL_OUT_OF_HOST_MEMORY || code == CL_OUT_OF_RESOURCES)
+        return;
+    hone_print(&log, "%s%s", reason, detail);
+    program->log = hone_finish(&log);
+    program->code = code;
+}
+
+/* Builds `created`, which `code` came with. The program gets it, or the compiler's log. */
+static cl_int build(hone_handle *handle, struct hone_program *program, cl_program created, cl_int code,
+                    const char *options)
+{
+    size_t size = 0;
+    if (code == CL_SUCCESS)
+        code = clBuildProgram(created, 1, &handle->device.id, options, NULL, NULL);
+    if (code == CL_SUCCESS) {
+        program->built = created;
+        return code;
+    }
+    if (created)
+        clGetProgramBuildInfo(created, handle->device.id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = calloc(size + 1, 1);
+    if (log && size > 0)
+        clGetProgramBuildInfo(created, handle->device.id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    refuse(program, code, "the driver refuses it\n", log ? log : "");
+    free(log);
+    if (created)
+        clReleaseProgram(created);
+    return code;
+}
+
+static cl_int build_source(hone_handle *handle, struct hone_program *program, struct recipe recipe)
+{
+    cl_uint pieces = 0;
+    cl_int code;
+    while (recipe.source[pieces])
+        pieces++;
+    /* PoCL's compiler would count its warnings on the application's standard error. */
+    struct hone_string options = {0};
+    hone_print(&options, "-w %s", recipe.options);
+    if (!hone_finish(&options))
+        return CL_OUT_OF_HOST_MEMORY;
+    cl_program created =
+        clCreateProgramWithSource(handle->context, pieces, (const char **)recipe.source, NULL, &code);
+    code = build(handle, program, created, code, options.bytes);
+    free(options.bytes);
+    return code;
+}
+
+static cl_int build_binary(hone_handle *handle, struct hone_program *program,
+                           const struct hone_string *binary, const char *options)
+{
+    const unsigned char *bytes = (const unsigned char *)binary->bytes;
+    cl_int code;
+    cl_program created =
+        clCreateProgramWithBinary(handle->context, 1, &handle->device.id, &binary->size, &bytes, NULL, &code);
+    return build(handle, program, created, code, options);
+}
+
+/* A program has a binary for each device of its context, or on PoCL for just the one it was built for. */
+static bool fetch_binary(const hone_handle *handle, cl_program built, struct hone_string *binary)
+{
+    enum { MAX_DEVICES = 64 };
+    cl_device_id devices[MAX_DEVICES] = {0};
+    size_t sizes[MAX_DEVICES], bytes = 0;
+    char *binaries[MAX_DEVICES] = {0};
+    if (clGetProgramInfo(built, CL_PROGRAM_DEVICES, sizeof devices, devices, NULL) != CL_SUCCESS ||
+        clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, &bytes) != CL_SUCCESS)
+        return false;
+    size_t count = bytes / sizeof *sizes, own = 0;
+    while (count > 1 && own < count && devices[own] != handle->device.id)
+        own++;
+    if (own == count || sizes[own] == 0)
+        return false;
+    binaries[own] = hone_extend(binary, sizes[own]);
+    return binaries[own] &&
+           clGetProgramInfo(built, CL_PROGRAM_BINARIES, count * sizeof(char *), binaries, NULL) == CL_SUCCESS;
+}
+
+/* False if `old` is nowhere in the text. */
+static bool replace_all(struct hone_string *text, const char *old, const char *replacement)
+{
+    struct hone_string edited = {0};
+    const char *rest = text->bytes;
+    for (const char *found; *old && (found = strstr(rest, old)); rest = found + strlen(old)) {
+        hone_append(&edited, rest, (size_t)(found - rest));
+        hone_append(&edited, replacement, strlen(replacement));
+    }
+    bool replaced = rest != text->bytes;
+    hone_append(&edited, rest, (size_t)(text->bytes + text->size - rest));
+    free(text->bytes);
+    *text = edited;
+    return replaced;
+}
+
+/* Some instructions can be had only by editing the built program, where that is text. Without an edit it
+ * might well run, and be wrong. */
+static cl_int rebuild_with_edits(hone_handle *handle, struct hone_program *program, struct recipe recipe)
+{
+    struct hone_string binary = {0};
+    const char *missing = NULL;
+    bool fetched = fetch_binary(handle, program->built, &binary);
+    clReleaseProgram(program->built);
+    program->built = NULL;
+    HONE_EACH (edit, recipe.edits)
+        if (!binary.failed &&
+            !(fetched && replace_all(&binary, hone_text_at(edit, 0), hone_text_at(edit, 1))))
+            missing = hone_text_at(edit, 0);
+    cl_int code = binary.failed ? CL_OUT_OF_HOST_MEMORY : CL_INVALID_BINARY;
+    if (missing)
+        refuse(program, code, "the built program lacks the text to edit: ", missing);
+    else if (!binary.failed)
+        code = build_binary(handle, program, &binary, recipe.options);
+    free(binary.bytes);
+    return code;
+}
+
+static bool build_from_cache(hone_handle *handle, struct hone_program *program, struct recipe recipe)
+{
+    struct hone_string binary = {0};
+    if (hone_load_binary(handle, &program->key, &binary))
+        build_binary(handle, program, &binary, recipe.options);
+    free(binary.bytes);
+    free(program->log);
+    program->log = NULL;
+    program->cached = program->built;
+    return program->built;
+}
+
+static cl_int compile(hone_handle *handle, struct hone_program *program, struct recipe recipe)
+{
+    cl_int code = build_source(handle, program, recipe);
+    return code == CL_SUCCESS && recipe.edits ? rebuild_with_edits(handle, program, recipe) : code;
+}
+
+void hone_cache_program(const hone_handle *handle, struct hone_program *program)
+{
+    struct hone_string binary = {0};
+    if (!program->cached && *handle->cache_folder && fetch_binary(handle, program->built, &binary))
+        hone_save_binary(handle, &program->key, &binary);
+    program->cached = true;
+    free(binary.bytes);
+}
+
+hone_status hone_get_program(hone_handle *handle, hone_text source, const struct hone_node *plan,
+                             struct hone_program **program)
+{
+    struct recipe recipe = {source, hone_text_at(hone_field(plan, "options"), 0), hone_field(plan, "edits")};
+    struct hone_string key = {0};
+    make_key(&handle->device, recipe, &key);
+    if (!hone_finish(&key))
+        return hone_out_of_memory(handle);
+    for (*program = handle->programs; *program; *program = (*program)->next) {
+        if (strcmp((*program)->key.bytes, key.bytes) == 0) {
+            (*program)->users++;
+            free(key.bytes);
+            return HONE_OK;
+        }
+    }
+    struct hone_program *made = malloc(sizeof *made);
+    if (!made) {
+        free(key.bytes);
+        return hone_out_of_memory(handle);
+    }
+    *made = (struct hone_program){.key = key, .users = 1, .next = handle->programs};
+    handle->programs = made;
+    cl_int code = build_from_cache(handle, made, recipe) ? CL_SUCCESS : compile(handle, made, recipe);
+    if (made->built || made->log) {
+        *program = made;
+        return HONE_OK;
+    }
+    hone_drop_program(handle, made);
+    return hone_opencl(handle, code, "build a program");
+}
+
+void hone_drop_program(hone_handle *handle, struct hone_program *program)
+{
+    if (!program || --program->users > 0)
+        return;
+    struct hone_program **link = &handle->programs;
+    while (*link != program)
+        link = &(*link)->next;
+    *link = program->next;
+    if (program->built)
+        clReleaseProgram(program->built);
+    free(program->key.bytes);
+    free(program->log);
+    free(program);
+}

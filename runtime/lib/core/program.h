@@ -1,0 +1,34 @@
+/* Built programs, kept in memory for as long as a variant uses them, and on disk between processes. */
+#ifndef HONE_PROGRAM_H
+#define HONE_PROGRAM_H
+
+#include "base/sexpr.h"
+#include "core/handle.h"
+
+struct hone_program {
+    struct hone_string key; /* the device, driver, options, edits and source */
+    cl_program built;
+    char *log; /* in place of `built`, if the source does not compile */
+    cl_int code;
+    bool cached;
+    int users;
+    struct hone_program *next;
+};
+
+/* Finds or builds the program for a source and its plan's options and edits. One that fails to compile is
+ * returned too, so that it is not tried again. */
+hone_status hone_get_program(hone_handle *handle, hone_text source, const struct hone_node *plan,
+                             struct hone_program **program);
+void hone_drop_program(hone_handle *handle, struct hone_program *program);
+
+const char *hone_source_of(const struct hone_program *program);
+
+/* Saves a built program for later processes, unless that has been done. */
+void hone_cache_program(const hone_handle *handle, struct hone_program *program);
+
+/* The disk cache. A miss, a damaged entry and a failure to save are all silent. */
+bool hone_load_binary(const hone_handle *handle, const struct hone_string *key, struct hone_string *binary);
+void hone_save_binary(const hone_handle *handle, const struct hone_string *key,
+                      const struct hone_string *binary);
+
+#endif

@@ -1,0 +1,173 @@
+#include "core/run_plan.h"
+#include "core/problem.h"
+#include "core/scratch.h"
+#include "core/select.h"
+#include "core/variant.h"
+
+enum { MAX_CALL_DEPTH = 48, BEYOND_INT = 1 /* OpenCL's own errors are negative */ };
+
+static cl_int set_argument(cl_kernel kernel, cl_uint index, const struct hone_node *argument,
+                           const hone_value *slots)
+{
+    const struct hone_node *value = argument->first;
+    if (argument->head == HONE_INT || argument->head == HONE_LONG) {
+        cl_long wide = hone_evaluate(value, slots);
+        cl_int narrow = (cl_int)wide;
+        if (argument->head == HONE_LONG)
+            return clSetKernelArg(kernel, index, sizeof wide, &wide);
+        return narrow == wide ? clSetKernelArg(kernel, index, sizeof narrow, &narrow) : BEYOND_INT;
+    }
+    if (argument->head == HONE_LOCAL)
+        return clSetKernelArg(kernel, index, (size_t)hone_evaluate(value, slots), NULL);
+    if (!value || value->kind != HONE_WORD)
+        return CL_INVALID_ARG_VALUE;
+    if (argument->head == HONE_SCALAR)
+        return clSetKernelArg(kernel, index, (size_t)hone_integer_at(argument, 1),
+                              slots[value->integer].pointer);
+    return clSetKernelArg(kernel, index, sizeof(cl_mem), &slots[value->integer].pointer);
+}
+
+static cl_int profile(struct hone_run *run)
+{
+    cl_ulong start = 0, end = 0;
+    cl_int code = clWaitForEvents(1, &run->last);
+    if (code == CL_SUCCESS)
+        code = clGetEventProfilingInfo(run->last, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetEventProfilingInfo(run->last, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+    run->busy_ms += end > start ? 1e-6 * (double)(end - start) : 0;
+    return code;
+}
+
+static cl_int enqueue(struct hone_run *run, cl_kernel kernel, cl_uint dimensions, const size_t *global,
+                      const size_t *local)
+{
+    bool needs_event = run->wants_event || run->out_of_order || run->inspected;
+    cl_event event = NULL;
+    cl_int code = clEnqueueNDRangeKernel(run->queue, kernel, dimensions, NULL, global, local, run->wait_count,
+                                         run->wait_list, needs_event ? &event : NULL);
+    if (code != CL_SUCCESS)
+        return code;
+    if (run->last)
+        clReleaseEvent(run->last);
+    run->last = event;
+    run->wait_count = run->out_of_order;
+    run->wait_list = run->out_of_order ? &run->last : NULL;
+    run->launches++;
+    return CL_SUCCESS;
+}
+
+/* (launch "kernel" (group SIZE...) (groups COUNT...) (arguments ARGUMENT...)) */
+static hone_status launch(struct hone_run *run, const struct hone_node *step, const hone_value *slots)
+{
+    const struct hone_node *group = hone_item(step, 1), *groups = hone_item(step, 2),
+                           *arguments = hone_item(step, 3);
+    size_t global[3], local[3];
+    cl_uint dimensions = 0, index = 0;
+    for (; dimensions < 3 && dimensions < hone_length(group); dimensions++) {
+        int64_t count = hone_evaluate(hone_item(groups, dimensions), slots);
+        if (count <= 0)
+            return HONE_OK;
+        local[dimensions] = (size_t)hone_evaluate(hone_item(group, dimensions), slots);
+        global[dimensions] = local[dimensions] * (size_t)count;
+    }
+    cl_int code = CL_SUCCESS;
+    bool writes = false;
+    HONE_EACH (argument, arguments) {
+        if (code == CL_SUCCESS)
+            code = set_argument(step->memo, index++, argument, slots);
+        writes |= argument->head == HONE_OUTPUT;
+    }
+    if (code == BEYOND_INT)
+        return hone_fail(run->handle, HONE_UNSUPPORTED, "needs sizes, offsets and steps below 2^31");
+    if (code != CL_SUCCESS)
+        return hone_opencl(run->handle, code, "set a kernel's arguments");
+    code = enqueue(run, step->memo, dimensions, global, local);
+    run->writes += code == CL_SUCCESS && writes;
+    if (code == CL_SUCCESS && run->inspected)
+        code = profile(run);
+    return hone_opencl(run->handle, code, "run a kernel");
+}
+
+static hone_status call(struct hone_run *run, struct hone_node *step, const struct hone_problem *callers)
+{
+    struct hone_problem problem;
+    run->too_deep = run->depth == MAX_CALL_DEPTH;
+    if (run->too_deep)
+        return hone_fail(run->handle, HONE_UNSUPPORTED, "needs calls nested more than %d deep",
+                         MAX_CALL_DEPTH);
+    hone_status status =
+        hone_pass_problem(run->handle, callers->mode->family, step, callers->slots, &problem);
+    run->depth++;
+    if (status == HONE_OK)
+        status = hone_run_selected(run, &problem);
+    run->depth--;
+    return status;
+}
+
+static hone_status run_steps(struct hone_run *run, struct hone_node *first, struct hone_problem *problem);
+
+/* (repeat COUNTER COUNT STEP...) */
+static hone_status repeat(struct hone_run *run, const struct hone_node *step, struct hone_problem *problem)
+{
+    const struct hone_node *counter = step->first, *count = hone_item(step, 1);
+    hone_status status = HONE_OK;
+    int64_t rounds = count && counter->kind == HONE_WORD ? hone_evaluate(count, problem->slots) : 0;
+    for (int64_t round = 0; status == HONE_OK && round < rounds; round++) {
+        problem->slots[counter->integer].integer = round;
+        status = run_steps(run, count->next, problem);
+    }
+    return status;
+}
+
+static hone_status run_steps(struct hone_run *run, struct hone_node *first, struct hone_problem *problem)
+{
+    hone_status status = HONE_OK;
+    for (struct hone_node *step = first; step && status == HONE_OK; step = step->next) {
+        if (step->head == HONE_LAUNCH && run->queue)
+            status = launch(run, step, problem->slots);
+        else if (step->head == HONE_CALL)
+            status = call(run, step, problem);
+        else if (step->head == HONE_REPEAT)
+            status = repeat(run, step, problem);
+    }
+    return status;
+}
+
+hone_status hone_run_variant(struct hone_run *run, struct hone_entry *entry, struct hone_problem *problem)
+{
+    hone_status status = hone_ready_variant(run->handle, entry, problem);
+    if (status != HONE_OK)
+        return status;
+    bool has_scratch = entry->scratch && run->queue;
+    if (has_scratch)
+        status = hone_take_scratch(run, entry->scratch, problem->slots);
+    if (status == HONE_OK)
+        status = run_steps(run, hone_item(entry->steps, 0), problem);
+    if (has_scratch)
+        hone_return_scratch(run);
+    return status;
+}
+
+hone_status hone_run_selected(struct hone_run *run, struct hone_problem *problem)
+{
+    if (hone_evaluate(problem->mode->empty, problem->slots))
+        return HONE_OK;
+    struct hone_rank rank = {0};
+    if (!hone_next_row(problem, &rank))
+        return hone_fail(run->handle, HONE_BAD_TABLE, "%s has no fallback",
+                         problem->mode->family->table->kernel);
+    uint64_t writes = run->writes;
+    hone_status status;
+    /* Once an output has been written to, starting again with another variant would give a wrong result.
+     * After runaway recursion, doing so at every level would never end. */
+    do {
+        run->too_deep = false;
+        status = hone_run_variant(run, rank.entry, problem);
+        run->chosen = rank.entry;
+    } while (status != HONE_OK && run->writes == writes && !(run->too_deep && run->depth > 0) &&
+             hone_next_row(problem, &rank));
+    if (status != HONE_OK && run->depth == 0)
+        hone_name_culprit(run->handle, problem->mode->family->table);
+    return status;
+}

@@ -1,0 +1,30 @@
+/* Running plans. A run is one call's chain of commands, however many specs it passes through. */
+#ifndef HONE_RUN_H
+#define HONE_RUN_H
+
+#include "core/loaded_table.h"
+
+struct hone_run {
+    hone_handle *handle;
+    cl_command_queue queue; /* NULL to build what would be needed, and enqueue nothing */
+    bool out_of_order, wants_event;
+    bool inspected; /* scratch is poisoned, and each launch is waited for and profiled */
+
+    /* What the next command waits for: at first the caller's events. */
+    cl_uint wait_count;
+    const cl_event *wait_list;
+    cl_event last; /* the run's own reference, where one was needed */
+
+    uint64_t serial, launches, writes;
+    int depth, holding_scratch;
+    bool too_deep;             /* the variant under way has run into the limit of depth */
+    double busy_ms;            /* of an inspected run */
+    struct hone_entry *chosen; /* by the outermost selection */
+};
+
+/* Runs the first variant that applies, builds and launches. */
+hone_status hone_run_selected(struct hone_run *run, struct hone_problem *problem);
+
+hone_status hone_run_variant(struct hone_run *run, struct hone_entry *entry, struct hone_problem *problem);
+
+#endif

@@ -1,0 +1,125 @@
+#include "core/variant.h"
+#include "core/program.h"
+
+static hone_status read_plan(hone_handle *handle, struct hone_entry *entry)
+{
+    const struct hone_node *names = entry->mode->family->names;
+    struct hone_node *plan;
+    hone_status status = hone_parse_text(entry->row->plan, &plan);
+    const struct hone_node *locals = hone_field(plan, "locals");
+    if (status == HONE_OK &&
+        (hone_length(names) + hone_length(locals) > HONE_MAX_SLOTS || !hone_bind(plan, names, locals)))
+        status = HONE_BAD_TABLE;
+    if (status != HONE_OK) {
+        hone_free_tree(plan);
+        return hone_fail(handle, status, "cannot read a plan: %s", hone_status_text(status));
+    }
+    entry->plan = plan;
+    entry->needs = hone_field(plan, "needs");
+    entry->scratch = hone_field(plan, "scratch");
+    return HONE_OK;
+}
+
+hone_status hone_variant_applies(hone_handle *handle, struct hone_entry *entry,
+                                 const struct hone_problem *problem)
+{
+    hone_status status = entry->plan ? HONE_OK : read_plan(handle, entry);
+    if (status != HONE_OK)
+        return status;
+    const struct hone_node *extensions = entry->program ? NULL : hone_field(entry->plan, "extensions");
+    HONE_EACH (extension, extensions)
+        if (!hone_has_extension(&handle->device, extension->text))
+            return hone_fail(handle, HONE_UNSUPPORTED, "needs %s, which the device lacks", extension->text);
+    HONE_EACH (need, entry->needs)
+        if (!hone_evaluate(hone_item(need, 1), problem->slots))
+            return hone_fail(handle, HONE_UNSUPPORTED, "needs %s", hone_text_at(need, 0));
+    return HONE_OK;
+}
+
+/* Some drivers abort, rather than refuse, when a kernel has too much local memory. */
+static hone_status create_kernel(hone_handle *handle, cl_program built, struct hone_node *launch)
+{
+    cl_int code;
+    cl_ulong local_bytes = 0;
+    cl_uint passed = (cl_uint)hone_length(hone_item(launch, 3)), takes = passed;
+    cl_kernel kernel = clCreateKernel(built, hone_text_at(launch, 0), &code);
+    if (code == CL_INVALID_KERNEL_NAME)
+        return hone_fail(handle, HONE_BUILD_FAILED, "has no kernel called %s in its source",
+                         hone_text_at(launch, 0));
+    if (code == CL_SUCCESS)
+        code = clGetKernelWorkGroupInfo(kernel, handle->device.id, CL_KERNEL_LOCAL_MEM_SIZE,
+                                        sizeof local_bytes, &local_bytes, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof takes, &takes, NULL);
+    if (code == CL_SUCCESS && takes == passed &&
+        local_bytes <= (cl_ulong)handle->device.facts[HONE_LOCAL_BYTES].integer) {
+        launch->memo = kernel;
+        return HONE_OK;
+    }
+    if (kernel)
+        clReleaseKernel(kernel);
+    if (code != CL_SUCCESS)
+        return hone_opencl(handle, code, "create a kernel");
+    if (takes != passed)
+        return hone_fail(handle, HONE_BUILD_FAILED,
+                         "the kernel %s takes %u arguments, but the plan passes %u", hone_text_at(launch, 0),
+                         takes, passed);
+    return hone_fail(handle, HONE_UNSUPPORTED, "needs %llu bytes of local memory",
+                     (unsigned long long)local_bytes);
+}
+
+static hone_status create_kernels(hone_handle *handle, cl_program built, const struct hone_node *steps)
+{
+    hone_status status = HONE_OK;
+    HONE_EACH (step, steps) {
+        if (status == HONE_OK && step->head == HONE_LAUNCH && !step->memo)
+            status = create_kernel(handle, built, step);
+        if (status == HONE_OK && step->head == HONE_REPEAT)
+            status = create_kernels(handle, built, step);
+    }
+    return status;
+}
+
+hone_status hone_ready_variant(hone_handle *handle, struct hone_entry *entry,
+                               const struct hone_problem *problem)
+{
+    hone_status status = hone_variant_applies(handle, entry, problem);
+    if (status != HONE_OK || entry->steps)
+        return status;
+    if (!entry->program)
+        status = hone_get_program(handle, entry->row->source, entry->plan, &entry->program);
+    if (status != HONE_OK)
+        return status;
+    if (!entry->program->built) {
+        hone_fail(handle, HONE_BUILD_FAILED, "does not build: %s", entry->program->log);
+        handle->failure.error.opencl = entry->program->code;
+        return HONE_BUILD_FAILED;
+    }
+    /* A search's many losers would push useful programs out of the cache. */
+    if (entry->row->role != HONE_CANDIDATE)
+        hone_cache_program(handle, entry->program);
+    struct hone_node *steps = hone_field(entry->plan, "steps");
+    status = create_kernels(handle, entry->program->built, steps);
+    if (status == HONE_OK)
+        entry->steps = steps;
+    return status;
+}
+
+static void release_kernels(const struct hone_node *steps)
+{
+    HONE_EACH (step, steps) {
+        if (step->head == HONE_LAUNCH && step->memo)
+            clReleaseKernel(step->memo);
+        if (step->head == HONE_REPEAT)
+            release_kernels(step);
+    }
+}
+
+void hone_release_variant(hone_handle *handle, struct hone_entry *entry)
+{
+    release_kernels(hone_field(entry->plan, "steps"));
+    hone_drop_program(handle, entry->program);
+    hone_free_tree(entry->plan);
+    entry->plan = entry->needs = entry->scratch = entry->steps = NULL;
+    entry->program = NULL;
+}

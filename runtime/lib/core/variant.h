@@ -1,0 +1,17 @@
+/* A row's variant: whether it applies, and making it ready to run. */
+#ifndef HONE_VARIANT_H
+#define HONE_VARIANT_H
+
+#include "core/loaded_table.h"
+
+/* Whether the device and the problem have what the variant needs; HONE_UNSUPPORTED if not. */
+hone_status hone_variant_applies(hone_handle *handle, struct hone_entry *entry,
+                                 const struct hone_problem *problem);
+
+/* The same, and then builds its program and kernels if that is still to do. */
+hone_status hone_ready_variant(hone_handle *handle, struct hone_entry *entry,
+                               const struct hone_problem *problem);
+
+void hone_release_variant(hone_handle *handle, struct hone_entry *entry);
+
+#endif

@@ -1,0 +1,33 @@
+/* Timing whole calls on a trial, by the host's clock. */
+#ifndef HONE_TIMING_H
+#define HONE_TIMING_H
+
+#include "measure/trial.h"
+
+enum { HONE_MAX_SAMPLES = 15 };
+
+struct hone_samples {
+    int count;
+    double ms[HONE_MAX_SAMPLES];
+};
+
+double hone_median(const struct hone_samples *samples);
+
+/* Has timed calls take turns among enough copies of the buffers to overflow the device's cache. */
+hone_status hone_keep_cold(struct hone_trial *trial);
+
+/* Whether the checked run was so slow, next to the best time so far (0 if none), that it is time enough. */
+bool hone_is_hopeless(const struct hone_verdict *verdict, double best_ms);
+
+/* Takes a few samples, and fewer of a clear loser. */
+hone_status hone_time_variant(struct hone_trial *trial, struct hone_entry *entry, double best_ms,
+                              struct hone_samples *samples);
+
+/* Times the entries in turn, round after round, so that drift affects all alike. A NULL one is selection. */
+hone_status hone_race(struct hone_trial *trial, struct hone_entry *const *entries, int count,
+                      struct hone_samples *samples);
+
+/* Whether a challenger won such a race by more than the noise. */
+bool hone_beats(const struct hone_samples *challenger, const struct hone_samples *incumbent);
+
+#endif

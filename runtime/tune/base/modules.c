@@ -1,0 +1,8 @@
+#include "runtime/tune/base/modules.h"
+
+static const luaL_Reg modules[] = {
+    {"native.gaussian", luaopen_native_gaussian}, {"native.library", luaopen_native_library},
+    {"native.sqlite", luaopen_native_sqlite},     {"native.system", luaopen_native_system},
+    {"native.workshop", luaopen_native_workshop}, {NULL, NULL}};
+
+const struct host_program tuner = {.files = tuner_files, .modules = modules};

@@ -1,0 +1,125 @@
+-- Puts another tool's file in the store. Ids come from the file's content, so a second import finds it there.
+local files = require "gen.base.files"
+local formats = require "runtime.tune.formats.detect"
+local json = require "native.json"
+local mistake = require "gen.base.errors"
+local offers = require "runtime.tune.store.imported_rows"
+local stores = require "runtime.tune.store.store"
+local tables = require "gen.base.collections"
+
+local intake = {}
+
+---The same whatever the line ends.
+---@param paths string[]
+---@return string
+local function hash_files(paths)
+  local hash = files.hash("")
+  for _, path in ipairs(paths) do
+    local file <close> = files.open_text(path)
+    for chunk in file:lines(1 << 20) do
+      hash = files.hash(chunk:find("\r", 1, true) and chunk:gsub("\r", "") or chunk, hash)
+    end
+  end
+  return hash
+end
+
+---@param given string?
+---@param otherwise string?
+---@return string
+local function stated(given, otherwise)
+  return given ~= "" and given or otherwise or ""
+end
+
+---@param about About
+---@param labels About for what the file does not say
+---@return table columns
+local function experiment_of(about, labels)
+  local device, objectives = tables.merge({ type = "", vendor = "", architecture = "" }, about.device), about.objectives
+  device.name = stated(device.name, labels.device and labels.device.name)
+  return tables.merge(stores.identity_columns(device), {
+    kernel = stated(about.kernel, labels.kernel), precision = stated(about.precision, labels.precision),
+    driver = about.driver or "", started = about.started or "", platform = stores.object(about.platform),
+    sizes = stores.object(about.sizes), modes = stores.object(about.modes), settings = stores.object(about.settings),
+    objectives = json.encode(objectives and objectives[1] and objectives or { "time_ms" }),
+  })
+end
+
+---Of two times for a configuration, the shorter stays.
+---@param store Store
+---@param experiment string
+---@param record Record
+local function add_point(store, experiment, record)
+  local encoded, parameters = pcall(stores.object, record.values)
+  if not encoded then mistake.fail("%s: this is not UTF-8 text; save it as UTF-8", record.where) end
+  local timings, figures = record.timings, record.figures
+  store:run([[
+    INSERT INTO points (id, experiment, parameters, source_hash, status, message, time_ms, timings_ms, figures)
+    VALUES (:id, :experiment, :parameters, '', :status, :message, :ms, :timings, :figures)
+    ON CONFLICT DO UPDATE SET (status, message, time_ms, timings_ms, figures) =
+      (:status, :message, :ms, :timings, :figures)
+    WHERE :ms < ifnull(time_ms, 9e999)]], {
+    id = files.hash(experiment .. parameters), experiment = experiment, parameters = parameters,
+    status = record.ms and "ok" or record.status or "failed", message = record.message, ms = record.ms,
+    timings = timings and "[" .. table.concat(timings, ", ") .. "]" or "[]",
+    figures = figures and next(figures) and json.encode(figures) or "{}",
+  })
+end
+
+---An experiment whose file has several names, or was tagged in several ways, comes out the same in any order.
+---@param store Store
+---@param experiment table
+local function add_experiment(store, experiment)
+  store:run([[
+    INSERT INTO experiments (id, started, hone_version, origin, tags, device_type, vendor, architecture, device, driver,
+      platform, kernel, precision, modes, sizes, spec_hash, strategy, settings, objectives)
+    VALUES (:id, :started, '', :origin, '[]', :device_type, :vendor, :architecture, :device, :driver,
+      :platform, :kernel, :precision, :modes, :sizes, '', '', :settings, :objectives)
+    ON CONFLICT DO UPDATE SET origin = max(origin, :origin);
+    UPDATE experiments SET tags = (SELECT json_group_array(value) FROM (
+      SELECT value FROM json_each(tags) UNION SELECT value FROM json_each(:tags) ORDER BY value)) WHERE id = :id]],
+    experiment)
+end
+
+---@param store Store
+---@param experiment table
+local function offer_the_best(store, experiment)
+  local best = store:run([[
+    SELECT parameters, time_ms FROM points WHERE experiment = :id AND time_ms NOTNULL
+    ORDER BY time_ms, parameters LIMIT 1]], experiment)[1]
+  if best then offers.add(store, stores.row_of(tables.merge(experiment, best))) end
+end
+
+---@param store Store
+---@param path string
+---@param labels About
+function intake.import(store, path, labels)
+  local reader, experiments, count, rows = formats.open(path), {}, 0, 0
+  local name = path:match("([^/]*)/*$")
+  name = utf8.len(name) and name or name:gsub("[\128-\255]", "?")
+  local origin, content = reader.tool .. ": " .. name, hash_files(reader.paths)
+  labels = tables.merge({ kernel = files.stem(name) }, labels)
+  local function open_experiment(about)
+    local experiment = experiment_of(about, labels)
+    count = count + 1
+    experiment.id = files.hash(json.encode(experiment) .. count, content)
+    experiment.origin = origin
+    experiment.tags = json.encode(tables.append(tables.merge(about.tags), labels.tags or {}))
+    add_experiment(store, experiment)
+    experiments[about] = experiment
+    return experiment
+  end
+  collectgarbage("generational") -- each record is garbage by the next
+  store:atomically(function()
+    reader.read {
+      point = function(about, record) add_point(store, (experiments[about] or open_experiment(about)).id, record) end,
+      row = function(row)
+        rows = rows + 1
+        offers.add(store, tables.merge({ origin = origin }, row))
+      end,
+    }
+    if count + rows == 0 then mistake.fail("%s: there are no results in it", path) end
+    for _, experiment in pairs(experiments) do offer_the_best(store, experiment) end
+  end)
+end
+
+return intake

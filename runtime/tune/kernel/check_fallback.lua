@@ -1,0 +1,221 @@
+-- Checks the fallback's output against the spec's reference or residual: whole where that is quick, and
+-- otherwise at the edges and at seeded samples.
+local data = require "gen.emit.test_data"
+local expression = require "gen.plan.expression"
+local judges = require "gen.spec.reference"
+local leash = require "native.leash"
+local library = require "native.library"
+local mistake = require "gen.base.errors"
+local sandbox = require "gen.base.sandbox"
+local tables = require "gen.base.collections"
+
+local reference = {}
+
+local TERM_BUDGET, MOST_WHOLE, MOST_SAMPLES, PAGE = 100000, 20000, 256, 256
+local SECONDS_FOR_TERM = 2e-5
+
+---@alias Fetch fun(argument: integer, first: integer, count: integer, step: integer): string[] encoded elements
+
+---Turns the spec's indices into the element's number. Vectors and arrays have no second index.
+---@param buffer Argument
+---@param s table
+---@param at fun(number: integer, i: integer, j: integer): any
+---@return function
+local function indexed(buffer, s, at)
+  local rows, columns, batches = buffer:shape(s)
+  local is_matrix = buffer.kind == "matrix"
+  if not is_matrix then rows, columns = rows * columns, 1 end
+  return function(i, j, batch)
+    if not is_matrix then j, batch = 0, j end
+    batch = batches > 1 and batch or 0
+    if not (i and j and i >= 0 and i < rows and j >= 0 and j < columns and batch >= 0 and batch < batches) then
+      mistake.raise("%s has no element (%s%s); indices start at 0",
+        buffer.name, i, is_matrix and ", " .. tostring(j) or "")
+    end
+    return at(i + rows * (j + columns * batch), i, j)
+  end
+end
+
+---@param buffer Argument
+---@param element Element
+---@param bytes string all its elements
+---@param s table
+---@return function
+local function stored(buffer, element, bytes, s)
+  return indexed(buffer, s, function(number) return element:decode(bytes, number * element.bytes + 1) end)
+end
+
+---A buffer's contents before the call, worked out as the worker made them.
+---@param buffer Argument
+---@param position integer among the arguments, from 0
+---@param element Element
+---@param palettes Palette[]
+---@param s table
+---@return function
+local function initial(buffer, position, element, palettes, s)
+  -- What must not be read is zero here, so that a reference may multiply it by zero.
+  local blank = element:decode((#palettes == 1 and "\0" or "\255"):rep(element.bytes), 1)
+  local decoded, pick = {}, library.pick
+  for region, palette in ipairs(palettes) do
+    decoded[region] = {}
+    for place = 0, 255 do
+      decoded[region][place] = palette.bytes == "" and blank or element:decode(palette.bytes, place * element.bytes + 1)
+    end
+  end
+  local only = not palettes[1].where and decoded[1]
+  return indexed(buffer, s, only and function(number) return only[pick(position, number)] end or function(number, i, j)
+    for region, palette in ipairs(palettes) do
+      if not palette.where or expression.of(palette.where(s, i, j)) ~= 0 then
+        return decoded[region][pick(position, number)]
+      end
+    end
+    return blank
+  end)
+end
+
+---@param buffer Argument
+---@param position integer
+---@param element Element
+---@param read Fetch
+---@param s table
+---@return function
+local function final(buffer, position, element, read, s)
+  local known, previous, rows = {}, -1, buffer:shape(s)
+  return indexed(buffer, s, function(number)
+    if not known[number] then
+      -- A page follows the walk: along a row, or else down a column.
+      local step = number - previous == rows and number - previous or 1
+      local first = step == 1 and number - number % PAGE or number
+      for place, bytes in ipairs(read(position, first, PAGE, step)) do known[first + (place - 1) * step] = bytes end
+    end
+    previous = number
+    return element:decode(known[number], 1)
+  end)
+end
+
+---The elements to check: how many, and a function that gives the indices of each as the spec's functions take them.
+---@param buffer Argument
+---@param s table
+---@param terms number? none if every element is to be checked, at any cost
+---@return integer count
+---@return fun(place: integer): integer, integer, integer
+local function places(buffer, s, terms)
+  local rows, columns, batches = buffer:shape(s)
+  local extents = buffer.kind == "matrix" and { rows, columns, batches } or { rows * columns, batches, 1 }
+  local total, affordable, random = rows * columns * batches, TERM_BUDGET // math.max(terms or 1, 1), data.random(1)
+  if not terms or total <= math.min(affordable, MOST_WHOLE) then
+    return total, function(place)
+      local number = place - 1
+      return number % extents[1], number // extents[1] % extents[2], number // extents[1] // extents[2]
+    end
+  end
+  -- Along each axis: the first, the last, or anywhere. Samples from the 27th on are anywhere along all.
+  local function along(axis, way)
+    return way == 0 and 0 or way == 1 and extents[axis] - 1 or random(0, extents[axis] - 1)
+  end
+  local found, seen = {}, {}
+  for sample = 0, math.max(math.min(affordable, MOST_SAMPLES), 27) - 1 do
+    local ways = math.min(sample, 26)
+    local i, j, k = along(1, ways % 3), along(2, ways // 3 % 3), along(3, ways // 9)
+    local number = i + extents[1] * (j + extents[2] * k)
+    if not seen[number] then found[#found + 1], seen[number] = { i, j, k }, true end
+  end
+  return #found, function(place) return found[place][1], found[place][2], found[place][3] end
+end
+
+---@param element Element
+---@param x any
+---@return boolean
+local function is_whole(element, x)
+  return element.word.kind ~= "float" or #tables.filter({ element.host.split(x) }, function(part)
+    return part % 1 ~= 0 or math.abs(part) >= 1 << 24
+  end) == 0
+end
+
+---@param buffer Argument
+---@param element Element
+---@param count integer
+---@param indices fun(place: integer): integer, integer, integer
+---@param sides fun(i: integer, j: integer, k: integer): any, any what is there, and what should be
+---@param made Data
+---@param exact boolean
+---@return string? disagreement
+local function compare(buffer, element, count, indices, sides, made, exact)
+  local worst, largest, report = 0, made.floor, nil
+  for place = 1, count do
+    local got, wanted = sides(indices(place))
+    if got == nil or wanted == nil then mistake.raise("this function must return a number") end
+    local size = element:magnitude(wanted)
+    local left_poisoned = size == math.huge and buffer.regions and element:magnitude(got) == math.huge
+    local distance = left_poisoned and 0 or element:magnitude(got - wanted)
+    if size < math.huge then largest, exact = math.max(largest, size), exact and is_whole(element, wanted) end
+    if distance > worst then worst, report = distance, { at = { indices(place) }, got = got, wanted = wanted } end
+  end
+  if not report or not exact and worst <= made.tolerance * largest then return nil end
+  local function show(x)
+    return table.concat(tables.map({ element.host.split(x) }, function(part) return ("%.9g"):format(part) end), ", ")
+  end
+  local where = table.concat(report.at, ", ", 1, (buffer.kind == "matrix" and 2 or 1) + (buffer.batches and 1 or 0))
+  return ("at %s(%s) it gives %s where %s is expected"):format(buffer.name, where, show(report.got),
+    show(report.wanted))
+end
+
+---@param problem Problem
+---@param output Argument
+---@param before table the sizes, modes and arguments
+---@param result function
+---@param s table
+---@return fun(i: integer, j: integer, k: integer): any, any sides
+---@return string where the reference is
+local function judgement(problem, output, before, result, s)
+  local spec = problem.spec
+  local element, direct = output:element(spec.precision), judges.of(spec, output, "reference")
+  if type(direct) == "table" then
+    local expected = stored(output, element, output:bytes_from(direct, spec.precision, s), s)
+    return function(...) return result(...), expected(...) end, direct.where
+  end
+  local a = sandbox.strict(tables.merge(before, { result = not direct and result or nil }), "size, mode or argument")
+  local judge = direct or judges.of(spec, output, "residual") --[[@as function]]
+  return function(i, j, k)
+    if not direct then return judge(a, i, j, k) end
+    local wanted = direct(a, i, j, k)
+    return result(i, j, k), wanted and element:decode(element:encode(wanted), 1)
+  end, mistake.definition(judge)
+end
+
+---Fails, at the reference's line, if the fallback is wrong.
+---@param problem Problem
+---@param conditions Conditions
+---@param made Data
+---@param read Fetch
+function reference.check(problem, conditions, made, read)
+  local spec, s = problem.spec, data.problem(problem.spec, problem.sizes, problem.modes, conditions.zero)
+  local before = tables.merge(problem.sizes, problem.modes)
+  for index, each in ipairs(spec.arguments) do
+    local element = each:element(spec.precision)
+    before[each.name] = each.kind == "scalar" and element:decode(made.scalars[each.name], 1)
+      or made.contents[each.name] and stored(each, element, made.contents[each.name], s)
+      or initial(each, index - 1, element, made.palettes[each.name], s)
+  end
+  local terms = problem:evaluate("terms") or 1
+  local function renewed(...) -- the leash, for each element and after each wait for the worker
+    leash.step(terms * SECONDS_FOR_TERM)
+    return ...
+  end
+  for index, output in ipairs(spec.arguments) do
+    if output.access ~= "in" then
+      local element, direct = output:element(spec.precision), judges.of(spec, output, "reference")
+      local result = final(output, index - 1, element, function(...) return renewed(read(...)) end, s)
+      local sides, where = judgement(problem, output, before, result, s)
+      local count, indices = places(output, s, type(direct) ~= "table" and terms or nil)
+      local exact = direct and not conditions.reals and not spec.tolerance
+      local wrong = mistake.protect(where, tostring(problem), compare,
+        output, element, count, indices, function(...) return sides(renewed(...)) end, made, exact)
+      if wrong then
+        mistake.fail("%s: the fallback disagrees with this reference: %s\n  in %s", where, wrong, problem)
+      end
+    end
+  end
+end
+
+return reference

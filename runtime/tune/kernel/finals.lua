@@ -1,0 +1,142 @@
+-- Choosing a winner: the incumbent stays unless a finalist beats it by more than the noise, in a race of their
+-- own, and then passes every probe. These functions run within a worker's job.
+local rigs = require "runtime.tune.kernel.runner"
+local tables = require "gen.base.collections"
+
+local contest = {}
+
+local FINALISTS = 4
+local HOPELESS = 8 -- times the best, which is far more than noise explains
+
+---What selection returns now, measured.
+---@param worker Worker
+---@param experiment Experiment
+---@return Point
+function contest.incumbent(worker, experiment)
+  experiment.rig:establish(worker, experiment.trial)
+  local variant = experiment.rig:selected(worker, experiment.problem)
+  return experiment:recall(variant) or experiment:measure(worker, variant)
+end
+
+---@param experiment Experiment
+---@param point Point
+---@param failure { status: string, message: string?, error: number? }
+local function disqualify(experiment, point, failure)
+  point.status, point.message, point.error, point.ms = failure.status, failure.message, failure.error, nil
+  experiment:save(point)
+end
+
+---@param worker Worker
+---@param experiment Experiment
+---@param point Point
+---@return boolean
+local function passes_probes(worker, experiment, point)
+  local failure = experiment.rig:probe(worker, experiment.problem, experiment:expand(point.values))
+  if failure then disqualify(experiment, point, failure) end
+  return not failure
+end
+
+---@class Outcome
+---@field problem Problem
+---@field winner Point?
+---@field before_ms number? the incumbent's time, unless it failed
+---@field after_ms number?
+---@field replaced boolean?
+---@field challenger_ms number? the fastest challenger's time, in the same race if it was a finalist, won or lost
+
+---@class Standing
+---@field point Point
+---@field racer Racer
+
+---Races the finalists, and adds the timings to their points.
+---@param worker Worker
+---@param experiment Experiment
+---@param finalists Point[]
+---@param incumbent Point? if selection can run
+---@return Standing[]? standings the incumbent's first
+---@return string? failure
+local function race(worker, experiment, finalists, incumbent)
+  local candidates = tables.map(finalists, function(point) return experiment:expand(point.values) end)
+  local racers, failure = experiment.rig:race(worker, experiment.trial, candidates, incumbent ~= nil)
+  if not racers then return nil, failure end
+  return tables.map(tables.append({ incumbent }, finalists), function(point, index)
+    if point.ms then
+      point.ms = rigs.median(tables.append(point.timings, racers[index].timings))
+      experiment:save(point)
+    end
+    return { point = point, racer = racers[index] }
+  end)
+end
+
+---@param experiment Experiment
+---@param incumbent Point
+---@return Point[] the fastest first
+local function challengers(experiment, incumbent)
+  local timed = tables.filter(experiment.points, function(point) return point.ms and point ~= incumbent end)
+  table.sort(timed, function(a, b) return a.ms < b.ms or a.ms == b.ms and a.id < b.id end)
+  return timed
+end
+
+---@param ranked Point[] the challengers
+---@param incumbent Point
+---@param count integer
+---@return Point[]
+local function shortlist(ranked, incumbent, count)
+  local fastest = { table.unpack(ranked, 1, math.min(count, #ranked)) }
+  return tables.filter(fastest, function(point)
+    return point.ms <= HOPELESS * math.min(ranked[1].ms, incumbent.ms or math.huge)
+  end)
+end
+
+---The outcome of a race, unless those that should have won it fail their probes.
+---@param worker Worker
+---@param experiment Experiment
+---@param standings Standing[] of the finalists
+---@param defender Standing? the incumbent's
+---@return Outcome?
+local function judge(worker, experiment, standings, defender)
+  table.sort(standings, function(a, b) return a.racer.ms < b.racer.ms end)
+  local before_ms, challenger_ms = defender and defender.racer.ms, standings[1] and standings[1].racer.ms
+  local held = {
+    problem = experiment.problem, before_ms = before_ms, after_ms = before_ms, challenger_ms = challenger_ms,
+  }
+  local winners = tables.filter(standings, function(standing) return standing.racer.wins or not defender end)
+  for _, standing in ipairs(winners) do
+    if passes_probes(worker, experiment, standing.point) then
+      return tables.merge(held, { winner = standing.point, after_ms = standing.racer.ms, replaced = true })
+    end
+  end
+  if #winners > 0 or not defender then return nil end
+  if not defender.point.ms then return held end
+  return passes_probes(worker, experiment, defender.point) and tables.merge(held, { winner = defender.point }) or nil
+end
+
+---Each round either ends the contest, or disqualifies a point, or narrows the race to find whom to disqualify.
+---@param worker Worker
+---@param experiment Experiment
+---@param incumbent Point
+---@return Outcome
+function contest.decide(worker, experiment, incumbent)
+  local count = FINALISTS
+  while true do
+    -- Past a variant that will not launch, selection goes on to the next row, which is then the one to beat.
+    local defender = (incumbent.status == "ok" or incumbent.status == "failed") and incumbent or nil
+    local ranked = challengers(experiment, incumbent)
+    local finalists = shortlist(ranked, incumbent, count)
+    if #finalists == 0 and not defender then return { problem = experiment.problem } end
+    local standings, failure = race(worker, experiment, finalists, defender)
+    if standings then
+      local outcome = judge(worker, experiment, standings, defender and table.remove(standings, 1))
+      if outcome then return tables.merge({ challenger_ms = ranked[1] and ranked[1].ms }, outcome) end
+    elseif #finalists > 1 then
+      count = 1
+    else
+      local incumbent_at_fault = defender and (#finalists == 0 or not race(worker, experiment, {}, defender))
+      disqualify(experiment, incumbent_at_fault and incumbent or finalists[1], {
+        status = "crashed", message = failure,
+      })
+    end
+  end
+end
+
+return contest

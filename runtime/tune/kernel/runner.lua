@@ -1,0 +1,338 @@
+-- A rig runs one spec's variants on one device. It brings any worker, even one just restarted, to the state
+-- that a request needs. Its methods take a worker, and run within that worker's job.
+local bundle = require "runtime.tune.store.bundle"
+local catalogue = require "gen.emit.table_entries"
+local data = require "gen.emit.test_data"
+local db = require "gen.emit.db_rows"
+local devices = require "runtime.tune.workers.devices"
+local emit = require "gen.emit.c_unit"
+local files = require "gen.base.files"
+local forms = require "gen.spec.form"
+local interface = require "gen.emit.interface"
+local judges = require "gen.spec.reference"
+local mistake = require "gen.base.errors"
+local plan = require "gen.plan.plan"
+local reference = require "runtime.tune.kernel.check_fallback"
+local sandbox = require "gen.base.sandbox"
+local stores = require "runtime.tune.store.store"
+local tables = require "gen.base.collections"
+local tree = require "gen.base.sexpr"
+local variants = require "gen.emit.variant"
+
+local rig = {}
+
+local BUILD_SECONDS, LEAST_RUN_SECONDS, FALLBACK_SECONDS = 60, 10, 600
+local MAIN_SLOT, PROBE_SLOT = 0, 1
+
+---@class Trial
+---@field problem Problem
+---@field conditions Conditions
+---@field slot integer a worker holds one trial in each
+---@field data Data
+---@field checked table<string, true|table> by digest of the fallback's output; see `Rig:vouch`
+---@field fallback_ms number?
+
+---@class Rig
+---@field spec Spec
+---@field device Device
+---@field time_limit number? the user's, for each build and each run
+---@field use_cache boolean?
+---@field unverified boolean? whether outputs go unchecked
+---@field tables string[] requests
+---@field trials table<string, Trial>
+local Rig = {}
+Rig.__index = Rig
+
+---A worker elsewhere cannot read this host's bundles, so it gets their rows among the built-in ones.
+---@param spec Spec
+---@param shipped Row[]
+---@return Row[]
+local function with_users_rows(spec, shipped)
+  local rows = bundle.rows_of(stores.exists() and stores.open():rows() or {}, spec)
+  return db.merge(shipped, tables.filter(rows, function(row) return catalogue.from_row(spec, row) end))
+end
+
+---@param spec Spec
+---@param device Device
+---@param options { time_limit: number?, use_cache: boolean?, unverified: boolean? }
+---@return Rig
+function rig.new(spec, device, options)
+  if options.unverified and spec.source.shipped then mistake.usage("--no-verify is only for kernels of your own") end
+  local all = emit.with_callees({ spec })
+  local requests = tables.map(all, function(each)
+    local rows = db.shipped_for(device.identity)
+    if device.launcher then rows = with_users_rows(each, rows) end
+    local request = bundle.tree(each, catalogue.entries(each, rows), interface.write(each, {}))
+    local places = tables.map(tables.keys(each.callees), function(name)
+      return tables.index_of(all, each.callees[name]) - 1
+    end)
+    return tree.write(tables.append(request, { tree.list("callees", places) }))
+  end)
+  return setmetatable(tables.merge(options, { spec = spec, device = device, tables = requests, trials = {} }), Rig)
+end
+
+---@param trial Trial?
+---@param runs integer? how many calls a request may make
+---@return Limits
+function Rig:limits(trial, runs)
+  local usual = LEAST_RUN_SECONDS + (trial and trial.fallback_ms or 0) / 100
+  return { build = math.max(self.time_limit or 0, BUILD_SECONDS), run = (self.time_limit or usual) * (runs or 1) }
+end
+
+---@param worker Worker
+function Rig:attach(worker)
+  if worker.state.rig == self then return end
+  worker:demand({ "open", worker.seat.index, self.use_cache or false, not self.device.launcher }, self:limits())
+  for _, request in ipairs(self.tables) do worker:demand(request, self:limits()) end
+  worker.state = { rig = self }
+end
+
+---@param problem Problem
+---@param conditions Conditions
+---@param slot integer
+---@return Trial
+function Rig:trial(problem, conditions, slot)
+  if not self.unverified then judges.demand(self.spec) end
+  local key = problem:text() .. " " .. tables.assignments(conditions)
+  self.trials[key] = self.trials[key] or {
+    problem = problem, conditions = conditions, slot = slot, checked = {},
+    data = data.make(self.spec, problem.sizes, problem.modes, plan.symbolic_problem(self.spec, problem.modes),
+      tables.merge(conditions, { unverified = self.unverified })),
+  }
+  return self.trials[key]
+end
+
+---The trial that a problem is timed on. What moves data and computes little must not find it in the cache.
+---@param problem Problem
+---@return Trial
+function Rig:timing_trial(problem)
+  return self:trial(problem, { cold = self.spec.elements ~= nil and not self.spec.flops }, MAIN_SLOT)
+end
+
+---A trial that only checks.
+---@param problem Problem
+---@return Trial
+function Rig:plain_trial(problem)
+  return self:trial(problem, {}, PROBE_SLOT)
+end
+
+---@param trial Trial
+---@param reply Reply
+function Rig:blame_fallback(trial, reply)
+  local spec, problem = self.spec, trial.problem
+  if reply.text:find("try a smaller problem", 1, true) then mistake.fail("%s: %s", problem, reply.text) end
+  local fallback = variants.expand(spec, problem.modes, variants.fallback_values(spec, problem.modes))
+  local traced, first = variants.trace_log(fallback, reply.text), spec.forms[1]
+  local where = traced:match("([^%s:]+:%d+): ") or sandbox.locate(first.source, first.plain and "source" or "template")
+  mistake.fail("%s: the fallback must run every legal problem, but: %s\n  in %s %s",
+    where, traced:gsub("%s+$", ""), problem, fallback.parameters)
+end
+
+---Runs the reference kernel on the same data, and compares the whole of its output with the fallback's.
+---@param worker Worker
+---@param trial Trial
+---@param limits Limits
+function Rig:check_by_kernel(worker, trial, limits)
+  local variant = variants.reference(self.spec, trial.problem.modes)
+  local reply = worker:ask({ "measure", trial.slot, false, 0, self:batch { variant } }, limits)
+  if reply.status == "ok" then return end
+  local traced = variants.trace_log(variant, reply.text):gsub("%s+$", "")
+  local disagrees = reply.status == "wrong" and reply.strayed[1] == 0
+  mistake.fail("%s: %s: %s\n  in %s",
+    traced:match("([^%s:]+:%d+): ") or mistake.definition(self.spec.reference_form.launch),
+    disagrees and "the fallback disagrees with this reference" or "the reference kernel fails", traced, trial.problem)
+end
+
+---Checks a worker's expected output against the reference, unless one with the same output has done so, or is doing
+---so and has not been lost. A failure ends the command.
+---@param worker Worker
+---@param trial Trial
+function Rig:vouch(worker, trial)
+  local held = worker.state[trial.slot]
+  local checker = trial.checked[held.digest]
+  if self.unverified or checker == true or checker and checker.worker.state == checker.state then return end
+  trial.checked[held.digest] = { worker = worker, state = worker.state }
+  if self.spec.reference_form then
+    self:check_by_kernel(worker, trial, held.limits)
+  else
+    reference.check(trial.problem, trial.conditions, trial.data, function(argument, first, count, step)
+      return worker:demand({ "read", trial.slot, argument, first, count, step }, held.limits).elements
+    end)
+  end
+  trial.checked[held.digest] = true
+end
+
+---Has a worker make a trial's data and run the fallback on it.
+---@param worker Worker
+---@param trial Trial
+function Rig:prepare(worker, trial)
+  self:attach(worker)
+  local held = worker.state[trial.slot]
+  if held and held.trial == trial then return end
+  local conditions, limits = trial.conditions, {
+    build = FALLBACK_SECONDS, run = self.time_limit and 10 * self.time_limit or FALLBACK_SECONDS,
+  }
+  local reply = worker:ask({
+    "trial", trial.slot, trial.problem:text(), conditions.offset or 0, conditions.padding or 0,
+    conditions.increment or 1,
+    conditions.cold or false, trial.data.node,
+  }, limits)
+  if reply.status ~= "ok" then self:blame_fallback(trial, reply) end
+  worker.state[trial.slot] = { trial = trial, digest = reply.digest[1], limits = limits }
+  trial.fallback_ms = tonumber(reply.busy[1])
+end
+
+---Prepares a trial, and checks the fallback's output against the reference.
+---@param worker Worker
+---@param trial Trial
+function Rig:establish(worker, trial)
+  self:prepare(worker, trial)
+  self:vouch(worker, trial)
+end
+
+---@param candidates Variant[]
+---@return any[]
+function Rig:batch(candidates)
+  return bundle.tree(self.spec, tables.map(candidates, function(variant)
+    return tables.merge(catalogue.BARE_ENTRY, { variant = variant })
+  end), "")
+end
+
+---@param numbers number[]
+---@return number
+function rig.median(numbers)
+  local sorted = tables.merge(numbers)
+  table.sort(sorted)
+  return (sorted[(#sorted + 1) // 2] + sorted[#sorted // 2 + 1]) / 2
+end
+
+---@param variant Variant
+---@return string
+function rig.source_hash(variant)
+  return files.hash(variant.source .. variant.plan)
+end
+
+---Checks a variant, and times it if `best_ms` is given: 0 where there is no best yet.
+---@param worker Worker
+---@param trial Trial
+---@param variant Variant
+---@param best_ms number?
+---@return Point
+function Rig:measure(worker, trial, variant, best_ms)
+  self:establish(worker, trial)
+  local request = { "measure", trial.slot, best_ms ~= nil, math.floor((best_ms or 0) * 1e6), self:batch { variant } }
+  local reply = worker:ask(request, self:limits(trial))
+  local point = {
+    values = variant.values, source_hash = rig.source_hash(variant), status = reply.status,
+    timings = tables.map(reply.samples or {}, function(text) return tonumber(text) end),
+    message = reply.text and variants.trace_log(variant, reply.text),
+    error = reply.error and (tonumber(reply.error[1]) or math.huge),
+  }
+  if reply.strayed and reply.strayed[1] == 1 then point.status = "overrun" end
+  if self.unverified and point.status == "ok" then point.message, point.error = "unverified", nil end
+  -- A stray write or a fault may have damaged the process or its context.
+  if point.status == "overrun" or point.status == "failed" then worker:stop() end
+  if point.status == "ok" and best_ms then
+    point.ms = rig.median(point.timings)
+    if point.ms <= 0 then point.status, point.ms, point.message = "failed", nil, "its time was measured as zero" end
+  end
+  return point
+end
+
+---Checks a variant on random reals, and at small, odd and offset problems.
+---@param worker Worker
+---@param problem Problem
+---@param variant Variant
+---@return Point? failure
+---@return integer passed the probes that it applied to
+function Rig:probe(worker, problem, variant)
+  local passed = 0
+  for _, probe in ipairs(self.unverified and {} or problem:probes()) do
+    local point = self:measure(worker, self:trial(probe.problem, probe.conditions, PROBE_SLOT), variant)
+    if point.status ~= "ok" and point.status ~= "unfit" then
+      point.message = ("at %s %s: %s"):format(probe.problem:text(), tables.assignments(probe.conditions), point.message)
+      return point, passed
+    end
+    passed = passed + (point.status == "ok" and 1 or 0)
+  end
+  return nil, passed
+end
+
+---@class Racer
+---@field ms number
+---@field timings number[]
+---@field wins boolean whether it beat the first by more than the noise
+
+---Times variants in turn; with `selection`, whatever selection returns goes first.
+---@param worker Worker
+---@param trial Trial
+---@param candidates Variant[]
+---@param selection boolean
+---@return Racer[]?
+---@return string? failure
+function Rig:race(worker, trial, candidates, selection)
+  self:establish(worker, trial)
+  local reply = worker:ask({ "race", trial.slot, selection, self:batch(candidates) },
+    self:limits(trial, 2 * (#candidates + 1)))
+  if reply.status ~= "ok" then
+    worker:stop()
+    return nil, reply.status .. " in a race: " .. reply.text
+  end
+  return tables.map(reply.racers, function(racer)
+    local timings = tables.map(racer.samples, function(text) return tonumber(text) end)
+    return { ms = rig.median(timings), timings = timings, wins = racer[1] == 1 }
+  end)
+end
+
+---@class Step one row in selection's walk
+---@field tier string
+---@field origin string
+---@field device string
+---@field sizes string
+---@field parameters string
+---@field note string
+---@field verdict string "chosen", why it was skipped, or "" if it was not reached
+---@field distance number
+---@field far boolean
+---@field other_driver boolean?
+
+---@param worker Worker
+---@param problem Problem
+---@return Step[] walk
+---@return Step? chosen
+function Rig:explain(worker, problem)
+  self:attach(worker)
+  local walk = tables.map(worker:demand({ "explain", problem:text() }, self:limits()).rows, function(row)
+    return {
+      tier = row[1], origin = row[2], device = row[3], sizes = row[4], parameters = row[5], note = row[6],
+      verdict = row[7],
+      distance = math.log(tonumber(row[8]) or math.huge), far = row[9] == 1,
+    }
+  end)
+  return walk, tables.filter(walk, function(step) return step.verdict == "chosen" end)[1]
+end
+
+---The variant that selection returns for a problem that can be run.
+---@param worker Worker
+---@param problem Problem
+---@return Variant
+function Rig:selected(worker, problem)
+  local _, chosen = self:explain(worker, problem)
+  local values = self.spec:configuration(forms.parse(assert(chosen).parameters), problem.modes)
+  return variants.expand(self.spec, problem.modes, assert(values))
+end
+
+---How many workers the device's memory and the host's have room for.
+---@param problem Problem
+---@return integer
+function Rig:room_for_workers(problem)
+  -- Each has two trials, scratch and a context on the device, and three copies of each trial on the host.
+  local bytes, overhead = problem:bytes(), 768 << 20
+  local on_device = self.device.memory_bytes * 0.8 / (3 * bytes + overhead)
+  local on_host = self.device.host.memory_bytes * 0.8 / (
+    (self.device.identity.type == "gpu" and 4 or 7) * bytes + overhead)
+  local function in_all(room, places) return math.max(math.floor(room), 1) * #places end
+  return math.min(in_all(on_device, self.device.twins), in_all(on_host, devices.hosts(self.device.twins)))
+end
+
+return rig

@@ -1,0 +1,252 @@
+-- Tuning one problem from start to end: the incumbent, the search, the winner, and its sibling modes.
+local bundle = require "runtime.tune.store.bundle"
+local contest = require "runtime.tune.kernel.finals"
+local data = require "gen.emit.test_data"
+local db = require "gen.emit.db_rows"
+local experiments = require "runtime.tune.kernel.experiment"
+local forms = require "gen.spec.form"
+local offers = require "runtime.tune.store.imported_rows"
+local problems = require "runtime.tune.kernel.problem"
+local rigs = require "runtime.tune.kernel.runner"
+local scope = require "runtime.tune.kernel.feasible_space"
+local search = require "runtime.tune.search.loop"
+local strategies = require "runtime.tune.search.strategy"
+local system = require "native.system"
+local tables = require "gen.base.collections"
+
+local tuning = {}
+
+local MOST_CLOSING = 0.4 -- of the time, kept back from the search for the finalists and the siblings
+local MOST_OFFERS = 4 -- among the starting points
+local GRACE_SECONDS = 60 -- past the time, in which siblings are still started
+
+---@class Request
+---@field problem Problem
+---@field strategy Strategy
+---@field seed integer
+---@field pinned Values
+---@field shard Shard?
+---@field evaluations number
+---@field seconds number
+---@field time_limit number?
+---@field runs integer? the fewest timings of a point that comes close to the best
+---@field cold boolean? whether to hide earlier results, the incumbent's too, from the strategy
+---@field unverified boolean?
+---@field log Log?
+---@field tags string[]?
+---@field siblings boolean whether to try the winner in the other modes
+---@field in_campaign boolean? then time is short, and the siblings are tried only after a win
+---@field only_wins boolean? whether an incumbent that stays goes without a row of its own
+
+---@class Observer
+---@field say fun(self: Observer, text: string)
+---@field stage fun(self: Observer, text: string)
+---@field watch fun(self: Observer, loop: Loop, problem: Problem?)
+---@field point fun(self: Observer, point: Point)
+
+---@class Result: Outcome
+---@field experiment string? its id, unless it measured nothing new
+---@field evaluations integer
+---@field points Point[]
+---@field incumbent Point
+---@field siblings Outcome[]
+---@field strategy_error Mistake?
+
+---@param lab Lab
+---@param outcome Outcome
+local function keep(lab, outcome)
+  if not outcome.winner then return end
+  lab.store:put_row(lab.device, outcome.problem, tables.merge(outcome.winner, { ms = outcome.after_ms }))
+  bundle.refresh(lab.store, outcome.problem.spec)
+end
+
+---Carries on where the same command left off: its points count, and are the strategy's history.
+---@param experiment Experiment
+---@param loop Loop
+local function resume(experiment, loop)
+  for _, earlier in ipairs(experiment.earlier) do
+    local configuration = earlier.same_method and loop.evaluations < loop.budget.evaluations
+      and loop.space:find(earlier.values)
+    local point = configuration and not loop.points[configuration]
+      and experiment:recall(experiment:expand(tables.merge(configuration)))
+    if point then loop:record(configuration --[[@as Configuration]], point) end
+  end
+end
+
+---Configurations that have won elsewhere, or done well here before.
+---@param experiment Experiment
+---@param space Space
+---@param observer Observer
+---@return Configuration[]
+local function known_good(experiment, space, observer)
+  local spec, timed = experiment.problem.spec, tables.filter(experiment.earlier, function(point) return point.ms end)
+  table.sort(timed, function(a, b) return a.ms < b.ms end)
+  local found, seen = {}, {}
+  local function add(values)
+    local configuration = space:find(values)
+    if not configuration or seen[configuration] then return false end
+    found[#found + 1], seen[configuration] = configuration, true
+    return true
+  end
+  for index = 1, math.min(#timed, 3) do add(timed[index].values) end
+  for _, row in ipairs(tables.append(experiment.lab.store:rows(), db.shipped())) do
+    if row.kernel == spec.name and row.precision == spec.precision.name
+      and row.device.type == experiment.lab.device.identity.type then
+      add(row.parameters)
+    end
+  end
+  local room = #found + MOST_OFFERS
+  for _, row in ipairs(offers.list(experiment.lab.store, spec.name)) do
+    local is_akin = row.device.type == experiment.lab.device.identity.type or row.device.type == offers.UNKNOWN
+    local fitted = #found < room and is_akin and (row.precision == spec.precision.name or row.precision == "")
+      and offers.fitted(spec, row)[1]
+    if fitted and add(fitted.parameters) then
+      observer:say(("a starting point from %s: %s"):format(row.origin:gsub("%c", "?"), forms.describe(row.parameters)))
+    end
+  end
+  for _, subspace in ipairs(space.subspaces) do
+    for _, default in ipairs(tables.append(tables.merge(subspace.form.defaults), { {} })) do
+      add(tables.merge(default.parameters, { FORM = subspace.form.name }))
+    end
+  end
+  return found
+end
+
+---@param problem Problem
+---@return Problem[]
+local function siblings_of(problem)
+  return tables.map(problem.spec:all_modes(), function(modes)
+    local sibling = problems.new(problem.spec, problem.sizes, modes)
+    return sibling:text() ~= problem:text() and sibling:is_legal() and sibling
+  end)
+end
+
+---@param worker Worker
+---@param experiment Experiment of the sibling
+---@param values Values the winner's
+---@return Outcome
+local function try_sibling(worker, experiment, values)
+  local incumbent, variant = contest.incumbent(worker, experiment), experiment:expand(values)
+  local function is_challenger(point) return forms.describe(point.values) == variant.parameters end
+  if not (is_challenger(incumbent) or experiment:recall(variant)) then
+    experiment:measure(worker, variant, incumbent.ms)
+  end
+  local outcome = contest.decide(worker, experiment, incumbent)
+  if outcome.winner and is_challenger(outcome.winner) then keep(experiment.lab, outcome) end
+  return outcome
+end
+
+---@param experiment Experiment
+---@param siblings Problem[]
+---@param winner Point
+---@param deadline number after which none is started
+---@return Outcome[]
+local function try_siblings(experiment, siblings, winner, deadline)
+  local lab, method = experiment.lab, tables.merge(experiment.method, { strategy = "sibling" })
+  local outcomes = lab.pool:map(siblings, function(worker, problem)
+    local in_time = not system.interrupted() and system.seconds() < deadline
+    return in_time and problem.spec:configuration(winner.values, problem.modes) ~= nil
+      and try_sibling(worker, experiments.new(lab, experiment.rig, problem, method), winner.values)
+  end)
+  return tables.filter(outcomes, function(outcome) return outcome end)
+end
+
+---Measures the incumbent on the first worker. The others start meanwhile, and join the search when they are ready.
+---@param experiment Experiment
+---@param workers integer
+---@return Point
+local function start(experiment, workers)
+  local pool, incumbent = experiment.lab.pool, nil
+  pool:add(function(worker) incumbent = contest.incumbent(worker, experiment) end)
+  for _ = 2, workers do
+    pool:add(function(worker) experiment.rig:prepare(worker, experiment.trial) end)
+  end
+  while not incumbent do pool:step() end
+  return incumbent
+end
+
+---@param request Request
+---@return Method
+function tuning.method(request)
+  local options = request.strategy.options
+  return {
+    strategy = request.strategy.name,
+    seed = request.seed,
+    tags = request.tags,
+    settings = {
+      set = tables.assignments(request.pinned), options = next(options) and tables.assignments(options),
+      time_limit = request.time_limit, cold = request.cold, unverified = request.unverified, runs = request.runs,
+      shard = request.shard and request.shard.index .. "/" .. request.shard.count,
+    },
+  }
+end
+
+---@param experiment Experiment
+---@param request Request
+---@param incumbent Point
+---@param loop Loop
+---@param observer Observer
+---@return Mistake? problem in the strategy
+local function explore(experiment, request, incumbent, loop, observer)
+  if request.log then request.log:watch(loop, { problem = tostring(request.problem) }, true) end
+  loop:record(loop.space:find(incumbent.values), incumbent, request.cold)
+  resume(experiment, loop)
+  local known = request.cold and {} or known_good(experiment, loop.space, observer)
+  return strategies.run(request.strategy, loop, { random = loop.space.draw, known = known })
+end
+
+---@param experiment Experiment
+---@param request Request
+---@param incumbent Point
+---@return Outcome
+local function conclude(experiment, request, incumbent)
+  local lab = experiment.lab
+  lab.pool:drain()
+  local outcome = lab.pool:run(function(worker) return contest.decide(worker, experiment, incumbent) end)
+  if outcome.replaced or not request.only_wins then keep(lab, outcome) end
+  if experiment.id and not system.interrupted() then lab.store:put_ending(experiment.id, outcome) end
+  return outcome
+end
+
+---@param lab Lab
+---@param request Request
+---@param observer Observer
+---@return Result
+function tuning.run(lab, request, observer)
+  local problem, started = request.problem, system.seconds()
+  local space = scope.space(problem, lab.device, {
+    pinned = request.pinned, draw = data.random(request.seed), shard = request.shard,
+  })
+  local rig = rigs.new(problem.spec, lab.device, { time_limit = request.time_limit, unverified = request.unverified })
+  lab.pool:resize(math.min(lab.jobs, rig:room_for_workers(problem)))
+  local experiment = experiments.new(lab, rig, problem, tuning.method(request))
+  local siblings = request.siblings and siblings_of(problem) or {}
+
+  observer:stage("measuring the incumbent")
+  local incumbent = start(experiment, math.min(lab.pool.size, request.evaluations))
+  -- The finalists take about as long as the start did, and so does each round of siblings.
+  local rounds = 1 + math.ceil(#siblings / lab.pool.size)
+  local closing = math.min((system.seconds() - started) * rounds, MOST_CLOSING * request.seconds)
+  local budget = { evaluations = request.evaluations, deadline = started + request.seconds - closing }
+  local loop = search.new(space, experiment, budget, function(point) observer:point(point) end)
+  observer:watch(loop, problem)
+  local strategy_error = explore(experiment, request, incumbent, loop, observer)
+
+  observer:stage("racing the finalists, and checking the winner")
+  local result = tables.merge(conclude(experiment, request, incumbent), {
+    evaluations = loop.evaluations, points = experiment.points, incumbent = incumbent, siblings = {},
+    strategy_error = strategy_error,
+  })
+  result.experiment = experiment.id
+  if result.winner and #siblings > 0 and (result.replaced or not request.in_campaign) then
+    observer:stage("trying the winner in the other modes")
+    local deadline = started + request.seconds + (request.in_campaign and request.seconds / 2 or GRACE_SECONDS)
+    result.siblings = try_siblings(experiment, siblings, result.winner, deadline)
+    if #result.siblings < #siblings then
+      observer:say(("the winner was tried in %d of the %d other modes"):format(#result.siblings, #siblings))
+    end
+  end
+  return result
+end
+
+return tuning

@@ -1,0 +1,133 @@
+-- Tuning a workload: find where its time goes, spend the budget there, and see that nothing has got slower.
+local bundle = require "runtime.tune.store.bundle"
+local campaign = require "runtime.tune.kernel.shared_budget"
+local mistake = require "gen.base.errors"
+local rigs = require "runtime.tune.kernel.runner"
+local system = require "native.system"
+local tables = require "gen.base.collections"
+
+local workload = {}
+
+local MOST_SURVEYED, SURVEY_SHARE, LEAST_SHARE, TUNING_COST = 64, 0.2, 0.02, 8
+
+---@class Demand: Shape
+---@field variant Variant what selection returned at the start
+---@field before_ms number
+---@field after_ms number
+---@field share number of the workload's time at the start
+---@field task Task?
+
+---A rough guess in seconds, only to decide which problems are worth timing.
+---@param shape Shape
+---@return number
+local function guess(shape)
+  return shape.calls * (1e-5 + (shape.problem:evaluate("flops") or 0) / 1e12 + shape.problem:bytes() / 1e11)
+end
+
+---Runs a job for each shape, with a rig that sees the bundles as they are now.
+---@param lab Lab
+---@param shapes Shape[]
+---@param time_limit number?
+---@param job fun(worker: Worker, rig: Rig, shape: any): any
+---@return any[] results less the nil ones
+local function for_each(lab, shapes, time_limit, job)
+  local rig_of, room = {}, lab.jobs
+  for _, shape in ipairs(shapes) do
+    local spec = shape.problem.spec
+    rig_of[spec] = rig_of[spec] or rigs.new(spec, lab.device, { time_limit = time_limit })
+    room = math.min(room, rig_of[spec]:room_for_workers(shape.problem))
+  end
+  lab.pool:resize(room)
+  local results = lab.pool:map(shapes, function(worker, shape)
+    return job(worker, rig_of[shape.problem.spec], shape)
+  end)
+  return tables.map(shapes, function(_, index) return results[index] end)
+end
+
+---@param worker Worker
+---@param rig Rig
+---@param problem Problem
+---@param rivals Variant[]
+---@return Racer[] selection's first
+local function race_selection(worker, rig, problem, rivals)
+  local racers, failure = rig:race(worker, rig:timing_trial(problem), rivals, true)
+  if not racers then mistake.fail("%s: %s", problem, failure) end
+  return racers
+end
+
+---Times the problems that seem to matter most, for as long as the survey's share of the budget lasts.
+---@param lab Lab
+---@param shapes Shape[]
+---@param request Request
+---@return Demand[] the costliest first
+local function survey(lab, shapes, request)
+  local deadline, guesses = system.seconds() + SURVEY_SHARE * request.seconds, {}
+  for _, shape in ipairs(shapes) do guesses[shape] = guess(shape) end
+  table.sort(shapes, function(a, b) return guesses[a] > guesses[b] end)
+  local likeliest = { table.unpack(shapes, 1, math.min(#shapes, MOST_SURVEYED)) }
+  local demands = for_each(lab, likeliest, request.time_limit, function(worker, rig, shape)
+    if shape ~= shapes[1] and (system.seconds() > deadline or system.interrupted()) then return nil end
+    local ms = race_selection(worker, rig, shape.problem, {})[1].ms
+    return tables.merge(shape, { variant = rig:selected(worker, shape.problem), before_ms = ms, after_ms = ms })
+  end)
+  local total = workload.total_ms(demands, "before_ms")
+  for _, demand in ipairs(demands) do demand.share = demand.calls * demand.before_ms / total end
+  table.sort(demands, function(a, b) return a.share > b.share end)
+  return demands
+end
+
+---Races what selection now returns against what it did. A new row also serves its neighbours, and where it
+---serves one worse, the old configuration gets a row of its own.
+---@param lab Lab
+---@param demands Demand[]
+---@param time_limit number?
+local function review(lab, demands, time_limit)
+  for_each(lab, demands, time_limit, function(worker, rig, demand)
+    if rig:selected(worker, demand.problem).parameters == demand.variant.parameters then return end
+    local now, old = table.unpack(race_selection(worker, rig, demand.problem, { demand.variant }))
+    demand.before_ms, demand.after_ms = old.ms, old.wins and old.ms or now.ms
+    if old.wins then
+      lab.store:put_row(lab.device, demand.problem, { values = demand.variant.values, ms = old.ms })
+      bundle.refresh(lab.store, demand.problem.spec)
+    end
+  end)
+end
+
+---@param demands Demand[]
+---@param field "before_ms"|"after_ms"
+---@return number
+function workload.total_ms(demands, field)
+  local total = 0
+  for _, demand in ipairs(demands) do total = total + demand.calls * demand[field] end
+  return total
+end
+
+---@param lab Lab
+---@param shapes Shape[]
+---@param request Request without a problem
+---@param observer Observer
+---@return Demand[] those that were timed
+function workload.tune(lab, shapes, request, observer)
+  local started = system.seconds()
+  observer:stage("timing the workload")
+  local demands = survey(lab, shapes, request)
+  -- The review takes about as long as the survey did, and a search worth starting as long as several timings.
+  local surveying = system.seconds() - started
+  local seconds = math.max(request.seconds - 2 * surveying, request.seconds / 4)
+  local affordable = seconds / (TUNING_COST * surveying / #demands)
+  local tasks = tables.map(demands, function(demand, rank)
+    if rank > 1 and (demand.share < LEAST_SHARE or rank > affordable) then return nil end
+    local spec = demand.problem.spec
+    demand.task = {
+      name = spec.name, precision = spec.precision.name, problem = demand.problem, pinned = request.pinned,
+      weight = demand.share,
+    }
+    return demand.task
+  end)
+  campaign.run(lab, tasks, tables.merge(request, { seconds = seconds, siblings = false, only_wins = true }), observer)
+  observer:stage("timing the workload again")
+  review(lab, demands, request.time_limit)
+  return demands
+end
+
+return workload

@@ -1,0 +1,81 @@
+-- The file that --log writes: a row for each evaluation, in a form that can be replayed.
+local csv = require "runtime.tune.formats.csv"
+local files = require "gen.base.files"
+local mistake = require "gen.base.errors"
+local system = require "native.system"
+local tables = require "gen.base.collections"
+
+local log = {}
+
+local RESULTS = { "time_ms", "status", "evaluation", "best_ms" }
+
+---@class Log
+---@field path string
+---@field rows { values: Values, labels: Values, [string]: any }[]
+local Log = {}
+Log.__index = Log
+
+---The rows are written when the log is closed, since only then are all the parameters known.
+---@param path string?
+---@param inputs string[]? files that it must not replace
+---@return Log?
+function log.open(path, inputs)
+  if not path then return nil end
+  if tables.index_of(tables.map(inputs or {}, files.absolute), files.absolute(path)) then
+    mistake.usage("the log would replace %s, which is being replayed", path)
+  end
+  mistake.check(io.open(path, "ab")):close()
+  return setmetatable({ path = path, rows = {} }, Log)
+end
+
+---Follows a search.
+---@param loop Loop
+---@param labels Values more columns, which tell this search from the log's others
+---@param clocked boolean? whether to add the seconds since it started
+function Log:watch(loop, labels, clocked)
+  local pass_on = loop.on_point
+  function loop.on_point(point)
+    local seconds = clocked and math.floor((system.seconds() - loop.started) * 1000) / 1000
+    self.rows[#self.rows + 1] = {
+      values = point.values, labels = seconds and tables.merge(labels, { seconds = seconds }) or labels,
+      time_ms = point.ms, status = point.status, evaluation = loop.evaluations, best_ms = loop.best_ms,
+    }
+    pass_on(point)
+  end
+end
+
+---@param rows table[]
+---@param field string
+---@return string[]
+local function names_in(rows, field)
+  local names = {}
+  for _, row in ipairs(rows) do
+    for name in pairs(row[field]) do names[name] = true end
+  end
+  return tables.keys(names)
+end
+
+---@param cells Value[]
+---@param names string[]
+---@param fields table
+---@return Value[] cells
+local function add_cells(cells, names, fields)
+  for _, name in ipairs(names) do cells[#cells + 1] = fields[name] == nil and "" or fields[name] end
+  return cells
+end
+
+function Log:__close()
+  if #self.rows == 0 then return end -- a command that could not start leaves an earlier log alone
+  local parameters, labels = names_in(self.rows, "values"), names_in(self.rows, "labels")
+  local lines = { csv.line(tables.append(tables.append(tables.merge(parameters), RESULTS), labels)) }
+  for _, row in ipairs(self.rows) do
+    local cells = add_cells(add_cells({}, parameters, row.values), RESULTS, row)
+    lines[#lines + 1] = csv.line(add_cells(cells, labels, row.labels))
+  end
+  local file = mistake.check(io.open(self.path, "wb"))
+  local _, failure = file:write(table.concat(lines))
+  failure = failure or select(2, file:close())
+  if failure then mistake.fail("%s: %s", self.path, failure) end
+end
+
+return log

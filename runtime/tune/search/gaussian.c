@@ -1,0 +1,241 @@
+/* native.gaussian: Gaussian-process regression over a growing pool of candidates.
+ *
+ * A candidate is a list of features. With K = L L' the covariance of the observed candidates, each
+ * candidate keeps its projection L^-1 k, to which an observation adds one element. So choosing among
+ * N candidates after n observations costs N n operations, even when every observed score has changed. */
+#include "runtime/tune/base/modules.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <string.h>
+
+enum { LANES = 16, MAX_FEATURES = 256, MAX_OBSERVED = 512 };
+
+/* The variance of a measurement, as a share of the prior's. It also keeps L well conditioned. */
+static const float NOISE = 0.01F;
+
+/* Candidates lie side by side, so that the compiler can vectorise over them. */
+struct block {
+    int projected; /* observations that the projections and variances take into account */
+    int fit;       /* the fit to which the means belong */
+    bool open[LANES];
+    float mean[LANES], variance[LANES];
+    float projection[MAX_OBSERVED][LANES];
+    float feature[][LANES];
+};
+
+struct observation {
+    float feature[MAX_FEATURES];
+    float factor[MAX_OBSERVED]; /* its row of L */
+    float innovation;           /* its element of L^-1 scores */
+};
+
+/* Always at index 1 of the stack. Its user value is the list of blocks. */
+struct process {
+    int features, candidates, observed, fit;
+    float deviation; /* of the prior */
+    float slope[MAX_FEATURES], step[MAX_FEATURES];
+    struct observation observation[MAX_OBSERVED];
+};
+
+static struct process *check_process(lua_State *L)
+{
+    return luaL_checkudata(L, 1, "native.gaussian");
+}
+
+static float number_at(lua_State *L, int list, int index)
+{
+    lua_rawgeti(L, list, index + 1);
+    float number = (float)lua_tonumber(L, -1);
+    lua_pop(L, 1);
+    return number;
+}
+
+static struct block *block_of(lua_State *L, int candidate)
+{
+    lua_getiuservalue(L, 1, 1);
+    lua_rawgeti(L, -1, candidate / LANES + 1);
+    struct block *block = lua_touserdata(L, -1);
+    lua_pop(L, 2);
+    return block;
+}
+
+static void add_block(lua_State *L, const struct process *process)
+{
+    lua_getiuservalue(L, 1, 1);
+    size_t feature_bytes = (size_t)process->features * sizeof(float[LANES]);
+    struct block *block = lua_newuserdatauv(L, sizeof *block + feature_bytes, 0);
+    memset(block->open, 0, sizeof block->open);
+    memset(block->feature, 0, feature_bytes);
+    lua_rawseti(L, -2, process->candidates / LANES + 1);
+    lua_pop(L, 1);
+}
+
+/* The Matern 3/2 kernel between a block's candidates and one point. */
+static void covary(const struct process *process, const struct block *block, const float *point,
+                   float *covariance)
+{
+    float squared[LANES] = {0};
+    for (int f = 0; f < process->features; f++) {
+        float slope = process->slope[f], step = process->step[f];
+        for (int lane = 0; lane < LANES; lane++) {
+            float gap = block->feature[f][lane] - point[f];
+            squared[lane] += slope * gap * gap + (gap != 0 ? step : 0);
+        }
+    }
+    for (int lane = 0; lane < LANES; lane++) {
+        float distance = sqrtf(3 * squared[lane]);
+        covariance[lane] = (1 + distance) * expf(-distance);
+    }
+}
+
+/* Forward substitution, for the observations that the block has yet to see. */
+static void project(const struct process *process, struct block *block)
+{
+    for (int i = block->projected; i < process->observed; i++) {
+        const struct observation *observation = &process->observation[i];
+        float rest[LANES];
+        covary(process, block, observation->feature, rest);
+        for (int j = 0; j < i; j++)
+            for (int lane = 0; lane < LANES; lane++)
+                rest[lane] -= observation->factor[j] * block->projection[j][lane];
+        for (int lane = 0; lane < LANES; lane++) {
+            block->projection[i][lane] = rest[lane] / observation->factor[i];
+            block->variance[lane] -= block->projection[i][lane] * block->projection[i][lane];
+        }
+    }
+    block->projected = process->observed;
+}
+
+static void predict(const struct process *process, struct block *block)
+{
+    project(process, block);
+    if (block->fit == process->fit)
+        return;
+    float mean[LANES] = {0};
+    for (int i = 0; i < process->observed; i++)
+        for (int lane = 0; lane < LANES; lane++)
+            mean[lane] += process->observation[i].innovation * block->projection[i][lane];
+    memcpy(block->mean, mean, sizeof mean);
+    block->fit = process->fit;
+}
+
+/* process:add(features): the new candidate's number, from 1 */
+static int add(lua_State *L)
+{
+    struct process *process = check_process(L);
+    luaL_checktype(L, 2, LUA_TTABLE);
+    int lane = process->candidates % LANES;
+    if (lane == 0)
+        add_block(L, process);
+    struct block *block = block_of(L, process->candidates);
+    for (int f = 0; f < process->features; f++)
+        block->feature[f][lane] = number_at(L, 2, f);
+    block->open[lane] = true;
+    block->projected = 0;
+    block->fit = -1;
+    for (int i = 0; i < LANES; i++)
+        block->variance[i] = 1;
+    lua_pushinteger(L, ++process->candidates);
+    return 1;
+}
+
+/* process:observe(candidate): closes it to `best`, and removes the doubt about it. Its score can come later.
+ */
+static int observe(lua_State *L)
+{
+    struct process *process = check_process(L);
+    lua_Integer number = luaL_checkinteger(L, 2);
+    luaL_argcheck(L, number >= 1 && number <= process->candidates, 2, "no such candidate");
+    luaL_argcheck(L, process->observed < MAX_OBSERVED, 1, "too many observations");
+    struct block *block = block_of(L, (int)number - 1);
+    int lane = ((int)number - 1) % LANES;
+    project(process, block);
+    struct observation *observation = &process->observation[process->observed];
+    for (int f = 0; f < process->features; f++)
+        observation->feature[f] = block->feature[f][lane];
+    for (int i = 0; i < process->observed; i++)
+        observation->factor[i] = block->projection[i][lane];
+    observation->factor[process->observed++] = sqrtf(fmaxf(block->variance[lane], 0) + NOISE);
+    observation->innovation = 0;
+    block->open[lane] = false;
+    return 0;
+}
+
+/* process:fit(scores): in the order of observation, centred on zero. A hole is taken to be as predicted. */
+static int fit(lua_State *L)
+{
+    struct process *process = check_process(L);
+    luaL_checktype(L, 2, LUA_TTABLE);
+    float squares = 0;
+    int known = 0;
+    for (int i = 0; i < process->observed; i++, lua_pop(L, 1)) {
+        struct observation *observation = &process->observation[i];
+        observation->innovation = 0;
+        if (lua_rawgeti(L, 2, i + 1) != LUA_TNUMBER)
+            continue;
+        float surprise = (float)lua_tonumber(L, -1);
+        for (int j = 0; j < i; j++)
+            surprise -= observation->factor[j] * process->observation[j].innovation;
+        observation->innovation = surprise / observation->factor[i];
+        squares += observation->innovation * observation->innovation;
+        known++;
+    }
+    process->deviation = squares > 0 ? sqrtf(squares / (float)known) : 1;
+    process->fit++;
+    return 0;
+}
+
+/* process:best(boldness): the open candidate with the highest mean + boldness * deviation, if any is open */
+static int best(lua_State *L)
+{
+    const struct process *process = check_process(L);
+    float bonus = (float)luaL_checknumber(L, 2) * process->deviation, highest = 0;
+    int chosen = 0;
+    for (int first = 0; first < process->candidates; first += LANES) {
+        struct block *block = block_of(L, first);
+        predict(process, block);
+        for (int lane = 0; lane < LANES; lane++) {
+            float variance = block->variance[lane] > 0 ? block->variance[lane] : 0;
+            float hope = block->mean[lane] + bonus * sqrtf(variance);
+            if (block->open[lane] && (!chosen || hope > highest)) {
+                chosen = first + lane + 1;
+                highest = hope;
+            }
+        }
+    }
+    lua_pushinteger(L, chosen);
+    return chosen ? 1 : 0;
+}
+
+/* new(slopes, steps): a gap in feature f adds slopes[f] * gap^2 + steps[f] to the squared distance */
+static int new_process(lua_State *L)
+{
+    luaL_checktype(L, 1, LUA_TTABLE);
+    luaL_checktype(L, 2, LUA_TTABLE);
+    if (lua_rawlen(L, 1) > MAX_FEATURES)
+        return luaL_error(L, "a model has at most %d features", MAX_FEATURES);
+    struct process *process = lua_newuserdatauv(L, sizeof *process, 1);
+    process->features = (int)lua_rawlen(L, 1);
+    process->candidates = process->observed = process->fit = 0;
+    process->deviation = 1;
+    for (int f = 0; f < process->features; f++) {
+        process->slope[f] = number_at(L, 1, f);
+        process->step[f] = number_at(L, 2, f);
+    }
+    luaL_setmetatable(L, "native.gaussian");
+    lua_newtable(L);
+    lua_setiuservalue(L, -2, 1);
+    return 1;
+}
+
+int luaopen_native_gaussian(lua_State *L)
+{
+    static const luaL_Reg methods[] = {
+        {"add", add}, {"observe", observe}, {"fit", fit}, {"best", best}, {NULL, NULL}};
+    luaL_newmetatable(L, "native.gaussian");
+    luaL_newlib(L, methods);
+    lua_setfield(L, -2, "__index");
+    lua_pushcfunction(L, new_process);
+    return 1;
+}

@@ -1,0 +1,163 @@
+-- The search loop. It keeps the budget, answers repeats, and feeds an evaluator; a strategy only proposes.
+local mistake = require "gen.base.errors"
+local system = require "native.system"
+
+local search = {}
+
+local GRACE_SHARE, MOST_GRACE_SECONDS = 0.2, 2 -- past the deadline, for what was started in time
+
+---@class Evaluator
+---@field width integer how many configurations it can have under way
+---@field submit fun(self: Evaluator, configuration: Configuration, best_ms: number?)
+---@field collect fun(self: Evaluator): Configuration?, Point? waits a moment at most
+---@field cancel fun(self: Evaluator)
+
+---@class Budget
+---@field evaluations number
+---@field deadline number on the clock of `system.seconds`
+
+---@class Loop
+---@field space Space
+---@field evaluator Evaluator
+---@field budget Budget
+---@field started number
+---@field evaluations integer finished
+---@field points table<Configuration, Point>
+---@field history { configuration: Configuration, ms: number?, status: string }[] the strategy's, to sort as it likes
+---@field tried Configuration[] finished or under way, in the order in which they started
+---@field hidden table<Configuration, Point> counted, but unknown to the strategy until it asks for them
+---@field waiting boolean? for the evaluator
+---@field failure Mistake? of the evaluator, which ends the search
+---@field progress_was_read boolean? by the strategy
+---@field under_way table<Configuration, boolean>
+---@field under_way_count integer
+---@field best Configuration?
+---@field best_ms number? also of points outside the space
+---@field on_point fun(point: Point)
+local Loop = {}
+Loop.__index = Loop
+
+---@param space Space
+---@param evaluator Evaluator
+---@param budget Budget
+---@param on_point fun(point: Point)
+---@return Loop
+function search.new(space, evaluator, budget, on_point)
+  return setmetatable({
+    space = space, evaluator = evaluator, budget = budget, on_point = on_point, started = system.seconds(),
+    evaluations = 0, points = {}, history = {}, tried = {}, hidden = {}, under_way = {}, under_way_count = 0,
+  }, Loop)
+end
+
+---Lets the strategy see a point.
+---@param configuration Configuration
+---@param point Point
+function Loop:reveal(configuration, point)
+  if not self.under_way[configuration] then self.tried[#self.tried + 1] = configuration end
+  self.points[configuration] = point
+  self.history[#self.history + 1] = { configuration = configuration, ms = point.ms, status = point.status }
+  if point.ms and (not self.best or point.ms < self.points[self.best].ms) then self.best = configuration end
+end
+
+---Counts a finished evaluation. An incumbent from outside the space has no configuration.
+---@param configuration Configuration?
+---@param point Point
+---@param hidden boolean?
+function Loop:record(configuration, point, hidden)
+  self.evaluations = self.evaluations + 1
+  if point.ms and point.ms < (self.best_ms or math.huge) then self.best_ms = point.ms end
+  if configuration and hidden then self.hidden[configuration] = point end
+  if configuration and not hidden then self:reveal(configuration, point) end
+  self.on_point(point)
+end
+
+---@param configuration Configuration
+---@return boolean
+function Loop:has_tried(configuration)
+  return self.points[configuration] ~= nil or self.under_way[configuration] ~= nil
+end
+
+---@return boolean
+function Loop:is_out_of_time()
+  return self.failure ~= nil or system.interrupted() or system.seconds() >= self.budget.deadline
+end
+
+---@return boolean
+function Loop:is_exhausted()
+  return self.space.listed and #self.tried >= #self.space
+end
+
+---Whether another configuration may be started.
+---@return boolean
+function Loop:has_budget()
+  return self.evaluations + self.under_way_count < self.budget.evaluations
+    and not self:is_out_of_time() and not self:is_exhausted()
+end
+
+---How much of the budget is spent, from 0 to 1.
+---@return number
+function Loop:progress()
+  local most = math.min(self.budget.evaluations, self.space.listed and #self.space or math.huge)
+  local by_time = (system.seconds() - self.started) / math.max(self.budget.deadline - self.started, 1e-9)
+  return math.min(math.max(self.evaluations / most, by_time), 1)
+end
+
+---Calls the evaluator. Its mistakes, such as a full disk, are not the strategy's to catch.
+---@param method function
+---@param ... any
+---@return any ...
+function Loop:evaluate(method, ...)
+  -- The hook that guards the strategy would halve the evaluator's speed.
+  local hook, mask, count = debug.gethook()
+  debug.sethook()
+  local sound, first, second = xpcall(method, mistake.with_traceback, self.evaluator, ...)
+  debug.sethook(type(hook) == "function" and hook or nil, mask, count)
+  if sound then return first, second end
+  self.failure = self.failure or first
+end
+
+---Takes results for as long as `wanted` says and time allows.
+---@param wanted fun(): any
+---@return boolean in_time
+function Loop:collect_while(wanted)
+  self.waiting = true
+  while wanted() and not self:is_out_of_time() do
+    local configuration, point = self:evaluate(self.evaluator.collect)
+    if configuration and point then
+      self.under_way_count = self.under_way_count - 1
+      self:record(configuration, point)
+      self.under_way[configuration] = nil
+    end
+  end
+  self.waiting = false
+  return not wanted()
+end
+
+---Starts a configuration, unless it has been tried, as soon as the evaluator has room.
+---@param configuration Configuration
+---@return boolean within_budget
+function Loop:submit(configuration)
+  if self.hidden[configuration] and not self.points[configuration] then
+    self:reveal(configuration, self.hidden[configuration])
+  end
+  if self:has_tried(configuration) then return true end
+  self:collect_while(function() return self.under_way_count >= self.evaluator.width end)
+  if not self:has_budget() then return false end
+  self.under_way[configuration], self.under_way_count = true, self.under_way_count + 1
+  self.tried[#self.tried + 1], self.waiting = configuration, true
+  self:evaluate(self.evaluator.submit, configuration, self.best_ms)
+  self.waiting = false
+  return true
+end
+
+---Lets what is under way finish, even a little late: cancelling it costs its worker's restart.
+function Loop:finish()
+  local grace = math.min(MOST_GRACE_SECONDS, GRACE_SHARE * (system.seconds() - self.started))
+  self.budget = { evaluations = self.budget.evaluations, deadline = self.budget.deadline + grace }
+  if not self:collect_while(function() return self.under_way_count > 0 end) then
+    self:evaluate(self.evaluator.cancel)
+  end
+  self.under_way, self.under_way_count = {}, 0
+end
+
+return search

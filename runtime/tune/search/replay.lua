@@ -1,0 +1,104 @@
+-- Replay: the search loop, with a recorded space in place of a device.
+local data = require "gen.emit.test_data"
+local search = require "runtime.tune.search.loop"
+local strategies = require "runtime.tune.search.strategy"
+local system = require "native.system"
+local tables = require "gen.base.collections"
+
+local replay = {}
+
+---Results come back in the order of asking, so that a run can be repeated.
+---@param recording Recording
+---@param width integer
+---@return Evaluator
+local function evaluator(recording, width)
+  local queue = {}
+  return {
+    width = width,
+    submit = function(_, configuration) queue[#queue + 1] = configuration end,
+    collect = function()
+      local configuration = table.remove(queue, 1)
+      local ms, status = recording.time(configuration)
+      return configuration, { values = tables.merge(configuration), ms = ms, status = status }
+    end,
+    cancel = function() end,
+  }
+end
+
+---@class ReplayRequest
+---@field strategy Strategy
+---@field seed integer
+---@field evaluations number
+---@field seconds number?
+---@field width integer? how many workers to imitate
+---@field log Log?
+---@field labels Values? for the log
+
+---@param recording Recording
+---@param request ReplayRequest
+---@param observer Observer?
+---@return Loop loop finished
+---@return Mistake? problem in the strategy
+function replay.run(recording, request, observer)
+  local random = data.random(request.seed)
+  recording.space.draw = random
+  local budget = { evaluations = request.evaluations, deadline = system.seconds() + (request.seconds or math.huge) }
+  local loop = search.new(recording.space, evaluator(recording, request.width or 1), budget, function(point)
+    if observer then observer:point(point) end
+  end)
+  if observer then observer:watch(loop, nil) end
+  if request.log then request.log:watch(loop, request.labels or {}) end
+  return loop, strategies.run(request.strategy, loop, { random = random, known = {} })
+end
+
+---The best time in the space over the best among the first evaluations; 0 if they all failed.
+---@param recording Recording
+---@param loop Loop
+---@param evaluations integer
+---@return number
+function replay.fraction(recording, loop, evaluations)
+  local best_ms = math.huge
+  for index = 1, math.min(evaluations, loop.evaluations) do
+    best_ms = math.min(best_ms, recording.time(loop.tried[index]) or best_ms)
+  end
+  return recording.best_ms / best_ms
+end
+
+---@param recording Recording
+---@param request ReplayRequest
+---@return Loop
+local function run_labelled(recording, request)
+  request.labels = {
+    space = recording.name, strategy = request.strategy.name, seed = request.seed, budget = request.evaluations,
+  }
+  local loop, problem = replay.run(recording, request)
+  if problem then error(problem, 0) end
+  return loop
+end
+
+---@class Score
+---@field fractions number[] the mean over the seeds, for each budget
+---@field thinking_ms number for each evaluation
+
+---Scores a strategy on one space. A single run serves for all budgets, unless the strategy looks at the budget.
+---@param recording Recording
+---@param request ReplayRequest with the first seed
+---@param seeds integer
+---@param budgets integer[] in rising order
+---@return Score
+function replay.score(recording, request, seeds, budgets)
+  local fractions, evaluations, started = tables.map(budgets, function() return 0 end), 0, os.clock()
+  for seed = request.seed, request.seed + seeds - 1 do
+    local loop
+    for index = #budgets, 1, -1 do
+      if not loop or loop.progress_was_read then
+        loop = run_labelled(recording, tables.merge(request, { seed = seed, evaluations = budgets[index] }))
+        evaluations = evaluations + loop.evaluations
+      end
+      fractions[index] = fractions[index] + replay.fraction(recording, loop, budgets[index]) / seeds
+    end
+  end
+  return { fractions = fractions, thinking_ms = (os.clock() - started) * 1000 / math.max(evaluations, 1) }
+end
+
+return replay

@@ -1,0 +1,206 @@
+-- Strategies: loading one, the interface that it sees, and ending it from outside.
+local files = require "gen.base.files"
+local leash = require "native.leash"
+local mistake = require "gen.base.errors"
+local models = require "runtime.tune.search.surrogate"
+local sandbox = require "gen.base.sandbox"
+local system = require "native.system"
+local tables = require "gen.base.collections"
+
+local strategy = {}
+
+strategy.DEFAULT = "bayesian"
+
+local FOLDER = "runtime/tune/search/strategies/"
+local IDLE_SECONDS, GRACE_SECONDS, HOOK_INSTRUCTIONS = 5, 0.2, 100000
+
+---@class Strategy
+---@field name string
+---@field description string its first comment
+---@field instance fun(): function
+---@field shipped boolean
+---@field options table<string, string> as typed
+
+---@return string[]
+function strategy.names()
+  return files.shipped_names("^" .. FOLDER .. "([^/]+)%.lua$")
+end
+
+---@param name string of a shipped strategy, or a path
+---@param options table<string, string>?
+---@return Strategy
+function strategy.load(name, options)
+  local source = files.is_path(name) and mistake.check(files.on_disk(name))
+    or files.shipped(FOLDER .. name:lower() .. ".lua")
+  if not source then
+    mistake.usage("unknown strategy '%s'; there are %s", name, table.concat(strategy.names(), ", "))
+  end
+  ---@cast source Source
+  -- The file runs anew for each search, so that one cannot learn from another.
+  local function instance()
+    local run = sandbox.run(source, sandbox.environment {})
+    if type(run) ~= "function" then sandbox.fail(source, nil, "a strategy must return a function") end
+    return run
+  end
+  instance()
+  return {
+    name = files.stem(source.path), description = source.text:match("^%s*%-%-+%s*([^\n]*)") or "",
+    instance = instance, shipped = source.shipped, options = options or {},
+  }
+end
+
+local SWITCH = { ["true"] = true, yes = true, on = true, ["1"] = true }
+for _, word in ipairs { "false", "no", "off", "0" } do SWITCH[word] = false end
+
+---The value of an option, of the same type as its default.
+---@param name string
+---@param text string?
+---@param default any
+---@return any
+local function option_value(name, text, default)
+  if text == nil then return default end
+  ---@type Value?, string
+  local value, expected = tonumber(text) or default == nil and text or nil, "a number"
+  if type(default) == "string" then value = text end
+  if type(default) == "boolean" then value, expected = SWITCH[text:lower()], "true or false" end
+  if value == nil then mistake.usage("the option %s takes %s, not '%s'", name, expected, text) end
+  return value
+end
+
+---@param chosen Strategy
+---@param read table<string, boolean>
+local function check_options(chosen, read)
+  for name in tables.sorted(chosen.options) do
+    local known = next(read) and table.concat(tables.keys(read), ", ") or "none"
+    if not read[name] then mistake.usage("%s has read no option '%s'; it has read %s", chosen.name, name, known) end
+  end
+end
+
+---The functions of `search` that measure.
+---@param loop Loop
+---@param on_start function
+---@return table
+local function measuring(loop, on_start)
+  local search, uncollected = {}, {}
+
+  -- The strategy is never resumed, so not even pcall can keep it going.
+  local function go_on_if(allowed)
+    if not allowed then coroutine.yield() end
+  end
+  local function start(configuration)
+    on_start()
+    loop.space:code(configuration)
+    go_on_if(loop:submit(configuration) and (loop.under_way_count > 0 or loop:has_budget()))
+  end
+  local function outcome(configuration)
+    go_on_if(loop:collect_while(function() return not loop.points[configuration] end))
+    local point = loop.points[configuration]
+    if point.ms then return point.ms end
+    return nil, point.status
+  end
+  local function first_finished()
+    for index, configuration in ipairs(uncollected) do
+      if loop.points[configuration] then return index end
+    end
+    return nil
+  end
+
+  function search.measure(configuration)
+    start(configuration)
+    return outcome(configuration)
+  end
+  function search.measure_all(batch)
+    if type(batch) ~= "table" or getmetatable(batch) and batch ~= loop.space then
+      mistake.raise("measure_all takes a list of configurations")
+    end
+    local times = {}
+    for _, configuration in ipairs(batch) do start(configuration) end
+    for index, configuration in ipairs(batch) do times[index] = outcome(configuration) end
+    return times
+  end
+  function search.submit(configuration)
+    start(configuration)
+    uncollected[#uncollected + 1] = configuration
+    go_on_if(loop:has_budget())
+  end
+  function search.collect()
+    if #uncollected == 0 then return end
+    go_on_if(loop:collect_while(function() return not first_finished() end))
+    local configuration = table.remove(uncollected, first_finished())
+    return configuration, outcome(configuration)
+  end
+  function search.tried(configuration)
+    go_on_if(loop:has_budget()) -- or a hunt for something untried might never end
+    return loop:has_tried(configuration)
+  end
+  function search.pending() return #uncollected end
+  return search
+end
+
+---@class Given
+---@field random function
+---@field known Configuration[]
+
+---Calls the strategy with its `search`.
+---@param chosen Strategy
+---@param loop Loop
+---@param given Given
+---@param read table<string, boolean> gains the names of the options that it reads
+local function call(chosen, loop, given, read)
+  -- The shipped strategies read their options first, so a misspelt one need not wait for the end.
+  local search = measuring(loop, function() return chosen.shipped and check_options(chosen, read) end)
+  search.space, search.history, search.width = loop.space, loop.history, loop.evaluator.width
+  search.random, search.known = given.random, given.known
+  function search.best() return loop.best, loop.best and loop.points[loop.best].ms end
+  function search.model() return models.new(loop, given.random) end
+  function search.progress()
+    loop.progress_was_read = true
+    return loop:progress()
+  end
+  function search.option(name, default)
+    read[name] = true
+    return option_value(name, chosen.options[name], default)
+  end
+  local run = chosen.instance()
+  mistake.protect(run, nil, run, sandbox.strict(search, "field of search"))
+end
+
+---Stops a strategy that goes on without measuring anything new, or thinks past the end of its budget.
+---@param thread thread
+---@param loop Loop
+---@return fun(): boolean overstayed
+local function guard(thread, loop)
+  local steps, since, overstayed, place = -1, 0, false, nil
+  local function stop() -- at each of the strategy's own instructions, so that pcall cannot hold it
+    if not mistake.is_users(debug.getinfo(2, "S").source) then return end
+    place = place or mistake.caller()
+    mistake.fail("%s: the strategy has measured nothing new for %d s", place, IDLE_SECONDS)
+  end
+  debug.sethook(thread, function()
+    if not loop.waiting then leash.step(IDLE_SECONDS) end -- this guard knows better what is too long
+    local now = loop.evaluations + #loop.tried
+    if now ~= steps or loop.waiting then steps, since = now, system.seconds() end
+    local idle = system.seconds() - since
+    overstayed = idle > GRACE_SECONDS and not loop:has_budget()
+    if overstayed or idle > IDLE_SECONDS then debug.sethook(stop, "", 1) end
+  end, "", HOOK_INSTRUCTIONS)
+  return function() return overstayed end
+end
+
+---Runs a strategy until it returns or the budget is spent.
+---@param chosen Strategy
+---@param loop Loop
+---@param given Given
+---@return Mistake? problem in the strategy or the evaluator; what it measured is kept
+function strategy.run(chosen, loop, given)
+  if not loop:has_budget() then return nil end
+  local thread, read = coroutine.create(call), {}
+  local overstayed = guard(thread, loop)
+  local sound, problem = coroutine.resume(thread, chosen, loop, given, read)
+  loop:finish()
+  if loop.failure then return loop.failure end
+  if sound then sound, problem = pcall(check_options, chosen, read) end
+  return not sound and not overstayed() and problem or nil
+end
+
+return strategy

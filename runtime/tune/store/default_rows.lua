@@ -1,0 +1,139 @@
+-- Defaults for an architecture, a vendor, a type and all devices, from what is known of single devices.
+local db = require "gen.emit.db_rows"
+local forms = require "gen.spec.form"
+local spaces = require "gen.space.space"
+local tables = require "gen.base.collections"
+
+local defaults = {}
+
+defaults.BY_TIMES, defaults.BY_VALUES = "least slowdown", "smallest values"
+
+---@class Witness what is known of one device at one problem
+---@field device Identity
+---@field slowdowns table<Values, number> time over the device's best time; infinite for a failure
+---@field experiments StoredExperiment[]
+---@field untimed Values? its row, if that has no time
+
+---@class Group
+---@field device Identity with empty fields for what its members need not share
+---@field members Witness[]
+
+---@param witnesses Witness[]
+---@return table<string, Group>
+local function groups_of(witnesses)
+  local groups = {}
+  for _, witness in ipairs(witnesses) do
+    local device = witness.device
+    for _, shared in ipairs {
+      {}, { device.type }, { device.type, device.vendor }, { device.type, device.vendor, device.architecture },
+    } do
+      local wider = { type = shared[1] or "", vendor = shared[2] or "", architecture = shared[3] or "", name = "" }
+      if not tables.index_of(shared, "") then
+        groups[db.device_key(wider)] = groups[db.device_key(wider)] or { device = wider, members = {} }
+        table.insert(groups[db.device_key(wider)].members, witness)
+      end
+    end
+  end
+  return groups
+end
+
+---One device's row already serves its kin, and what suits one vendor says little about the others.
+---@param group Group
+---@param witnesses Witness[]
+---@return boolean
+local function speak_for(group, witnesses)
+  local others = tables.filter(witnesses, function(each) return each.device.vendor ~= witnesses[1].device.vendor end)
+  return #witnesses > 1 and (group.device.vendor ~= "" or #others > 0)
+end
+
+---Among those that failed nowhere and were measured on the most devices, the least slowdown on average.
+---@param group Group
+---@return table?
+local function least_slowdown(group)
+  local tallies, best = {}, nil
+  for _, witness in ipairs(group.members) do
+    for values, slowdown in pairs(witness.slowdowns) do
+      tallies[values] = tallies[values] or { sum = 0 }
+      tallies[values].sum = tallies[values].sum + slowdown
+      table.insert(tallies[values], witness)
+    end
+  end
+  local function beats_best(values, tally)
+    if not best or #tally ~= #tallies[best] then return not best or #tally > #tallies[best] end
+    if tally.sum ~= tallies[best].sum then return tally.sum < tallies[best].sum end
+    return forms.describe(values) < forms.describe(best)
+  end
+  for values, tally in pairs(tallies) do
+    if tally.sum < math.huge and beats_best(values, tally) and speak_for(group, tally) then best = values end
+  end
+  return best and {
+    parameters = best, origin = defaults.BY_TIMES, devices = #tallies[best],
+    slowdown = tonumber(("%.3g"):format(tallies[best].sum / #tallies[best])),
+  }
+end
+
+---@param parameter Parameter
+---@param witnesses Witness[]
+---@return Value least; of values that are not numbers, the one that the spec lists first
+local function smallest(parameter, witnesses)
+  local function size(value) return math.type(value) and value or tables.index_of(parameter.values, value) end
+  local values = tables.map(witnesses, function(witness) return { witness.untimed[parameter.name] } end)
+  table.sort(values, function(a, b) return size(a[1]) < size(b[1]) end)
+  return values[1][1]
+end
+
+---Forms do not mix, so the commonest decides.
+---@param group Group
+---@param spec Spec
+---@param modes Values
+---@return table?
+local function smallest_values(group, spec, modes)
+  local form, witnesses = spec.forms[1], {}
+  for _, each in ipairs(spec.forms) do
+    local own = tables.filter(group.members, function(member)
+      return member.untimed and member.untimed.FORM == each.name
+    end)
+    if #own > #witnesses then form, witnesses = each, own end
+  end
+  if not speak_for(group, witnesses) then return nil end
+  local values = { FORM = form.name } ---@type Values
+  for _, parameter in ipairs(form.parameters) do values[parameter.name] = smallest(parameter, witnesses) end
+  local nearest = assert(spaces.new({ form }, modes)):nearest(values)
+  return nearest and { parameters = tables.merge(nearest), origin = defaults.BY_VALUES, devices = #witnesses }
+end
+
+---The defaults at one problem.
+---@param spec Spec
+---@param problem { sizes: table<string, integer>, modes: Values }
+---@param witnesses Witness[] which share one table for each configuration
+---@param may_guess boolean whether to take the smallest values where there are no times
+---@return Row[]
+function defaults.compute(spec, problem, witnesses, may_guess)
+  local rows = {}
+  for _, group in tables.sorted(groups_of(witnesses)) do
+    local found = least_slowdown(group) or may_guess and smallest_values(group, spec, problem.modes)
+    rows[#rows + 1] = found and tables.merge(found, {
+      device = group.device, kernel = spec.name, precision = spec.precision.name, sizes = problem.sizes,
+      modes = problem.modes,
+    }) or nil
+  end
+  return rows
+end
+
+---@param row Row
+---@return boolean
+function defaults.is_imported(row)
+  return db.is_default(row) and not row.devices
+end
+
+---Of two defaults for the same devices and problem, whether the first rests on at least as much.
+---@param new Row
+---@param old Row
+---@return boolean
+function defaults.supersedes(new, old)
+  local function grade(row) return row.slowdown and 3 or defaults.is_imported(row) and 2 or 1 end
+  if grade(new) ~= grade(old) then return grade(new) > grade(old) end
+  return (new.devices or 0) >= (old.devices or 0)
+end
+
+return defaults

@@ -1,0 +1,83 @@
+-- Offers: rows that came from elsewhere. They are values, and count only where they fit the local spec.
+local db = require "gen.emit.db_rows"
+local stores = require "runtime.tune.store.store"
+local tables = require "gen.base.collections"
+
+local offer = {}
+
+---The type of a device that a file does not identify. Its rows serve only as starting points.
+offer.UNKNOWN = "unknown"
+
+---@class Offer: Row, Named
+---@field origin string
+---@field shipped integer
+---@field verdict string?
+---@field rowid integer
+
+---Whether a row, or an experiment, was measured with a kernel of Hone's.
+---@param origin string?
+---@return boolean
+function offer.is_hones(origin)
+  return origin == nil or origin == "" or origin == "Hone"
+end
+
+---Of two rows for one problem: Hone's before another tool's, and then the faster.
+---@param a Row
+---@param b Row
+---@return boolean
+function offer.precedes(a, b)
+  if offer.is_hones(a.origin) ~= offer.is_hones(b.origin) then return offer.is_hones(a.origin) end
+  if a.time_ms ~= b.time_ms then return (a.time_ms or math.huge) < (b.time_ms or math.huge) end
+  local function text(row) return tables.assignments(row.parameters) .. (row.driver or "") .. (row.origin or "") end
+  return text(a) < text(b)
+end
+
+---Those that have not failed here, the most promising first.
+---@param store Store
+---@param kernel string?
+---@return Offer[]
+function offer.list(store, kernel)
+  local offers = tables.map(store:run([[
+    SELECT rowid, * FROM offers WHERE kernel = ifnull(:kernel, kernel)
+    AND ifnull(verdict, 'adopted') IN ('adopted', 'slower')]], { kernel = kernel }), stores.row_of)
+  table.sort(offers, offer.precedes)
+  return offers
+end
+
+---The modes that stored ones stand for: all of the spec's, where another tool did not tell them apart.
+---@param spec Spec
+---@param modes Values
+---@return Values[]
+function offer.modes(spec, modes)
+  return next(modes) and { (spec:complete_modes(modes)) } or spec:all_modes()
+end
+
+---A row as the spec would write it, once for each of its modes in which it is valid.
+---@param spec Spec
+---@param row Row|Offer
+---@return table[] rows of the same kind
+function offer.fitted(spec, row)
+  local sizes = spec:complete_sizes(row.sizes)
+  return tables.map(sizes and offer.modes(spec, row.modes) or {}, function(modes)
+    local values = spec:configuration(row.parameters, modes)
+    return values and tables.merge(row, { sizes = sizes, modes = modes, parameters = values })
+  end)
+end
+
+---@param store Store
+---@param row Row with its origin
+function offer.add(store, row)
+  local is_known = row.device.type ~= "" and row.device.name ~= "" or db.is_default(row) and not row.time_ms
+  store:run([[
+    INSERT INTO offers (device_type, vendor, architecture, device, driver, kernel, precision, modes, sizes, parameters,
+      time_ms, shipped, origin)
+    VALUES (:device_type, :vendor, :architecture, :device, ifnull(:driver, ''), :kernel, :precision, :modes, :sizes,
+      :parameters, :time_ms, 1, :origin)
+    ON CONFLICT DO UPDATE SET time_ms = :time_ms WHERE :time_ms < ifnull(time_ms, 9e999)]],
+    tables.merge(row, stores.identity_columns(row.device), {
+      modes = stores.object(row.modes), sizes = stores.object(row.sizes), parameters = stores.object(row.parameters),
+      device_type = not is_known and offer.UNKNOWN or nil,
+    }))
+end
+
+return offer

@@ -1,0 +1,175 @@
+-- Hone's own file is a store without what is private to a machine. Exporting and importing are the same merge, from
+-- one store into another; of two versions of a line it keeps the greater, so neither order nor repeats matter.
+local files = require "gen.base.files"
+local mistake = require "gen.base.errors"
+local schema = require "runtime.tune.store.schema"
+local stores = require "runtime.tune.store.store"
+local tables = require "gen.base.collections"
+
+local exchange = {}
+
+exchange.MAGIC = "SQLite format 3\0"
+
+local SUBJECT = "device_type, vendor, architecture, device, driver, kernel, precision, modes, sizes"
+local ABOUT = [[id, started, hone_version, tags, platform, spec_hash, sources, shipped, strategy, seed, settings,
+  objectives, before_ms, after_ms, ]] .. SUBJECT
+
+-- An experiment only gains its ending. A point only gains timings, or fails a later check.
+local MERGE = [[
+  INSERT INTO main.experiments (origin, $ABOUT)
+  SELECT iif(origin = '', 'Hone', origin), $ABOUT FROM other.experiments WHERE $EXPERIMENTS ORDER BY rowid
+  ON CONFLICT (id) DO UPDATE SET (origin, before_ms, after_ms) =
+    (excluded.origin, excluded.before_ms, excluded.after_ms)
+  WHERE origin != '' AND (ifnull(excluded.after_ms, 0), ifnull(excluded.before_ms, 0), excluded.origin)
+    > (ifnull(after_ms, 0), ifnull(before_ms, 0), origin);
+
+  INSERT INTO main.points (id, experiment, seconds, parameters, source_hash, status, message, error, time_ms,
+    timings_ms, figures)
+  SELECT id, experiment, seconds, parameters, source_hash, status, $MESSAGE, error, time_ms, timings_ms, figures
+  FROM other.points WHERE +experiment IN (SELECT id FROM main.experiments WHERE origin != '') ORDER BY rowid
+  ON CONFLICT (id) DO UPDATE SET (status, message, error, time_ms, timings_ms, figures) =
+    (excluded.status, excluded.message, excluded.error, excluded.time_ms, excluded.timings_ms, excluded.figures)
+  WHERE experiment = excluded.experiment AND experiment IN (SELECT id FROM main.experiments WHERE origin != '')
+    AND (excluded.status != 'ok', length(excluded.timings_ms), excluded.timings_ms, excluded.status, excluded.figures,
+      ifnull(excluded.message, '')) > (status != 'ok', length(timings_ms), timings_ms, status, figures,
+      ifnull(message, ''));
+
+  INSERT INTO main.offers ($SUBJECT, parameters, time_ms, shipped, origin)
+  SELECT * FROM (
+    SELECT $SUBJECT, parameters, time_ms, spec_file || precision_file = '', 'Hone' FROM other.winners WHERE origin = ''
+    UNION ALL SELECT $SUBJECT, parameters, time_ms, shipped, iif(origin = '', 'Hone', origin) FROM other.offers
+    WHERE ifnull(verdict, 'adopted') IN ('adopted', 'slower'))
+  WHERE $ROWS AND ($SUBJECT, parameters) NOT IN (SELECT $SUBJECT, parameters FROM main.winners WHERE origin = '')
+  ON CONFLICT DO UPDATE SET time_ms = excluded.time_ms WHERE excluded.time_ms < ifnull(time_ms, 9e999)
+]]
+
+---@class Selection conditions in SQL, and the values that they bind
+---@field EXPERIMENTS string
+---@field ROWS string
+---@field MESSAGE "message"|"NULL"
+---@field fields table?
+
+---@param store Store
+---@param path string of another store, which is only read
+---@param action function
+local function with_other(store, path, action)
+  local escaped = mistake.check(files.absolute(path)):gsub("[^%w/._-]", function(byte)
+    return ("%%%02X"):format(byte:byte())
+  end)
+  local own_path = store.path
+  local _ <close> = setmetatable({}, {
+    __close = function()
+      store.path = own_path
+      store.connection:run("DETACH other", {})
+    end,
+  })
+  store.path = path -- for messages
+  store:run("PRAGMA trusted_schema = OFF; ATTACH :uri AS other; PRAGMA other.cell_size_check = ON",
+    { uri = "file://" .. escaped .. "?mode=ro" })
+  store:atomically(action)
+end
+
+---@param store Store
+---@param selection Selection
+local function merge(store, selection)
+  store:run((MERGE:gsub("%$(%u+)", tables.merge(selection, { SUBJECT = SUBJECT, ABOUT = ABOUT }))), selection.fields)
+end
+
+---SQLite would notice a truncation only on reaching it, and would not say where.
+---@param path string
+local function check_length(path)
+  local file <close> = mistake.check(io.open(path, "rb"))
+  local header, size, whole = file:read(100), file:seek("end"), 100
+  if #header == 100 then
+    local page_bytes, pages = (">I2"):unpack(header, 17), (">I4"):unpack(header, 29)
+    whole = (page_bytes == 1 and 65536 or page_bytes) * pages
+  end
+  if size < whole then mistake.fail("%s: the file is cut short at byte %d; it should have %d", path, size, whole) end
+end
+
+---@param store Store
+---@param path string
+local function check_schema(store, path)
+  local function pragma(name) return store:run("PRAGMA other." .. name)[1][name] end
+  if pragma "application_id" ~= schema.APPLICATION_ID then mistake.fail("%s is not a file of Hone's", path) end
+  if pragma "user_version" ~= #schema.MIGRATIONS then
+    mistake.fail("%s has format %d, and this Hone reads format %d", path, pragma "user_version", #schema.MIGRATIONS)
+  end
+  -- A view or a computed column in a table's place would run what the file says.
+  local odd = store:run([[
+    SELECT name FROM main.sqlite_schema AS own WHERE name IN ('experiments', 'points', 'winners', 'offers')
+    AND sql IS NOT (SELECT sql FROM other.sqlite_schema WHERE name = own.name)]])[1]
+  if odd then mistake.fail("%s: its table %s is not as Hone makes it", path, odd.name) end
+end
+
+---What the values of each kind of column must meet, with ? for the column.
+local KINDS = {
+  id = "length(?) = 16 AND typeof(?) = 'text' AND ? NOT GLOB '*[^0-9a-f]*'",
+  known = "? IN (SELECT id FROM other.experiments)",
+  text = "is_text(?)",
+  note = "is_text(ifnull(?, ''))",
+  map = "is_text(?) AND json_valid(?) AND ? GLOB '{*'",
+  list = "is_text(?) AND json_valid(?) AND ? GLOB '[[]*'",
+  numbers = "is_text(?) AND json_valid(?) AND ? GLOB '[[]*' AND NOT instr(?, '\"')",
+  number = "typeof(?) IN ('null', 'integer', 'real')",
+  time = "? ISNULL OR ? BETWEEN 1e-12 AND 1e12",
+}
+
+local ABOUT_A_SUBJECT = "device_type vendor architecture device driver kernel precision origin"
+local ROW = { text = ABOUT_A_SUBJECT, map = "modes sizes parameters", time = "time_ms" }
+local COLUMNS = {
+  experiments = {
+    id = "id", text = ABOUT_A_SUBJECT .. " started hone_version spec_hash strategy", list = "tags objectives",
+    map = "platform modes sizes sources settings", number = "shipped seed", time = "before_ms after_ms",
+  },
+  points = {
+    id = "id", known = "experiment", text = "source_hash status", note = "message", map = "parameters figures",
+    numbers = "timings_ms", number = "seconds error", time = "time_ms",
+  },
+  winners = ROW,
+  offers = tables.merge(ROW, { number = "shipped" }),
+}
+
+---@param store Store
+---@param path string
+local function check_values(store, path)
+  for name, kinds in tables.sorted(COLUMNS) do
+    local cases = {}
+    for kind, columns in tables.sorted(kinds) do
+      for column in columns:gmatch("%S+") do
+        cases[#cases + 1] = ("WHEN (%s) IS NOT TRUE THEN '%s'"):format(KINDS[kind]:gsub("%?", column), column)
+      end
+    end
+    local bad = store:run(("SELECT rowid AS line, CASE %s END AS culprit FROM other.%s WHERE culprit NOTNULL LIMIT 1")
+      :format(table.concat(cases, " "), name))[1]
+    if bad then mistake.fail("%s: line %d of %s has an invalid %s", path, bad.line, name, bad.culprit) end
+  end
+end
+
+---Merges an exported file, or another store, or nothing of it.
+---@param store Store
+---@param path string
+function exchange.import(store, path)
+  if files.absolute(path) == files.absolute(store.path) then return end
+  check_length(path)
+  with_other(store, path, function()
+    check_schema(store, path)
+    check_values(store, path)
+    merge(store, { EXPERIMENTS = "1", ROWS = "1", MESSAGE = "message" })
+  end)
+end
+
+---Failures' messages stay behind, as compilers put paths in them.
+---@param store Store
+---@param path string a new file
+---@param selection { EXPERIMENTS: string, ROWS: string, fields: table }
+---@return Counts
+function exchange.export(store, path, selection)
+  local copy = stores.open_file(path)
+  copy:run("PRAGMA journal_mode = MEMORY")
+  os.remove(path .. "-journal")
+  with_other(copy, store.path, function() merge(copy, tables.merge(selection, { MESSAGE = "NULL" })) end)
+  return copy:counts()
+end
+
+return exchange

@@ -1,0 +1,89 @@
+/* What queries ask of every point, and plain SQL cannot do, or not within a second for a million. */
+#include "sql_functions.h"
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Whether Jansson can write this text. */
+static bool is_utf8(const unsigned char *text, int size)
+{
+    int ascii = 0;
+    while (ascii < size && text[ascii] > 0 && text[ascii] < 0x80)
+        ascii++;
+    json_t *rest = ascii < size && !memchr(text, 0, (size_t)size) ? json_string((const char *)text) : NULL;
+    json_decref(rest);
+    return ascii == size || rest;
+}
+
+/* is_text(value): whether it is UTF-8 text */
+static void is_text(sqlite3_context *context, int arguments, sqlite3_value **values)
+{
+    (void)arguments;
+    const unsigned char *text =
+        sqlite3_value_type(*values) == SQLITE_TEXT ? sqlite3_value_text(*values) : NULL;
+    sqlite3_result_int(context, text && is_utf8(text, sqlite3_value_bytes(*values)));
+}
+
+static int compare_numbers(const void *first, const void *second)
+{
+    double a = *(const double *)first, b = *(const double *)second;
+    return (a > b) - (a < b);
+}
+
+/* statistic(list, name): the min, median, mean, max or range of a JSON list of numbers */
+static void statistic(sqlite3_context *context, int arguments, sqlite3_value **values)
+{
+    (void)arguments;
+    const char *text = (const char *)sqlite3_value_text(values[0]);
+    const char *name = (const char *)sqlite3_value_text(values[1]);
+    double *numbers = text && name ? malloc((strlen(text) / 2 + 1) * sizeof *numbers) : NULL, sum = 0;
+    size_t count = 0;
+    for (char *end; numbers && (text = strpbrk(text, "[,")); text = end) {
+        numbers[count] = strtod(text + 1, &end);
+        sum += end > text + 1 ? numbers[count++] : 0;
+    }
+    if (count > 0) {
+        qsort(numbers, count, sizeof *numbers, compare_numbers);
+        double least = numbers[0], most = numbers[count - 1];
+        double median = (numbers[(count - 1) / 2] + numbers[count / 2]) / 2;
+        sqlite3_result_double(context, strcmp(name, "min") == 0      ? least
+                                       : strcmp(name, "max") == 0    ? most
+                                       : strcmp(name, "median") == 0 ? median
+                                       : strcmp(name, "mean") == 0   ? sum / (double)count
+                                                                     : most - least);
+    }
+    free(numbers);
+}
+
+/* integer_member(map, key): the whole number after a key, which comes with its quotation marks and colon.
+ * NULL for anything else, which json_extract must then find. */
+static void integer_member(sqlite3_context *context, int arguments, sqlite3_value **values)
+{
+    (void)arguments;
+    const char *map = (const char *)sqlite3_value_text(values[0]);
+    const char *key = (const char *)sqlite3_value_text(values[1]);
+    const char *found = map && key ? strstr(map, key) : NULL;
+    if (!found || found == map || found[-1] == '\\')
+        return;
+    char *end;
+    long long number = strtoll(found + strlen(key), &end, 10);
+    if (*end == ',' || *end == '}')
+        sqlite3_result_int64(context, number);
+}
+
+int add_sql_functions(sqlite3 *db)
+{
+    static const struct {
+        const char *name;
+        int arguments;
+        void (*function)(sqlite3_context *, int, sqlite3_value **);
+    } functions[] = {
+        {"is_text", 1, is_text}, {"statistic", 2, statistic}, {"integer_member", 2, integer_member}};
+    int code = SQLITE_OK;
+    for (size_t i = 0; code == SQLITE_OK && i < sizeof functions / sizeof *functions; i++)
+        code = sqlite3_create_function(db, functions[i].name, functions[i].arguments, SQLITE_UTF8, NULL,
+                                       functions[i].function, NULL, NULL);
+    return code;
+}

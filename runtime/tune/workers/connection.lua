@@ -1,0 +1,245 @@
+-- The tuner's end of a hone-worker process. `ask` yields until the reply comes; the pool resumes it.
+local files = require "gen.base.files"
+local library = require "native.library"
+local mistake = require "gen.base.errors"
+local plan = require "gen.plan.plan"
+local system = require "native.system"
+local tables = require "gen.base.collections"
+local tree = require "gen.base.sexpr"
+
+local worker = {}
+
+local PROTOCOL_VERSION, MAX_NOISE = 1, 2000
+local SILENCE_SECONDS, GREETING_SECONDS = 30, 120 -- a worker says every second that it is alive
+
+---@class Seat where a worker runs
+---@field launcher string[]? the command that starts it elsewhere
+---@field index integer? of its device there
+---@field signature string? of that device
+
+---@class Loss raised in a job whose worker has gone, so that the pool can give the job to another
+---@field text string
+---@field suspect string? the request under way, if the worker had begun it
+---@field never_greeted boolean?
+worker.Loss = {}
+
+---@class Limits in seconds
+---@field build number
+---@field run number
+
+---@class Reply the fields of the worker's message, by head
+---@field status string ok, unfit, unbuilt, wrong, failed, crashed or timeout
+---@field text string? why it is not ok
+---@field gone boolean? whether the worker ended or fell silent, which need not be the request's fault
+---@field [string] any
+
+---@class Worker
+---@field seat Seat
+---@field suspects table<string, boolean> requests that a worker of the pool has not survived
+---@field process table? started on demand, and again after it is lost
+---@field state table what the process has been told; lost with it
+---@field limits Limits
+---@field deadline number
+---@field phase string
+---@field begun boolean? whether it has started on the request
+---@field heard number when it last sent anything
+---@field greeting Reply?
+---@field unread string
+---@field noise string the latest that drivers and kernels printed
+---@field echo boolean? whether to pass that on
+local Worker = {}
+Worker.__index = Worker
+
+local own_path = files.absolute("/proc/self/exe")
+
+---How a worker is started on this host.
+worker.command = { own_path and own_path:gsub("[^/]*$", "hone-worker", 1) or "hone-worker" }
+
+---@param launcher string[]?
+---@return string[]
+local function command(launcher)
+  if not launcher then return worker.command end
+  local names_it = launcher[#launcher]:find("hone%-worker$")
+  return tables.append(tables.merge(launcher), names_it and {} or { "hone-worker" })
+end
+
+---@param seat Seat
+---@param suspects table<string, boolean>
+---@param echo boolean?
+---@return Worker
+function worker.new(seat, suspects, echo)
+  return setmetatable({ seat = seat, suspects = suspects, state = {}, echo = echo }, Worker)
+end
+
+---@return string
+function Worker:name()
+  return self.seat.launcher and ("`%s`"):format(table.concat(command(self.seat.launcher), " ")) or "hone-worker"
+end
+
+---A process that has not opened a device can stay.
+---@param seat Seat
+function Worker:move(seat)
+  if seat.launcher ~= self.seat.launcher or self.state.rig then self:stop() end
+  self.seat = seat
+end
+
+---@return string? how the process ended
+function Worker:stop()
+  -- A launcher needs a moment to end what it started elsewhere.
+  local ending = self.process and self.process:stop(self.seat.launcher and 1 or 0)
+  self.process, self.state, self.greeting = nil, {}, nil
+  return ending
+end
+
+---@param phase string
+function Worker:enter(phase)
+  self.phase, self.deadline = phase, system.seconds() + (self.limits[phase] or math.huge)
+end
+
+---@param text string? none for the greeting, which comes unasked
+---@param limits Limits
+---@return Reply
+function Worker:exchange(text, limits)
+  self.limits, self.noise, self.begun, self.heard = limits, "", false, system.seconds()
+  self:enter("build")
+  if text then self.process:send(text .. "\n") end
+  return coroutine.yield()
+end
+
+---A scheduler or a network can end a worker too, so a request is blamed only when it has ended two.
+---@param request any[]|string a tree, or its text
+---@param limits Limits
+---@return Reply
+function Worker:ask(request, limits)
+  if not self.process then self:start() end
+  local text = type(request) == "string" and request or tree.write(request)
+  local reply = self:exchange(text, limits)
+  if not reply.gone then return reply end
+  local suspect = self.begun and files.hash(text) or nil
+  if suspect and self.suspects[suspect] then return reply end
+  error(setmetatable({ text = reply.text, suspect = suspect }, worker.Loss))
+end
+
+---Like `ask`, where a failure is the end of the command.
+---@param request any[]|string
+---@param limits Limits
+---@return Reply
+function Worker:demand(request, limits)
+  local reply = self:ask(request, limits)
+  if reply.status ~= "ok" then mistake.fail("%s", reply.text) end
+  return reply
+end
+
+---@param list any
+---@param types string of its first items, separated by spaces
+---@return boolean
+local function starts_with(list, types)
+  local index = 0
+  for name in types:gmatch("%a+") do
+    index = index + 1
+    if type(list) ~= "table" or type(list[index]) ~= name then return false end
+  end
+  return true
+end
+
+local DEVICE_TYPES = "number " .. ("string "):rep(7) .. ("number "):rep(1 + #plan.DEVICE_FACTS)
+
+---A launcher mixes its own output with the worker's.
+---@param greeting Reply
+---@return boolean
+local function is_whole(greeting)
+  for _, device in ipairs(greeting.devices or {}) do
+    if not (starts_with(device, DEVICE_TYPES) and device.platform) then return false end
+    for _, feature in ipairs(device.platform) do
+      if not (starts_with(feature, "string") or starts_with(feature, "number")) then return false end
+    end
+  end
+  return greeting.devices and starts_with(greeting.host, "number number")
+end
+
+---A launcher may land anywhere, and times from another kind of device must not be mixed in.
+---@param seat Seat
+---@param greeting Reply
+---@return string?
+local function unfitness(seat, greeting)
+  if greeting.status ~= "ok" then return greeting.text end
+  local has_version = starts_with(greeting.version, "number")
+  if has_version and greeting.version[1] ~= PROTOCOL_VERSION then
+    return ("it speaks protocol %s, and this hone speaks %d"):format(greeting.version[1], PROTOCOL_VERSION)
+  end
+  if not (has_version and is_whole(greeting)) then return "its greeting is garbled" end
+  local function is_expected(device) return worker.signature(device) == seat.signature and device[1] == seat.index end
+  if seat.index and #tables.filter(greeting.devices, is_expected) == 0 then
+    return ("its device %d is not the one being tuned, or has another driver"):format(seat.index)
+  end
+  return nil
+end
+
+---What is the same in identical devices.
+---@param device any[] from a greeting
+---@return string
+function worker.signature(device)
+  return table.concat(device, "\0", 2, 7)
+end
+
+---@return Reply greeting with the host and its devices
+function Worker:start()
+  if self.greeting then return self.greeting end
+  local process, reason = system.spawn(table.unpack(command(self.seat.launcher)))
+  self.process, self.unread = process, ""
+  local greeting = process and self:exchange(nil, { build = GREETING_SECONDS, run = GREETING_SECONDS })
+  reason = reason or unfitness(self.seat, greeting)
+  if reason then error(setmetatable({ text = reason, never_greeted = true }, worker.Loss)) end
+  self.greeting = greeting
+  return greeting
+end
+
+---@param line string
+---@return Reply?
+function Worker:read_line(line)
+  local message = line:sub(1, 1) == "@" and library.parse(line:sub(2)) ---@type any
+  if not starts_with(message, "string") then
+    if self.echo then io.stderr:write(line, "\n") end
+    self.noise = (self.noise .. "\n" .. line):sub(-MAX_NOISE)
+  elseif line:match("^@%(phase") then
+    self.begun = true
+    self:enter(message[1])
+  elseif line:match("^@%(reply") then
+    message.status, message.text = message[1], starts_with(message.message, "string") and message.message[1] or nil
+    if message.status ~= "ok" then message.text = message.text or "its reply is garbled" end
+    return message
+  end
+  return nil
+end
+
+---Takes what the process has sent.
+---@return Reply? reply once the request is over, one way or another
+function Worker:poll()
+  local received = self.process:receive()
+  if not received then
+    return { status = "crashed", text = "the worker ended: " .. self:stop() .. self.noise, gone = true }
+  end
+  if received ~= "" then self.heard = system.seconds() end
+  self.unread = self.unread .. received
+  if received:find("\n", 1, true) then
+    local lines, reply = self.unread:match("^.*\n"), nil
+    self.unread = self.unread:sub(#lines + 1)
+    for line in lines:gmatch("[^\n]+") do reply = self:read_line(line) or reply end
+    if reply then return reply end
+  end
+  return self:overdue()
+end
+
+---Only a worker that is still heard after the deadline has surely spent that time on its request.
+---@return Reply?
+function Worker:overdue()
+  local patience = self.greeting and math.min(self.limits.run + 2, SILENCE_SECONDS) or GREETING_SECONDS
+  local silent = system.seconds() - self.heard > patience
+  if not silent and self.heard < self.deadline then return nil end
+  self:stop()
+  local text = silent and ("the worker was silent for %.3g s%s"):format(patience, self.noise)
+    or ("did not %s within %.3g s"):format(self.phase, self.limits[self.phase])
+  return { status = "timeout", text = text, gone = silent }
+end
+
+return worker

@@ -1,0 +1,123 @@
+-- The devices that a worker sees. The tuner itself never loads an OpenCL driver.
+local mistake = require "gen.base.errors"
+local plan = require "gen.plan.plan"
+local tables = require "gen.base.collections"
+local workers = require "runtime.tune.workers.connection"
+
+local devices = {}
+
+---@class Device: Seat
+---@field index integer
+---@field identity Identity
+---@field reported_name string
+---@field driver string
+---@field extensions string[]
+---@field memory_bytes integer
+---@field facts table<string, integer>
+---@field platform table<string, string|integer> features that are stored with each experiment
+---@field host { cores: integer, memory_bytes: integer }
+---@field twins Device[] the identical ones that share its search, itself first
+
+---Drivers' strings are not always UTF-8, which JSON and the store need.
+---@param text string
+---@return string
+local function legible(text)
+  return utf8.len(text) and text or (text:gsub("[\128-\255]", "?"))
+end
+
+---@param pool Pool
+---@param launcher string[]?
+---@return Device[]
+function devices.list(pool, launcher)
+  pool:seat { { launcher = launcher } }
+  local greeting = pool:run(function(worker) return worker:start() end)
+  local host = { cores = greeting.host[1], memory_bytes = greeting.host[2] }
+  if #greeting.devices == 0 then
+    mistake.fail("no OpenCL device was found. Install your GPU's OpenCL driver, or PoCL (pocl-opencl-icd) for the CPU")
+  end
+  return tables.map(greeting.devices, function(fields)
+    local facts, extensions = {}, {}
+    for index, name in ipairs(plan.DEVICE_FACTS) do facts[name] = fields[9 + index] end
+    for name in fields[8]:gmatch("%S+") do extensions[#extensions + 1] = name end
+    local platform = { cores = greeting.host[1], units = facts.units }
+    for name, feature in pairs(fields.platform) do
+      if type(name) == "string" then platform[name] = math.type(feature[1]) and feature[1] or legible(feature[1]) end
+    end
+    return {
+      index = fields[1], platform = platform,
+      identity = { type = fields[2], vendor = legible(fields[3]), architecture = fields[4], name = legible(fields[5]) },
+      reported_name = legible(fields[6]), driver = legible(fields[7]), extensions = extensions,
+      memory_bytes = fields[9], facts = facts,
+      host = host, launcher = launcher, signature = workers.signature(fields),
+    }
+  end)
+end
+
+---The device with an index, or the identical ones whose name holds `wanted`.
+---@param all Device[]
+---@param wanted string
+---@return Device[]
+local function matching(all, wanted)
+  local function named(device)
+    return (device.reported_name .. " " .. device.identity.name):lower():find(wanted:lower(), 1, true)
+  end
+  local function numbered(device) return device.index == tonumber(wanted) end
+  -- One or two digits are an index; more may be a model's number.
+  local found = tables.filter(all, wanted:match("^%d%d?$") and numbered or named)
+  local others = tables.filter(found, function(device) return device.reported_name ~= found[1].reported_name end)
+  if #found == 0 or #others > 0 then
+    local listed = tables.map(all, function(device)
+      return ("\n  %d  %s"):format(device.index, device.reported_name)
+    end)
+    mistake.usage("%s '%s'; the devices are:%s",
+      #found == 0 and "no device matches" or "several devices match", wanted, table.concat(listed))
+  end
+  return found
+end
+
+---The devices that a list of indices and names stands for. By default, the first GPU, or else the first device.
+---@param all Device[]
+---@param wanted string?
+---@return Device[]
+function devices.choose(all, wanted)
+  if not wanted then
+    return { tables.filter(all, function(device) return device.identity.type == "gpu" end)[1] or all[1] }
+  end
+  if wanted:lower() == "all" then return all end
+  local chosen = {}
+  for item in wanted:gmatch("[^,%s][^,]*") do tables.append(chosen, matching(all, item:match("^.*%S"))) end
+  if #chosen == 0 then mistake.usage("--device names none") end
+  return tables.filter(all, function(device) return tables.index_of(chosen, device) end)
+end
+
+---One device of each kind, with its twins.
+---@param chosen Device[]
+---@return Device[]
+function devices.kinds(chosen)
+  local first_of = {}
+  return tables.filter(chosen, function(device)
+    local first = first_of[device.signature] or device
+    first_of[device.signature], first.twins = first, tables.append(first.twins or {}, { device })
+    return first == device
+  end)
+end
+
+---@param twins Device[]
+---@return { cores: integer }[]
+function devices.hosts(twins)
+  local hosts = {}
+  for _, device in ipairs(twins) do
+    if not tables.index_of(hosts, device.host) then hosts[#hosts + 1] = device.host end
+  end
+  return hosts
+end
+
+---The first of the extensions that a device lacks.
+---@param device Device
+---@param extensions string[]?
+---@return string?
+function devices.lacks(device, extensions)
+  return tables.filter(extensions or {}, function(name) return not tables.index_of(device.extensions, name) end)[1]
+end
+
+return devices

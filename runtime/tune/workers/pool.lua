@@ -1,0 +1,171 @@
+-- A pool of workers. Each job is a coroutine that has one worker to itself, and reads as if it ran alone.
+-- If its worker is lost, a job starts again on another.
+local mistake = require "gen.base.errors"
+local system = require "native.system"
+local tables = require "gen.base.collections"
+local workers = require "runtime.tune.workers.connection"
+
+local pool = {}
+
+local TICK_SECONDS = 0.1
+local MOST_LOSSES = 3 -- in a row, before a worker is given up
+
+---@alias Job fun(worker: Worker): any
+
+---@class Pool
+---@field size integer how many jobs may run at once
+---@field workers Worker[]
+---@field seats Seat[] which the workers take in turn
+---@field running table<Worker, { job: Job, thread: thread }>
+---@field losses table<Worker, integer> since each last finished a job
+---@field suspects table<string, boolean>
+---@field failure string? why no worker is left
+---@field waiting Job[]
+---@field echo boolean?
+---@field on_tick function? called while waiting
+---@field on_warning fun(text: string)?
+local Pool = {}
+Pool.__index = Pool
+
+---@param echo boolean? whether to pass on what drivers print
+---@return Pool
+function pool.new(echo)
+  return setmetatable({
+    size = 1, seats = { {} }, workers = {}, running = {}, waiting = {}, losses = {}, suspects = {}, echo = echo,
+  }, Pool)
+end
+
+---@param index integer
+---@return Seat
+function Pool:seat_of(index)
+  return self.seats[(index - 1) % #self.seats + 1]
+end
+
+---@param seats Seat[]
+function Pool:seat(seats)
+  self.seats, self.losses, self.failure = seats, {}, nil
+  for index, worker in ipairs(self.workers) do worker:move(self:seat_of(index)) end
+end
+
+---@param size integer
+function Pool:resize(size)
+  local first_usable = 1
+  while not self:is_usable(self.workers[first_usable]) do first_usable = first_usable + 1 end
+  self.size = math.max(size, first_usable)
+  while #self.workers > self.size do table.remove(self.workers):stop() end
+end
+
+---@param worker Worker
+---@return boolean
+function Pool:is_usable(worker)
+  return (self.losses[worker] or 0) < MOST_LOSSES
+end
+
+---@param worker Worker
+---@param loss Loss
+function Pool:note_loss(worker, loss)
+  worker:stop()
+  if loss.suspect then
+    self.suspects[loss.suspect] = true
+    return
+  end
+  self.losses[worker] = loss.never_greeted and MOST_LOSSES or (self.losses[worker] or 0) + 1
+  if self:is_usable(worker) then return end
+  local text = ("%s %s: %s"):format(worker:name(), loss.never_greeted and "did not start" or "keeps failing", loss.text)
+  if #tables.filter(self.workers, function(each) return not self:is_usable(each) end) == self.size then
+    self.failure = text
+    self:cancel()
+    mistake.fail("%s", text)
+  end
+  if self.on_warning then self.on_warning(text .. "\ngoing on without that worker") end
+end
+
+---@param worker Worker
+---@param value any
+function Pool:resume(worker, value)
+  local running = self.running[worker]
+  local resumed, problem = coroutine.resume(running.thread, value)
+  if coroutine.status(running.thread) ~= "dead" then return end
+  self.running[worker] = nil
+  if resumed then
+    self.losses[worker] = nil
+  elseif getmetatable(problem) == workers.Loss then
+    table.insert(self.waiting, 1, running.job)
+    self:note_loss(worker, problem)
+  else
+    self:cancel()
+    error(mistake.is(problem) and problem or debug.traceback(running.thread, tostring(problem)), 0)
+  end
+end
+
+---@return Worker?
+function Pool:idle_worker()
+  for index = 1, self.size do
+    local worker = self.workers[index] or workers.new(self:seat_of(index), self.suspects, self.echo)
+    self.workers[index] = worker
+    if not self.running[worker] and self:is_usable(worker) then return worker end
+  end
+  return nil
+end
+
+function Pool:start_waiting()
+  while #self.waiting > 0 do
+    local worker = self:idle_worker()
+    if not worker then return end
+    local job = table.remove(self.waiting, 1)
+    self.running[worker] = { job = job, thread = coroutine.create(job) }
+    self:resume(worker, worker)
+  end
+end
+
+---@param job Job
+function Pool:add(job)
+  if self.failure then mistake.fail("%s", self.failure) end
+  table.insert(self.waiting, job)
+  self:start_waiting()
+end
+
+---Waits a moment for the workers, and lets the jobs that got a reply go on.
+---@param seconds number? a shorter wait, after which no silent worker is checked
+function Pool:step(seconds)
+  local busy = tables.filter(self.workers, function(worker) return self.running[worker] end)
+  local ready = system.wait(tables.map(busy, function(worker) return worker.process end), seconds or TICK_SECONDS)
+  for index, worker in ipairs(busy) do
+    local reply = (ready[index] or not seconds) and worker:poll()
+    if reply then self:resume(worker, reply) end
+  end
+  self:start_waiting()
+  if self.on_tick then self.on_tick() end
+end
+
+function Pool:drain()
+  while next(self.running) do self:step() end
+end
+
+---Abandons all jobs.
+function Pool:cancel()
+  for worker in pairs(self.running) do worker:stop() end
+  self.running, self.waiting = {}, {}
+end
+
+---Runs a job for each item, side by side, and returns their results in order.
+---@generic T
+---@param items T[]
+---@param job fun(worker: Worker, item: T): any
+---@return any[]
+function Pool:map(items, job)
+  local results = {}
+  for index, item in ipairs(items) do
+    self:add(function(worker) results[index] = job(worker, item) end)
+  end
+  self:drain()
+  return results
+end
+
+---@param job Job
+---@return any
+function Pool:run(job)
+  return self:map({ true }, job)[1]
+end
+
+return pool

@@ -1,0 +1,215 @@
+/* The requests that run variants. */
+#include "core/run_plan.h"
+#include "core/select.h"
+#include "core/variant.h"
+#include "worker.h"
+
+#include <inttypes.h>
+
+static void release_batch(hone_handle *handle, struct batch *batch)
+{
+    for (int i = 0; i < batch->count; i++)
+        hone_release_variant(handle, &batch->entries[i]);
+    hone_free_bundles(batch->bundle);
+    *batch = (struct batch){0};
+}
+
+static void close_trial(struct worker *worker, int64_t slot)
+{
+    hone_close_trial(&worker->trials[slot]);
+    hone_free_tree(worker->trial_requests[slot]);
+    worker->trial_requests[slot] = NULL;
+}
+
+void close_trials(struct worker *worker)
+{
+    release_batch(worker->handle, &worker->batch);
+    for (int slot = 0; slot < MAX_TRIALS; slot++)
+        close_trial(worker, slot);
+}
+
+static struct hone_trial *trial_named_by(struct worker *worker, const struct hone_node *request)
+{
+    int64_t slot = hone_integer_at(request, 0);
+    return slot >= 0 && slot < MAX_TRIALS && worker->trials[slot].handle ? &worker->trials[slot] : NULL;
+}
+
+/* Builds all that a variant needs, its callees included. A NULL entry is selection. */
+static hone_status build(struct worker *worker, struct hone_trial *trial, struct hone_entry *entry)
+{
+    struct hone_run rehearsal = {.handle = worker->handle};
+    begin(worker, COMPILING);
+    return entry ? hone_run_variant(&rehearsal, entry, &trial->problem)
+                 : hone_run_selected(&rehearsal, &trial->problem);
+}
+
+static hone_status check(struct worker *worker, struct hone_trial *trial, struct hone_entry *entry,
+                         bool as_expected, struct hone_verdict *verdict)
+{
+    hone_status status = hone_reset_trial(trial);
+    if (status != HONE_OK)
+        return status;
+    begin(worker, CHECKING);
+    status = hone_run_trial(trial, entry, verdict);
+    if (status != HONE_OK)
+        return status;
+    begin(worker, COMPILING);
+    status = hone_judge_trial(trial, as_expected, verdict);
+    hone_print(&worker->reply, " (busy \"%.9g\") (error \"%g\") (strayed %d)", verdict->busy_ms,
+               verdict->error, verdict->strayed);
+    return status;
+}
+
+static void report_digest(struct worker *worker, const struct hone_trial *trial)
+{
+    hone_print(&worker->reply, " (digest \"");
+    for (const struct hone_specimen *each = trial->specimens; each < trial->specimens + HONE_MAX_ARGUMENTS;
+         each++)
+        if (each->expected)
+            hone_print(&worker->reply, "%016" PRIx64, hone_hash(each->expected, each->size));
+    hone_print(&worker->reply, "\")");
+}
+
+/* (trial SLOT "problem" OFFSET PADDING INCREMENT COLD (data ...)) runs the fallback, and from then on expects
+ * its output, which the tuner checks against the spec's reference. */
+hone_status handle_trial(struct worker *worker, struct hone_node **request)
+{
+    const struct hone_node *given = *request;
+    int64_t slot = hone_integer_at(given, 0);
+    struct hone_placement placement = {hone_integer_at(given, 2), hone_integer_at(given, 3),
+                                       hone_integer_at(given, 4)};
+    struct hone_problem problem;
+    struct hone_verdict verdict;
+    if (slot < 0 || slot >= MAX_TRIALS || placement.offset < 0 || placement.padding < 0)
+        return HONE_INVALID_ARGUMENT;
+    struct hone_trial *trial = &worker->trials[slot];
+    close_trial(worker, slot);
+    worker->trial_requests[slot] = *request;
+    *request = NULL;
+    hone_status status = hone_make_problem(worker->handle, &worker->tables->table, hone_text_at(given, 1),
+                                           placement, &problem);
+    if (status != HONE_OK)
+        return status;
+    struct hone_entry *fallback = hone_fallback_of(problem.mode);
+    struct hone_node *data = hone_field(given, "data");
+    if (!fallback || !hone_bind(data, problem.mode->family->names, NULL))
+        return HONE_BAD_TABLE;
+    begin(worker, COMPILING);
+    status = hone_open_trial(worker->handle, &problem, data, trial);
+    if (status == HONE_OK && hone_integer_at(given, 5))
+        status = hone_keep_cold(trial);
+    if (status == HONE_OK)
+        status = build(worker, trial, fallback);
+    if (status == HONE_OK)
+        status = check(worker, trial, fallback, true, &verdict);
+    if (status == HONE_OK)
+        report_digest(worker, trial);
+    else
+        close_trial(worker, slot);
+    return status;
+}
+
+/* (read SLOT ARGUMENT FIRST COUNT STEP) gives expected elements, numbered down each column in turn. */
+hone_status handle_read(struct worker *worker, struct hone_node **request)
+{
+    const struct hone_trial *trial = trial_named_by(worker, *request);
+    int64_t argument = hone_integer_at(*request, 1), first = hone_integer_at(*request, 2),
+            count = hone_integer_at(*request, 3), step = hone_integer_at(*request, 4);
+    if (!trial || argument < 0 || argument >= HONE_MAX_ARGUMENTS || !trial->specimens[argument].expected ||
+        first < 0 || step < 1)
+        return HONE_INVALID_ARGUMENT;
+    const struct hone_specimen *specimen = &trial->specimens[argument];
+    int64_t rows = specimen->shape.rows, columns = specimen->shape.columns;
+    hone_print(&worker->reply, " (elements");
+    for (int64_t at = first; count-- > 0 && at < rows * columns * specimen->shape.batches; at += step) {
+        size_t position = hone_position(specimen, at % rows, at / rows % columns, at / rows / columns);
+        hone_append_quoted(&worker->reply, specimen->expected + position, specimen->argument->element.bytes);
+    }
+    hone_print(&worker->reply, ")");
+    return HONE_OK;
+}
+
+/* Takes the table that ends a request, and builds its variants. */
+static hone_status load_batch(struct worker *worker, struct hone_trial *trial, struct hone_node *request)
+{
+    struct hone_node **link = &request->first;
+    while (*link && (*link)->next)
+        link = &(*link)->next;
+    struct batch previous = worker->batch, *batch = &worker->batch;
+    *batch = (struct batch){.bundle = hone_read_bundle(*link)};
+    *link = NULL;
+    hone_status status =
+        batch->bundle && batch->bundle->table.row_count <= MAX_RACERS ? HONE_OK : HONE_BAD_TABLE;
+    if (status == HONE_OK && hone_evaluate(trial->problem.mode->degenerate, trial->problem.slots))
+        status = hone_fail(worker->handle, HONE_UNSUPPORTED, "only the fallback runs this problem");
+    while (status == HONE_OK && batch->count < (int)batch->bundle->table.row_count) {
+        struct hone_entry *entry = &batch->entries[batch->count];
+        *entry =
+            (struct hone_entry){.row = &batch->bundle->rows[batch->count++], .mode = trial->problem.mode};
+        status = build(worker, trial, entry);
+    }
+    release_batch(worker->handle, &previous);
+    return status;
+}
+
+static void report_samples(struct worker *worker, const struct hone_samples *samples)
+{
+    hone_print(&worker->reply, " (samples");
+    for (int i = 0; i < samples->count; i++)
+        hone_print(&worker->reply, " \"%.6g\"", samples->ms[i]);
+    hone_print(&worker->reply, ")");
+}
+
+/* (measure SLOT TIMED BEST-NANOSECONDS (table ...)) checks one variant, or selection if the table is empty,
+ * and then times it if asked to. */
+hone_status handle_measure(struct worker *worker, struct hone_node **request)
+{
+    struct hone_trial *trial = trial_named_by(worker, *request);
+    double best_ms = 1e-6 * (double)hone_integer_at(*request, 2);
+    struct hone_verdict verdict = {0};
+    hone_status status = trial ? load_batch(worker, trial, *request) : HONE_INVALID_ARGUMENT;
+    struct hone_entry *entry = worker->batch.count > 0 ? worker->batch.entries : NULL;
+    if (status == HONE_OK && !entry)
+        status = build(worker, trial, NULL);
+    if (status == HONE_OK)
+        status = check(worker, trial, entry, false, &verdict);
+    if (status != HONE_OK || !hone_integer_at(*request, 1))
+        return status;
+    struct hone_samples samples = {1, {verdict.busy_ms}};
+    if (!hone_is_hopeless(&verdict, best_ms)) {
+        begin(worker, TIMING);
+        status = hone_time_variant(trial, entry, best_ms, &samples);
+    }
+    report_samples(worker, &samples);
+    return status;
+}
+
+/* (race SLOT WITH-SELECTION (table ...)) checks each variant, then times them in turn, selection first, and
+ * says whether each beats the first. */
+hone_status handle_race(struct worker *worker, struct hone_node **request)
+{
+    struct hone_trial *trial = trial_named_by(worker, *request);
+    struct hone_entry *entries[MAX_RACERS + 1] = {NULL};
+    struct hone_samples samples[MAX_RACERS + 1];
+    struct hone_verdict verdict;
+    int count = hone_integer_at(*request, 1) != 0;
+    hone_status status = trial ? load_batch(worker, trial, *request) : HONE_INVALID_ARGUMENT;
+    if (status == HONE_OK && count > 0)
+        status = build(worker, trial, NULL);
+    for (int i = 0; i < worker->batch.count; i++)
+        entries[count++] = &worker->batch.entries[i];
+    for (int i = 0; status == HONE_OK && i < count; i++)
+        status = check(worker, trial, entries[i], false, &verdict);
+    if (status != HONE_OK)
+        return status;
+    begin(worker, TIMING);
+    status = hone_race(trial, entries, count, samples);
+    hone_print(&worker->reply, " (racers");
+    for (int i = 0; status == HONE_OK && i < count; i++) {
+        hone_print(&worker->reply, " (racer %d", hone_beats(&samples[i], &samples[0]));
+        report_samples(worker, &samples[i]);
+        hone_print(&worker->reply, ")");
+    }
+    hone_print(&worker->reply, ")");
+    return status;
+}

@@ -1,0 +1,57 @@
+/* hone-worker: builds, checks and times variants for a tuner, which survives whatever they do to it.
+ * The protocol is in docs/formats.md. */
+#ifndef HONE_WORKER_H
+#define HONE_WORKER_H
+
+#include "core/bundle.h"
+#include "measure/timing.h"
+
+enum { PROTOCOL_VERSION = 1, MAX_DEVICES = 64, MAX_TRIALS = 2, MAX_RACERS = 8, MAX_TABLES = 32 };
+
+/* The variants of one request. */
+struct batch {
+    struct hone_bundle *bundle;
+    struct hone_entry entries[MAX_RACERS];
+    int count;
+};
+
+struct worker {
+    cl_device_id devices[MAX_DEVICES];
+    cl_uint device_count;
+    cl_device_id device;
+    cl_context context;
+    hone_handle *handle;
+    int lock; /* a file that all the device's workers lock */
+    bool shares_cpu;
+    struct hone_bundle *tables; /* the latest is the one being worked on */
+    const hone_table *loaded[MAX_TABLES], *callees[MAX_TABLES][MAX_TABLES + 1];
+    int table_count;
+    struct hone_trial trials[MAX_TRIALS];
+    struct hone_node *trial_requests[MAX_TRIALS];
+    struct batch batch; /* kept until the next is built, which may then reuse its programs */
+    struct hone_string reply;
+};
+
+/* Answers the requests on standard input until it ends, and returns an exit status. */
+int serve_tuner(void);
+void serve_request(struct worker *worker, const char *line, size_t size);
+
+/* A handler appends its results to the reply. It takes over the request by setting it to NULL. */
+typedef hone_status handler(struct worker *worker, struct hone_node **request);
+
+handler handle_hello, handle_open, handle_table, handle_explain;
+handler handle_trial, handle_read, handle_measure, handle_race;
+
+void close_trials(struct worker *worker);
+void close_handle(struct worker *worker);
+
+/* Tells the tuner that the worker starts to "wait", "build" or "run", so it knows which limit applies. */
+void announce(const char *phase);
+
+/* What a worker does, which decides what others on the device may do meanwhile. */
+enum activity { IDLE, COMPILING, CHECKING, TIMING };
+
+int open_device_lock(const struct hone_device *device, int64_t index);
+void begin(const struct worker *worker, enum activity activity);
+
+#endif

@@ -1,14 +1,14 @@
 -- hone-gen FOLDER: writes the tables and entry points of every shipped spec in every shipped precision.
 -- A cross build asks for its --version, and for the --sources that it embeds.
-local catalogue = require "gen.emit.table_entries"
-local db = require "gen.emit.db_rows"
+local c_unit = require "gen.emit.c_unit"
+local collections = require "gen.base.collections"
+local db_rows = require "gen.emit.db_rows"
 local embedded = require "native.embedded"
-local emit = require "gen.emit.c_unit"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
-local mistake = require "gen.base.errors"
 local precisions = require "gen.number.precision"
 local specs = require "gen.spec.spec"
-local tables = require "gen.base.collections"
+local table_entries = require "gen.emit.table_entries"
 
 ---@return Spec[]
 local function shipped_specs()
@@ -20,32 +20,32 @@ local function shipped_specs()
       all[#all + 1], exists[name .. " in " .. precision.name] = spec, spec ~= nil
     end
   end
-  for _, row in ipairs(db.shipped()) do
+  for _, row in ipairs(db_rows.shipped()) do
     local wanted = row.kernel .. " in " .. row.precision
-    if not exists[wanted] then mistake.fail("%s: this row is for %s, which does not exist", row.where, wanted) end
+    if not exists[wanted] then errors.fail("%s: this row is for %s, which does not exist", row.where, wanted) end
   end
   return all
 end
 
 ---@param folder string
 local function write_tables(folder)
-  files.write_all(emit.unit({
+  files.write_all(c_unit.unit({
     name = "hone_routines", prefix = "hone_", specs = shipped_specs(), precisions = precisions.all(),
-    entries = function(spec) return catalogue.entries(spec, db.shipped()) end,
+    entries = function(spec) return table_entries.entries(spec, db_rows.shipped()) end,
   }, folder))
 end
 
 ---@param arguments string[]
 ---@return integer status
 return function(arguments)
-  return mistake.main("hone-gen", function()
+  return errors.main("hone-gen", function()
     local only = #arguments == 1 and arguments[1] or "-"
     if only == "--version" then
       io.stdout:write("hone-gen ", HONE_VERSION, "\n")
     elseif only == "--sources" then
-      for _, text in tables.sorted(embedded) do io.stdout:write(text) end
+      for _, text in collections.sorted(embedded) do io.stdout:write(text) end
     elseif only:match("^%-") then
-      mistake.usage("usage: hone-gen FOLDER | --version | --sources")
+      errors.usage("usage: hone-gen FOLDER | --version | --sources")
     else
       write_tables(only)
     end

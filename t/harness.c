@@ -191,37 +191,37 @@ cl_uint find_devices(cl_device_id *devices, cl_uint room)
     skip();
 }
 
-struct rig open_rig(cl_device_id device, const char *const *options)
+struct fixture open_fixture(cl_device_id device, const char *const *options)
 {
-    struct rig rig = {.device = device};
+    struct fixture fixture = {.device = device};
     if (!device)
-        find_devices(&rig.device, 1);
-    rig.context = clCreateContext(NULL, 1, &rig.device, NULL, NULL, NULL);
-    EXPECT(hone_open(rig.context, rig.device, options, &rig.handle) == HONE_OK);
-    rig.queue = new_queue(&rig, 0);
-    return rig;
+        find_devices(&fixture.device, 1);
+    fixture.context = clCreateContext(NULL, 1, &fixture.device, NULL, NULL, NULL);
+    EXPECT(hone_open(fixture.context, fixture.device, options, &fixture.handle) == HONE_OK);
+    fixture.queue = new_queue(&fixture, 0);
+    return fixture;
 }
 
-void close_rig(struct rig *rig)
+void close_fixture(struct fixture *fixture)
 {
-    hone_close(rig->handle);
-    EXPECT_CL(clFinish(rig->queue));
-    EXPECT_CL(clReleaseCommandQueue(rig->queue));
-    EXPECT_CL(clReleaseContext(rig->context));
+    hone_close(fixture->handle);
+    EXPECT_CL(clFinish(fixture->queue));
+    EXPECT_CL(clReleaseCommandQueue(fixture->queue));
+    EXPECT_CL(clReleaseContext(fixture->context));
 }
 
-cl_command_queue new_queue(const struct rig *rig, cl_command_queue_properties properties)
+cl_command_queue new_queue(const struct fixture *fixture, cl_command_queue_properties properties)
 {
-    cl_command_queue queue = clCreateCommandQueue(rig->context, rig->device, properties, NULL);
+    cl_command_queue queue = clCreateCommandQueue(fixture->context, fixture->device, properties, NULL);
     if (!queue && properties)
         skip();
     EXPECT(queue);
     return queue;
 }
 
-cl_mem new_buffer(const struct rig *rig, cl_mem_flags flags, size_t bytes, void *host)
+cl_mem new_buffer(const struct fixture *fixture, cl_mem_flags flags, size_t bytes, void *host)
 {
-    cl_mem buffer = clCreateBuffer(rig->context, flags, bytes, host, NULL);
+    cl_mem buffer = clCreateBuffer(fixture->context, flags, bytes, host, NULL);
     EXPECT(buffer);
     return buffer;
 }

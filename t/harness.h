@@ -48,7 +48,7 @@ size_t count_files(const char *pattern, size_t *bytes);
 enum damage { EMPTIED, CUT_SHORT, FLIPPED, LENGTHENED, DAMAGES };
 void damage_files(const char *pattern, enum damage damage);
 
-struct rig {
+struct fixture {
     cl_device_id device;
     cl_context context;
     cl_command_queue queue;
@@ -62,10 +62,10 @@ extern const char *const UNCACHED[];
 cl_uint find_devices(cl_device_id *devices, cl_uint room);
 
 /* A context, queue and handle on a device, or with NULL on the first. */
-struct rig open_rig(cl_device_id device, const char *const *options);
-void close_rig(struct rig *rig);
+struct fixture open_fixture(cl_device_id device, const char *const *options);
+void close_fixture(struct fixture *fixture);
 
-cl_command_queue new_queue(const struct rig *rig, cl_command_queue_properties properties);
-cl_mem new_buffer(const struct rig *rig, cl_mem_flags flags, size_t bytes, void *host);
+cl_command_queue new_queue(const struct fixture *fixture, cl_command_queue_properties properties);
+cl_mem new_buffer(const struct fixture *fixture, cl_mem_flags flags, size_t bytes, void *host);
 
 #endif

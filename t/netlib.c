@@ -8,12 +8,12 @@
 #include <stdio.h>
 
 #define EXPORT __attribute__((visibility("default")))
-#define ON_QUEUE rig.queue, 0, NULL, NULL
+#define ON_QUEUE fixture.queue, 0, NULL, NULL
 
 /* The test programs have their own, which checks the report. */
 void xerbla_(const char *routine, const int *position, size_t length);
 
-static struct rig rig;
+static struct fixture fixture;
 
 struct routine {
     const char *name, *precision_name;
@@ -36,13 +36,13 @@ static void report(void)
 {
     for (const struct routine *routine = called; routine; routine = routine->next)
         fprintf(stderr, "hone %s %ld\n", routine->name, routine->calls);
-    close_rig(&rig);
+    close_fixture(&fixture);
 }
 
 static void begin(struct routine *routine)
 {
     if (!called) {
-        rig = open_rig(NULL, UNCACHED);
+        fixture = open_fixture(NULL, UNCACHED);
         atexit(report);
     }
     if (!routine->precision) {
@@ -60,7 +60,7 @@ static cl_mem matrix(const struct routine *routine, hone_layout layout, int rows
     *copy = (struct copy){NULL, (void *)host, 0};
     if (length > 0 && lines > 0 && ld >= length) {
         copy->bytes = ((size_t)(lines - 1) * (size_t)ld + (size_t)length) * routine->precision->input_bytes;
-        copy->buffer = new_buffer(&rig, CL_MEM_COPY_HOST_PTR, copy->bytes, copy->host);
+        copy->buffer = new_buffer(&fixture, CL_MEM_COPY_HOST_PTR, copy->bytes, copy->host);
     }
     return copy->buffer;
 }
@@ -73,7 +73,7 @@ static cl_mem vector(const struct routine *routine, int n, const void *host, int
 /* Reports the argument that Hone blames, by its place in the Fortran routine. */
 static void refuse(const struct routine *routine, const char *fortran_arguments)
 {
-    const hone_error *error = hone_last_error(rig.handle);
+    const hone_error *error = hone_last_error(fixture.handle);
     char word[32], name[8];
     snprintf(word, sizeof word, " %s ", error->argument);
     const char *found = strstr(fortran_arguments, word);
@@ -93,8 +93,8 @@ static void end(struct routine *routine, hone_status status, const char *fortran
     if (status != HONE_OK)
         refuse(routine, fortran_arguments);
     else if (output->buffer)
-        EXPECT_CL(clEnqueueReadBuffer(rig.queue, output->buffer, CL_TRUE, 0, output->bytes, output->host, 0,
-                                      NULL, NULL));
+        EXPECT_CL(clEnqueueReadBuffer(fixture.queue, output->buffer, CL_TRUE, 0, output->bytes, output->host,
+                                      0, NULL, NULL));
     routine->calls += status == HONE_OK;
     while (copy_count > 0)
         if (copies[--copy_count].buffer)
@@ -105,7 +105,7 @@ static void axpy(struct routine *r, int n, const void *alpha, const void *x, int
 {
     begin(r);
     cl_mem X = vector(r, n, x, incx), Y = vector(r, n, y, incy);
-    end(r, hone_axpy(rig.handle, r->precision, n, alpha, X, 0, incx, Y, 0, incy, ON_QUEUE), "");
+    end(r, hone_axpy(fixture.handle, r->precision, n, alpha, X, 0, incx, Y, 0, incy, ON_QUEUE), "");
 }
 
 static void dot(struct routine *r, __typeof__(hone_dot) *call, int n, const void *x, int incx, const void *y,
@@ -113,7 +113,7 @@ static void dot(struct routine *r, __typeof__(hone_dot) *call, int n, const void
 {
     begin(r);
     cl_mem X = vector(r, n, x, incx), Y = vector(r, n, y, incy), R = vector(r, 1, result, 1);
-    end(r, call(rig.handle, r->precision, n, R, 0, X, 0, incx, Y, 0, incy, ON_QUEUE), "");
+    end(r, call(fixture.handle, r->precision, n, R, 0, X, 0, incx, Y, 0, incy, ON_QUEUE), "");
 }
 
 static void ger(struct routine *r, __typeof__(hone_ger) *call, hone_layout layout, int m, int n,
@@ -121,7 +121,8 @@ static void ger(struct routine *r, __typeof__(hone_ger) *call, hone_layout layou
 {
     begin(r);
     cl_mem X = vector(r, m, x, incx), Y = vector(r, n, y, incy), A = matrix(r, layout, m, n, a, lda);
-    end(r, call(rig.handle, r->precision, layout, m, n, alpha, X, 0, incx, Y, 0, incy, A, 0, lda, ON_QUEUE),
+    end(r,
+        call(fixture.handle, r->precision, layout, m, n, alpha, X, 0, incx, Y, 0, incy, A, 0, lda, ON_QUEUE),
         " m n alpha x incx y incy A lda ");
 }
 
@@ -132,7 +133,7 @@ static void gemv(struct routine *r, hone_layout layout, hone_transpose trans, in
     cl_mem A = matrix(r, layout, m, n, a, lda), X = vector(r, trans == HONE_NO_TRANS ? n : m, x, incx),
            Y = vector(r, trans == HONE_NO_TRANS ? m : n, y, incy);
     end(r,
-        hone_gemv(rig.handle, r->precision, layout, trans, m, n, alpha, A, 0, lda, X, 0, incx, beta, Y, 0,
+        hone_gemv(fixture.handle, r->precision, layout, trans, m, n, alpha, A, 0, lda, X, 0, incx, beta, Y, 0,
                   incy, ON_QUEUE),
         " trans m n alpha A lda x incx beta y incy ");
 }
@@ -143,7 +144,7 @@ static void trsv(struct routine *r, hone_layout layout, hone_triangle triangle, 
     begin(r);
     cl_mem A = matrix(r, layout, n, n, a, lda), X = vector(r, n, x, incx);
     end(r,
-        hone_trsv(rig.handle, r->precision, layout, triangle, transa, diagonal, n, A, 0, lda, X, 0, incx,
+        hone_trsv(fixture.handle, r->precision, layout, triangle, transa, diagonal, n, A, 0, lda, X, 0, incx,
                   ON_QUEUE),
         " triangle transa diagonal n A lda x incx ");
 }
@@ -157,7 +158,7 @@ static void gemm(struct routine *r, hone_layout layout, hone_transpose transa, h
            B = transb == HONE_NO_TRANS ? matrix(r, layout, k, n, b, ldb) : matrix(r, layout, n, k, b, ldb),
            C = matrix(r, layout, m, n, c, ldc);
     end(r,
-        hone_gemm(rig.handle, r->precision, layout, transa, transb, m, n, k, alpha, A, 0, lda, B, 0, ldb,
+        hone_gemm(fixture.handle, r->precision, layout, transa, transb, m, n, k, alpha, A, 0, lda, B, 0, ldb,
                   beta, C, 0, ldc, ON_QUEUE),
         " transa transb m n k alpha A lda B ldb beta C ldc ");
 }
@@ -170,8 +171,8 @@ static void trsm(struct routine *r, hone_layout layout, hone_side side, hone_tri
     int order = side == HONE_LEFT ? m : n;
     cl_mem A = matrix(r, layout, order, order, a, lda), B = matrix(r, layout, m, n, b, ldb);
     end(r,
-        hone_trsm(rig.handle, r->precision, layout, side, triangle, transa, diagonal, m, n, alpha, A, 0, lda,
-                  B, 0, ldb, ON_QUEUE),
+        hone_trsm(fixture.handle, r->precision, layout, side, triangle, transa, diagonal, m, n, alpha, A, 0,
+                  lda, B, 0, ldb, ON_QUEUE),
         " side triangle transa diagonal m n alpha A lda B ldb ");
 }
 

@@ -134,7 +134,7 @@ static void fill(struct product *product, struct operand *x, hone_transpose tran
     }
 }
 
-static void make_operand(const struct rig *rig, struct product *product, struct operand *x,
+static void make_operand(const struct fixture *fixture, struct product *product, struct operand *x,
                          hone_transpose transpose, bool is_read)
 {
     x->parts = precisions[product->precision].parts;
@@ -151,9 +151,10 @@ static void make_operand(const struct rig *rig, struct product *product, struct 
     if (is_read)
         fill(product, x, transpose);
     size_t start = x->far * element_bytes(x);
-    x->buffer = new_buffer(rig, x->block ? CL_MEM_USE_HOST_PTR : 0, start + x->bytes,
+    x->buffer = new_buffer(fixture, x->block ? CL_MEM_USE_HOST_PTR : 0, start + x->bytes,
                            x->block ? x->block + element_bytes(x) : NULL);
-    EXPECT_CL(clEnqueueWriteBuffer(rig->queue, x->buffer, CL_TRUE, start, x->bytes, x->image, 0, NULL, NULL));
+    EXPECT_CL(
+        clEnqueueWriteBuffer(fixture->queue, x->buffer, CL_TRUE, start, x->bytes, x->image, 0, NULL, NULL));
 }
 
 static void free_operand(struct operand *x)
@@ -174,24 +175,24 @@ static union scalar encode(enum precision precision, double complex value)
 }
 
 #define SHAPE p->layout, p->transa, p->transb, p->m, p->n, p->k
-#define ONE(alpha, beta) SHAPE, alpha, MATRIX(a), MATRIX(b), beta, MATRIX(c), rig->queue, 0, NULL, NULL
+#define ONE(alpha, beta) SHAPE, alpha, MATRIX(a), MATRIX(b), beta, MATRIX(c), fixture->queue, 0, NULL, NULL
 #define MANY(alpha, beta)                                                                                    \
     SHAPE, alpha, MATRIX(a), a->stride, MATRIX(b), b->stride, beta, MATRIX(c), c->stride, p->batch,          \
-        rig->queue, 0, NULL, NULL
+        fixture->queue, 0, NULL, NULL
 #define TYPED(prefix)                                                                                        \
-    (p->batch == 1 ? hone_##prefix##gemm(rig->handle, ONE(alpha.prefix, beta.prefix))                        \
-                   : hone_##prefix##gemm_strided_batched(rig->handle, MANY(alpha.prefix, beta.prefix)))
+    (p->batch == 1 ? hone_##prefix##gemm(fixture->handle, ONE(alpha.prefix, beta.prefix))                    \
+                   : hone_##prefix##gemm_strided_batched(fixture->handle, MANY(alpha.prefix, beta.prefix)))
 
-static hone_status call(const struct rig *rig, const struct product *p, const struct operand *a,
+static hone_status call(const struct fixture *fixture, const struct product *p, const struct operand *a,
                         const struct operand *b, const struct operand *c)
 {
     const hone_precision *precision = hone_precision_named(precisions[p->precision].name);
     const union scalar alpha = encode(p->precision, p->alpha), beta = encode(p->precision, p->beta);
     if (p->routine)
-        return p->routine->call(rig, p, &(struct call){alpha, beta, a, b, c});
+        return p->routine->call(fixture, p, &(struct call){alpha, beta, a, b, c});
     if (!p->typed)
-        return p->batch == 1 ? hone_gemm(rig->handle, precision, ONE(&alpha, &beta))
-                             : hone_gemm_strided_batched(rig->handle, precision, MANY(&alpha, &beta));
+        return p->batch == 1 ? hone_gemm(fixture->handle, precision, ONE(&alpha, &beta))
+                             : hone_gemm_strided_batched(fixture->handle, precision, MANY(&alpha, &beta));
     switch (p->precision) {
     case SINGLE:
         return TYPED(s);
@@ -252,7 +253,7 @@ static void compare(const struct product *p, const struct operand *a, const stru
         EXPECT_THAT(c->image[at] == POISON, DESCRIPTION ": byte %zu, outside C, changed", DESCRIBE(p), at);
 }
 
-void expect_product(const struct rig *rig, struct product product)
+void expect_product(const struct fixture *fixture, struct product product)
 {
     enum word input = precisions[product.precision].input;
     struct operand a = {.word = input, .rows = product.m, .columns = product.k};
@@ -268,15 +269,15 @@ void expect_product(const struct rig *rig, struct product product)
         product.alpha = creal(product.alpha);
         product.beta = creal(product.beta);
     }
-    make_operand(rig, &product, &a, product.transa, product.alpha != 0);
-    make_operand(rig, &product, &b, product.transb, product.alpha != 0);
-    make_operand(rig, &product, &c, HONE_NO_TRANS, product.beta != 0);
-    hone_status status = call(rig, &product, &a, &b, &c);
-    if (status == HONE_UNSUPPORTED && strstr(hone_last_error(rig->handle)->message, "cl_khr_fp64"))
+    make_operand(fixture, &product, &a, product.transa, product.alpha != 0);
+    make_operand(fixture, &product, &b, product.transb, product.alpha != 0);
+    make_operand(fixture, &product, &c, HONE_NO_TRANS, product.beta != 0);
+    hone_status status = call(fixture, &product, &a, &b, &c);
+    if (status == HONE_UNSUPPORTED && strstr(hone_last_error(fixture->handle)->message, "cl_khr_fp64"))
         skip();
-    EXPECT_OK(rig->handle, status);
-    EXPECT_CL(clEnqueueReadBuffer(rig->queue, c.buffer, CL_TRUE, c.far * element_bytes(&c), c.bytes, c.image,
-                                  0, NULL, NULL));
+    EXPECT_OK(fixture->handle, status);
+    EXPECT_CL(clEnqueueReadBuffer(fixture->queue, c.buffer, CL_TRUE, c.far * element_bytes(&c), c.bytes,
+                                  c.image, 0, NULL, NULL));
     compare(&product, &a, &b, &c);
     free_operand(&a);
     free_operand(&b);

@@ -59,12 +59,13 @@ struct routine {
     const char *name;
     const char *vectors; /* those of A, B and C that it takes with an increment */
     bool lacks_b;        /* B is the identity */
-    hone_status (*call)(const struct rig *rig, const struct product *product, const struct call *call);
+    hone_status (*call)(const struct fixture *fixture, const struct product *product,
+                        const struct call *call);
 };
 
 /* Column-major, untransposed and dense, with alpha = 2 and beta = -3. */
 struct product plain_product(enum precision precision, size_t m, size_t n, size_t k);
 
-void expect_product(const struct rig *rig, struct product product);
+void expect_product(const struct fixture *fixture, struct product product);
 
 #endif

@@ -201,21 +201,21 @@ static void take_over(void *object)
     dispatch->clReleaseKernel = release_kernel;
 }
 
-struct rig open_spy(const struct null_device *posed, const char *const *options)
+struct fixture open_spy(const struct null_device *posed, const char *const *options)
 {
     void *object = null_object(posed);
-    struct rig rig = {object, object, object, NULL};
+    struct fixture fixture = {object, object, object, NULL};
     if (!dispatch)
         take_over(object);
     spy.compiled = spy.loaded = spy.buffers = spy.launches = 0;
     spy.buffer_bytes = 0;
-    EXPECT(hone_open(rig.context, rig.device, options, &rig.handle) == HONE_OK);
-    return rig;
+    EXPECT(hone_open(fixture.context, fixture.device, options, &fixture.handle) == HONE_OK);
+    return fixture;
 }
 
-void close_spy(struct rig *rig)
+void close_spy(struct fixture *fixture)
 {
-    hone_close(rig->handle);
+    hone_close(fixture->handle);
     EXPECT_THAT(spy.alive == 0, "%d objects were not released", spy.alive);
 }
 
@@ -256,10 +256,10 @@ const hone_table *sketch_table(const struct sketch *sketches, size_t count)
     return &table;
 }
 
-hone_status call_twice(const struct rig *rig, const hone_table *table, int64_t n)
+hone_status call_twice(const struct fixture *fixture, const hone_table *table, int64_t n)
 {
-    const hone_value buffer = {0, rig->context}, zero = {0, NULL}, one = {1, NULL};
+    const hone_value buffer = {0, fixture->context}, zero = {0, NULL}, one = {1, NULL};
     const hone_value arguments[] = {{n, NULL}, buffer, zero, one, buffer, zero, one};
-    return hone_call(rig->handle, table, "twice", arguments, rig->queue, 0, NULL, NULL);
+    return hone_call(fixture->handle, table, "twice", arguments, fixture->queue, 0, NULL, NULL);
 }
 /* NOLINTEND(misc-unused-parameters) */

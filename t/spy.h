@@ -24,9 +24,9 @@ extern struct spy {
 
 extern const struct null_device SOME_GPU;
 
-/* The rig's context also serves as any buffer. Closing the rig checks that nothing is left alive. */
-struct rig open_spy(const struct null_device *posed, const char *const *options);
-void close_spy(struct rig *rig);
+/* The fixture's context also serves as any buffer. Closing the fixture checks that nothing is left alive. */
+struct fixture open_spy(const struct null_device *posed, const char *const *options);
+void close_spy(struct fixture *fixture);
 cl_command_queue second_queue(void);
 
 /* A row of the spec in fixtures/twice.lua, whose source is just its label. */
@@ -40,11 +40,11 @@ struct sketch {
 /* That spec's table with these rows, and then one labelled "fallback". It lasts until the next is made. */
 const hone_table *sketch_table(const struct sketch *sketches, size_t count);
 
-hone_status call_twice(const struct rig *rig, const hone_table *table, int64_t n);
+hone_status call_twice(const struct fixture *fixture, const hone_table *table, int64_t n);
 
-#define EXPECT_RUNS(rig, table, n, label)                                                                    \
+#define EXPECT_RUNS(fixture, table, n, label)                                                                \
     do {                                                                                                     \
-        EXPECT_OK((rig)->handle, call_twice(rig, table, n));                                                 \
+        EXPECT_OK((fixture)->handle, call_twice(fixture, table, n));                                         \
         EXPECT_THAT(strcmp(spy.launched, label) == 0, "ran '%s', not '%s'", spy.launched, label);            \
     } while (0)
 

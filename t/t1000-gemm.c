@@ -23,7 +23,7 @@ static void vary(struct product *product, uint64_t *seed, size_t largest)
  * all nine are tried only when the tests are thorough. */
 static void expect_random_products(enum precision precision, const char *usual_modes)
 {
-    struct rig rig = open_rig(NULL, UNCACHED);
+    struct fixture fixture = open_fixture(NULL, UNCACHED);
     uint64_t seed = precision + 1;
     int rounds = (small ? 4 : 24) * (is_thorough() ? 4 : 1);
     for (const char *mode = is_thorough() ? "NN NT NC TN TT TC CN CT CC " : usual_modes; *mode; mode += 3) {
@@ -34,10 +34,10 @@ static void expect_random_products(enum precision precision, const char *usual_m
             product.layout = swapped ? HONE_ROW_MAJOR : HONE_COLUMN_MAJOR;
             product.transa = (hone_transpose)(HONE_NO_TRANS + strcspn("NTC", (char[]){mode[swapped], 0}));
             product.transb = (hone_transpose)(HONE_NO_TRANS + strcspn("NTC", (char[]){mode[!swapped], 0}));
-            expect_product(&rig, product);
+            expect_product(&fixture, product);
         }
     }
-    close_rig(&rig);
+    close_fixture(&fixture);
 }
 
 static void random_single(void)
@@ -68,7 +68,7 @@ static void random_int8(void)
 static void zeros(void)
 {
     static const double complex scalars[] = {0, 1, -2, I};
-    struct rig rig = open_rig(NULL, UNCACHED);
+    struct fixture fixture = open_fixture(NULL, UNCACHED);
     for (enum precision precision = SINGLE; precision <= COMPLEX_SINGLE; precision += COMPLEX_SINGLE) {
         for (size_t at = 0; at < 16 * COUNT(scalars) * COUNT(scalars); at++) {
             struct product product = plain_product(precision, at & 1 ? 0 : 5, at & 2 ? 0 : 3, at & 4 ? 0 : 7);
@@ -76,47 +76,47 @@ static void zeros(void)
             product.alpha = scalars[at / 16 % COUNT(scalars)];
             product.beta = scalars[at / 16 / COUNT(scalars)];
             product.layout = at / 16 % 3 ? HONE_COLUMN_MAJOR : HONE_ROW_MAJOR;
-            expect_product(&rig, product);
+            expect_product(&fixture, product);
         }
     }
-    close_rig(&rig);
+    close_fixture(&fixture);
 }
 
 static void host_memory(void)
 {
-    struct rig rig = open_rig(NULL, UNCACHED);
+    struct fixture fixture = open_fixture(NULL, UNCACHED);
     for (enum precision precision = SINGLE; precision <= COMPLEX_SINGLE; precision += COMPLEX_SINGLE) {
         struct product product = plain_product(precision, small ? 16 : 64, small ? 16 : 64, small ? 16 : 64);
         product.host_memory = true;
-        expect_product(&rig, product);
+        expect_product(&fixture, product);
     }
-    close_rig(&rig);
+    close_fixture(&fixture);
 }
 
 static void contexts_in_turn(void)
 {
     for (int round = 0; round < 3; round++) {
-        struct rig rig = open_rig(NULL, NULL);
-        expect_product(&rig, plain_product(SINGLE, 7, 3, 5));
-        close_rig(&rig);
+        struct fixture fixture = open_fixture(NULL, NULL);
+        expect_product(&fixture, plain_product(SINGLE, 7, 3, 5));
+        close_fixture(&fixture);
     }
 }
 
 static void awkward_cubes(void)
 {
-    struct rig rig = open_rig(NULL, UNCACHED);
+    struct fixture fixture = open_fixture(NULL, UNCACHED);
     for (size_t side = 1151; side <= 1152; side++)
-        expect_product(&rig, plain_product(SINGLE, side, side, side));
+        expect_product(&fixture, plain_product(SINGLE, side, side, side));
     for (size_t side = 255; side <= 257; side++)
-        expect_product(&rig, plain_product(COMPLEX_SINGLE, side, side, side));
-    close_rig(&rig);
+        expect_product(&fixture, plain_product(COMPLEX_SINGLE, side, side, side));
+    close_fixture(&fixture);
 }
 
 /* Skinny variants stop at 1, 16 and 32 rows or columns. */
 static void either_side_of_skinny(void)
 {
     static const size_t sides[] = {1, 2, 16, 17, 32, 33};
-    struct rig rig = open_rig(NULL, UNCACHED);
+    struct fixture fixture = open_fixture(NULL, UNCACHED);
     for (size_t at = 0; at < COUNT(sides) * (is_thorough() ? 8 : 4); at++) {
         const size_t side = sides[at % COUNT(sides)], turn = at / COUNT(sides);
         struct product product = plain_product(SINGLE, turn & 1 ? side : 601, turn & 1 ? 601 : side, 599);
@@ -124,26 +124,26 @@ static void either_side_of_skinny(void)
         product.transb = (turn + 2) & 4 ? HONE_TRANS : HONE_NO_TRANS;
         product.scattered = true;
         product.seed = at;
-        expect_product(&rig, product);
+        expect_product(&fixture, product);
     }
-    close_rig(&rig);
+    close_fixture(&fixture);
 }
 
 /* The pages that are skipped over are never touched, so on a CPU they take no memory. Elements of two
  * bytes keep the buffers within what a driver allows. */
 static void far_offsets(void)
 {
-    struct rig rig = open_rig(NULL, UNCACHED);
+    struct fixture fixture = open_fixture(NULL, UNCACHED);
     cl_ulong largest = 0;
-    EXPECT_CL(clGetDeviceInfo(rig.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest, NULL));
+    EXPECT_CL(clGetDeviceInfo(fixture.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest, NULL));
     if (sizeof(size_t) < 8 || largest < UINT64_C(5) << 30)
         skip();
     struct product product = plain_product(BFLOAT16, 37, 21, 50);
     product.far = (size_t)1 << 31;
-    expect_product(&rig, product);
+    expect_product(&fixture, product);
     product.far -= 100;
-    expect_product(&rig, product);
-    close_rig(&rig);
+    expect_product(&fixture, product);
+    close_fixture(&fixture);
 }
 
 static cl_device_id devices[2];
@@ -151,10 +151,10 @@ static cl_device_id devices[2];
 /* The sizes shrink, since PoCL 3.1 can abort if a kernel's grid grows while its launches overlap. */
 static void use_own_device(int number)
 {
-    struct rig rig = open_rig(devices[number], NULL);
+    struct fixture fixture = open_fixture(devices[number], NULL);
     for (size_t round = 0; round < 10; round++)
-        expect_product(&rig, plain_product(SINGLE, 16 - round, 3, 5 + (size_t)number));
-    close_rig(&rig);
+        expect_product(&fixture, plain_product(SINGLE, 16 - round, 3, 5 + (size_t)number));
+    close_fixture(&fixture);
 }
 
 static void thread_per_device(void)

@@ -4,7 +4,7 @@
 #include <hone.h>
 #include <pthread.h>
 
-static struct rig rig;
+static struct fixture fixture;
 
 struct matrix {
     cl_mem buffer;
@@ -30,10 +30,10 @@ static hone_status make(struct call call)
 {
     cl_event event = (cl_event)&call;
     hone_status status = hone_gemm_strided_batched(
-        rig.handle, call.precision, call.layout, call.transa, call.transb, call.m, call.n, call.k, call.alpha,
-        call.a.buffer, call.a.offset, call.a.ld, call.a.stride, call.b.buffer, call.b.offset, call.b.ld,
-        call.b.stride, call.beta, call.c.buffer, call.c.offset, call.c.ld, call.c.stride, call.batch,
-        call.queue, call.wait_count, call.wait_list, &event);
+        fixture.handle, call.precision, call.layout, call.transa, call.transb, call.m, call.n, call.k,
+        call.alpha, call.a.buffer, call.a.offset, call.a.ld, call.a.stride, call.b.buffer, call.b.offset,
+        call.b.ld, call.b.stride, call.beta, call.c.buffer, call.c.offset, call.c.ld, call.c.stride,
+        call.batch, call.queue, call.wait_count, call.wait_list, &event);
     EXPECT((status == HONE_OK) == (event != NULL));
     if (event)
         EXPECT(clWaitForEvents(1, &event) == CL_SUCCESS && clReleaseEvent(event) == CL_SUCCESS);
@@ -44,14 +44,14 @@ static hone_status make(struct call call)
 static struct matrix tight(hone_layout layout, hone_transpose transpose, size_t rows, size_t columns)
 {
     bool by_columns = (layout == HONE_COLUMN_MAJOR) == (transpose == HONE_NO_TRANS);
-    return (struct matrix){new_buffer(&rig, 0, 2 * rows * columns * sizeof(float), NULL), 0,
+    return (struct matrix){new_buffer(&fixture, 0, 2 * rows * columns * sizeof(float), NULL), 0,
                            by_columns ? rows : columns, rows * columns};
 }
 
 /* Runs a test from a legal call in each layout and pair of transpositions. */
 static void from_each_legal_call(void (*test)(struct call legal))
 {
-    rig = open_rig(NULL, UNCACHED);
+    fixture = open_fixture(NULL, UNCACHED);
     for (int i = 0; i < 8; i++) {
         struct call call = {hone_precision_named("single"),
                             i & 1 ? HONE_ROW_MAJOR : HONE_COLUMN_MAJOR,
@@ -63,7 +63,7 @@ static void from_each_legal_call(void (*test)(struct call legal))
                             2,
                             &one,
                             &one,
-                            .queue = rig.queue};
+                            .queue = fixture.queue};
         call.a = tight(call.layout, call.transa, call.m, call.k);
         call.b = tight(call.layout, call.transb, call.k, call.n);
         call.c = tight(call.layout, HONE_NO_TRANS, call.m, call.n);
@@ -72,14 +72,14 @@ static void from_each_legal_call(void (*test)(struct call legal))
         clReleaseMemObject(call.b.buffer);
         clReleaseMemObject(call.c.buffer);
     }
-    close_rig(&rig);
+    close_fixture(&fixture);
 }
 
 #define FAILS(change, status, argument, words)                                                               \
     do {                                                                                                     \
         struct call call = legal;                                                                            \
         change;                                                                                              \
-        EXPECT_ERROR(rig.handle, make(call), status, argument, words);                                       \
+        EXPECT_ERROR(fixture.handle, make(call), status, argument, words);                                   \
     } while (0)
 #define REFUSED(change, argument, words) FAILS(change, HONE_INVALID_ARGUMENT, argument, words)
 #define TOO_SMALL(change, argument, words) FAILS(change, HONE_BUFFER_TOO_SMALL, argument, words)
@@ -115,11 +115,12 @@ static void bad_values(void)
 
 static void spoil_objects(struct call legal)
 {
-    struct rig other = open_rig(rig.device, UNCACHED);
+    struct fixture other = open_fixture(fixture.device, UNCACHED);
     cl_mem foreign = new_buffer(&other, 0, 4096, NULL);
-    cl_mem read_only = new_buffer(&rig, CL_MEM_READ_ONLY, 4096, NULL),
-           write_only = new_buffer(&rig, CL_MEM_WRITE_ONLY, 4096, NULL);
-    cl_event events[] = {clCreateUserEvent(rig.context, NULL), NULL, clCreateUserEvent(other.context, NULL)};
+    cl_mem read_only = new_buffer(&fixture, CL_MEM_READ_ONLY, 4096, NULL),
+           write_only = new_buffer(&fixture, CL_MEM_WRITE_ONLY, 4096, NULL);
+    cl_event events[] = {clCreateUserEvent(fixture.context, NULL), NULL,
+                         clCreateUserEvent(other.context, NULL)};
     REFUSED(call.a.buffer = NULL, "A", "not a buffer");
     REFUSED(call.b.buffer = foreign, "B", "of the handle's context");
     REFUSED(call.c.buffer = NULL, "C", "not a buffer");
@@ -135,7 +136,7 @@ static void spoil_objects(struct call legal)
     clReleaseMemObject(foreign);
     clReleaseMemObject(read_only);
     clReleaseMemObject(write_only);
-    close_rig(&other);
+    close_fixture(&other);
 }
 
 static void bad_objects(void)
@@ -180,14 +181,14 @@ static void omit_buffers(struct call call)
 {
     call.a.buffer = call.b.buffer = NULL;
     call.alpha = &zero;
-    EXPECT_OK(rig.handle, make(call));
+    EXPECT_OK(fixture.handle, make(call));
     call.beta = &zero;
     if (call.transa == HONE_NO_TRANS && call.transb == HONE_NO_TRANS)
-        EXPECT_OK(rig.handle, make(call));
+        EXPECT_OK(fixture.handle, make(call));
     call.alpha = &one;
     call.c.buffer = NULL;
     call.m = 0;
-    EXPECT_OK(rig.handle, make(call));
+    EXPECT_OK(fixture.handle, make(call));
 }
 
 static void needless_buffers(void)
@@ -207,15 +208,15 @@ static void bad_problems(void)
         {"m=4,n=4,m=5", "sets m twice"},
         {"transa=X", "a value that xgemm lacks"},
     };
-    rig = open_rig(NULL, UNCACHED);
+    fixture = open_fixture(NULL, UNCACHED);
     for (size_t i = 0; i < COUNT(problems); i++)
-        EXPECT_ERROR(rig.handle, hone_prepare(rig.handle, hone_xgemm_table("single"), problems[i][0]),
+        EXPECT_ERROR(fixture.handle, hone_prepare(fixture.handle, hone_xgemm_table("single"), problems[i][0]),
                      HONE_INVALID_ARGUMENT, "problem", problems[i][1]);
-    EXPECT_OK(rig.handle,
-              hone_prepare(rig.handle, hone_xgemm_table("single"), " m = 0;\tn=3,, transa = t\r\n"));
-    EXPECT_ERROR(rig.handle, hone_prepare(rig.handle, hone_xgemm_table("quadruple"), NULL),
+    EXPECT_OK(fixture.handle,
+              hone_prepare(fixture.handle, hone_xgemm_table("single"), " m = 0;\tn=3,, transa = t\r\n"));
+    EXPECT_ERROR(fixture.handle, hone_prepare(fixture.handle, hone_xgemm_table("quadruple"), NULL),
                  HONE_INVALID_ARGUMENT, "table", "NULL");
-    close_rig(&rig);
+    close_fixture(&fixture);
 }
 
 static void no_handle(void)
@@ -238,21 +239,21 @@ static pthread_barrier_t all_have_failed;
 static void fail_in_own_way(int number)
 {
     static const char *const problems[] = {"first=1", "second=1", "third=1"};
-    EXPECT(hone_last_error(rig.handle)->status == HONE_OK);
-    hone_status status = hone_prepare(rig.handle, hone_xgemm_table("single"), problems[number]);
+    EXPECT(hone_last_error(fixture.handle)->status == HONE_OK);
+    hone_status status = hone_prepare(fixture.handle, hone_xgemm_table("single"), problems[number]);
     pthread_barrier_wait(&all_have_failed);
-    EXPECT_OK(rig.handle, hone_prepare(rig.handle, hone_xgemm_table("single"), "m=0"));
-    EXPECT_ERROR(rig.handle, status, HONE_INVALID_ARGUMENT, "problem", problems[number]);
+    EXPECT_OK(fixture.handle, hone_prepare(fixture.handle, hone_xgemm_table("single"), "m=0"));
+    EXPECT_ERROR(fixture.handle, status, HONE_INVALID_ARGUMENT, "problem", problems[number]);
 }
 
 static void errors_by_thread(void)
 {
-    rig = open_rig(NULL, UNCACHED);
-    hone_status status = hone_prepare(rig.handle, NULL, "");
+    fixture = open_fixture(NULL, UNCACHED);
+    hone_status status = hone_prepare(fixture.handle, NULL, "");
     pthread_barrier_init(&all_have_failed, NULL, 3);
     in_threads(3, fail_in_own_way);
-    EXPECT_ERROR(rig.handle, status, HONE_INVALID_ARGUMENT, "table", "NULL");
-    close_rig(&rig);
+    EXPECT_ERROR(fixture.handle, status, HONE_INVALID_ARGUMENT, "table", "NULL");
+    close_fixture(&fixture);
 }
 
 int main(void)

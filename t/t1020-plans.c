@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-static struct rig rig;
+static struct fixture fixture;
 static size_t longest = 20000;
 
 /* One call of fixtures/chain.lua, with x read backwards. */
@@ -23,8 +23,8 @@ static struct job new_job(size_t n, size_t rounds, size_t first)
     struct job job = {n,
                       rounds,
                       first,
-                      new_buffer(&rig, CL_MEM_COPY_HOST_PTR, (n + 1) * sizeof *values, values),
-                      new_buffer(&rig, CL_MEM_COPY_HOST_PTR, (n + 1) * sizeof *values, values),
+                      new_buffer(&fixture, CL_MEM_COPY_HOST_PTR, (n + 1) * sizeof *values, values),
+                      new_buffer(&fixture, CL_MEM_COPY_HOST_PTR, (n + 1) * sizeof *values, values),
                       NULL};
     free(values);
     return job;
@@ -32,15 +32,15 @@ static struct job new_job(size_t n, size_t rounds, size_t first)
 
 static void start(struct job *job, cl_command_queue queue, cl_uint wait_count, const cl_event *wait_list)
 {
-    EXPECT_OK(rig.handle, tuned_schain(rig.handle, job->n, job->rounds, job->x, 1, -1, job->y, 0, 1, queue,
-                                       wait_count, wait_list, &job->done));
+    EXPECT_OK(fixture.handle, tuned_schain(fixture.handle, job->n, job->rounds, job->x, 1, -1, job->y, 0, 1,
+                                           queue, wait_count, wait_list, &job->done));
     EXPECT_CL(clFlush(queue));
 }
 
 /* Nothing but the call's event orders the reading after it. */
 static void expect_done(struct job *job, int calls)
 {
-    cl_command_queue reader = new_queue(&rig, 0);
+    cl_command_queue reader = new_queue(&fixture, 0);
     float *y = malloc((job->n + 1) * sizeof *y);
     EXPECT(y);
     EXPECT_CL(clWaitForEvents(1, &job->done));
@@ -74,12 +74,12 @@ static void open_gate(cl_event gate)
 
 static void on_both_kinds_of_queue(void (*test)(cl_command_queue queue))
 {
-    rig = open_rig(NULL, UNCACHED);
-    test(rig.queue);
-    cl_command_queue queue = new_queue(&rig, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    fixture = open_fixture(NULL, UNCACHED);
+    test(fixture.queue);
+    cl_command_queue queue = new_queue(&fixture, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     test(queue);
     clReleaseCommandQueue(queue);
-    close_rig(&rig);
+    close_fixture(&fixture);
 }
 
 static void run_many(cl_command_queue queue)
@@ -103,7 +103,8 @@ static void steps_in_order(void)
 static void run_behind_gates(cl_command_queue queue)
 {
     for (size_t n = 0; n <= 100; n += 100) {
-        cl_event gates[] = {clCreateUserEvent(rig.context, NULL), clCreateUserEvent(rig.context, NULL)};
+        cl_event gates[] = {clCreateUserEvent(fixture.context, NULL),
+                            clCreateUserEvent(fixture.context, NULL)};
         struct job job = new_job(n, 2, 0);
         start(&job, queue, 2, gates);
         /* The list that a call waits for may be where it puts its event. */
@@ -125,8 +126,8 @@ static void wait_lists(void)
 
 static void overtake(cl_command_queue queue)
 {
-    cl_command_queue other = queue == rig.queue ? new_queue(&rig, 0) : queue;
-    cl_event gate = clCreateUserEvent(rig.context, NULL);
+    cl_command_queue other = queue == fixture.queue ? new_queue(&fixture, 0) : queue;
+    cl_event gate = clCreateUserEvent(fixture.context, NULL);
     struct job held = new_job(500, 3, 0), passing = new_job(500, 3, 1000);
     start(&held, queue, 1, &gate);
     start(&passing, other, 0, NULL);
@@ -145,98 +146,101 @@ static void no_false_dependency(void)
 
 static void closing_early(void)
 {
-    rig = open_rig(NULL, UNCACHED);
-    cl_event gate = clCreateUserEvent(rig.context, NULL);
+    fixture = open_fixture(NULL, UNCACHED);
+    cl_event gate = clCreateUserEvent(fixture.context, NULL);
     struct job job = new_job(100, 3, 0);
-    start(&job, rig.queue, 1, &gate);
-    hone_close(rig.handle);
-    rig.handle = NULL;
+    start(&job, fixture.queue, 1, &gate);
+    hone_close(fixture.handle);
+    fixture.handle = NULL;
     open_gate(gate);
     expect_done(&job, 1);
-    close_rig(&rig);
+    close_fixture(&fixture);
 }
 
 /* Four threads share a queue, and the others have their own. */
 static void run_in_thread(int number)
 {
     cl_command_queue queue =
-        number < 4 ? rig.queue : new_queue(&rig, number % 2 ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
+        number < 4 ? fixture.queue
+                   : new_queue(&fixture, number % 2 ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
     for (int round = 0; round < (is_thorough() ? 10 : 1); round++)
         run_many(queue);
-    if (queue != rig.queue)
+    if (queue != fixture.queue)
         clReleaseCommandQueue(queue);
 }
 
 /* PoCL 3.1 can abort if a kernel's grid grows while its launches overlap, so every size runs alone first. */
 static void threads(void)
 {
-    rig = open_rig(NULL, UNCACHED);
-    run_many(rig.queue);
+    fixture = open_fixture(NULL, UNCACHED);
+    run_many(fixture.queue);
     in_threads(16, run_in_thread);
-    close_rig(&rig);
+    close_fixture(&fixture);
 }
 
 static hone_status call_on_spy(cl_command_queue queue, size_t n, ptrdiff_t incy)
 {
-    cl_mem buffer = (cl_mem)rig.context;
-    return tuned_schain(rig.handle, n, 3, buffer, 0, 1, buffer, 0, incy, queue, 0, NULL, NULL);
+    cl_mem buffer = (cl_mem)fixture.context;
+    return tuned_schain(fixture.handle, n, 3, buffer, 0, 1, buffer, 0, incy, queue, 0, NULL, NULL);
 }
 
 static void scratch_is_reused(void)
 {
-    rig = open_spy(&SOME_GPU, UNCACHED);
+    fixture = open_spy(&SOME_GPU, UNCACHED);
     spy.busy = true;
     for (size_t n = 100; n > 90; n--)
-        EXPECT_OK(rig.handle, call_on_spy(rig.queue, n, 1));
+        EXPECT_OK(fixture.handle, call_on_spy(fixture.queue, n, 1));
     EXPECT(spy.buffers == 2 && spy.launches == 10 * (2 + 3 * 3));
-    EXPECT_OK(rig.handle, call_on_spy(second_queue(), 100, 1));
+    EXPECT_OK(fixture.handle, call_on_spy(second_queue(), 100, 1));
     EXPECT(spy.buffers == 4);
     spy.busy = false;
     int alive = 0;
     for (size_t n = 101; n < 200; n++) {
-        EXPECT_OK(rig.handle, call_on_spy(rig.queue, n, 1));
+        EXPECT_OK(fixture.handle, call_on_spy(fixture.queue, n, 1));
         EXPECT(n == 101 || spy.alive == alive);
         alive = spy.alive;
     }
     int buffers = spy.buffers;
-    EXPECT_OK(rig.handle, call_on_spy(second_queue(), 199, 1));
+    EXPECT_OK(fixture.handle, call_on_spy(second_queue(), 199, 1));
     EXPECT(spy.buffers == buffers);
-    close_spy(&rig);
+    close_spy(&fixture);
 }
 
 static void queues_take_turns(void)
 {
-    rig = open_spy(&SOME_GPU, UNCACHED);
+    fixture = open_spy(&SOME_GPU, UNCACHED);
     spy.busy = true;
     for (int call = 0; call < 10; call++)
-        EXPECT_OK(rig.handle, call_on_spy(call % 2 ? second_queue() : rig.queue, 100, 1));
+        EXPECT_OK(fixture.handle, call_on_spy(call % 2 ? second_queue() : fixture.queue, 100, 1));
     EXPECT(spy.buffers == 4);
     int events = spy.events;
-    EXPECT_OK(rig.handle, call_on_spy(rig.queue, 100, 1));
-    EXPECT_OK(rig.handle, call_on_spy(second_queue(), 100, 1));
+    EXPECT_OK(fixture.handle, call_on_spy(fixture.queue, 100, 1));
+    EXPECT_OK(fixture.handle, call_on_spy(second_queue(), 100, 1));
     EXPECT(spy.events == events);
-    close_spy(&rig);
+    close_spy(&fixture);
 }
 
 static void preparing(void)
 {
-    rig = open_spy(&SOME_GPU, UNCACHED);
-    EXPECT_OK(rig.handle, hone_prepare(rig.handle, tuned_chain_table("single"), "n=100"));
+    fixture = open_spy(&SOME_GPU, UNCACHED);
+    EXPECT_OK(fixture.handle, hone_prepare(fixture.handle, tuned_chain_table("single"), "n=100"));
     EXPECT(spy.compiled == 2 && spy.launches == 0 && spy.buffers == 0);
-    EXPECT_OK(rig.handle, call_on_spy(rig.queue, 100, 1));
+    EXPECT_OK(fixture.handle, call_on_spy(fixture.queue, 100, 1));
     EXPECT(spy.compiled == 2);
-    close_spy(&rig);
+    close_spy(&fixture);
 }
 
 static void bad_increments(void)
 {
-    rig = open_spy(&SOME_GPU, UNCACHED);
-    EXPECT_ERROR(rig.handle, call_on_spy(rig.queue, 2, 0), HONE_INVALID_ARGUMENT, "incy", "must not be 0");
-    EXPECT_ERROR(rig.handle, call_on_spy(rig.queue, 2, -(1 << 28)), HONE_BUFFER_TOO_SMALL, "y", "needs");
+    fixture = open_spy(&SOME_GPU, UNCACHED);
+    EXPECT_ERROR(fixture.handle, call_on_spy(fixture.queue, 2, 0), HONE_INVALID_ARGUMENT, "incy",
+                 "must not be 0");
+    EXPECT_ERROR(fixture.handle, call_on_spy(fixture.queue, 2, -(1 << 28)), HONE_BUFFER_TOO_SMALL, "y",
+                 "needs");
     if (sizeof(ptrdiff_t) == 8)
-        EXPECT_ERROR(rig.handle, call_on_spy(rig.queue, 1, (ptrdiff_t)(INT64_C(1) << 32)), HONE_UNSUPPORTED,
-                     "", "below 2^31");
-    close_spy(&rig);
+        EXPECT_ERROR(fixture.handle, call_on_spy(fixture.queue, 1, (ptrdiff_t)(INT64_C(1) << 32)),
+                     HONE_UNSUPPORTED, "", "below 2^31");
+    close_spy(&fixture);
 }
 
 int main(int argc, char **argv)

@@ -28,19 +28,20 @@ static void call_on_device(void)
 {
     cl_device_id devices[4];
     cl_uint count = find_devices(devices, COUNT(devices));
-    struct rig rig = {devices[count - 1], clCreateContext(NULL, count, devices, NULL, NULL, NULL), NULL,
-                      NULL};
-    rig.queue = new_queue(&rig, 0);
-    EXPECT(hone_open(rig.context, rig.device, NULL, &rig.handle) == HONE_OK);
+    struct fixture fixture = {devices[count - 1], clCreateContext(NULL, count, devices, NULL, NULL, NULL),
+                              NULL, NULL};
+    fixture.queue = new_queue(&fixture, 0);
+    EXPECT(hone_open(fixture.context, fixture.device, NULL, &fixture.handle) == HONE_OK);
     float value = 21;
-    cl_mem x = new_buffer(&rig, CL_MEM_COPY_HOST_PTR, sizeof value, &value),
-           y = new_buffer(&rig, 0, sizeof value, NULL);
-    EXPECT_OK(rig.handle, tuned_stwice(rig.handle, 1, x, 0, 1, y, 0, 1, rig.queue, 0, NULL, NULL));
-    EXPECT_CL(clEnqueueReadBuffer(rig.queue, y, CL_TRUE, 0, sizeof value, &value, 0, NULL, NULL));
+    cl_mem x = new_buffer(&fixture, CL_MEM_COPY_HOST_PTR, sizeof value, &value),
+           y = new_buffer(&fixture, 0, sizeof value, NULL);
+    EXPECT_OK(fixture.handle,
+              tuned_stwice(fixture.handle, 1, x, 0, 1, y, 0, 1, fixture.queue, 0, NULL, NULL));
+    EXPECT_CL(clEnqueueReadBuffer(fixture.queue, y, CL_TRUE, 0, sizeof value, &value, 0, NULL, NULL));
     EXPECT(value == 42);
     clReleaseMemObject(x);
     clReleaseMemObject(y);
-    close_rig(&rig);
+    close_fixture(&fixture);
 }
 
 static void call_cold(void)
@@ -83,9 +84,9 @@ static void damaged_entries(void)
 /* Whether a new handle has to compile this source. */
 static bool compiles(const struct null_device *posed, const char *const *options, struct sketch sketch)
 {
-    struct rig rig = open_spy(posed, options);
-    EXPECT_RUNS(&rig, sketch_table(&sketch, 1), 1024, sketch.label);
-    close_spy(&rig);
+    struct fixture fixture = open_spy(posed, options);
+    EXPECT_RUNS(&fixture, sketch_table(&sketch, 1), 1024, sketch.label);
+    close_spy(&fixture);
     EXPECT(spy.compiled + spy.loaded == 1);
     return spy.compiled;
 }
@@ -119,11 +120,11 @@ static void edits(void)
         {"a b a", .plan = "(plan (edits (replace \"a\" \"cc\") (replace \" b\" \"\")) " LAUNCH ")"},
     };
     for (int warm = 0; warm < 2; warm++) {
-        struct rig rig = open_spy(&SOME_GPU, NULL);
+        struct fixture fixture = open_spy(&SOME_GPU, NULL);
         for (int call = 0; call < 3; call++)
-            EXPECT_RUNS(&rig, sketch_table(sketches, 2), 1024, "cc cc");
+            EXPECT_RUNS(&fixture, sketch_table(sketches, 2), 1024, "cc cc");
         EXPECT(spy.compiled == 2 - warm);
-        close_spy(&rig);
+        close_spy(&fixture);
     }
 }
 

@@ -15,9 +15,9 @@
 static void expect_choice(const struct null_device *posed, const char *const *options,
                           const hone_table *table, int64_t n, const char *label)
 {
-    struct rig rig = open_spy(posed, options);
-    EXPECT_RUNS(&rig, table, n, label);
-    close_spy(&rig);
+    struct fixture fixture = open_spy(posed, options);
+    EXPECT_RUNS(&fixture, table, n, label);
+    close_spy(&fixture);
 }
 
 /* The outer rows are the nearer to the problem, and come first. */
@@ -46,13 +46,13 @@ static void nearest(void)
         {"default", {.type = "gpu"}, "n=5000000", NULL},
     };
     const hone_table *table = sketch_table(rows, COUNT(rows));
-    struct rig rig = open_spy(&SOME_GPU, UNCACHED);
-    EXPECT_RUNS(&rig, table, 1, "small");
-    EXPECT_RUNS(&rig, table, 999, "small");
-    EXPECT_RUNS(&rig, table, 1001, "large");
-    EXPECT_RUNS(&rig, table, 2560000, "large");
-    EXPECT_RUNS(&rig, table, 2560001, "default");
-    close_spy(&rig);
+    struct fixture fixture = open_spy(&SOME_GPU, UNCACHED);
+    EXPECT_RUNS(&fixture, table, 1, "small");
+    EXPECT_RUNS(&fixture, table, 999, "small");
+    EXPECT_RUNS(&fixture, table, 1001, "large");
+    EXPECT_RUNS(&fixture, table, 2560000, "large");
+    EXPECT_RUNS(&fixture, table, 2560001, "default");
+    close_spy(&fixture);
 }
 
 static void other_architecture(void)
@@ -86,24 +86,24 @@ static void skipping(void)
          .plan = "(plan (steps " STEP("twice", "(buffer x)") STEP("unlaunchable", "") "))"},
     };
     const hone_table *table = sketch_table(rows, COUNT(rows));
-    struct rig rig = open_spy(&SOME_GPU, UNCACHED);
-    EXPECT_RUNS(&rig, table, 1024, "for even sizes");
-    EXPECT_RUNS(&rig, table, 1023, "fallback");
+    struct fixture fixture = open_spy(&SOME_GPU, UNCACHED);
+    EXPECT_RUNS(&fixture, table, 1024, "for even sizes");
+    EXPECT_RUNS(&fixture, table, 1023, "fallback");
     int compiled = spy.compiled;
-    EXPECT_RUNS(&rig, table, 1023, "fallback");
+    EXPECT_RUNS(&fixture, table, 1023, "fallback");
     EXPECT(spy.compiled == compiled);
-    close_spy(&rig);
+    close_spy(&fixture);
 }
 
 static void failing_late(void)
 {
     const struct sketch row = {"writes", .plan = "(plan (steps " STEP("twice", "(output y)")
                                              STEP("unlaunchable", "") "))"};
-    struct rig rig = open_spy(&SOME_GPU, UNCACHED);
-    EXPECT_ERROR(rig.handle, call_twice(&rig, sketch_table(&row, 1), 8), HONE_OPENCL_ERROR, "",
+    struct fixture fixture = open_spy(&SOME_GPU, UNCACHED);
+    EXPECT_ERROR(fixture.handle, call_twice(&fixture, sketch_table(&row, 1), 8), HONE_OPENCL_ERROR, "",
                  "twice in single cannot run");
-    EXPECT(hone_last_error(rig.handle)->opencl == CL_OUT_OF_RESOURCES && spy.launches == 1);
-    close_spy(&rig);
+    EXPECT(hone_last_error(fixture.handle)->opencl == CL_OUT_OF_RESOURCES && spy.launches == 1);
+    close_spy(&fixture);
 }
 
 /* A table with just this for its row and its fallback. */
@@ -117,10 +117,10 @@ static const hone_table *hopeless_table(struct sketch sketch)
 
 static void expect_failure(const hone_table *table, hone_status status, const char *words, cl_int code)
 {
-    struct rig rig = open_spy(&SOME_GPU, UNCACHED);
-    EXPECT_ERROR(rig.handle, call_twice(&rig, table, 8), status, "", words);
-    EXPECT(hone_last_error(rig.handle)->opencl == code);
-    close_spy(&rig);
+    struct fixture fixture = open_spy(&SOME_GPU, UNCACHED);
+    EXPECT_ERROR(fixture.handle, call_twice(&fixture, table, 8), status, "", words);
+    EXPECT(hone_last_error(fixture.handle)->opencl == code);
+    close_spy(&fixture);
 }
 
 static void nothing_left(void)
@@ -139,15 +139,15 @@ static void nothing_left(void)
 static void no_doubles(void)
 {
     spy.extensions = "cl_khr_fp16 cl_khr_fp64_not";
-    struct rig rig = open_spy(&SOME_GPU, UNCACHED);
-    cl_mem x = (cl_mem)rig.context;
-    EXPECT_ERROR(rig.handle,
-                 hone_dgemm(rig.handle, HONE_COLUMN_MAJOR, HONE_NO_TRANS, HONE_NO_TRANS, 9, 9, 9, 1, x, 0, 9,
-                            x, 0, 9, 0, x, 0, 9, rig.queue, 0, NULL, NULL),
+    struct fixture fixture = open_spy(&SOME_GPU, UNCACHED);
+    cl_mem x = (cl_mem)fixture.context;
+    EXPECT_ERROR(fixture.handle,
+                 hone_dgemm(fixture.handle, HONE_COLUMN_MAJOR, HONE_NO_TRANS, HONE_NO_TRANS, 9, 9, 9, 1, x, 0,
+                            9, x, 0, 9, 0, x, 0, 9, fixture.queue, 0, NULL, NULL),
                  HONE_UNSUPPORTED, "", "xgemm in double needs cl_khr_fp64");
     EXPECT(spy.compiled == 0);
-    EXPECT_OK(rig.handle, hone_prepare(rig.handle, hone_xgemm_table("single"), NULL));
-    close_spy(&rig);
+    EXPECT_OK(fixture.handle, hone_prepare(fixture.handle, hone_xgemm_table("single"), NULL));
+    close_spy(&fixture);
 }
 
 static void device_names(void)
@@ -209,7 +209,7 @@ static void write_bundle(const char *path, struct sketch sketch, const char *has
     hone_write_bundle(&text, &table, table.rows);
     if (format)
         text.bytes[strlen("(table ")] = format;
-    EXPECT(hone_write_sealed(path, text.bytes, text.size));
+    EXPECT(hone_write_checksummed(path, text.bytes, text.size));
     free(text.bytes);
 }
 
@@ -252,9 +252,9 @@ static void unfinished_bundles(void)
 {
     struct hone_string text = {0};
     write_bundle(BUNDLE, BUNDLED, NULL, 0);
-    EXPECT(hone_read_sealed(BUNDLE, &text));
+    EXPECT(hone_read_checksummed(BUNDLE, &text));
     for (size_t size = 0; size < text.size; size++) {
-        EXPECT(hone_write_sealed(BUNDLE, text.bytes, size));
+        EXPECT(hone_write_checksummed(BUNDLE, text.bytes, size));
         expect_beside_built_in(UNCACHED, 1000, "built in");
     }
     free(text.bytes);

@@ -12,7 +12,7 @@
 
 enum { CANDIDATES = 8 };
 
-static struct rig rig;
+static struct fixture fixture;
 
 struct diary {
     size_t cancel_at, calls;
@@ -39,7 +39,7 @@ static int note(const hone_progress *progress, void *context)
                 progress->parameters, progress->status);
     EXPECT_THAT(expected_status(progress->best_parameters) == HONE_OK, "%s leads", progress->best_parameters);
     EXPECT(progress->status != HONE_OK || progress->ms >= progress->best_ms);
-    EXPECT_OK(rig.handle, hone_prepare(rig.handle, tuned_twice_table("single"), NULL));
+    EXPECT_OK(fixture.handle, hone_prepare(fixture.handle, tuned_twice_table("single"), NULL));
     size_t used = strlen(diary->order);
     snprintf(diary->order + used, sizeof diary->order - used, "%s ", progress->parameters);
     diary->last = *progress;
@@ -49,18 +49,18 @@ static int note(const hone_progress *progress, void *context)
 
 static hone_status search(const char *problem, hone_order order, double seconds, struct diary *diary)
 {
-    return hone_search(rig.handle, tuned_twice_table("single"), problem, order, seconds, diary ? note : NULL,
-                       diary);
+    return hone_search(fixture.handle, tuned_twice_table("single"), problem, order, seconds,
+                       diary ? note : NULL, diary);
 }
 
 static const hone_row *selected_row(void)
 {
     struct hone_problem problem;
-    struct hone_run rehearsal = {.handle = rig.handle};
-    EXPECT(hone_make_problem(rig.handle, tuned_twice_table("single"), "n=1024", (struct hone_placement){0},
-                             &problem) == HONE_OK);
-    EXPECT(hone_run_selected(&rehearsal, &problem) == HONE_OK);
-    return rehearsal.chosen->row;
+    struct hone_run dry_run = {.handle = fixture.handle};
+    EXPECT(hone_make_problem(fixture.handle, tuned_twice_table("single"), "n=1024",
+                             (struct hone_placement){0}, &problem) == HONE_OK);
+    EXPECT(hone_run_selected(&dry_run, &problem) == HONE_OK);
+    return dry_run.chosen->row;
 }
 
 static bool selects(const char *parameters)
@@ -71,20 +71,20 @@ static bool selects(const char *parameters)
 static void search_all(void)
 {
     struct diary diary = {0};
-    rig = open_rig(NULL, NULL);
+    fixture = open_fixture(NULL, NULL);
     EXPECT(selects("WAY=slow"));
-    EXPECT_OK(rig.handle, search("n=1024", HONE_EXHAUSTIVE, 0, &diary));
+    EXPECT_OK(fixture.handle, search("n=1024", HONE_EXHAUSTIVE, 0, &diary));
     EXPECT(diary.calls == CANDIDATES && strcmp(diary.last.best_parameters, "WAY=quick") == 0);
     EXPECT(count_files("home/bundles/*", NULL) == 1 && count_files("home/cache/*", NULL) == 2);
     EXPECT(selects("WAY=quick"));
-    close_rig(&rig);
+    close_fixture(&fixture);
 }
 
 static void use_winner(void)
 {
-    rig = open_rig(NULL, NULL);
+    fixture = open_fixture(NULL, NULL);
     EXPECT(selects("WAY=quick"));
-    close_rig(&rig);
+    close_fixture(&fixture);
 }
 
 static void exhaustive(void)
@@ -105,10 +105,11 @@ static void wrong_at_the_edges(void)
         hone_table table = *whole;
         table.rows = rows;
         table.row_count = COUNT(rows);
-        rig = open_rig(NULL, UNCACHED);
-        EXPECT_OK(rig.handle, hone_search(rig.handle, &table, "n=128", HONE_EXHAUSTIVE, 0, NULL, NULL));
+        fixture = open_fixture(NULL, UNCACHED);
+        EXPECT_OK(fixture.handle,
+                  hone_search(fixture.handle, &table, "n=128", HONE_EXHAUSTIVE, 0, NULL, NULL));
         EXPECT_THAT(count_files("home/bundles/*", NULL) == 0, "%s won", rows[2].parameters);
-        close_rig(&rig);
+        close_fixture(&fixture);
     }
 }
 
@@ -117,16 +118,16 @@ static void random_order(void)
 {
     struct diary diaries[3] = {0};
     bool differ = false;
-    rig = open_rig(NULL, (const char *[]){"cache", "", "bundles", "", NULL});
+    fixture = open_fixture(NULL, (const char *[]){"cache", "", "bundles", "", NULL});
     for (size_t i = 0; i < COUNT(diaries) && !differ; i++) {
-        EXPECT_OK(rig.handle, search(NULL, HONE_RANDOM, 0, &diaries[i]));
+        EXPECT_OK(fixture.handle, search(NULL, HONE_RANDOM, 0, &diaries[i]));
         const hone_table *table = tuned_twice_table("single");
         for (size_t row = 0; row < table->row_count; row++)
             EXPECT(strstr(diaries[i].order, table->rows[row].parameters));
         differ = strcmp(diaries[i].order, diaries[0].order) != 0;
     }
     EXPECT(differ && selects("WAY=quick") && count_files("*", NULL) == 0);
-    close_rig(&rig);
+    close_fixture(&fixture);
 }
 
 static void cancelling(void)
@@ -136,52 +137,53 @@ static void cancelling(void)
     for (size_t i = 0; at_winner.cancel_at == 0 || strcmp(table->rows[i - 1].parameters, "WAY=quick") != 0;
          i++)
         at_winner.cancel_at += table->rows[i].role == HONE_CANDIDATE;
-    rig = open_rig(NULL, UNCACHED);
-    EXPECT_OK(rig.handle, search(NULL, HONE_EXHAUSTIVE, 0, &first));
+    fixture = open_fixture(NULL, UNCACHED);
+    EXPECT_OK(fixture.handle, search(NULL, HONE_EXHAUSTIVE, 0, &first));
     EXPECT(first.calls == 1);
-    EXPECT_OK(rig.handle, search(NULL, HONE_EXHAUSTIVE, 0, &at_winner));
+    EXPECT_OK(fixture.handle, search(NULL, HONE_EXHAUSTIVE, 0, &at_winner));
     EXPECT(at_winner.calls == at_winner.cancel_at && selects("WAY=quick"));
-    close_rig(&rig);
+    close_fixture(&fixture);
 }
 
 static void time_budget(void)
 {
     struct diary none = {0}, some = {.pause_us = 400000};
-    rig = open_rig(NULL, UNCACHED);
-    EXPECT_OK(rig.handle, search(NULL, HONE_EXHAUSTIVE, 1e-9, &none));
+    fixture = open_fixture(NULL, UNCACHED);
+    EXPECT_OK(fixture.handle, search(NULL, HONE_EXHAUSTIVE, 1e-9, &none));
     EXPECT(none.calls == 0 && selects("WAY=slow"));
-    EXPECT_OK(rig.handle, search(NULL, HONE_EXHAUSTIVE, 1, &some));
+    EXPECT_OK(fixture.handle, search(NULL, HONE_EXHAUSTIVE, 1, &some));
     EXPECT(some.calls <= 3);
-    close_rig(&rig);
+    close_fixture(&fixture);
 }
 
 static void unwritable(void)
 {
-    rig = open_rig(NULL, (const char *[]){"cache", "", "bundles", "/dev/null/bundles", NULL});
-    EXPECT_ERROR(rig.handle, search(NULL, HONE_EXHAUSTIVE, 0, NULL), HONE_CANNOT_SAVE, "",
+    fixture = open_fixture(NULL, (const char *[]){"cache", "", "bundles", "/dev/null/bundles", NULL});
+    EXPECT_ERROR(fixture.handle, search(NULL, HONE_EXHAUSTIVE, 0, NULL), HONE_CANNOT_SAVE, "",
                  "/dev/null/bundles");
     EXPECT(selects("WAY=quick"));
-    close_rig(&rig);
+    close_fixture(&fixture);
 }
 
 static void bad_requests(void)
 {
-    rig = open_rig(NULL, UNCACHED);
-    EXPECT_ERROR(rig.handle, search("m=4", HONE_RANDOM, 0, NULL), HONE_INVALID_ARGUMENT, "problem", "m=4");
-    EXPECT_ERROR(rig.handle, search("n=0", HONE_RANDOM, 0, NULL), HONE_INVALID_ARGUMENT, "problem",
+    fixture = open_fixture(NULL, UNCACHED);
+    EXPECT_ERROR(fixture.handle, search("m=4", HONE_RANDOM, 0, NULL), HONE_INVALID_ARGUMENT, "problem",
+                 "m=4");
+    EXPECT_ERROR(fixture.handle, search("n=0", HONE_RANDOM, 0, NULL), HONE_INVALID_ARGUMENT, "problem",
                  "nothing to do");
-    EXPECT_ERROR(rig.handle, search("n=999999999999999", HONE_RANDOM, 0, NULL), HONE_OUT_OF_MEMORY, "x",
+    EXPECT_ERROR(fixture.handle, search("n=999999999999999", HONE_RANDOM, 0, NULL), HONE_OUT_OF_MEMORY, "x",
                  "smaller problem");
-    EXPECT_ERROR(rig.handle, search("", (hone_order)2, 0, NULL), HONE_INVALID_ARGUMENT, "order",
+    EXPECT_ERROR(fixture.handle, search("", (hone_order)2, 0, NULL), HONE_INVALID_ARGUMENT, "order",
                  "HONE_RANDOM");
-    EXPECT_ERROR(rig.handle, search("", HONE_RANDOM, -1, NULL), HONE_INVALID_ARGUMENT, "seconds",
+    EXPECT_ERROR(fixture.handle, search("", HONE_RANDOM, -1, NULL), HONE_INVALID_ARGUMENT, "seconds",
                  "at least 0");
-    EXPECT_ERROR(rig.handle, search("", HONE_RANDOM, NAN, NULL), HONE_INVALID_ARGUMENT, "seconds",
+    EXPECT_ERROR(fixture.handle, search("", HONE_RANDOM, NAN, NULL), HONE_INVALID_ARGUMENT, "seconds",
                  "at least 0");
-    EXPECT_ERROR(rig.handle,
-                 hone_search(rig.handle, tuned_chain_table("single"), "", HONE_RANDOM, 0, NULL, NULL),
+    EXPECT_ERROR(fixture.handle,
+                 hone_search(fixture.handle, tuned_chain_table("single"), "", HONE_RANDOM, 0, NULL, NULL),
                  HONE_INVALID_ARGUMENT, "table", "hone gen --candidates");
-    close_rig(&rig);
+    close_fixture(&fixture);
 }
 
 int main(void)

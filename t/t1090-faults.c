@@ -21,7 +21,7 @@ struct site {
 static struct site sites[MAX_SITES], victim;
 static int site_count;
 static bool struck;
-static struct rig rig;
+static struct fixture fixture;
 
 long fault_held;
 
@@ -82,13 +82,13 @@ static void attempt(hone_status (*action)(void))
     if (status == HONE_OK)
         return;
     EXPECT_HERE(struck && !struck_before);
-    EXPECT_HERE(!rig.handle || hone_last_error(rig.handle)->status == status);
+    EXPECT_HERE(!fixture.handle || hone_last_error(fixture.handle)->status == status);
     EXPECT_HERE(action() == HONE_OK);
 }
 
 static hone_status open_handle(void)
 {
-    return hone_open(rig.context, rig.device, NULL, &rig.handle);
+    return hone_open(fixture.context, fixture.device, NULL, &fixture.handle);
 }
 
 static void play(hone_status (*action)(void))
@@ -98,8 +98,8 @@ static void play(hone_status (*action)(void))
     struck = false;
     attempt(open_handle);
     attempt(action);
-    hone_close(rig.handle);
-    rig.handle = NULL;
+    hone_close(fixture.handle);
+    fixture.handle = NULL;
     EXPECT_HERE(fault_held == 0);
 }
 
@@ -108,7 +108,7 @@ static void fail_in_turn(hone_status (*action)(void), void (*reset)(void), int m
 {
     struct site reached[MAX_SITES];
     int failures = 0;
-    hone_close(rig.handle);
+    hone_close(fixture.handle);
     reset();
     play(action);
     memcpy(reached, sites, sizeof sites);
@@ -145,17 +145,17 @@ static hone_status release_own(hone_status status, cl_event event)
 
 static hone_status solve_on_spy(void)
 {
-    cl_mem buffer = (cl_mem)rig.context;
+    cl_mem buffer = (cl_mem)fixture.context;
     cl_event event;
     hone_status status =
-        hone_strsm(rig.handle, HONE_ROW_MAJOR, HONE_LEFT, HONE_LOWER, HONE_NO_TRANS, HONE_NON_UNIT, 1000,
-                   1000, 1, buffer, 0, 1000, buffer, 0, 1000, rig.queue, 0, NULL, &event);
+        hone_strsm(fixture.handle, HONE_ROW_MAJOR, HONE_LEFT, HONE_LOWER, HONE_NO_TRANS, HONE_NON_UNIT, 1000,
+                   1000, 1, buffer, 0, 1000, buffer, 0, 1000, fixture.queue, 0, NULL, &event);
     return release_own(status, event);
 }
 
 static void faults_in_a_solve(void)
 {
-    rig = open_spy(&SOME_GPU, NULL);
+    fixture = open_spy(&SOME_GPU, NULL);
     fail_in_turn(solve_on_spy, empty_the_cache, is_thorough() ? 200 : 20);
     EXPECT(spy.alive == 0);
 }
@@ -166,11 +166,11 @@ static hone_status run_chain(void)
     float values[N];
     for (int i = 0; i < N; i++)
         values[i] = (float)i;
-    cl_mem x = new_buffer(&rig, CL_MEM_COPY_HOST_PTR, sizeof values, values);
-    cl_mem y = new_buffer(&rig, CL_MEM_COPY_HOST_PTR, sizeof values, values);
+    cl_mem x = new_buffer(&fixture, CL_MEM_COPY_HOST_PTR, sizeof values, values);
+    cl_mem y = new_buffer(&fixture, CL_MEM_COPY_HOST_PTR, sizeof values, values);
     cl_event event;
-    hone_status status = tuned_schain(rig.handle, N, 2, x, 0, 1, y, 0, 1, rig.queue, 0, NULL, &event);
-    EXPECT_CL(clEnqueueReadBuffer(rig.queue, y, CL_TRUE, 0, sizeof values, values, 0, NULL, NULL));
+    hone_status status = tuned_schain(fixture.handle, N, 2, x, 0, 1, y, 0, 1, fixture.queue, 0, NULL, &event);
+    EXPECT_CL(clEnqueueReadBuffer(fixture.queue, y, CL_TRUE, 0, sizeof values, values, 0, NULL, NULL));
     for (int i = 0; status == HONE_OK && i < N; i++)
         EXPECT_HERE(values[i] == (float)(5 * i + 7));
     clReleaseMemObject(x);
@@ -180,7 +180,7 @@ static hone_status run_chain(void)
 
 static void faults_in_a_plan(void)
 {
-    rig = open_rig(NULL, NULL);
+    fixture = open_fixture(NULL, NULL);
     fail_in_turn(run_chain, keep_files, is_thorough() ? INT_MAX : 2);
 }
 
@@ -194,7 +194,7 @@ static int note_leader(const hone_progress *progress, void *context)
 
 static hone_status search(void)
 {
-    return hone_search(rig.handle, tuned_twice_table("single"), "n=64", HONE_EXHAUSTIVE, 0, note_leader,
+    return hone_search(fixture.handle, tuned_twice_table("single"), "n=64", HONE_EXHAUSTIVE, 0, note_leader,
                        NULL);
 }
 
@@ -206,7 +206,7 @@ static void forget_winners(void)
 
 static void faults_in_a_search(void)
 {
-    rig = open_rig(NULL, NULL);
+    fixture = open_fixture(NULL, NULL);
     fail_in_turn(search, forget_winners, 1);
 }
 
@@ -227,18 +227,18 @@ static long resident_kilobytes(void)
 static void many_contexts(void)
 {
     const int contexts = is_thorough() ? 1000 : 40;
-    struct rig first = open_rig(NULL, NULL); /* or PoCL would set up its compiler anew each time */
+    struct fixture first = open_fixture(NULL, NULL); /* or PoCL would set up its compiler anew each time */
     long held = fault_held, settled = 0;
     for (int i = 0; i < contexts; i++) {
-        rig = open_rig(NULL, NULL);
+        fixture = open_fixture(NULL, NULL);
         EXPECT(run_chain() == HONE_OK);
-        close_rig(&rig);
+        close_fixture(&fixture);
         EXPECT(fault_held == held);
         settled = i == 20 ? resident_kilobytes() : settled;
     }
     long growth = resident_kilobytes() - settled;
     EXPECT_THAT(getenv("ASAN_OPTIONS") || growth < 16L * 1024, "memory grew by %ld KiB", growth);
-    close_rig(&first);
+    close_fixture(&first);
 }
 
 int main(void)

@@ -51,16 +51,16 @@ static struct product draw_product(uint64_t *seed)
 static void multiply(const struct null_device *posed, const struct product *p)
 {
     static const char nonzero[16] = {1};
-    struct rig rig = open_spy(posed, UNCACHED);
-    cl_mem x = (cl_mem)rig.context;
+    struct fixture fixture = open_spy(posed, UNCACHED);
+    cl_mem x = (cl_mem)fixture.context;
     const size_t lda = p->transa == HONE_NO_TRANS ? p->m : p->k,
                  ldb = p->transb == HONE_NO_TRANS ? p->k : p->n;
     hone_status status =
-        hone_gemm_strided_batched(rig.handle, p->precision, HONE_COLUMN_MAJOR, p->transa, p->transb, p->m,
+        hone_gemm_strided_batched(fixture.handle, p->precision, HONE_COLUMN_MAJOR, p->transa, p->transb, p->m,
                                   p->n, p->k, nonzero, x, 0, lda, p->m * p->k, x, 0, ldb, p->k * p->n,
-                                  nonzero, x, 0, p->m, p->m * p->n, p->batch, rig.queue, 0, NULL, NULL);
-    EXPECT_THAT(status == HONE_OK, "%s: %s", p->text, hone_last_error(rig.handle)->message);
-    close_spy(&rig);
+                                  nonzero, x, 0, p->m, p->m * p->n, p->batch, fixture.queue, 0, NULL, NULL);
+    EXPECT_THAT(status == HONE_OK, "%s: %s", p->text, hone_last_error(fixture.handle)->message);
+    close_spy(&fixture);
 }
 
 static bool ran_packed(void)

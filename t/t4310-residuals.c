@@ -115,22 +115,22 @@ static void fill(struct system *system, enum trouble trouble)
     free(x);
 }
 
-static float *solve(const struct rig *rig, cl_command_queue queue, const struct system *s)
+static float *solve(const struct fixture *fixture, cl_command_queue queue, const struct system *s)
 {
     const hone_precision *precision = hone_precision_named(s->is_complex ? "complex-single" : "single");
     const float one[] = {1, 0};
     size_t m = s->side == HONE_LEFT ? s->order : s->count, n = s->side == HONE_LEFT ? s->count : s->order;
-    cl_mem a = new_buffer(rig, CL_MEM_COPY_HOST_PTR, s->a_bytes, s->a),
-           b = new_buffer(rig, CL_MEM_COPY_HOST_PTR, s->b_bytes, s->b);
+    cl_mem a = new_buffer(fixture, CL_MEM_COPY_HOST_PTR, s->a_bytes, s->a),
+           b = new_buffer(fixture, CL_MEM_COPY_HOST_PTR, s->b_bytes, s->b);
     cl_event done;
     if (s->is_trsv)
-        EXPECT_OK(rig->handle,
-                  hone_trsv(rig->handle, precision, s->layout, s->triangle, s->transa, s->diagonal, s->order,
-                            a, 0, s->order, b, 0, 1, queue, 0, NULL, &done));
+        EXPECT_OK(fixture->handle,
+                  hone_trsv(fixture->handle, precision, s->layout, s->triangle, s->transa, s->diagonal,
+                            s->order, a, 0, s->order, b, 0, 1, queue, 0, NULL, &done));
     else
-        EXPECT_OK(rig->handle, hone_trsm(rig->handle, precision, s->layout, s->side, s->triangle, s->transa,
-                                         s->diagonal, m, n, one, a, 0, s->order, b, 0,
-                                         s->layout == HONE_ROW_MAJOR ? n : m, queue, 0, NULL, &done));
+        EXPECT_OK(fixture->handle, hone_trsm(fixture->handle, precision, s->layout, s->side, s->triangle,
+                                             s->transa, s->diagonal, m, n, one, a, 0, s->order, b, 0,
+                                             s->layout == HONE_ROW_MAJOR ? n : m, queue, 0, NULL, &done));
     float *x = malloc(s->b_bytes);
     EXPECT_CL(clEnqueueReadBuffer(queue, b, CL_TRUE, 0, s->b_bytes, x, 1, &done, NULL));
     clReleaseEvent(done);
@@ -164,17 +164,17 @@ static void expect_small_residual(const struct system *s, const float *x)
 }
 
 /* The second run is on a queue that may reorder, if there is such a thing. */
-static void expect_stable(const struct rig *rig, struct system system, enum trouble trouble)
+static void expect_stable(const struct fixture *fixture, struct system system, enum trouble trouble)
 {
     cl_command_queue_properties offered = 0;
-    EXPECT_CL(clGetDeviceInfo(rig->device, CL_DEVICE_QUEUE_PROPERTIES, sizeof offered, &offered, NULL));
-    cl_command_queue other_queue = new_queue(rig, offered & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    EXPECT_CL(clGetDeviceInfo(fixture->device, CL_DEVICE_QUEUE_PROPERTIES, sizeof offered, &offered, NULL));
+    cl_command_queue other_queue = new_queue(fixture, offered & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     size_t bytes = sizeof(float) << system.is_complex;
     system.a = malloc(system.a_bytes = system.order * system.order * bytes);
     system.b = malloc(system.b_bytes = system.order * system.count * bytes);
     EXPECT(system.a && system.b);
     fill(&system, trouble);
-    float *x = solve(rig, rig->queue, &system), *again = solve(rig, other_queue, &system);
+    float *x = solve(fixture, fixture->queue, &system), *again = solve(fixture, other_queue, &system);
     expect_small_residual(&system, x);
     EXPECT(memcmp(x, again, system.b_bytes) == 0);
     clReleaseCommandQueue(other_queue);
@@ -205,29 +205,29 @@ static struct system system_in(size_t mode, bool is_trsv, bool is_complex, size_
 
 static void in_every_mode(bool is_trsv, bool is_complex)
 {
-    struct rig rig = open_rig(NULL, UNCACHED);
+    struct fixture fixture = open_fixture(NULL, UNCACHED);
     for (size_t mode = 0; mode < count_modes(is_trsv); mode++) {
         struct system system = system_in(mode, is_trsv, is_complex, is_trsv ? TRSV_ORDER : TRSM_ORDER);
         for (enum trouble trouble = 0; trouble < TROUBLES; trouble++)
-            expect_stable(&rig, system, trouble);
+            expect_stable(&fixture, system, trouble);
     }
-    close_rig(&rig);
+    close_fixture(&fixture);
 }
 
 /* Every size of block is a power of two. */
 static void around_blocks(void)
 {
-    struct rig rig = open_rig(NULL, UNCACHED);
+    struct fixture fixture = open_fixture(NULL, UNCACHED);
     uint64_t seed = 1;
     for (int is_trsv = 0; is_trsv < 2; is_trsv++) {
         for (size_t edge = 2; edge <= (is_trsv ? 1024 : 512); edge *= 2) {
             for (size_t order = edge - 1; order <= edge + 1; order++) {
                 size_t mode = draw(&seed, 0, count_modes(is_trsv) - 1);
-                expect_stable(&rig, system_in(mode, is_trsv, false, order), BADLY_SCALED);
+                expect_stable(&fixture, system_in(mode, is_trsv, false, order), BADLY_SCALED);
             }
         }
     }
-    close_rig(&rig);
+    close_fixture(&fixture);
 }
 
 /* A triangle of ones and right-hand sides of ones, in one buffer, with columns so far apart that the last are
@@ -239,31 +239,32 @@ static void far_apart(void)
     const size_t ld = ((size_t)1 << 31) / (ORDER - 50), b = ORDER * ld, x = b + ld;
     const hone_precision *precision = hone_precision_named("bfloat16");
     const float alpha = 1;
-    struct rig rig = open_rig(NULL, UNCACHED);
+    struct fixture fixture = open_fixture(NULL, UNCACHED);
     cl_ulong largest = 0;
-    EXPECT_CL(clGetDeviceInfo(rig.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest, NULL));
+    EXPECT_CL(clGetDeviceInfo(fixture.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest, NULL));
     if (sizeof(size_t) < 8 || largest < UINT64_C(5) << 30)
         skip();
 
-    cl_mem all = new_buffer(&rig, CL_MEM_READ_WRITE, x * sizeof *ones + sizeof ones, NULL);
+    cl_mem all = new_buffer(&fixture, CL_MEM_READ_WRITE, x * sizeof *ones + sizeof ones, NULL);
     for (size_t i = 0; i < ORDER; i++)
         ones[i] = BFLOAT16_ONE;
     for (size_t at = 0; at <= x; at += ld)
-        EXPECT_CL(clEnqueueWriteBuffer(rig.queue, all, CL_TRUE, at * sizeof *ones, sizeof ones, ones, 0, NULL,
-                                       NULL));
-    EXPECT_OK(rig.handle,
-              hone_trsm(rig.handle, precision, HONE_COLUMN_MAJOR, HONE_LEFT, HONE_LOWER, HONE_NO_TRANS,
-                        HONE_NON_UNIT, ORDER, 1, &alpha, all, 0, ld, all, b, ld, rig.queue, 0, NULL, NULL));
-    EXPECT_OK(rig.handle, hone_trsv(rig.handle, precision, HONE_COLUMN_MAJOR, HONE_LOWER, HONE_NO_TRANS,
-                                    HONE_NON_UNIT, ORDER, all, 0, ld, all, x, 1, rig.queue, 0, NULL, NULL));
+        EXPECT_CL(clEnqueueWriteBuffer(fixture.queue, all, CL_TRUE, at * sizeof *ones, sizeof ones, ones, 0,
+                                       NULL, NULL));
+    EXPECT_OK(fixture.handle, hone_trsm(fixture.handle, precision, HONE_COLUMN_MAJOR, HONE_LEFT, HONE_LOWER,
+                                        HONE_NO_TRANS, HONE_NON_UNIT, ORDER, 1, &alpha, all, 0, ld, all, b,
+                                        ld, fixture.queue, 0, NULL, NULL));
+    EXPECT_OK(fixture.handle,
+              hone_trsv(fixture.handle, precision, HONE_COLUMN_MAJOR, HONE_LOWER, HONE_NO_TRANS,
+                        HONE_NON_UNIT, ORDER, all, 0, ld, all, x, 1, fixture.queue, 0, NULL, NULL));
     for (size_t at = b; at <= x; at += ld) {
-        EXPECT_CL(clEnqueueReadBuffer(rig.queue, all, CL_TRUE, at * sizeof *solved, sizeof solved, solved, 0,
-                                      NULL, NULL));
+        EXPECT_CL(clEnqueueReadBuffer(fixture.queue, all, CL_TRUE, at * sizeof *solved, sizeof solved, solved,
+                                      0, NULL, NULL));
         for (size_t i = 0; i < ORDER; i++)
             EXPECT_THAT(solved[i] == (i == 0 ? BFLOAT16_ONE : 0), "unknown %zu is %#x", i, solved[i]);
     }
     clReleaseMemObject(all);
-    close_rig(&rig);
+    close_fixture(&fixture);
 }
 
 static void real_trsm(void)

@@ -7,18 +7,18 @@
 #include <CL/cl_icd.h>
 #include <math.h>
 
-static struct rig rig;
+static struct fixture fixture;
 
 static CLBlastStatusCode multiply(CLBlastLayout layout, size_t side, size_t ld)
 {
-    cl_mem any = (cl_mem)rig.context;
+    cl_mem any = (cl_mem)fixture.context;
     return CLBlastSgemm(layout, CLBlastTransposeNo, CLBlastTransposeYes, side, side, side, 1, any, 0, ld, any,
-                        0, ld, 0, any, 0, ld, &rig.queue, NULL);
+                        0, ld, 0, any, 0, ld, &fixture.queue, NULL);
 }
 
 static void keeps_programs_until_cleared(void)
 {
-    rig = open_spy(&SOME_GPU, NULL);
+    fixture = open_spy(&SOME_GPU, NULL);
     EXPECT(multiply(CLBlastLayoutColMajor, 64, 64) == CLBlastSuccess);
     EXPECT(multiply(CLBlastLayoutColMajor, 64, 64) == CLBlastSuccess);
     EXPECT(spy.compiled == 1 && spy.loaded == 0 && spy.launches >= 2 && spy.alive > 0);
@@ -41,10 +41,10 @@ static cl_context create_context(const cl_context_properties *properties, cl_uin
 static void fills_the_cache(void)
 {
     spy.extensions = "";
-    rig = open_spy(&SOME_GPU, NULL);
-    (*(cl_icd_dispatch **)rig.device)->clCreateContext = create_context;
+    fixture = open_spy(&SOME_GPU, NULL);
+    (*(cl_icd_dispatch **)fixture.device)->clCreateContext = create_context;
     EXPECT(CLBlastFillCache(NULL) == CL_INVALID_DEVICE);
-    EXPECT(CLBlastFillCache(rig.device) == CLBlastSuccess);
+    EXPECT(CLBlastFillCache(fixture.device) == CLBlastSuccess);
     EXPECT(spy.compiled > 0 && spy.launches == 0 && spy.alive == 0);
     spy.compiled = 0;
     EXPECT(multiply(CLBlastLayoutRowMajor, 1024, 1024) == CLBlastSuccess);
@@ -54,12 +54,14 @@ static void fills_the_cache(void)
 static void refuses(void)
 {
     spy.extensions = "";
-    rig = open_spy(&SOME_GPU, NULL);
-    cl_mem any = (cl_mem)rig.context;
-    EXPECT(CLBlastDaxpy(0, 1, any, 0, 1, any, 0, 1, &rig.queue, NULL) == CLBlastNoDoublePrecision);
+    fixture = open_spy(&SOME_GPU, NULL);
+    cl_mem any = (cl_mem)fixture.context;
+    EXPECT(CLBlastDaxpy(0, 1, any, 0, 1, any, 0, 1, &fixture.queue, NULL) == CLBlastNoDoublePrecision);
     EXPECT(CLBlastSaxpy(1, 1, any, 0, 1, any, 0, 1, NULL, NULL) == CLBlastInvalidCommandQueue);
-    EXPECT(CLBlastSaxpy(2, 1, any, 0, (size_t)-1, any, 0, 1, &rig.queue, NULL) == CLBlastInsufficientMemoryX);
-    EXPECT(CLBlastSaxpy(1, 1, any, 0, 1, any, (size_t)-1, 1, &rig.queue, NULL) == CLBlastInsufficientMemoryY);
+    EXPECT(CLBlastSaxpy(2, 1, any, 0, (size_t)-1, any, 0, 1, &fixture.queue, NULL) ==
+           CLBlastInsufficientMemoryX);
+    EXPECT(CLBlastSaxpy(1, 1, any, 0, 1, any, (size_t)-1, 1, &fixture.queue, NULL) ==
+           CLBlastInsufficientMemoryY);
     EXPECT(multiply(CLBlastLayoutColMajor, 3, SIZE_MAX / 2 + 1) == CLBlastInsufficientMemoryA);
     EXPECT(multiply((CLBlastLayout)100, 8, 8) == CLBlastInvalidValue);
     EXPECT(spy.launches == 0);
@@ -74,7 +76,7 @@ static void call_and_clear(int number)
 static void clears_while_others_call(void)
 {
     void *object = null_object(&SOME_GPU);
-    rig = (struct rig){object, object, object, NULL};
+    fixture = (struct fixture){object, object, object, NULL};
     in_threads(4, call_and_clear);
 }
 

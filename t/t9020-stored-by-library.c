@@ -15,26 +15,26 @@ static void copy_to_home(const char *folder)
 
 static void tables(void)
 {
-    struct rig rig = open_rig(NULL, UNCACHED);
+    struct fixture fixture = open_fixture(NULL, UNCACHED);
     float x[] = {1, 2, 3}, y[] = {100, 0, 200, 0, 300};
-    cl_mem x_buffer = new_buffer(&rig, CL_MEM_COPY_HOST_PTR, sizeof x, x);
-    cl_mem y_buffer = new_buffer(&rig, CL_MEM_COPY_HOST_PTR, sizeof y, y);
-    EXPECT_OK(rig.handle,
-              old_schain(rig.handle, 3, 3, x_buffer, 0, 1, y_buffer, 0, 2, rig.queue, 0, NULL, NULL));
-    EXPECT_CL(clEnqueueReadBuffer(rig.queue, y_buffer, CL_TRUE, 0, sizeof y, y, 0, NULL, NULL));
+    cl_mem x_buffer = new_buffer(&fixture, CL_MEM_COPY_HOST_PTR, sizeof x, x);
+    cl_mem y_buffer = new_buffer(&fixture, CL_MEM_COPY_HOST_PTR, sizeof y, y);
+    EXPECT_OK(fixture.handle,
+              old_schain(fixture.handle, 3, 3, x_buffer, 0, 1, y_buffer, 0, 2, fixture.queue, 0, NULL, NULL));
+    EXPECT_CL(clEnqueueReadBuffer(fixture.queue, y_buffer, CL_TRUE, 0, sizeof y, y, 0, NULL, NULL));
     /* Three rounds turn x back to front, and each element into 8 x + 18. */
     EXPECT(y[0] == 142 && y[1] == 0 && y[2] == 234 && y[3] == 0 && y[4] == 326);
     clReleaseMemObject(x_buffer);
     clReleaseMemObject(y_buffer);
-    close_rig(&rig);
+    close_fixture(&fixture);
 }
 
 static int chosen_group_size(void)
 {
     old_chain_choice choice;
-    struct rig rig = open_spy(&PINNED, UNCACHED);
-    EXPECT_OK(rig.handle, old_schain_choose(rig.handle, 64, 3, &choice));
-    close_spy(&rig);
+    struct fixture fixture = open_spy(&PINNED, UNCACHED);
+    EXPECT_OK(fixture.handle, old_schain_choose(fixture.handle, 64, 3, &choice));
+    close_spy(&fixture);
     return choice.parameters.WGS;
 }
 
@@ -48,10 +48,10 @@ static void bundle(void)
 static void cached_programs(void)
 {
     copy_to_home("cache");
-    struct rig rig = open_spy(&PINNED, NULL);
-    EXPECT_OK(rig.handle, hone_prepare(rig.handle, old_chain_table("single"), ""));
+    struct fixture fixture = open_spy(&PINNED, NULL);
+    EXPECT_OK(fixture.handle, hone_prepare(fixture.handle, old_chain_table("single"), ""));
     EXPECT(spy.loaded == 2 && spy.compiled == 0);
-    close_spy(&rig);
+    close_spy(&fixture);
 }
 
 int main(void)

@@ -1,9 +1,9 @@
 -- Small operations on lists and maps. Maps are always walked in sorted order, so output is reproducible.
-local tables = {}
+local collections = {}
 
 ---@param map table
 ---@return any[]
-function tables.keys(map)
+function collections.keys(map)
   local keys = {}
   for key in pairs(map) do keys[#keys + 1] = key end
   table.sort(keys, function(a, b)
@@ -18,8 +18,8 @@ end
 ---@generic K, V
 ---@param map table<K, V>
 ---@return fun(): K, V
-function tables.sorted(map)
-  local keys, index = tables.keys(map), 0
+function collections.sorted(map)
+  local keys, index = collections.keys(map), 0
   return function()
     index = index + 1
     return keys[index], map[keys[index]]
@@ -31,7 +31,7 @@ end
 ---@param list T[]
 ---@param transform fun(item: T, index: integer): any
 ---@return any[]
-function tables.map(list, transform)
+function collections.map(list, transform)
   local results = {}
   for index, item in ipairs(list) do results[#results + 1] = transform(item, index) or nil end
   return results
@@ -41,14 +41,14 @@ end
 ---@param list T[]
 ---@param keep fun(item: T): any
 ---@return T[]
-function tables.filter(list, keep)
-  return tables.map(list, function(item) return keep(item) and item end)
+function collections.filter(list, keep)
+  return collections.map(list, function(item) return keep(item) and item end)
 end
 
 ---@param list any[]
 ---@param wanted any
 ---@return integer?
-function tables.index_of(list, wanted)
+function collections.index_of(list, wanted)
   for index, item in ipairs(list) do
     if item == wanted then return index end
   end
@@ -58,14 +58,14 @@ end
 ---@param list any[]
 ---@param more any[]
 ---@return any[] list
-function tables.append(list, more)
+function collections.append(list, more)
   return table.move(more, 1, #more, #list + 1, list)
 end
 
 ---A new map with the fields of all the given ones; later ones win.
 ---@param ... table?
 ---@return table
-function tables.merge(...)
+function collections.merge(...)
   local merged = {}
   for index = 1, select("#", ...) do
     for key, value in pairs(select(index, ...) or {}) do merged[key] = value end
@@ -76,13 +76,13 @@ end
 ---Every way to give each name one of its values; the last name varies fastest.
 ---@param choices { name: string, values: any[] }[]
 ---@return table<string, any>[]
-function tables.combinations(choices)
+function collections.combinations(choices)
   local combinations = { {} }
   for _, choice in ipairs(choices) do
     local longer = {}
     for _, start in ipairs(combinations) do
       for _, value in ipairs(choice.values) do
-        longer[#longer + 1] = tables.merge(start, { [choice.name] = value })
+        longer[#longer + 1] = collections.merge(start, { [choice.name] = value })
       end
     end
     combinations = longer
@@ -94,10 +94,10 @@ end
 ---@param map table<string, any>
 ---@param names string[]? the names to show, by default all in sorted order
 ---@return string
-function tables.assignments(map, names)
-  return table.concat(tables.map(names or tables.keys(map), function(name)
+function collections.assignments(map, names)
+  return table.concat(collections.map(names or collections.keys(map), function(name)
     return map[name] ~= nil and name .. "=" .. tostring(map[name])
   end), ",")
 end
 
-return tables
+return collections

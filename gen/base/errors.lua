@@ -1,35 +1,35 @@
 -- Errors that are the user's to mend. They print as a plain message, most often `file:line: message`;
 -- any other error is a fault in Hone and prints with a traceback.
-local leash = require "native.leash"
+local watchdog = require "native.watchdog"
 
-local mistake = {}
+local errors = {}
 
----@class Mistake
+---@class UserError
 ---@field message string
 ---@field status integer the exit status
 ---@field has_context boolean?
-local Mistake = { __tostring = function(self) return self.message end }
+local UserError = { __tostring = function(self) return self.message end }
 
 ---@type table<string, boolean>
-local users_chunks = leash.users_chunks
+local users_chunks = watchdog.users_chunks
 
 ---A message may quote whatever a file holds, and the address of a list or an object would tell its author nothing.
 ---@param message string
 ---@param status integer
----@return Mistake
+---@return UserError
 local function new(message, status)
-  return setmetatable({ message = message:gsub("table: 0x%x+", "{...}"), status = status }, Mistake)
+  return setmetatable({ message = message:gsub("table: 0x%x+", "{...}"), status = status }, UserError)
 end
 
 ---@param format string
 ---@param ... any
-function mistake.fail(format, ...)
+function errors.fail(format, ...)
   error(new(format:format(...), 1))
 end
 
 ---@param format string
 ---@param ... any
-function mistake.usage(format, ...)
+function errors.usage(format, ...)
   error(new(format:format(...), 2))
 end
 
@@ -38,22 +38,22 @@ end
 ---@param result T?
 ---@param message string?
 ---@return T
-function mistake.check(result, message)
-  if not result then mistake.fail("%s", message) end
+function errors.check(result, message)
+  if not result then errors.fail("%s", message) end
   return result
 end
 
----Raises an error that `protect` will place on the line of the user's code that led here.
+---Raises an error that `with_location` will place on the line of the user's code that led here.
 ---@param format string
 ---@param ... any
-function mistake.raise(format, ...)
+function errors.at_caller(format, ...)
   error(format:format(...), 0)
 end
 
 ---@param value any
 ---@return boolean
-function mistake.is(value)
-  return getmetatable(value) == Mistake
+function errors.is(value)
+  return getmetatable(value) == UserError
 end
 
 ---Compiles a spec, template, precision or strategy, so that errors in it are the user's.
@@ -61,26 +61,26 @@ end
 ---@param path string
 ---@param environment table
 ---@return function
-function mistake.compile(code, path, environment)
+function errors.compile(code, path, environment)
   users_chunks["@" .. path] = true
   local chunk, message = load(code, "@" .. path, "t", environment)
   if not chunk then
     -- Lua abbreviates long paths, so put the whole one back.
     local line, rest = tostring(message):match(":(%d+): (.*)")
-    mistake.fail("%s:%s: %s", path, line or 1, rest or message)
+    errors.fail("%s:%s: %s", path, line or 1, rest or message)
   end
   return chunk
 end
 
 ---@param chunk_name string
 ---@return boolean
-function mistake.is_users(chunk_name)
+function errors.is_users(chunk_name)
   return users_chunks[chunk_name] or false
 end
 
 ---The innermost line of the user's code on the stack, as `file:line`.
 ---@return string?
-function mistake.caller()
+function errors.caller()
   for level = 2, 200 do
     local frame = debug.getinfo(level, "Sl")
     if not frame then break end
@@ -96,29 +96,29 @@ local places = setmetatable({}, { __mode = "k" })
 ---@param action function
 ---@param where string
 ---@return function action
-function mistake.place(action, where)
+function errors.place(action, where)
   places[action] = where
   return action
 end
 
 ---@param action function
 ---@return string
-function mistake.definition(action)
+function errors.definition(action)
   if places[action] then return places[action] end
   local info = debug.getinfo(action, "S")
   return info.source:sub(2) .. ":" .. math.max(info.linedefined, 1)
 end
 
----Runs `action`, and turns any error into a mistake at the user's line, or at `where` if none is running.
+---Runs `action`, and turns any error into a UserError at the user's line, or at `where` if none is running.
 ---@param where string|function a `file:line`, or a function of the user's
 ---@param context string? what was being made, such as the configuration
 ---@param action function
 ---@param ... any
 ---@return any ...
-function mistake.protect(where, context, action, ...)
+function errors.with_location(where, context, action, ...)
   local function explain(problem)
-    if not mistake.is(problem) then
-      local place = mistake.caller() or type(where) == "function" and mistake.definition(where) or where
+    if not errors.is(problem) then
+      local place = errors.caller() or type(where) == "function" and errors.definition(where) or where
       local message = place .. ": " .. tostring(problem):gsub("^[^\n]-%.%w+:%d+: ", "", 1)
       problem = new(message, 1)
     end
@@ -127,9 +127,9 @@ function mistake.protect(where, context, action, ...)
     end
     return problem
   end
-  local was_held = leash.hold(true)
+  local was_held = watchdog.hold(true)
   local results = table.pack(xpcall(action, explain, ...))
-  leash.hold(was_held)
+  watchdog.hold(was_held)
   -- Lua calls no handler when memory runs out.
   if not results[1] and results[2] == "not enough memory" then
     results[2] = explain("this takes more than 1 GiB of memory; does a loop never end?")
@@ -138,22 +138,22 @@ function mistake.protect(where, context, action, ...)
   return table.unpack(results, 2, results.n)
 end
 
----A message handler that leaves mistakes alone.
+---A message handler that leaves a UserError alone.
 ---@param problem any
----@return Mistake|string
-function mistake.with_traceback(problem)
-  return mistake.is(problem) and problem or debug.traceback(tostring(problem), 2)
+---@return UserError|string
+function errors.with_traceback(problem)
+  return errors.is(problem) and problem or debug.traceback(tostring(problem), 2)
 end
 
----Like pcall, but only a mistake is caught.
+---Like pcall, but only a UserError is caught.
 ---@param action function
 ---@param ... any
 ---@return any result
----@return string? message of a mistake
-function mistake.attempt(action, ...)
-  local done, result = xpcall(action, mistake.with_traceback, ...)
+---@return string? message of a UserError
+function errors.attempt(action, ...)
+  local done, result = xpcall(action, errors.with_traceback, ...)
   if done then return result end
-  if not mistake.is(result) then error(result, 0) end
+  if not errors.is(result) then error(result, 0) end
   return nil, tostring(result)
 end
 
@@ -161,12 +161,12 @@ end
 ---@param name string
 ---@param program fun(): integer?
 ---@return integer status
-function mistake.main(name, program)
-  local finished, result = xpcall(program, mistake.with_traceback)
+function errors.main(name, program)
+  local finished, result = xpcall(program, errors.with_traceback)
   if finished then return result or 0 end
   local message = tostring(result)
   io.stderr:write(message:match("^[^\n:]+:%d+: ") and "" or name .. ": ", message, "\n")
-  return mistake.is(result) and (result --[[@as Mistake]]).status or 1
+  return errors.is(result) and (result --[[@as UserError]]).status or 1
 end
 
-return mistake
+return errors

@@ -1,9 +1,9 @@
 -- Reading and writing files. The shipped specs, templates and rows are embedded in the program.
+local collections = require "gen.base.collections"
 local embedded = require "native.embedded"
+local errors = require "gen.base.errors"
 local json = require "native.json"
-local mistake = require "gen.base.errors"
 local native = require "native.files"
-local tables = require "gen.base.collections"
 
 local files = { hash = native.hash, absolute = native.absolute }
 
@@ -30,7 +30,7 @@ end
 ---@param pattern string
 ---@return string[]
 function files.shipped_names(pattern)
-  local names = tables.map(tables.keys(embedded), function(path) return path:match(pattern) end)
+  local names = collections.map(collections.keys(embedded), function(path) return path:match(pattern) end)
   table.sort(names)
   return names
 end
@@ -49,7 +49,7 @@ function files.bytes(path, limit)
     local piece, problem = file:read(PIECE_BYTES)
     if problem then return nil, path .. ": " .. problem end
     pieces[#pieces + 1], size = piece, size + #(piece or "")
-    if size > limit then mistake.fail("%s: larger than the limit of %d MiB", path, limit >> 20) end
+    if size > limit then errors.fail("%s: larger than the limit of %d MiB", path, limit >> 20) end
   until not piece
   return table.concat(pieces)
 end
@@ -61,7 +61,7 @@ end
 function files.on_disk(path, limit)
   local text, message = files.bytes(path, limit or MAX_SOURCE_BYTES)
   if not text then return nil, message end
-  if text:find("\0", 1, true) then mistake.fail("%s:1: this is not UTF-8 text; save it as UTF-8", path) end
+  if text:find("\0", 1, true) then errors.fail("%s:1: this is not UTF-8 text; save it as UTF-8", path) end
   return { path = path, text = plain(text), shipped = false }
 end
 
@@ -69,8 +69,8 @@ end
 ---@param path string
 ---@return file*
 function files.open_text(path)
-  local file = mistake.check(io.open(path, "rb"))
-  if not file:seek("set") then mistake.fail("%s: this is read more than once, so it cannot be a pipe", path) end
+  local file = errors.check(io.open(path, "rb"))
+  if not file:seek("set") then errors.fail("%s: this is read more than once, so it cannot be a pipe", path) end
   if file:read(3) ~= "\239\187\191" then file:seek("set") end
   return file
 end
@@ -79,7 +79,7 @@ end
 ---@return table
 function files.json(source)
   local content, message, line = json.decode(source.text)
-  return content or mistake.fail("%s:%d: %s", source.path, line, message)
+  return content or errors.fail("%s:%d: %s", source.path, line, message)
 end
 
 ---Whether a name on the command line means a file, as opposed to something shipped.
@@ -124,7 +124,7 @@ end
 ---@param path string
 function files.make_folder(path)
   for finish in path:gmatch("[^/]()/") do native.make_folder(path:sub(1, finish - 1)) end
-  mistake.check(native.make_folder(path))
+  errors.check(native.make_folder(path))
 end
 
 ---@param path string
@@ -152,8 +152,8 @@ end
 ---@param fresh string[]? paths to write even so
 function files.write_all(outputs, fresh)
   local suffix = "." .. native.process_id() .. ".tmp"
-  local paths = tables.filter(tables.keys(outputs), function(path)
-    return tables.index_of(fresh or {}, path) or not holds(path, outputs[path])
+  local paths = collections.filter(collections.keys(outputs), function(path)
+    return collections.index_of(fresh or {}, path) or not holds(path, outputs[path])
   end)
   local _ <close> = setmetatable({}, {
     __close = function()
@@ -162,11 +162,11 @@ function files.write_all(outputs, fresh)
   })
   for _, path in ipairs(paths) do
     files.make_folder(path:match("^(.+)/") or ".")
-    mistake.check(write(path .. suffix, outputs[path]))
+    errors.check(write(path .. suffix, outputs[path]))
   end
   for _, path in ipairs(paths) do
     local renamed, message = os.rename(path .. suffix, path)
-    if not renamed then mistake.fail("%s: %s", path, message) end
+    if not renamed then errors.fail("%s: %s", path, message) end
   end
 end
 

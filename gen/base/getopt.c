@@ -1,4 +1,4 @@
-/* native.options: getopt_long for Lua. */
+/* native.getopt: getopt_long for Lua. */
 #include "gen/base/lua_host.h"
 
 #include <getopt.h>
@@ -75,7 +75,7 @@ static int parse(lua_State *L)
     return 1;
 }
 
-int luaopen_native_options(lua_State *L)
+int luaopen_native_getopt(lua_State *L)
 {
     lua_pushcfunction(L, parse);
     return 1;

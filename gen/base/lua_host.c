@@ -10,9 +10,9 @@ struct invocation {
 };
 
 static const luaL_Reg generator_modules[] = {
-    {"native.files", luaopen_native_files}, {"native.json", luaopen_native_json},
-    {"native.leash", luaopen_native_leash}, {"native.options", luaopen_native_options},
-    {"native.space", luaopen_native_space}, {NULL, NULL}};
+    {"native.files", luaopen_native_files},       {"native.json", luaopen_native_json},
+    {"native.watchdog", luaopen_native_watchdog}, {"native.getopt", luaopen_native_getopt},
+    {"native.space", luaopen_native_space},       {NULL, NULL}};
 
 /* Adds each file's text, by path, to the table on top of the stack. */
 static void add_files(lua_State *L, const struct embedded_file *file)

@@ -1,6 +1,6 @@
 /* The Lua interpreter that hone-gen and hone run in, and the C modules of the generator. */
-#ifndef HONE_GEN_HOST_H
-#define HONE_GEN_HOST_H
+#ifndef HONE_GEN_LUA_HOST_H
+#define HONE_GEN_LUA_HOST_H
 
 #include <lauxlib.h>
 #include <lua.h>
@@ -27,8 +27,8 @@ int host_run(const struct host_program *program, int argc, char **argv);
 
 int luaopen_native_files(lua_State *L);
 int luaopen_native_json(lua_State *L);
-int luaopen_native_leash(lua_State *L);
-int luaopen_native_options(lua_State *L);
+int luaopen_native_watchdog(lua_State *L);
+int luaopen_native_getopt(lua_State *L);
 int luaopen_native_space(lua_State *L);
 
 #endif

@@ -1,21 +1,21 @@
 -- Writes the S-expressions in which interfaces, plans, bundles and worker messages reach the library.
--- In a Lua list, the first item is a bare word; later strings are quoted text, unless made by `tree.word`.
-local tree = {}
+-- In a Lua list, the first item is a bare symbol; later strings are quoted text, unless made by `sexpr.symbol`.
+local sexpr = {}
 
-local Word = {}
+local Symbol = {}
 local LINE_WIDTH = 100
 
 ---@param name string
 ---@return table
-function tree.word(name)
-  return setmetatable({ name = name }, Word)
+function sexpr.symbol(name)
+  return setmetatable({ name = name }, Symbol)
 end
 
 ---A list with a head, then `items`.
 ---@param head string
 ---@param items any[]
 ---@return any[]
-function tree.list(head, items)
+function sexpr.list(head, items)
   return table.move(items, 1, #items, 2, { head })
 end
 
@@ -27,13 +27,13 @@ end
 ---One line of text.
 ---@param node any
 ---@return string
-function tree.write(node)
+function sexpr.write(node)
   if type(node) == "string" then return '"' .. node:gsub('[%c"\\\128-\255]', escapes) .. '"' end
   if type(node) == "boolean" then return node and "1" or "0" end
   if type(node) == "number" then return ("%d"):format(node) end
   if node.name then return node.name end
   local parts = { node[1] }
-  for index = 2, #node do parts[index] = tree.write(node[index]) end
+  for index = 2, #node do parts[index] = sexpr.write(node[index]) end
   return "(" .. table.concat(parts, " ") .. ")"
 end
 
@@ -41,11 +41,11 @@ end
 ---@param node any
 ---@param indent string?
 ---@return string
-function tree.write_indented(node, indent)
-  if type(node) ~= "table" or node.name then return tree.write(node) end
+function sexpr.write_indented(node, indent)
+  if type(node) ~= "table" or node.name then return sexpr.write(node) end
   indent = indent or ""
   local parts, deeper = { "(" .. node[1] }, indent .. " "
-  for index = 2, #node do parts[index] = tree.write_indented(node[index], deeper) end
+  for index = 2, #node do parts[index] = sexpr.write_indented(node[index], deeper) end
   local line = table.concat(parts, " ") .. ")"
   if #indent + #line <= LINE_WIDTH then return line end
   local lines = { parts[1] }
@@ -60,4 +60,4 @@ function tree.write_indented(node, indent)
   return table.concat(lines, "\n") .. ")"
 end
 
-return tree
+return sexpr

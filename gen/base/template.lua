@@ -1,9 +1,9 @@
 -- Templates: text in which a line that starts with `@` is Lua, and `${expression}` inserts a value.
 -- Line N of a template becomes line N of a Lua chunk, so errors point at the template.
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
-local mistake = require "gen.base.errors"
 local sandbox = require "gen.base.sandbox"
-local tables = require "gen.base.collections"
 
 local template = {}
 
@@ -33,7 +33,7 @@ local function translate_text(line, where)
       pieces[#pieces + 1], position = quote("${"), finish + 1
     else
       local braced = line:match("^%b{}", finish)
-      if not braced then mistake.fail("%s: '${' has no closing brace on this line", where) end
+      if not braced then errors.fail("%s: '${' has no closing brace on this line", where) end
       local expression = braced:sub(2, -2)
       pieces[#pieces + 1] = ("_insert((%s), %s)"):format(expression, quote(expression))
       position = finish + #braced
@@ -67,7 +67,7 @@ local function insert(value, expression)
   local whole = type(value) == "number" and math.tointeger(value)
   if whole then return tostring(whole) end
   local shown = type(value) == "number" and value or value == nil and "nil" or "a " .. type(value)
-  mistake.raise("${%s} is %s; only text and whole numbers can be inserted", expression, shown)
+  errors.at_caller("${%s} is %s; only text and whole numbers can be inserted", expression, shown)
 end
 
 ---@type table<Source, function>
@@ -97,7 +97,7 @@ end
 function template.gather(name, from, where, found)
   if not found[name] then
     local source = files.find(name, from, "templates")
-    if not source then mistake.fail("%s: cannot find the template '%s'", where, name) end
+    if not source then errors.fail("%s: cannot find the template '%s'", where, name) end
     found[name] = source
     for _, include in ipairs(template.includes(source)) do template.gather(include.name, from, include.where, found) end
   end
@@ -118,18 +118,18 @@ function template.expand(source, names, gathered)
     end
   end
   local function run(file, environment)
-    if depth == MAX_INCLUDE_DEPTH then mistake.raise("includes are nested more than %d deep", MAX_INCLUDE_DEPTH) end
-    compiled[file] = compiled[file] or mistake.compile(translate(file), file.path, {})
+    if depth == MAX_INCLUDE_DEPTH then errors.at_caller("includes are nested more than %d deep", MAX_INCLUDE_DEPTH) end
+    compiled[file] = compiled[file] or errors.compile(translate(file), file.path, {})
     depth = depth + 1
     compiled[file](environment, emit, insert)
     depth = depth - 1
   end
   local environment
   local function include(name, extra)
-    local file = gathered and gathered[name] or mistake.raise("include needs a file's name in quotes")
-    run(file, setmetatable(tables.merge(extra), { __index = environment, __newindex = environment }))
+    local file = gathered and gathered[name] or errors.at_caller("include needs a file's name in quotes")
+    run(file, setmetatable(collections.merge(extra), { __index = environment, __newindex = environment }))
   end
-  environment = sandbox.environment(tables.merge(names, { include = include }))
+  environment = sandbox.environment(collections.merge(names, { include = include }))
   run(source, environment)
   return { lines = lines, origins = origins }
 end

@@ -1,13 +1,14 @@
 -- Writes a unit of generated C: a header, the entry points, and a database file and the OpenCL of each table.
-local catalogue = require "gen.emit.table_entries"
-local choice = require "gen.emit.choose_struct"
+local choose_struct = require "gen.emit.choose_struct"
+local collections = require "gen.base.collections"
+local entry_points = require "gen.emit.entry_point"
 local files = require "gen.base.files"
 local interface = require "gen.emit.interface"
-local routine = require "gen.emit.entry_point"
-local tables = require "gen.base.collections"
+local spec_files = require "gen.spec.spec"
+local table_entries = require "gen.emit.table_entries"
 local template = require "gen.base.template"
 
-local emit = {}
+local c_unit = {}
 
 -- C promises string literals of only 4095 characters, and each costs a pointer and its relocation.
 local MAX_LITERAL, MIN_LITERAL = 4000, 100
@@ -58,9 +59,9 @@ end
 local function render(name, names)
   local source = assert(files.shipped("templates/c/" .. name .. ".tpl"))
   local helpers = {
-    literal = literal, chunks = chunks, comment = comment, table_name = table_name, FORMAT = catalogue.FORMAT,
+    literal = literal, chunks = chunks, comment = comment, table_name = table_name, FORMAT = table_entries.FORMAT,
   }
-  return template.render(source, tables.merge(helpers, names)) .. "\n"
+  return template.render(source, collections.merge(helpers, names)) .. "\n"
 end
 
 ---@class Unit
@@ -77,8 +78,8 @@ end
 local function add_table(unit, spec, outputs)
   local entries, searched, folder = unit.entries(spec), {}, unit.name .. "-tables/" .. table_name(spec)
   for _, entry in ipairs(entries) do searched[entry.modes] = searched[entry.modes] or entry.role == "candidate" end
-  local sources, source_number = catalogue.distinct(entries, "source")
-  local plans, plan_number = catalogue.distinct(entries, "plan")
+  local sources, source_number = table_entries.distinct(entries, "source")
+  local plans, plan_number = table_entries.distinct(entries, "plan")
   for number, source in ipairs(sources) do outputs[("%s/source_%d.cl"):format(folder, number)] = source end
   outputs[folder .. ".h"] = render("table.h", {
     spec = spec, entries = entries, interface = interface.write(spec, searched),
@@ -128,7 +129,7 @@ end
 ---@param spec Spec
 ---@return string
 local function problem_formals(spec)
-  return table.concat(tables.map(spec.signature, function(item)
+  return table.concat(collections.map(spec.signature, function(item)
     local mode = spec.declared_modes[item]
     local c_type = mode and (mode.c_type or "int") or spec.sizes[item] and "size_t"
     return c_type and ("%s %s, "):format(c_type, c_name(item --[[@as string]]))
@@ -148,7 +149,7 @@ local function group_families(specs)
     local family = families[spec.name] or { name = spec.name, specs = {}, routines = {} }
     families[spec.name] = family
     table.insert(family.specs, spec)
-    for _, each in ipairs(routine.all(spec)) do
+    for _, each in ipairs(entry_points.all(spec)) do
       family.routines[each.name] = family.routines[each.name] or { routine = each, typed = {} }
       table.insert(family.routines[each.name].typed, { spec = spec, routine = each })
     end
@@ -156,38 +157,25 @@ local function group_families(specs)
   return families
 end
 
----The specs and all that they call, each after its callees.
----@param specs Spec[]
----@return Spec[]
-function emit.with_callees(specs)
-  local ordered = {}
-  local function visit(spec)
-    if tables.index_of(ordered, spec) then return end
-    for _, callee in tables.sorted(spec.callees) do visit(callee) end
-    ordered[#ordered + 1] = spec
-  end
-  for _, spec in ipairs(specs) do visit(spec) end
-  return ordered
-end
-
 ---@param unit Unit
 ---@param outputs table<string, string> its tables
 ---@return table names for the templates of its header and C file
 local function unit_names(unit, outputs)
   local names = {
-    unit = unit, prefix = unit.prefix, specs = emit.with_callees(unit.specs), families = group_families(unit.specs),
-    declare = declare, c_name = c_name, problem_formals = problem_formals, constants = choice.constants,
+    unit = unit, prefix = unit.prefix, specs = spec_files.with_callees(unit.specs),
+      families = group_families(unit.specs),
+    declare = declare, c_name = c_name, problem_formals = problem_formals, constants = choose_struct.constants,
   }
   function names.typed_name(spec, name)
     return unit.prefix .. (spec.uses_precision and spec.precision.prefix or "") .. name
   end
   function names.choose(kind, family)
-    return (render("choose." .. kind, tables.merge(names, {
-      family = family, size_names = family.specs[1].size_names, fields = choice.fields(family.specs),
+    return (render("choose." .. kind, collections.merge(names, {
+      family = family, size_names = family.specs[1].size_names, fields = choose_struct.fields(family.specs),
     })):gsub("\n$", ""))
   end
   function names.tables_hash()
-    return files.hash(table.concat(tables.map(tables.keys(outputs), function(path) return outputs[path] end)))
+    return files.hash(table.concat(collections.map(collections.keys(outputs), function(path) return outputs[path] end)))
   end
   return names
 end
@@ -196,13 +184,13 @@ end
 ---@param unit Unit
 ---@param folder string
 ---@return table<string, string> text by path
-function emit.unit(unit, folder)
+function c_unit.unit(unit, folder)
   local outputs, by_path = {}, {}
-  for _, spec in ipairs(emit.with_callees(unit.specs)) do add_table(unit, spec, outputs) end
+  for _, spec in ipairs(spec_files.with_callees(unit.specs)) do add_table(unit, spec, outputs) end
   local names = unit_names(unit, outputs)
   outputs[unit.name .. ".h"], outputs[unit.name .. ".c"] = render("unit.h", names), render("unit.c", names)
   for path, text in pairs(outputs) do by_path[folder .. "/" .. path] = text end
   return by_path
 end
 
-return emit
+return c_unit

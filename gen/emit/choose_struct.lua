@@ -1,8 +1,8 @@
 -- The fields in which a generated `_choose` function returns parameters, each in the C type that its values fit.
-local plain = require "gen.spec.plain_source"
-local tables = require "gen.base.collections"
+local collections = require "gen.base.collections"
+local plain_source = require "gen.spec.plain_source"
 
-local choice = {}
+local choose_struct = {}
 
 ---@class ChoiceField
 ---@field name string
@@ -21,15 +21,15 @@ local TYPES = {
 ---@param values Value[]
 ---@return string
 local function type_of(values)
-  return tables.filter(TYPES, function(each)
-    return #tables.map(values, function(value) return not each[2](value) end) == 0
+  return collections.filter(TYPES, function(each)
+    return #collections.map(values, function(value) return not each[2](value) end) == 0
   end)[1][1]
 end
 
 ---Every parameter of a family, in any form and precision.
 ---@param specs Spec[]
 ---@return ChoiceField[]
-function choice.fields(specs)
+function choose_struct.fields(specs)
   local pooled = {}
   local function add(name, value)
     pooled[name] = pooled[name] or {}
@@ -43,9 +43,9 @@ function choice.fields(specs)
       end
     end
   end
-  return tables.map(tables.keys(pooled), function(name)
+  return collections.map(collections.keys(pooled), function(name)
     local values = {}
-    for _, value in tables.sorted(pooled[name]) do values[#values + 1] = value end
+    for _, value in collections.sorted(pooled[name]) do values[#values + 1] = value end
     return { name = name, values = values, c_type = type_of(values) }
   end)
 end
@@ -54,12 +54,12 @@ end
 ---@param field ChoiceField
 ---@param quote fun(text: string): string
 ---@return string[]
-function choice.constants(field, quote)
+function choose_struct.constants(field, quote)
   local constants = {}
   for index, value in ipairs(field.values) do
-    constants[index] = field.c_type == "const char *" and quote(tostring(value)) or plain.literal(value)
+    constants[index] = field.c_type == "const char *" and quote(tostring(value)) or plain_source.literal(value)
   end
   return constants
 end
 
-return choice
+return choose_struct

@@ -1,13 +1,13 @@
 -- Dependency files for make: what generated files were made from.
-local mistake = require "gen.base.errors"
-local tables = require "gen.base.collections"
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 
 local depfile = {}
 
 ---@param path string
 ---@return string
 local function escaped(path)
-  if path:find("[%c\\;=|]") then mistake.fail("make has no way to name the file '%s'", path) end
+  if path:find("[%c\\;=|]") then errors.fail("make has no way to name the file '%s'", path) end
   return (path:gsub("[ #:]", "\\%0"):gsub("%$", "$$"))
 end
 
@@ -20,9 +20,10 @@ function depfile.write(targets, specs)
   for _, spec in ipairs(specs) do
     for _, source in ipairs(spec.sources) do inputs[source.path] = not source.shipped or nil end
   end
-  local names = tables.map(tables.keys(inputs), escaped)
-  local rule = table.concat({ table.concat(tables.map(targets, escaped), " ") .. ":", table.unpack(names) }, " \\\n  ")
-  return rule .. "\n" .. table.concat(tables.map(names, function(name) return "\n" .. name .. ":\n" end))
+  local names = collections.map(collections.keys(inputs), escaped)
+  local rule = table.concat({ table.concat(collections.map(targets, escaped), " ") .. ":", table.unpack(names) },
+    " \\\n  ")
+  return rule .. "\n" .. table.concat(collections.map(names, function(name) return "\n" .. name .. ":\n" end))
 end
 
 return depfile

@@ -1,15 +1,16 @@
 -- Routines: the C entry points of a spec. A routine's choices, such as the layout, pick one of its cases;
 -- a case is a call of the spec, with the routine's arguments in their places.
 local argument = require "gen.plan.argument"
+local buffer_view = require "gen.plan.buffer_view"
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local expression = require "gen.plan.expression"
-local mistake = require "gen.base.errors"
 local plan = require "gen.plan.plan"
 local sandbox = require "gen.base.sandbox"
-local tables = require "gen.base.collections"
-local tree = require "gen.base.sexpr"
-local view = require "gen.plan.buffer_view"
+local schemas = require "gen.base.schema"
+local sexpr = require "gen.base.sexpr"
 
-local routine = {}
+local entry_points = {}
 
 ---@class Formal one C parameter
 ---@field name string
@@ -36,7 +37,7 @@ local schema = { description = "string?", arguments = "table?", call = "function
 ---@param add fun(name: string, c_type: string, kind: string?)
 ---@return View
 local function add_buffer(spec, items, buffer, add)
-  local names, given = argument.companions(buffer.name, buffer.kind), view.of_argument(buffer, spec.precision)
+  local names, given = argument.companions(buffer.name, buffer.kind), buffer_view.of_argument(buffer, spec.precision)
   add(buffer.name, "cl_mem", "buffer")
   if buffer.kind ~= "array" then add(names.offset, "size_t") end
   if buffer.kind == "vector" and buffer.columns == 1 then
@@ -45,7 +46,7 @@ local function add_buffer(spec, items, buffer, add)
     add(names.ld, buffer.kind == "vector" and "ptrdiff_t" or "size_t")
   end
   -- A routine that leaves out the number of batches takes no strides.
-  if not buffer.batches or spec.sizes[buffer.batches] and not tables.index_of(items, buffer.batches) then
+  if not buffer.batches or spec.sizes[buffer.batches] and not collections.index_of(items, buffer.batches) then
     return given:with { stride = 0 }
   end
   add(names.stride, "size_t")
@@ -73,7 +74,7 @@ local function read_signature(spec, items)
       signature.values[name] = expression.symbol(name)
       add(name, declared and declared:element(spec.precision):c_type() or "size_t", declared and "scalar")
     else
-      mistake.raise("the spec has no argument '%s'", name)
+      errors.at_caller("the spec has no argument '%s'", name)
     end
   end
   return signature
@@ -86,14 +87,14 @@ end
 ---@return any[]
 local function write_case(spec, signature, chosen, changes)
   local wanted = {}
-  for name in pairs(spec.declared_modes) do wanted[name] = tables.merge(chosen, changes)[name] end
+  for name in pairs(spec.declared_modes) do wanted[name] = collections.merge(chosen, changes)[name] end
   local modes, reason = spec:complete_modes(wanted)
-  if not modes then mistake.raise("%s", reason) end
+  if not modes then errors.at_caller("%s", reason) end
   local values = plan.slot_values(spec, function(name)
     local change = changes[name] or name
     return type(change) == "number" and change or signature.values[change]
   end)
-  return { "call", spec.name, tables.assignments(modes), tree.list("arguments", values) }
+  return { "call", spec.name, collections.assignments(modes), sexpr.list("arguments", values) }
 end
 
 ---@param spec Spec
@@ -101,34 +102,34 @@ end
 ---@param fields table
 ---@return Routine
 local function build(spec, name, fields)
-  local problem = sandbox.mismatch(fields, schema, "a routine")
-  if problem or not sandbox.is_identifier(name) then
-    mistake.raise("%s", problem or "a routine needs a name that C would accept")
+  local problem = schemas.mismatch(fields, schema, "a routine")
+  if problem or not schemas.is_identifier(name) then
+    errors.at_caller("%s", problem or "a routine needs a name that C would accept")
   end
-  local signature = read_signature(spec, fields.arguments or tables.map(spec.signature, function(item)
+  local signature = read_signature(spec, fields.arguments or collections.map(spec.signature, function(item)
     return item.name or item
   end))
-  local cases = tables.map(tables.combinations(signature.choices), function(chosen)
+  local cases = collections.map(collections.combinations(signature.choices), function(chosen)
     return write_case(spec, signature, chosen, fields.call and fields.call(sandbox.strict(chosen, "choice")) or {})
   end)
   local node = {
     "routine", name,
-    tree.list("names", tables.map(signature.formals, function(formal) return tree.word(formal.name) end)),
-    tree.list("choices", tables.map(signature.choices, function(choice)
-      return { "choice", tree.word(choice.name), choice.first, #choice.values }
+    sexpr.list("names", collections.map(signature.formals, function(formal) return sexpr.symbol(formal.name) end)),
+    sexpr.list("choices", collections.map(signature.choices, function(choice)
+      return { "choice", sexpr.symbol(choice.name), choice.first, #choice.values }
     end)),
-    tree.list("cases", cases),
+    sexpr.list("cases", cases),
   }
   return { name = name, description = fields.description, formals = signature.formals, node = node }
 end
 
 ---@param spec Spec
 ---@return Routine[]
-function routine.all(spec)
-  return tables.map(tables.keys(spec.routines), function(name)
+function entry_points.all(spec)
+  return collections.map(collections.keys(spec.routines), function(name)
     local context = ("routine %s, precision %s"):format(name, spec.precision.name)
-    return mistake.protect(sandbox.locate(spec.source, name), context, build, spec, name, spec.routines[name])
+    return errors.with_location(schemas.locate(spec.source, name), context, build, spec, name, spec.routines[name])
   end)
 end
 
-return routine
+return entry_points

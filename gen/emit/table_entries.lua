@@ -1,16 +1,16 @@
 -- The entries of a table: a spec's rows, defaults, fallbacks and candidates, each with its variant.
-local data = require "gen.emit.test_data"
-local db = require "gen.emit.db_rows"
-local mistake = require "gen.base.errors"
-local sandbox = require "gen.base.sandbox"
+local collections = require "gen.base.collections"
+local db_rows = require "gen.emit.db_rows"
+local errors = require "gen.base.errors"
+local new_random = require "gen.base.random"
+local schemas = require "gen.base.schema"
 local space = require "gen.space.space"
-local tables = require "gen.base.collections"
 local variant = require "gen.emit.variant"
 
-local catalogue = {}
+local table_entries = {}
 
 ---Changes whenever the library would misread a table of the previous format; see hone/table.h.
-catalogue.FORMAT = 1
+table_entries.FORMAT = 1
 
 ---@class Entry
 ---@field role "row"|"fallback"|"candidate"
@@ -23,7 +23,7 @@ catalogue.FORMAT = 1
 local ANY_DEVICE = { type = "", vendor = "", architecture = "", name = "" }
 
 ---An entry, all but its variant, that says nothing about where it serves.
-catalogue.BARE_ENTRY = { role = "row", device = ANY_DEVICE, modes = "", sizes = "", note = "" }
+table_entries.BARE_ENTRY = { role = "row", device = ANY_DEVICE, modes = "", sizes = "", note = "" }
 
 ---@type table<Spec, table<string, Variant>>
 local expanded = setmetatable({}, { __mode = "k" })
@@ -34,11 +34,11 @@ local expanded = setmetatable({}, { __mode = "k" })
 ---@param fields table
 ---@return Entry
 local function entry(spec, modes, values, fields)
-  local key = tables.assignments(modes) .. " " .. tables.assignments(values)
+  local key = collections.assignments(modes) .. " " .. collections.assignments(values)
   expanded[spec] = expanded[spec] or {}
   expanded[spec][key] = expanded[spec][key] or variant.expand(spec, modes, values)
-  return tables.merge(catalogue.BARE_ENTRY, fields, {
-    modes = tables.assignments(modes), variant = expanded[spec][key],
+  return collections.merge(table_entries.BARE_ENTRY, fields, {
+    modes = collections.assignments(modes), variant = expanded[spec][key],
   })
 end
 
@@ -58,14 +58,14 @@ end
 ---@param row Row
 ---@return Entry?
 ---@return string? reason why the row does not fit the spec
-function catalogue.from_row(spec, row)
+function table_entries.from_row(spec, row)
   local modes, no_mode = spec:complete_modes(row.modes)
   local sizes, no_size = spec:complete_sizes(row.sizes)
   if not (modes and sizes) then return nil, no_mode or no_size end
   local values, reason = spec:configuration(row.parameters, modes)
   if not values then return nil, reason end
   return entry(spec, modes, values, {
-    device = row.device, sizes = tables.assignments(sizes, spec.size_names), note = provenance(spec, row),
+    device = row.device, sizes = collections.assignments(sizes, spec.size_names), note = provenance(spec, row),
   })
 end
 
@@ -79,9 +79,9 @@ local function rows_in_order(spec, rows)
   for _, row in ipairs(rows) do
     local device = row.device
     local level = device.name ~= "" and 3 or device.architecture ~= "" and 2 or 1
-    if row.kernel == spec.name then ordered[level] = tables.append(ordered[level] or {}, { row }) end
+    if row.kernel == spec.name then ordered[level] = collections.append(ordered[level] or {}, { row }) end
   end
-  return tables.append(tables.append(ordered[1] or {}, ordered[2] or {}), ordered[3] or {})
+  return collections.append(collections.append(ordered[1] or {}, ordered[2] or {}), ordered[3] or {})
 end
 
 ---A device's own rows, or failing those the ones that fit from the precision that this one is like.
@@ -92,17 +92,17 @@ local function measured(spec, rows)
   local entries, served, precision = {}, {}, spec.precision
   rows = rows_in_order(spec, rows)
   while precision do
-    local found = tables.map(rows, function(row)
-      if row.precision ~= precision.name or served[db.device_key(row.device)] then return nil end
-      local made, reason = catalogue.from_row(spec, row)
+    local found = collections.map(rows, function(row)
+      if row.precision ~= precision.name or served[db_rows.device_key(row.device)] then return nil end
+      local made, reason = table_entries.from_row(spec, row)
       if not made and precision == spec.precision and row.where and spec.source.shipped
         and precision.source.shipped then
-        mistake.fail("%s: this row no longer fits %s in %s: %s", row.where, spec.name, precision.name, reason)
+        errors.fail("%s: this row no longer fits %s in %s: %s", row.where, spec.name, precision.name, reason)
       end
       return made
     end)
-    for _, made in ipairs(found) do served[db.device_key(made.device)] = true end
-    entries, precision = tables.append(entries, found), precision.like
+    for _, made in ipairs(found) do served[db_rows.device_key(made.device)] = true end
+    entries, precision = collections.append(entries, found), precision.like
   end
   return entries
 end
@@ -116,16 +116,16 @@ local function defaults(spec, modes)
   local entries = {}
   for _, form in ipairs(spec.forms) do
     for _, default in ipairs(form.defaults) do
-      local problem = sandbox.mismatch(default, default_schema, "a default")
-      if problem then sandbox.fail(form.source, "defaults", "%s", problem) end
+      local problem = schemas.mismatch(default, default_schema, "a default")
+      if problem then schemas.fail(form.source, "defaults", "%s", problem) end
       local sizes, no_size = spec:complete_sizes(default.sizes or {})
       local known, no_value = form:complete(default.parameters or {})
-      if not (sizes and known) then sandbox.fail(form.source, "defaults", "%s", no_size or no_value) end
-      local wanted = not default.where or mistake.protect(default.where, nil, default.where, modes)
+      if not (sizes and known) then schemas.fail(form.source, "defaults", "%s", no_size or no_value) end
+      local wanted = not default.where or errors.with_location(default.where, nil, default.where, modes)
       local values = wanted and variant.default_values(form, modes, default.parameters) or nil
       entries[#entries + 1] = values and entry(spec, modes, values, {
-        device = tables.merge(ANY_DEVICE, { type = form.suits }), note = "the spec's default",
-        sizes = tables.assignments(sizes --[[@as table]], spec.size_names),
+        device = collections.merge(ANY_DEVICE, { type = form.suits }), note = "the spec's default",
+        sizes = collections.assignments(sizes --[[@as table]], spec.size_names),
       })
     end
   end
@@ -135,15 +135,15 @@ end
 ---@param spec Spec
 ---@param rows Row[]
 ---@return Entry[]
-function catalogue.entries(spec, rows)
+function table_entries.entries(spec, rows)
   local entries = measured(spec, rows)
   for _, modes in ipairs(spec:all_modes()) do
     local fallback, own = variant.fallback_values(spec, modes), defaults(spec, modes)
     -- Without a default to compete with, a row for a tiny problem would serve the largest.
     own[1] = own[1] or entry(spec, modes, fallback, {
-      sizes = tables.assignments(spec.sizes, spec.size_names), note = "the spec's default",
+      sizes = collections.assignments(spec.sizes, spec.size_names), note = "the spec's default",
     })
-    table.insert(tables.append(entries, own), entry(spec, modes, fallback, { role = "fallback" }))
+    table.insert(collections.append(entries, own), entry(spec, modes, fallback, { role = "fallback" }))
   end
   return entries
 end
@@ -155,19 +155,20 @@ end
 ---@param pinned Values
 ---@param count number
 ---@return Entry[]
-function catalogue.candidates(spec, modes, forms, pinned, count)
-  local entries, random = {}, data.random(1)
-  local piles = tables.map(forms, function(form)
+function table_entries.candidates(spec, modes, forms, pinned, count)
+  local entries, random = {}, new_random(1)
+  local piles = collections.map(forms, function(form)
     local own = space.new({ form }, modes, { pinned = pinned, draw = random })
     return own and { space = own, suits = form.suits, drawn = {}, left = own.listed and #own or math.huge }
   end)
-  while #entries < count and #tables.filter(piles, function(pile) return pile.left > 0 end) > 0 do
+  while #entries < count and #collections.filter(piles, function(pile) return pile.left > 0 end) > 0 do
     for _, pile in ipairs(piles) do
       local configuration = pile.left > 0 and #entries < count and pile.space:random()
       if configuration and not pile.drawn[configuration] then
         pile.drawn[configuration], pile.left = true, pile.left - 1
-        local device = tables.merge(ANY_DEVICE, { type = not pinned.FORM and pile.suits or nil })
-        entries[#entries + 1] = entry(spec, modes, tables.merge(configuration), { role = "candidate", device = device })
+        local device = collections.merge(ANY_DEVICE, { type = not pinned.FORM and pile.suits or nil })
+        entries[#entries + 1] = entry(spec, modes, collections.merge(configuration),
+          { role = "candidate", device = device })
       end
     end
   end
@@ -179,7 +180,7 @@ end
 ---@param field "source"|"plan"
 ---@return string[] texts
 ---@return table<string, integer> places
-function catalogue.distinct(entries, field)
+function table_entries.distinct(entries, field)
   local texts, places = {}, {}
   for _, each in ipairs(entries) do
     local text = each.variant[field]
@@ -188,4 +189,4 @@ function catalogue.distinct(entries, field)
   return texts, places
 end
 
-return catalogue
+return table_entries

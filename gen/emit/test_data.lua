@@ -1,34 +1,19 @@
 -- Test data. A buffer is filled from palettes of 256 encoded elements, so the library can make and compare
 -- data in a precision that it knows nothing of, and a reference can tell any element without being sent it.
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local expression = require "gen.plan.expression"
-local leash = require "native.leash"
-local mistake = require "gen.base.errors"
+local new_random = require "gen.base.random"
 local sandbox = require "gen.base.sandbox"
-local tables = require "gen.base.collections"
-local tree = require "gen.base.sexpr"
+local sexpr = require "gen.base.sexpr"
+local watchdog = require "native.watchdog"
 
-local data = {}
+local test_data = {}
 
 local PALETTE_SIZE, MAX_CONTENTS = 256, 256 << 20
 local ORDINARY = { { value = function(x) return x end } }
 
----A seeded generator (SplitMix64) that is called like `math.random`.
----@param seed integer
----@return fun(low: integer?, high: integer?): any
-function data.random(seed)
-  return function(low, high)
-    seed = seed + 0x9e3779b97f4a7c15
-    local bits = (seed ~ seed >> 30) * 0xbf58476d1ce4e5b9
-    bits = (bits ~ bits >> 27) * 0x94d049bb133111eb
-    bits = bits ~ bits >> 31
-    if not low then return (bits >> 11) * 2.0 ^ -53 end
-    if not high then low, high = 1, low end
-    if low > high then mistake.raise("there is no number from %s to %s", low, high) end
-    return low + (bits >> 1) % (high - low + 1)
-  end
-end
-
----@class Recipe
+---@class DataOptions
 ---@field reals boolean? random reals, in place of small integers whose sums are exact
 ---@field zero string? the scalar that is zero
 ---@field unverified boolean? any output will do, so long as nothing else is written
@@ -55,7 +40,7 @@ end
 local function dealer(element, integers, reals, random)
   local kind, pack = element.word.kind, {}
   local function deal()
-    if #pack == 0 then pack = reals and opposite_reals(kind, random) or tables.merge(integers) end
+    if #pack == 0 then pack = reals and opposite_reals(kind, random) or collections.merge(integers) end
     local value = table.remove(pack, random(#pack))
     return kind == "unsigned" and math.abs(value) or value
   end
@@ -68,8 +53,8 @@ end
 ---@param modes Values
 ---@param zero string?
 ---@return table
-function data.problem(spec, sizes, modes, zero)
-  local problem = tables.merge(sizes, modes)
+function test_data.problem(spec, sizes, modes, zero)
+  local problem = collections.merge(sizes, modes)
   for _, each in ipairs(spec.arguments) do
     local value = each.constant or each.name == zero and 0
     if each.kind == "scalar" then problem[each.name] = (value == 0 or value == 1) and math.tointeger(value) or 2 end
@@ -84,17 +69,17 @@ end
 ---@param spec Spec
 ---@param buffer Argument
 ---@param s table
----@param recipe Recipe
+---@param recipe DataOptions
 ---@param random function
 ---@return Palette[]
 local function palettes(spec, buffer, s, recipe, random)
   local element = buffer:element(spec.precision)
   if buffer.access == "out" or buffer.unread and expression.of(buffer.unread(s)) ~= 0 then return { { bytes = "" } } end
   -- Regions make data that is well conditioned, say, so they must know how large a sample can be.
-  local integers = tables.map(spec.precision.integers, function(x)
+  local integers = collections.map(spec.precision.integers, function(x)
     return buffer.regions and math.max(-2, math.min(x, 2)) or x
   end)
-  return tables.map(buffer.regions or ORDINARY, function(region)
+  return collections.map(buffer.regions or ORDINARY, function(region)
     local entries, sample = {}, dealer(element, integers, recipe.reals, random)
     for index = 1, region.value and PALETTE_SIZE or 0 do
       entries[index] = element:encode(region.value(sample(), s))
@@ -116,12 +101,12 @@ local function contents(spec, buffer, s)
   if buffer.kind ~= "matrix" then rows, columns, batches = rows * columns, batches, 1 end
   local count, runs, run = rows * columns * batches, {}, {}
   if count * element.bytes > MAX_CONTENTS then
-    mistake.raise("a function can fill at most %d MiB", MAX_CONTENTS >> 20)
+    errors.at_caller("a function can fill at most %d MiB", MAX_CONTENTS >> 20)
   end
   for number = 0, count - 1 do
-    leash.step()
+    watchdog.step()
     local value = given(s, number % rows, number // rows % columns, number // rows // columns)
-    if value == nil then mistake.raise("the function that fills %s must return a number", buffer.name) end
+    if value == nil then errors.at_caller("the function that fills %s must return a number", buffer.name) end
     run[#run + 1] = element:encode(value)
     if #run == 4096 then runs[#runs + 1], run = table.concat(run), {} end
   end
@@ -131,7 +116,7 @@ end
 ---Scalars are neither 0 nor 1, differ from each other, and keep repeated runs from growing fast.
 ---@param element Element
 ---@param position integer among the scalars
----@param recipe Recipe
+---@param recipe DataOptions
 ---@param is_zero boolean
 ---@return string
 local function scalar(element, position, recipe, is_zero)
@@ -168,25 +153,25 @@ end
 ---@param sizes table<string, integer>
 ---@param modes Values
 ---@param symbolic table the same problem, in symbols
----@param recipe Recipe
+---@param recipe DataOptions
 ---@return Data
-function data.make(spec, sizes, modes, symbolic, recipe)
-  local s, random = data.problem(spec, sizes, modes, recipe.zero), data.random(1)
+function test_data.make(spec, sizes, modes, symbolic, recipe)
+  local s, random = test_data.problem(spec, sizes, modes, recipe.zero), new_random(1)
   local made, nodes, scalars = { scalars = {}, palettes = {}, contents = {} }, {}, 0
   for index, each in ipairs(spec.arguments) do
     if each.kind == "scalar" then
       scalars = scalars + 1
       local element = each:element(spec.precision)
-      nodes[index] = each.constant and mistake.protect(each.where, nil, element.encode, element, each.constant)
+      nodes[index] = each.constant and errors.with_location(each.where, nil, element.encode, element, each.constant)
         or scalar(element, scalars, recipe, each.name == recipe.zero)
       made.scalars[each.name] = nodes[index]
     elseif each.contents and each.access ~= "out" then
-      made.contents[each.name] = mistake.protect(each.where, nil, contents, spec, each, s)
+      made.contents[each.name] = errors.with_location(each.where, nil, contents, spec, each, s)
       nodes[index] = { "contents", made.contents[each.name] }
     else
-      mistake.protect(each.where, nil, function()
+      errors.with_location(each.where, nil, function()
         made.palettes[each.name] = palettes(spec, each, s, recipe, random)
-        nodes[index] = tree.list("fill", tables.map(made.palettes[each.name], function(palette)
+        nodes[index] = sexpr.list("fill", collections.map(made.palettes[each.name], function(palette)
           local where = not palette.where
             or palette.where(symbolic, expression.symbol "fill.i", expression.symbol "fill.j")
           return { "region", expression.of(where), palette.bytes }
@@ -194,20 +179,20 @@ function data.make(spec, sizes, modes, symbolic, recipe)
       end)
     end
   end
-  made.tolerance, made.floor = mistake.protect(spec.terms or spec.source.path, nil, tolerance, spec, s)
+  made.tolerance, made.floor = errors.with_location(spec.terms or spec.source.path, nil, tolerance, spec, s)
   -- The library reads only integers, so the tolerance goes as its reciprocal.
   local reciprocal = made.tolerance > 0 and math.floor(math.max(math.min(1 / made.tolerance, 2.0 ^ 62), 1)) or 0
   -- Palettes serve any sizes; contents only those that they were made for.
   local fits = 1 ---@type Expression
-  for name, size in tables.sorted(next(made.contents) and sizes or {}) do
+  for name, size in collections.sorted(next(made.contents) and sizes or {}) do
     fits = expression.vocabulary.all(fits, expression.vocabulary.equal(symbolic[name], size))
   end
   made.node = {
     "data", { "tolerance", reciprocal }, { "floor", math.floor(made.floor) },
     { "exact", not recipe.reals and not spec.tolerance }, { "unverified", recipe.unverified or false },
-    { "fits", fits }, tree.list("arguments", nodes),
+    { "fits", fits }, sexpr.list("arguments", nodes),
   }
   return made
 end
 
-return data
+return test_data

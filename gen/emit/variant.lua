@@ -1,15 +1,16 @@
 -- Variants: a spec expanded for a precision, modes and a configuration.
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local forms = require "gen.spec.form"
-local helpers = require "gen.number.opencl_helpers"
-local mistake = require "gen.base.errors"
-local plain = require "gen.spec.plain_source"
+local opencl_helpers = require "gen.number.opencl_helpers"
+local plain_source = require "gen.spec.plain_source"
 local plan = require "gen.plan.plan"
 local sandbox = require "gen.base.sandbox"
+local schemas = require "gen.base.schema"
+local sexpr = require "gen.base.sexpr"
 local space = require "gen.space.space"
 local specs = require "gen.spec.spec"
-local tables = require "gen.base.collections"
 local template = require "gen.base.template"
-local tree = require "gen.base.sexpr"
 
 local variant = {}
 
@@ -27,11 +28,12 @@ local HELPERS_MARK = "\0"
 ---@param expansion Expansion
 ---@param precision Precision
 local function insert_helpers(expansion, precision)
-  local at = tables.index_of(expansion.lines, HELPERS_MARK)
+  local at = collections.index_of(expansion.lines, HELPERS_MARK)
   if not at then return end
   table.remove(expansion.lines, at)
   local origin = table.remove(expansion.origins, at)
-  local text = mistake.protect(origin, nil, helpers.needed_by, precision, table.concat(expansion.lines, "\n"))
+  local text = errors.with_location(origin, nil, opencl_helpers.needed_by, precision,
+    table.concat(expansion.lines, "\n"))
   for line in text:gmatch("[^\n]*") do
     table.insert(expansion.lines, at, line)
     table.insert(expansion.origins, at, precision.source.path .. ":1")
@@ -46,12 +48,12 @@ end
 ---@return Expansion
 local function expand_source(spec, form, names, signatures)
   local source = spec.templates[form.template]
-  local expansion = mistake.protect(source.path .. ":1", nil, template.expand, source, tables.merge(names, {
+  local expansion = errors.with_location(source.path .. ":1", nil, template.expand, source, collections.merge(names, {
     precision = specs.precision_facts(spec.precision),
     helpers = HELPERS_MARK,
     launches = function(name) return signatures[name] ~= nil end,
     kernel = function(name)
-      return signatures[name] or mistake.raise("the plan launches no kernel called '%s'", name)
+      return signatures[name] or errors.at_caller("the plan launches no kernel called '%s'", name)
     end,
   }), spec.templates)
   insert_helpers(expansion, spec.precision)
@@ -64,27 +66,29 @@ end
 ---@param values Values
 ---@return Variant
 local function expand_form(spec, form, modes, values)
-  local names, parameters = tables.merge(values, modes), forms.describe(values)
-  local context = table.concat({ spec.name, spec.precision.name, parameters, tables.assignments(modes) }, " ")
-  return mistake.protect(form.launch, context:gsub("%s+$", ""), function()
+  local names, parameters = collections.merge(values, modes), forms.describe(values)
+  local context = table.concat({ spec.name, spec.precision.name, parameters, collections.assignments(modes) }, " ")
+  return errors.with_location(form.launch, context:gsub("%s+$", ""), function()
     local p = sandbox.strict(names, "parameter")
     local built = plan.build(spec, form, p, modes)
     local expansion, options
     if form.opencl then
-      expansion, options = plain.expand(form.opencl, names)
+      expansion, options = plain_source.expand(form.opencl, names)
     else
       expansion, options = expand_source(spec, form, names, built.signatures), {}
     end
     options[#options + 1] = form.options and form.options(p) or nil
-    local fields = tables.append({
-      tree.list("extensions", tables.append(tables.merge(spec.precision.extensions), form.extensions or {})),
+    local fields = collections.append({
+      sexpr.list("extensions", collections.append(collections.merge(spec.precision.extensions), form.extensions or {})),
       { "options", options[1] and table.concat(options, " ") },
-      tree.list("edits", tables.map(form.edits or {}, function(edit) return { "replace", edit[1], edit[2] } end)),
+      sexpr.list("edits", collections.map(form.edits or {}, function(edit) return { "replace", edit[1], edit[2] } end)),
     }, built.fields)
     return {
       values = values, parameters = parameters, source = table.concat(expansion.lines, "\n") .. "\n",
-      origins = expansion.origins, kernels = tables.keys(built.signatures),
-      plan = tree.write_indented(tree.list("plan", tables.filter(fields, function(field) return #field > 1 end))),
+      origins = expansion.origins, kernels = collections.keys(built.signatures),
+      plan = sexpr.write_indented(sexpr.list("plan", collections.filter(fields, function(field)
+        return #field > 1
+      end))),
     }
   end)
 end
@@ -107,9 +111,9 @@ function variant.default_values(form, modes, pinned)
   local values, reason = form:complete(pinned or {})
   if not values or not form:broken_constraint(values, modes) then return values, reason end
   local nearest = assert(space.new({ form }, modes, { pinned = pinned })):nearest(values)
-  if nearest then return tables.merge(nearest) end
+  if nearest then return collections.merge(nearest) end
   return nil, "no configuration meets the constraint at "
-    .. mistake.definition(form:broken_constraint(values, modes) --[[@as function]])
+    .. errors.definition(form:broken_constraint(values, modes) --[[@as function]])
 end
 
 ---The configuration that every legal call can fall back on: the first form's default.
@@ -118,7 +122,7 @@ end
 ---@return Values
 function variant.fallback_values(spec, modes)
   local values, reason = variant.default_values(spec.forms[1], modes)
-  if not values then sandbox.fail(spec.forms[1].source, "constraints", "%s", reason) end
+  if not values then schemas.fail(spec.forms[1].source, "constraints", "%s", reason) end
   return values
 end
 
@@ -132,9 +136,9 @@ function variant.reference(spec, modes)
   local shared = own and own.sources[1].text == form.opencl.sources[1].text
   local made = expand_form(spec, form, modes, shared and fallback.values or {})
   for _, name in ipairs(shared and made.kernels or {}) do
-    if tables.index_of(fallback.kernels, name) then
-      mistake.fail("%s: %s is the kernel being tuned, so it cannot be its own reference",
-        mistake.definition(form.launch), name)
+    if collections.index_of(fallback.kernels, name) then
+      errors.fail("%s: %s is the kernel being tuned, so it cannot be its own reference",
+        errors.definition(form.launch), name)
     end
   end
   return made

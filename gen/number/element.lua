@@ -1,7 +1,7 @@
 -- Elements: what a buffer or a scalar holds. One word, or several that a precision gives meaning to.
-local lanes = require "gen.number.host_vector"
-local tables = require "gen.base.collections"
-local words = require "gen.number.format"
+local collections = require "gen.base.collections"
+local formats = require "gen.number.format"
+local host_vector = require "gen.number.host_vector"
 
 local element = {}
 
@@ -12,7 +12,7 @@ local element = {}
 
 ---@class Element
 ---@field opencl string its name in kernels
----@field word Word
+---@field word NumberFormat
 ---@field parts integer words in each element
 ---@field padding integer unused words after those
 ---@field summed boolean whether the parts add up to one number, or stand apart
@@ -24,7 +24,7 @@ Element.__index = Element
 local function identity(x) return x end
 
 ---@param opencl string
----@param word Word
+---@param word NumberFormat
 ---@param layout { parts: string[]?, lanes: integer?, summed: boolean?, host: HostArithmetic? }
 ---@return Element
 function element.new(opencl, word, layout)
@@ -43,15 +43,17 @@ local WIDTHS = { [""] = 1, ["2"] = 2, ["3"] = 3, ["4"] = 4, ["8"] = 8, ["16"] = 
 ---@return Element?
 function element.named(name)
   local base, digits = tostring(name):match("^(%a+)(%d*)$")
-  local word, width = words.types[base], WIDTHS[digits]
-  return word and width and element.new(name, word, { lanes = width, host = width > 1 and lanes.host(width) or nil })
+  local word, width = formats.types[base], WIDTHS[digits]
+  return word and width and element.new(name, word, {
+    lanes = width, host = width > 1 and host_vector.host(width) or nil,
+  })
 end
 
 ---@param x any
 ---@return string
 function Element:encode(x)
   local padding = ("\0"):rep(self.padding * self.word.bytes)
-  return table.concat(tables.map({ self.host.split(x) }, self.word.encode)) .. padding
+  return table.concat(collections.map({ self.host.split(x) }, self.word.encode)) .. padding
 end
 
 ---@param bytes string

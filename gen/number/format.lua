@@ -1,7 +1,7 @@
 -- Words: the machine numbers that elements are made of, and their encoding on the host.
-local word = {}
+local formats = {}
 
----@class Word
+---@class NumberFormat
 ---@field opencl string the OpenCL type that holds it
 ---@field kind "float"|"signed"|"unsigned"
 ---@field bytes integer
@@ -59,9 +59,9 @@ end
 
 ---A floating-point word. One that OpenCL cannot compute in gives `widen` and `narrow`.
 ---@param fields { opencl: string, bytes: integer, fraction_bits: integer, widen: function?, narrow: function? }
----@return Word
-function word.floating(fields)
-  local made = fields --[[@as Word]]
+---@return NumberFormat
+function formats.floating(fields)
+  local made = fields --[[@as NumberFormat]]
   made.kind, made.epsilon = "float", 2.0 ^ -fields.fraction_bits
   if fields.widen then
     made.encode, made.decode = narrow_codec(fields.bytes, fields.fraction_bits)
@@ -74,7 +74,7 @@ end
 ---@param opencl string
 ---@param kind "signed"|"unsigned"
 ---@param bytes integer
----@return Word
+---@return NumberFormat
 local function integer(opencl, kind, bytes)
   local _, decode = packed_codec((kind == "signed" and "<i" or "<I") .. bytes)
   local function encode(x) return ("<i8"):pack(math.tointeger(x) or round(x)):sub(1, bytes) end
@@ -84,19 +84,19 @@ local function integer(opencl, kind, bytes)
 end
 
 ---OpenCL's own types. Half goes through vload_half and vstore_half, which need no extension.
----@type table<string, Word>
-word.types = {
-  float = word.floating { opencl = "float", bytes = 4, fraction_bits = 23 },
-  double = word.floating { opencl = "double", bytes = 8, fraction_bits = 52 },
-  half = word.floating {
+---@type table<string, NumberFormat>
+formats.types = {
+  float = formats.floating { opencl = "float", bytes = 4, fraction_bits = 23 },
+  double = formats.floating { opencl = "double", bytes = 8, fraction_bits = 52 },
+  half = formats.floating {
     opencl = "ushort", bytes = 2, fraction_bits = 10,
     widen = function(bits, W) return ("vload_half%s(0, (const half *)&%s)"):format(W, bits) end,
     narrow = function(bits, x, W) return ("vstore_half%s(%s, 0, (half *)&%s);"):format(W, x, bits) end,
   },
 }
 for name, bytes in pairs { char = 1, short = 2, int = 4, long = 8 } do
-  word.types[name] = integer(name, "signed", bytes)
-  word.types["u" .. name] = integer("u" .. name, "unsigned", bytes)
+  formats.types[name] = integer(name, "signed", bytes)
+  formats.types["u" .. name] = integer("u" .. name, "unsigned", bytes)
 end
 
-return word
+return formats

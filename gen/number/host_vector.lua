@@ -1,7 +1,7 @@
 -- OpenCL's vector types on the host: lists of lanes, with `.x` to `.w` and arithmetic lane by lane.
-local mistake = require "gen.base.errors"
+local errors = require "gen.base.errors"
 
-local lanes = {}
+local host_vector = {}
 
 local PLACES = { x = 1, y = 2, z = 3, w = 4 }
 local Lanes = { __index = function(self, key) return rawget(self, PLACES[key] or key) end }
@@ -26,11 +26,11 @@ Lanes.__unm = each_lane(function(a) return -a end)
 
 ---@param count integer
 ---@return HostArithmetic
-function lanes.host(count)
+function host_vector.host(count)
   return {
     join = function(...) return setmetatable({ ... }, Lanes) end,
     split = function(x)
-      if type(x) == "table" and #x ~= count then mistake.raise("expected %d lanes, not %d", count, #x) end
+      if type(x) == "table" and #x ~= count then errors.at_caller("expected %d lanes, not %d", count, #x) end
       local all = {}
       for lane = 1, count do all[lane] = type(x) == "table" and x[lane] or x end
       return table.unpack(all)
@@ -38,4 +38,4 @@ function lanes.host(count)
   }
 end
 
-return lanes
+return host_vector

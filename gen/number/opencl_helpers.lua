@@ -1,11 +1,11 @@
 -- The OpenCL types and functions through which kernels use a precision: number4, load4, mul_add4 and so on.
 -- Only those that a kernel mentions are written, so its source stays short.
-local mistake = require "gen.base.errors"
-local sandbox = require "gen.base.sandbox"
-local tables = require "gen.base.collections"
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
+local schemas = require "gen.base.schema"
 local template = require "gen.base.template"
 
-local helpers = {}
+local opencl_helpers = {}
 
 local WIDTHS = { [""] = 1, ["2"] = 2, ["4"] = 4, ["8"] = 8, ["16"] = 16 }
 local ARITY = { add = 2, sub = 2, neg = 1, mul = 2, mul_add = 3, div = 2, conj = 1 }
@@ -63,7 +63,7 @@ end
 ---@param W string?
 ---@return string
 local function assemble(helper, part_value, W)
-  local values = tables.map(helper.parts, part_value)
+  local values = collections.map(helper.parts, part_value)
   return #values == 1 and values[1] or ("(number%s){%s}"):format(W or helper.W, table.concat(values, ", "))
 end
 
@@ -77,7 +77,7 @@ local function typedef(helper, opencl)
 end
 
 ---@param helper Helper
----@param stored Word
+---@param stored NumberFormat
 ---@param raw string a variable of `lanes` stored words
 ---@param lanes integer
 ---@return string expression of accumulator words
@@ -89,7 +89,7 @@ local function widen(helper, stored, raw, lanes)
 end
 
 ---@param helper Helper
----@param stored Word
+---@param stored NumberFormat
 ---@param raw string
 ---@param value string a variable of `lanes` accumulator words
 ---@param lanes integer
@@ -113,7 +113,7 @@ end
 ---How to reach a chunk through a pointer, where vloadN and vstoreN will not do. They split an aligned chunk on
 ---some devices, and a chunk of short words on others.
 ---@param place Place
----@param word Word
+---@param word NumberFormat
 ---@param lanes integer
 ---@param aligned boolean
 ---@param lines string[] gains any declaration that this takes
@@ -196,11 +196,11 @@ end
 local function operate(helper, operation)
   local precision, source = helper.precision, helper.precision.arithmetic_source
   local body = precision.arithmetic[operation] or DERIVED[operation]
-  if not body then mistake.raise("the precision %s has no '%s'", precision.name, operation) end
+  if not body then errors.at_caller("the precision %s has no '%s'", precision.name, operation) end
   -- Blank lines in front put mistakes in the body on the right line of its file.
-  local line = tonumber(sandbox.locate(source, operation):match("%d+$"))
+  local line = tonumber(schemas.locate(source, operation):match("%d+$"))
   local padded = { path = source.path, text = ("@\n"):rep(line - 1) .. body }
-  local operands = tables.map({ table.unpack({ "a", "b", "c" }, 1, ARITY[operation]) }, function(name)
+  local operands = collections.map({ table.unpack({ "a", "b", "c" }, 1, ARITY[operation]) }, function(name)
     return ("const number%s %s"):format(helper.W, name)
   end)
   local signature = ("number%s %s(%s)"):format(helper.W, helper.name, table.concat(operands, ", "))
@@ -246,7 +246,7 @@ function writers.sum(helper)
 end
 
 function writers.is_zero(helper)
-  local tests = tables.map(helper.parts, function(part) return "x" .. part .. " == 0" end)
+  local tests = collections.map(helper.parts, function(part) return "x" .. part .. " == 0" end)
   return define("bool is_zero(const number x)", "return " .. table.concat(tests, " && ") .. ";")
 end
 
@@ -265,7 +265,7 @@ local function write(precision, name)
   if not WIDTHS[W] then return nil end
   local helper = {
     precision = precision, name = name, lanes = WIDTHS[W], W = W, word = precision.accumulator.word.opencl .. W,
-    parts = precision.parts and tables.map(precision.parts, function(part) return "." .. part end) or { "" },
+    parts = precision.parts and collections.map(precision.parts, function(part) return "." .. part end) or { "" },
   }
   if writers[stem] then return writers[stem](helper) end
   if ARITY[stem] then return operate(helper, stem) end
@@ -287,7 +287,7 @@ local written = setmetatable({}, { __mode = "k" })
 ---@param precision Precision
 ---@param code string
 ---@return string
-function helpers.needed_by(precision, code)
+function opencl_helpers.needed_by(precision, code)
   written[precision] = written[precision] or {}
   local known, visited, types, functions = written[precision], {}, {}, {}
   local function visit(text)
@@ -304,10 +304,10 @@ function helpers.needed_by(precision, code)
     end
   end
   visit(code)
-  local pragmas = tables.map(precision.extensions, function(name)
+  local pragmas = collections.map(precision.extensions, function(name)
     return "#pragma OPENCL EXTENSION " .. name .. " : enable"
   end)
-  return table.concat(tables.append(tables.append(pragmas, types), functions), "\n")
+  return table.concat(collections.append(collections.append(pragmas, types), functions), "\n")
 end
 
-return helpers
+return opencl_helpers

@@ -1,10 +1,11 @@
 -- Precisions: one file each, in templates/precisions or the user's own.
+local collections = require "gen.base.collections"
 local element = require "gen.number.element"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
-local mistake = require "gen.base.errors"
+local formats = require "gen.number.format"
 local sandbox = require "gen.base.sandbox"
-local tables = require "gen.base.collections"
-local word = require "gen.number.format"
+local schemas = require "gen.base.schema"
 
 local precision = {}
 
@@ -47,24 +48,24 @@ local loaded = {}
 ---@param source Source
 ---@param fields table
 local function check(source, fields)
-  sandbox.check_fields(source, fields, schema, "a precision")
-  if not fields.prefix:match("^%a%w*$") then sandbox.fail(source, "prefix", "a prefix is letters and digits") end
-  for role in tables.sorted(ROLES) do
+  schemas.check_fields(source, fields, schema, "a precision")
+  if not fields.prefix:match("^%a%w*$") then schemas.fail(source, "prefix", "a prefix is letters and digits") end
+  for role in collections.sorted(ROLES) do
     if fields[role] and not fields[role].encode then
-      sandbox.fail(source, role, "'%s' must be an OpenCL type, such as float, or come from floating{}", role)
+      schemas.fail(source, role, "'%s' must be an OpenCL type, such as float, or come from floating{}", role)
     end
   end
   if (fields.accumulator or fields.input).widen then
-    sandbox.fail(source, "input", "OpenCL cannot compute in this type: give an 'accumulator'")
+    schemas.fail(source, "input", "OpenCL cannot compute in this type: give an 'accumulator'")
   end
-  if fields.parts and not (fields.host and fields.arithmetic and tables.index_of({ 2, 4 }, #fields.parts)) then
-    sandbox.fail(source, "parts", "a precision may have 2 or 4 parts, and then needs 'host' and 'arithmetic'")
+  if fields.parts and not (fields.host and fields.arithmetic and collections.index_of({ 2, 4 }, #fields.parts)) then
+    schemas.fail(source, "parts", "a precision may have 2 or 4 parts, and then needs 'host' and 'arithmetic'")
   end
   if not fields.arithmetic and not fields.like then
-    sandbox.fail(source, nil, "a precision needs 'arithmetic', or another that it is 'like'")
+    schemas.fail(source, nil, "a precision needs 'arithmetic', or another that it is 'like'")
   end
   for _, name in ipairs(fields.arithmetic and REQUIRED_OPERATIONS or {}) do
-    if type(fields.arithmetic[name]) ~= "string" then sandbox.fail(source, "arithmetic", "'%s' is missing", name) end
+    if type(fields.arithmetic[name]) ~= "string" then schemas.fail(source, "arithmetic", "'%s' is missing", name) end
   end
 end
 
@@ -72,14 +73,15 @@ end
 ---@param fields table
 ---@return Precision
 local function build(source, fields)
-  local like = fields.like and mistake.protect(sandbox.locate(source, "like"), nil, function()
+  local like = fields.like and errors.with_location(schemas.locate(source, "like"), nil, function()
     local found = precision.find(fields.like)
-    return found or mistake.raise("there is no precision '%s' to be like", fields.like)
+    return found or errors.at_caller("there is no precision '%s' to be like", fields.like)
   end)
-  local numbers = fields.arithmetic and tables.merge(fields, { arithmetic_source = source }) or like
-  local made = tables.merge({ description = "", extensions = {}, integers = { -2, -1, 1, 2 }, hardware = {} }, fields, {
+  local numbers = fields.arithmetic and collections.merge(fields, { arithmetic_source = source }) or like
+  local made = collections.merge({ description = "", extensions = {}, integers = { -2, -1, 1, 2 }, hardware = {} },
+    fields, {
     name = files.stem(source.path), like = like, source = source,
-    sources = tables.append({ source }, like and like.sources or {}),
+    sources = collections.append({ source }, like and like.sources or {}),
     parts = numbers.parts, summed = numbers.summed, host = numbers.host,
     arithmetic = numbers.arithmetic, arithmetic_source = numbers.arithmetic_source,
     can = { divide = numbers.arithmetic.div ~= nil, conjugate = numbers.arithmetic.conj ~= nil },
@@ -87,7 +89,7 @@ local function build(source, fields)
   made.accumulator, made.output = fields.accumulator or fields.input, fields.output or fields.input
   made.scalar = fields.scalar or made.accumulator
   for role, opencl in pairs(ROLES) do
-    if made[role] == word.types.double and not tables.index_of(made.extensions, "cl_khr_fp64") then
+    if made[role] == formats.types.double and not collections.index_of(made.extensions, "cl_khr_fp64") then
       table.insert(made.extensions, "cl_khr_fp64")
     end
     made[role] = element.new(opencl, made[role], made)
@@ -98,13 +100,14 @@ end
 ---@param source Source
 ---@return Precision
 local function load(source)
-  if loaded[source.path] == false then sandbox.fail(source, "like", "precisions are like each other in a circle") end
+  if loaded[source.path] == false then schemas.fail(source, "like", "precisions are like each other in a circle") end
   if not loaded[source.path] then
     if not files.stem(source.path):match("^%a[%w_-]*$") then
-      mistake.fail("%s: a precision's name is letters, digits, '-' and '_'", source.path)
+      errors.fail("%s: a precision's name is letters, digits, '-' and '_'", source.path)
     end
     loaded[source.path] = false
-    local fields = sandbox.run(source, sandbox.environment(tables.merge(word.types, { floating = word.floating })))
+    local fields = sandbox.run(source,
+      sandbox.environment(collections.merge(formats.types, { floating = formats.floating })))
     check(source, fields)
     loaded[source.path] = build(source, fields)
   end
@@ -124,7 +127,7 @@ end
 
 ---@return Precision[]
 function precision.all()
-  return tables.map(precision.names(), shipped)
+  return collections.map(precision.names(), shipped)
 end
 
 ---A shipped precision by name or code.
@@ -135,17 +138,18 @@ function precision.find(name)
   for _, candidate in ipairs(precision.names()) do
     if plain(candidate) == plain(name) then return shipped(candidate) end
   end
-  return tonumber(name) and tables.filter(precision.all(), function(found) return found.code == tonumber(name) end)[1]
+  return tonumber(name) and collections.filter(precision.all(),
+    function(found) return found.code == tonumber(name) end)[1]
 end
 
 ---A precision by name, code or path.
 ---@param name string
 ---@return Precision
 function precision.load(name)
-  if files.is_path(name) then return load(mistake.check(files.on_disk(name))) end
+  if files.is_path(name) then return load(errors.check(files.on_disk(name))) end
   local found = precision.find(name)
   if not found then
-    mistake.usage("unknown precision '%s'; there are %s", name, table.concat(precision.names(), ", "))
+    errors.usage("unknown precision '%s'; there are %s", name, table.concat(precision.names(), ", "))
   end
   return found
 end

@@ -1,10 +1,10 @@
 -- The words in which a spec declares its arguments: scalar, vector, matrix, inout and so on.
+local collections = require "gen.base.collections"
 local element = require "gen.number.element"
+local errors = require "gen.base.errors"
 local expression = require "gen.plan.expression"
 local files = require "gen.base.files"
-local mistake = require "gen.base.errors"
-local sandbox = require "gen.base.sandbox"
-local tables = require "gen.base.collections"
+local schemas = require "gen.base.schema"
 
 local argument = {}
 
@@ -26,7 +26,7 @@ local argument = {}
 ---@field rows Extent a vector is one row, so that its increment is a leading dimension
 ---@field columns Extent
 ---@field batches Extent?
----@field type string|Word|nil one of the precision's roles, or an OpenCL type
+---@field type string|NumberFormat|nil one of the precision's roles, or an OpenCL type
 ---@field unread? fun(s: table): Expression when its contents must not be looked at
 ---@field regions Region[]? how test data is made
 ---@field contents function|DataFile|nil each element of the test data, in place of samples
@@ -49,10 +49,12 @@ end
 ---@param columns any
 ---@return Argument
 local function declare(kind, name, rows, columns)
-  if not sandbox.is_identifier(name) then mistake.raise("a %s needs a name that C would accept, not %s", kind, name) end
-  if not (rows and columns) then mistake.raise("the %s '%s' lacks a size", kind, name) end
+  if not schemas.is_identifier(name) then
+    errors.at_caller("a %s needs a name that C would accept, not %s", kind, name)
+  end
+  if not (rows and columns) then errors.at_caller("the %s '%s' lacks a size", kind, name) end
   return setmetatable({
-    name = name, kind = kind, access = "in", rows = rows, columns = columns, where = mistake.caller(),
+    name = name, kind = kind, access = "in", rows = rows, columns = columns, where = errors.caller(),
   }, Argument)
 end
 
@@ -60,8 +62,8 @@ end
 ---@param fields table
 ---@return Argument
 local function amend(buffer, fields)
-  if not argument.is(buffer) then mistake.raise("expected an array, a vector or a matrix") end
-  return setmetatable(tables.merge(buffer, fields), Argument)
+  if not argument.is(buffer) then errors.at_caller("expected an array, a vector or a matrix") end
+  return setmetatable(collections.merge(buffer, fields), Argument)
 end
 
 ---@param given Argument
@@ -71,7 +73,7 @@ local function filled(given, with)
   local is_value = type(with) == "number" or type(with) == "table" and type(with[1]) == "number"
   if is_value then return amend(given, { constant = with, regions = { { value = function() return with end } } }) end
   if type(with) ~= "function" and type(with) ~= "table" or argument.is(given) and given.kind == "scalar" then
-    mistake.raise("a scalar is filled with a number; a buffer also by a function, from_file or a list of regions")
+    errors.at_caller("a scalar is filled with a number; a buffer also by a function, from_file or a list of regions")
   end
   return amend(given, (type(with) == "function" or with.bytes) and { contents = with } or { regions = with })
 end
@@ -85,7 +87,7 @@ end
 function argument.from_file(name, from, where, read)
   local path = files.beside(from, name)
   local bytes, message = files.bytes(path)
-  if not bytes then mistake.fail("%s: %s", where, message) end
+  if not bytes then errors.fail("%s: %s", where, message) end
   read[#read + 1] = { path = path, text = bytes, shipped = false }
   return { path = path, bytes = bytes, where = where }
 end
@@ -101,8 +103,8 @@ argument.vocabulary = {
   unread = function(buffer, condition) return amend(buffer, { unread = condition }) end,
   filled = filled,
   typed = function(buffer, name)
-    if not (element.named(name) or tables.index_of(ROLES, name)) then
-      mistake.raise("unknown type '%s': give %s or an OpenCL type such as int4", name, table.concat(ROLES, ", "))
+    if not (element.named(name) or collections.index_of(ROLES, name)) then
+      errors.at_caller("unknown type '%s': give %s or an OpenCL type such as int4", name, table.concat(ROLES, ", "))
     end
     return amend(buffer, { type = name })
   end,
@@ -124,7 +126,7 @@ function Argument:shape(s)
     if type(extent) == "string" then return expression.of(s[extent]) end
     return expression.of(type(extent) == "function" and extent(s) or extent)
   end
-  return mistake.protect(self.where, nil, function()
+  return errors.with_location(self.where, nil, function()
     return resolve(self.rows), resolve(self.columns), resolve(self.batches or 1)
   end)
 end
@@ -138,7 +140,7 @@ function Argument:bytes_from(file, precision, s)
   local rows, columns, batches = self:shape(s)
   local count, size = rows * columns * batches, self:element(precision).bytes
   if #file.bytes ~= count * size then
-    mistake.fail("%s: %s has %d bytes, but in this problem %s is %d raw elements of %d bytes each",
+    errors.fail("%s: %s has %d bytes, but in this problem %s is %d raw elements of %d bytes each",
       file.where, file.path, #file.bytes, self.name, count, size)
   end
   return file.bytes

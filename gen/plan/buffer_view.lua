@@ -1,10 +1,10 @@
 -- Views: a buffer, or a part of one, as a plan hands it to a kernel or to another spec.
 local argument = require "gen.plan.argument"
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local expression = require "gen.plan.expression"
-local mistake = require "gen.base.errors"
-local tables = require "gen.base.collections"
 
-local view = {}
+local buffer_view = {}
 
 ---@class View
 ---@field name string of the buffer
@@ -27,14 +27,14 @@ end
 
 ---@param value any
 ---@return boolean
-function view.is(value)
+function buffer_view.is(value)
   return getmetatable(value) == View
 end
 
 ---@param buffer Argument
 ---@param precision Precision
 ---@return View
-function view.of_argument(buffer, precision)
+function buffer_view.of_argument(buffer, precision)
   local names = argument.companions(buffer.name, buffer.kind)
   return setmetatable({
     name = buffer.name, element = buffer:element(precision), kind = buffer.kind,
@@ -49,13 +49,13 @@ end
 ---@param buffer Argument
 ---@param precision Precision
 ---@return View
-function view.of_scratch(buffer, precision)
+function buffer_view.of_scratch(buffer, precision)
   if not argument.is(buffer) or buffer.kind == "scalar" then
-    mistake.raise("expected an array, a vector or a matrix")
+    errors.at_caller("expected an array, a vector or a matrix")
   end
   local typed = argument.vocabulary.typed(buffer, buffer.type or "accumulator")
   local rows, columns, batches = buffer:shape({})
-  return view.of_argument(typed, precision):with {
+  return buffer_view.of_argument(typed, precision):with {
     offset = 0, ld = rows, stride = rows * columns, writable = true, scratch_size = rows * columns * batches,
   }
 end
@@ -64,7 +64,7 @@ end
 ---@param fields table
 ---@return View
 function View:with(fields)
-  return setmetatable(tables.merge(self, fields), View)
+  return setmetatable(collections.merge(self, fields), View)
 end
 
 ---The part that starts at element (i, j) of batch b; for a vector or an array, at element i.
@@ -94,4 +94,4 @@ function View:aligned(count)
     words.multiple(self.stride, count))
 end
 
-return view
+return buffer_view

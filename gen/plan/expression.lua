@@ -1,6 +1,6 @@
 -- Integer expressions of a problem. Given plain numbers, each function here computes; given a symbol, it
 -- builds a tree for the library to evaluate. So a spec's functions serve at generation and on the host.
-local mistake = require "gen.base.errors"
+local errors = require "gen.base.errors"
 
 local expression = {}
 
@@ -42,7 +42,7 @@ function expression.of(value)
   if expression.is_symbolic(value) then return value end
   if type(value) == "boolean" then return value and 1 or 0 end
   local whole = type(value) == "number" and math.tointeger(value)
-  return whole or mistake.raise("expected a whole number or an expression of the sizes, not %s",
+  return whole or errors.at_caller("expected a whole number or an expression of the sizes, not %s",
     value) --[[@as integer]]
 end
 
@@ -59,7 +59,7 @@ end
 local function apply(operator, a, b)
   a, b = expression.of(a), expression.of(b)
   if (operator == "/" or operator == "%" or operator == "ceil_div") and b == 0 then
-    mistake.raise("division by zero")
+    errors.at_caller("division by zero")
   end
   if type(a) == "number" and type(b) == "number" then return expression.of(operators[operator](a, b)) end
   if b == 0 and (operator == "+" or operator == "-") then return a end
@@ -88,8 +88,8 @@ end
 Node.__add, Node.__sub, Node.__mul = binary "+", binary "-", binary "*"
 Node.__idiv, Node.__mod = binary "/", binary "%"
 function Node.__unm(a) return apply("-", 0, a) end
-function Node.__div() mistake.raise("sizes are whole numbers: divide with // or ceil_div") end
-function Node.__lt() mistake.raise("sizes are not known yet: compare with less, at_most or equal") end
+function Node.__div() errors.at_caller("sizes are whole numbers: divide with // or ceil_div") end
+function Node.__lt() errors.at_caller("sizes are not known yet: compare with less, at_most or equal") end
 Node.__le = Node.__lt
 
 ---@param node table

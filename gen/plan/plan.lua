@@ -1,11 +1,12 @@
 -- Plans: runs a form's `launch` with symbolic sizes, and turns the steps it returns into data for the library.
 local argument = require "gen.plan.argument"
+local buffer_view = require "gen.plan.buffer_view"
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local expression = require "gen.plan.expression"
-local mistake = require "gen.base.errors"
 local sandbox = require "gen.base.sandbox"
-local tables = require "gen.base.collections"
-local tree = require "gen.base.sexpr"
-local view = require "gen.plan.buffer_view"
+local schemas = require "gen.base.schema"
+local sexpr = require "gen.base.sexpr"
 
 local plan = {}
 
@@ -20,10 +21,10 @@ plan.DEVICE_FACTS = { "group_size", "local_bytes", "units", "vector_bytes", "sm"
 ---@return table<string, function>
 function plan.vocabulary(precision)
   return {
-    scratch = function(buffer) return view.of_scratch(buffer, precision) end,
-    local_memory = function(buffer) return view.of_scratch(buffer, precision):with { is_local = true } end,
+    scratch = function(buffer) return buffer_view.of_scratch(buffer, precision) end,
+    local_memory = function(buffer) return buffer_view.of_scratch(buffer, precision):with { is_local = true } end,
     call = function(name, given)
-      return setmetatable({ name = name, given = given, where = mistake.caller() }, Call)
+      return setmetatable({ name = name, given = given, where = errors.caller() }, Call)
     end,
     times = function(count, body) return setmetatable({ count = expression.of(count), body = body }, Repeat) end,
     when = function(condition, steps)
@@ -37,12 +38,12 @@ end
 ---@param modes Values
 ---@return table
 local function make_symbolic_problem(spec, modes)
-  local problem, device = tables.merge(modes), {}
+  local problem, device = collections.merge(modes), {}
   for _, name in ipairs(plan.DEVICE_FACTS) do device[name] = expression.symbol("device." .. name) end
   for name in pairs(spec.sizes) do problem[name] = expression.symbol(name) end
   for _, each in ipairs(spec.arguments) do
     problem[each.name] = each.kind == "scalar" and expression.symbol(each.name)
-      or view.of_argument(each, spec.precision)
+      or buffer_view.of_argument(each, spec.precision)
   end
   problem.device = sandbox.strict(device, "fact of the device")
   return sandbox.strict(problem, "size, mode or argument")
@@ -56,7 +57,7 @@ local symbolic_problems = setmetatable({}, { __mode = "k" })
 ---@param modes Values
 ---@return table
 function plan.symbolic_problem(spec, modes)
-  local made, key = symbolic_problems[spec] or {}, tables.assignments(modes)
+  local made, key = symbolic_problems[spec] or {}, collections.assignments(modes)
   symbolic_problems[spec], made[key] = made, made[key] or make_symbolic_problem(spec, modes)
   return made[key]
 end
@@ -67,9 +68,9 @@ end
 ---@param s table the problem in symbols
 ---@param condition fun(s: table): any
 function plan.check_not_folded(spec, s, condition)
-  local numeric = sandbox.strict(tables.merge(s, spec.sizes), "size, mode or argument")
+  local numeric = sandbox.strict(collections.merge(s, spec.sizes), "size, mode or argument")
   if expression.of(condition(s)) == 0 and expression.of(condition(numeric)) == 1 then
-    mistake.raise("sizes are not known yet, so == cannot compare them: use equal or multiple")
+    errors.at_caller("sizes are not known yet, so == cannot compare them: use equal or multiple")
   end
 end
 
@@ -78,27 +79,27 @@ end
 ---@param lookup fun(name: string): any
 ---@return any[]
 function plan.slot_values(callee, lookup)
-  local values = tables.map(callee.size_names, function(name)
+  local values = collections.map(callee.size_names, function(name)
     return expression.of(lookup(name) or callee.sizes[name])
   end)
   for _, each in ipairs(callee.arguments) do
     local given, element = lookup(each.name), each:element(callee.precision)
     if each.kind == "scalar" then
       if not (type(given) == "number" or expression.is_symbolic(given) and given.name) then
-        mistake.raise("%s needs a scalar or a number for %s", callee.name, each.name)
+        errors.at_caller("%s needs a scalar or a number for %s", callee.name, each.name)
       end
       values[#values + 1] = type(given) == "number" and element:encode(given) or given
     else
-      if not view.is(given) or given.is_local then
-        mistake.raise("%s needs a buffer for %s", callee.name, each.name)
+      if not buffer_view.is(given) or given.is_local then
+        errors.at_caller("%s needs a buffer for %s", callee.name, each.name)
       end
       if given.element.word.opencl ~= element.word.opencl or given.element.bytes ~= element.bytes then
-        mistake.raise("%s holds another type than %s takes for %s", given.name, callee.name, each.name)
+        errors.at_caller("%s holds another type than %s takes for %s", given.name, callee.name, each.name)
       end
       if each.access ~= "in" and not given.writable then
-        mistake.raise("%s would write to %s", callee.name, given.name)
+        errors.at_caller("%s would write to %s", callee.name, given.name)
       end
-      tables.append(values, { tree.word(given.name), given.offset, given.ld, given.stride })
+      collections.append(values, { sexpr.symbol(given.name), given.offset, given.ld, given.stride })
     end
   end
   return values
@@ -124,7 +125,7 @@ function Planner:need(condition, text)
   condition = expression.of(condition)
   if type(condition) == "number" and condition ~= 0 then return end
   text = text or condition == 0 and "other parameters" or tostring(condition)
-  if #tables.filter(self.needs, function(known)
+  if #collections.filter(self.needs, function(known)
     return known[2] == text and tostring(known[3]) == tostring(condition)
   end) == 0 then
     table.insert(self.needs, { "need", text, condition })
@@ -134,22 +135,24 @@ end
 ---@param name string
 function Planner:add_local(name)
   if pcall(function() return self.s[name] end) then
-    mistake.raise("the scratch buffer '%s' has the name of an argument", name)
+    errors.at_caller("the scratch buffer '%s' has the name of an argument", name)
   end
-  if #self.locals == MAX_LOCALS then mistake.raise("a plan is limited to %d scratch buffers and loops", MAX_LOCALS) end
+  if #self.locals == MAX_LOCALS then
+    errors.at_caller("a plan is limited to %d scratch buffers and loops", MAX_LOCALS)
+  end
   table.insert(self.locals, name)
 end
 
 ---@param given any
 ---@return any given
 function Planner:note_scratch(given)
-  if not (view.is(given) and given.scratch_size) or given.is_local then return given end
+  if not (buffer_view.is(given) and given.scratch_size) or given.is_local then return given end
   local known = self.scratch[given.name]
   if not known then
     self:add_local(given.name)
     self.scratch[given.name] = given
   elseif tostring(known.scratch_size) ~= tostring(given.scratch_size) then
-    mistake.raise("two scratch buffers are called '%s'", given.name)
+    errors.at_caller("two scratch buffers are called '%s'", given.name)
   end
   return given
 end
@@ -162,8 +165,8 @@ function Planner:pass(name, value)
   local function integer(called, amount)
     return { ("const %s %s"):format(self.index, called), { self.index, expression.of(amount) } }
   end
-  if not view.is(self:note_scratch(value)) then
-    local scalar = tables.filter(self.spec.arguments, function(each)
+  if not buffer_view.is(self:note_scratch(value)) then
+    local scalar = collections.filter(self.spec.arguments, function(each)
       return each.kind == "scalar" and self.s[each.name] == value
     end)[1]
     if not scalar then return { integer(name, value) } end
@@ -177,7 +180,7 @@ function Planner:pass(name, value)
   local companions = argument.companions(name, value.kind)
   local pointer = ("global %s%s *restrict %s"):format(value.writable and "" or "const ", value.element.opencl, name)
   local passed = {
-    { pointer, { value.writable and not value.scratch_size and "output" or "buffer", tree.word(value.name) } },
+    { pointer, { value.writable and not value.scratch_size and "output" or "buffer", sexpr.symbol(value.name) } },
   }
   if value.kind ~= "array" or value.offset ~= 0 then table.insert(passed, integer(companions.offset, value.offset)) end
   if value.kind ~= "array" then table.insert(passed, integer(companions.ld, value.ld)) end
@@ -191,10 +194,10 @@ end
 ---@return any value
 function Planner:resolve(item)
   if type(item) == "string" then return item, self.s[item] end
-  if view.is(item) then return item.name, item end
+  if buffer_view.is(item) then return item.name, item end
   local name, value = next(type(item) == "table" and not getmetatable(item) and item or {})
-  if not sandbox.is_identifier(name) or next(item, name) then
-    mistake.raise("a kernel's argument is a name, a buffer or { name = value }")
+  if not schemas.is_identifier(name) or next(item, name) then
+    errors.at_caller("a kernel's argument is a name, a buffer or { name = value }")
   end
   return tostring(name), value
 end
@@ -203,7 +206,7 @@ end
 ---@param group Expression[]
 ---@param declarations string[] one for each argument, with its companions
 function Planner:declare_kernel(name, group, declarations)
-  local fixed = #tables.filter(group, expression.is_symbolic) == 0
+  local fixed = #collections.filter(group, expression.is_symbolic) == 0
   local attribute = fixed and ("__attribute__((reqd_work_group_size(%d, %d, %d)))\n"):format(group[1], group[2] or 1,
     group[3] or 1)
   local lines = {}
@@ -217,7 +220,7 @@ function Planner:declare_kernel(name, group, declarations)
   end
   local signature = ("%skernel void %s(\n    %s)"):format(attribute or "", name, table.concat(lines, ",\n    "))
   if (self.signatures[name] or signature) ~= signature then
-    mistake.raise("the kernel %s is launched with two different groups or lists of arguments", name)
+    errors.at_caller("the kernel %s is launched with two different groups or lists of arguments", name)
   end
   self.signatures[name] = signature
 end
@@ -229,22 +232,22 @@ local launch_schema = {
 ---@param step table
 ---@return any[]
 function Planner:launch(step)
-  local problem = sandbox.mismatch(step, launch_schema, "a launch")
-  if problem then mistake.raise("%s", problem) end
-  local group, groups = tables.map(step.group, expression.of), tables.map(step.groups, expression.of)
+  local problem = schemas.mismatch(step, launch_schema, "a launch")
+  if problem then errors.at_caller("%s", problem) end
+  local group, groups = collections.map(step.group, expression.of), collections.map(step.groups, expression.of)
   if #group ~= #groups or #group < 1 or #group > 3 then
-    mistake.raise("'group' and 'groups' need the same 1 to 3 dimensions")
+    errors.at_caller("'group' and 'groups' need the same 1 to 3 dimensions")
   end
   local size = group[1] * (group[2] or 1) * (group[3] or 1)
   if size ~= 1 then self:need(words.at_most(size, self.s.device.group_size), ("work-groups of %s"):format(size)) end
   local nodes, declarations = { "arguments" }, {}
-  local items = step.arguments or tables.map(self.passed, function(item)
+  local items = step.arguments or collections.map(self.passed, function(item)
     return self.modes[item] == nil and (item.name or item)
   end)
   for _, item in ipairs(items) do
     local passed = self:pass(self:resolve(item))
-    declarations[#declarations + 1] = table.concat(tables.map(passed, function(each) return each[1] end), ", ")
-    tables.append(nodes, tables.map(passed, function(each) return each[2] end))
+    declarations[#declarations + 1] = table.concat(collections.map(passed, function(each) return each[1] end), ", ")
+    collections.append(nodes, collections.map(passed, function(each) return each[2] end))
   end
   local bytes = expression.of(step.local_bytes or 0)
   for _, node in ipairs(nodes) do bytes = bytes + (node[1] == "local" and node[2] or 0) end
@@ -253,26 +256,27 @@ function Planner:launch(step)
   end
   local name = step.kernel or self.spec.name
   self:declare_kernel(name, group, declarations)
-  return { "launch", name, tree.list("group", group), tree.list("groups", groups), nodes }
+  return { "launch", name, sexpr.list("group", group), sexpr.list("groups", groups), nodes }
 end
 
 ---@param step table
 ---@return any[]
 function Planner:call(step)
   local callee = step.name == self.spec.name and self.spec or self.spec.callees[step.name]
-  if not callee then mistake.raise("'%s' must be listed in the spec's 'calls'", step.name) end
+  if not callee then errors.at_caller("'%s' must be listed in the spec's 'calls'", step.name) end
   local given_modes = {}
-  for name, value in tables.sorted(step.given) do
+  for name, value in collections.sorted(step.given) do
     if callee.declared_modes[name] then
       given_modes[name] = value
-    elseif not tables.index_of(tables.map(callee.signature, function(item) return item.name or item end), name) then
-      mistake.raise("%s has no argument '%s'", callee.name, name)
+    elseif not collections.index_of(collections.map(callee.signature, function(item) return item.name or item end),
+      name) then
+      errors.at_caller("%s has no argument '%s'", callee.name, name)
     end
   end
   local modes, reason = callee:complete_modes(given_modes)
-  if not modes then mistake.raise("%s", reason) end
+  if not modes then errors.at_caller("%s", reason) end
   local values = plan.slot_values(callee, function(name) return self:note_scratch(step.given[name]) end)
-  return { "call", callee.name, tables.assignments(modes), tree.list("arguments", values) }
+  return { "call", callee.name, collections.assignments(modes), sexpr.list("arguments", values) }
 end
 
 ---@param steps any a step, `false`, or a list of them, nested in any way
@@ -281,10 +285,10 @@ end
 ---@return any[] nodes
 function Planner:add_steps(steps, nodes, depth)
   if getmetatable(steps) == Call then
-    nodes[#nodes + 1] = mistake.protect(steps.where or self.launch_function, nil, self.call, self, steps)
+    nodes[#nodes + 1] = errors.with_location(steps.where or self.launch_function, nil, self.call, self, steps)
   elseif getmetatable(steps) == Repeat then
     local counter = expression.symbol("loop." .. depth)
-    if not tables.index_of(self.locals, counter.name) then self:add_local(counter.name) end
+    if not collections.index_of(self.locals, counter.name) then self:add_local(counter.name) end
     nodes[#nodes + 1] = steps.count ~= 0
       and self:add_steps(steps.body(counter), { "repeat", counter, steps.count }, depth + 1) or nil
   elseif type(steps) == "table" and steps[1] == nil and next(steps) then
@@ -292,7 +296,7 @@ function Planner:add_steps(steps, nodes, depth)
   elseif type(steps) == "table" then
     for _, step in ipairs(steps) do self:add_steps(step, nodes, depth) end
   elseif steps ~= false then
-    mistake.raise("'launch' must return a step or a list of steps, not %s", steps)
+    errors.at_caller("'launch' must return a step or a list of steps, not %s", steps)
   end
   return nodes
 end
@@ -314,7 +318,7 @@ end
 ---@param s table
 ---@return { condition: Expression, text: string? }[]
 function plan.declared_needs(form, p, s)
-  return tables.map(form.needs and form.needs(p, s) or {}, function(need)
+  return collections.map(form.needs and form.needs(p, s) or {}, function(need)
     return type(need) == "table" and need.condition and need or { condition = expression.of(need) }
   end)
 end
@@ -334,7 +338,7 @@ function plan.build(spec, form, p, modes)
     launch_function = form.launch, locals = {}, scratch = {}, needs = {}, signatures = {},
     passed = form.plain and spec.listed or spec.signature,
   }, Planner)
-  mistake.protect(form.needs or form.launch, nil, function()
+  errors.with_location(form.needs or form.launch, nil, function()
     for index, each in ipairs(plan.declared_needs(form, p, self.s)) do
       if each.condition == 0 then
         plan.check_not_folded(spec, self.s, function(s) return plan.declared_needs(form, p, s)[index].condition end)
@@ -342,16 +346,16 @@ function plan.build(spec, form, p, modes)
       self:need(each.condition, each.text)
     end
   end)
-  local steps = mistake.protect(form.launch, nil, function()
+  local steps = errors.with_location(form.launch, nil, function()
     return self:add_steps(form.launch(p, self.s), { "steps" }, 0)
   end)
   if self.index == "int" then self:need_short_indices() end
   local scratch = {}
-  for name, buffer in tables.sorted(self.scratch) do
-    scratch[#scratch + 1] = { "bytes", tree.word(name), buffer.scratch_size * buffer.element.bytes }
+  for name, buffer in collections.sorted(self.scratch) do
+    scratch[#scratch + 1] = { "bytes", sexpr.symbol(name), buffer.scratch_size * buffer.element.bytes }
   end
-  local locals = tree.list("locals", tables.map(self.locals, tree.word))
-  local fields = { locals, tree.list("needs", self.needs), tree.list("scratch", scratch), steps }
+  local locals = sexpr.list("locals", collections.map(self.locals, sexpr.symbol))
+  local fields = { locals, sexpr.list("needs", self.needs), sexpr.list("scratch", scratch), steps }
   return { fields = fields, signatures = self.signatures }
 end
 

@@ -1,16 +1,17 @@
 -- One form's part of a space. A code is a mixed-radix number, with a digit for each of the form's parameters.
-local leash = require "native.leash"
-local mistake = require "gen.base.errors"
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local new_grid = require "native.space"
 local sandbox = require "gen.base.sandbox"
-local tables = require "gen.base.collections"
+local schemas = require "gen.base.schema"
+local watchdog = require "native.watchdog"
 
-local subspaces = {}
+local form_space = {}
 
 local MAX_LISTED, MAX_NEAREST_STEPS, MAX_DARTS = 1 << 22, 5000, 100
 local SHORT_WALK, LONG_WALK = 1 << 13, 1 << 25 -- in the grid's steps
 
----@class Subspace
+---@class FormSpace
 ---@field form Form
 ---@field parameters Parameter[] with only the pinned value, where there is one
 ---@field weights integer[] what a step in each digit adds to the code
@@ -18,19 +19,19 @@ local SHORT_WALK, LONG_WALK = 1 << 13, 1 << 25 -- in the grid's steps
 ---@field size integer codes, valid or not
 ---@field grid userdata|table
 ---@field drawn integer|false|nil the last valid code that `draw_code` gave; false if there is none
-local Subspace = {}
-Subspace.__index = Subspace
+local FormSpace = {}
+FormSpace.__index = FormSpace
 
 ---@param code integer within the subspace
 ---@param index integer
 ---@return integer
-function Subspace:digit(code, index)
+function FormSpace:digit(code, index)
   return code // self.weights[index] % #self.parameters[index].values
 end
 
 ---@param code integer
 ---@return Values
-function Subspace:decode(code)
+function FormSpace:decode(code)
   local values = { FORM = self.form.name } ---@type Values
   for index, parameter in ipairs(self.parameters) do
     values[parameter.name] = parameter.values[self:digit(code, index) + 1]
@@ -39,11 +40,11 @@ function Subspace:decode(code)
 end
 
 ---What the grid calls to run one constraint, and to learn which parameters it reads.
----@param subspace Subspace
+---@param subspace FormSpace
 ---@param modes Values
 ---@return function
 local function tracer(subspace, modes)
-  local positions, fixed = {}, sandbox.strict(tables.merge(modes, { FORM = subspace.form.name }), "parameter")
+  local positions, fixed = {}, sandbox.strict(collections.merge(modes, { FORM = subspace.form.name }), "parameter")
   for index, parameter in ipairs(subspace.parameters) do positions[parameter.name] = index end
   local code, reads = 0, {}
   local traced = {
@@ -57,9 +58,9 @@ local function tracer(subspace, modes)
   }
   return function(number, at)
     code, reads = at, {}
-    local was_held = leash.hold(true)
+    local was_held = watchdog.hold(true)
     local ran, holds = pcall(subspace.form.constraints[number], setmetatable({}, traced))
-    leash.hold(was_held)
+    watchdog.hold(was_held)
     -- An error, such as a division by zero, counts only where the earlier constraints hold.
     if not ran then subspace.form:broken_constraint(subspace:decode(at), modes, number) end
     return holds, reads
@@ -73,9 +74,9 @@ end
 ---@return boolean
 local function nearest_digit(parameter, wanted)
   if wanted == nil then wanted = parameter.default end
-  local exact = tables.index_of(parameter.values, wanted)
+  local exact = collections.index_of(parameter.values, wanted)
   if exact then return exact - 1, true end
-  local best, least = tables.index_of(parameter.values, parameter.default), math.huge
+  local best, least = collections.index_of(parameter.values, parameter.default), math.huge
   for index, value in ipairs(parameter.values) do
     local gap = math.type(value) and math.type(wanted) and math.abs(value - wanted)
     if gap and gap < least then best, least = index, gap end
@@ -86,7 +87,7 @@ end
 ---@param values Values
 ---@return integer code
 ---@return boolean exact
-function Subspace:encode(values)
+function FormSpace:encode(values)
   local code, exact = 0, true
   for index, parameter in ipairs(self.parameters) do
     local found, same = nearest_digit(parameter, values[parameter.name])
@@ -96,7 +97,7 @@ function Subspace:encode(values)
 end
 
 ---A stand-in for the grid, where a form lists its configurations and has no constraints.
----@param subspace Subspace
+---@param subspace FormSpace
 ---@return table
 local function listed_grid(subspace)
   local codes, is_valid = {}, {}
@@ -108,7 +109,7 @@ local function listed_grid(subspace)
   return {
     valid = function(_, code) return is_valid[code] end,
     walk = function(_, start, limit)
-      local later = tables.filter(codes, function(code) return code >= start end)
+      local later = collections.filter(codes, function(code) return code >= start end)
       return table.move(#later > 0 and later or codes, 1, math.min(limit, #codes), 1, {}), #codes < limit
     end,
   }
@@ -118,31 +119,31 @@ end
 ---@param modes Values
 ---@param pinned Values
 ---@param first integer
----@return Subspace?
+---@return FormSpace?
 ---@return string? reason
-function subspaces.new(chosen, modes, pinned, first)
+function form_space.new(chosen, modes, pinned, first)
   local values, reason = chosen:complete(pinned)
   if not values then return nil, reason end
-  local subspace = setmetatable({ form = chosen, first = first, size = 1, weights = {} }, Subspace)
-  subspace.parameters = tables.map(chosen.parameters, function(parameter)
+  local subspace = setmetatable({ form = chosen, first = first, size = 1, weights = {} }, FormSpace)
+  subspace.parameters = collections.map(chosen.parameters, function(parameter)
     local value = values[parameter.name]
     return pinned[parameter.name] == nil and parameter or { name = parameter.name, values = { value }, default = value }
   end)
-  local radices = tables.map(subspace.parameters, function(parameter) return #parameter.values end)
+  local radices = collections.map(subspace.parameters, function(parameter) return #parameter.values end)
   for index = #radices, 1, -1 do
     if subspace.size > (1 << 56) // radices[index] then
-      sandbox.fail(chosen.source, "parameters", "more than 2^56 combinations")
+      schemas.fail(chosen.source, "parameters", "more than 2^56 combinations")
     end
     subspace.weights[index], subspace.size = subspace.size, subspace.size * radices[index]
   end
-  local where = sandbox.locate(chosen.source, "parameters")
+  local where = schemas.locate(chosen.source, "parameters")
   subspace.grid = chosen.configurations and listed_grid(subspace)
-    or mistake.protect(where, nil, new_grid, radices, #chosen.constraints, tracer(subspace, modes))
+    or errors.with_location(where, nil, new_grid, radices, #chosen.constraints, tracer(subspace, modes))
   return subspace
 end
 
 ---@return integer[]? codes all the valid ones, unless they are too many to list
-function Subspace:list()
+function FormSpace:list()
   local codes, complete = self.grid:walk(0, MAX_LISTED + 1, self.size > MAX_LISTED and LONG_WALK or math.maxinteger)
   return complete and codes or nil
 end
@@ -150,7 +151,7 @@ end
 ---The valid code that is the fewest steps from `start`; or the next in order, if none is near.
 ---@param start integer
 ---@return integer?
-function Subspace:nearest(start)
+function FormSpace:nearest(start)
   local queue, seen = { start }, { [start] = true }
   for position, code in ipairs(queue) do
     if self.grid:valid(code) then return code end
@@ -171,7 +172,7 @@ end
 ---@param code integer
 ---@param draw fun(low: integer, high: integer): integer
 ---@return integer
-function Subspace:wander(code, draw)
+function FormSpace:wander(code, draw)
   for _ = 1, MAX_DARTS do
     local index = draw(1, #self.weights)
     local step = draw(1, #self.parameters[index].values) - 1 - self:digit(code, index)
@@ -184,7 +185,7 @@ end
 ---A valid code: a uniform one if darts can hit any, else the next after a dart, else one near the last drawn.
 ---@param draw fun(low: integer, high: integer): integer
 ---@return integer?
-function Subspace:draw_code(draw)
+function FormSpace:draw_code(draw)
   if self.drawn == false then return nil end
   for _ = 1, MAX_DARTS do
     local dart = draw(0, self.size - 1)
@@ -196,4 +197,4 @@ function Subspace:draw_code(draw)
   return self.drawn or nil
 end
 
-return subspaces
+return form_space

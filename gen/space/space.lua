@@ -1,9 +1,9 @@
 -- Spaces: the valid configurations of a spec in some modes. A configuration is a code: its form's first
 -- code, plus its code within that form's subspace.
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local form = require "gen.spec.form"
-local mistake = require "gen.base.errors"
-local new_subspace = require("gen.space.form_space").new
-local tables = require "gen.base.collections"
+local new_form_space = require("gen.space.form_space").new
 
 local space = {}
 
@@ -17,7 +17,7 @@ local space = {}
 ---@field shard Shard|false
 ---@field parameters { name: string, values: Value[] }[] of all its forms
 ---@field listed boolean whether `#space` and `space[i]` are available
----@field subspaces Subspace[]
+---@field subspaces FormSpace[]
 ---@field draw fun(low: integer, high: integer): integer
 ---@field codes integer[]|false
 ---@field interned table<integer, Configuration>
@@ -25,26 +25,28 @@ local space = {}
 ---@field is_parameter table<string, boolean>
 local Space = {}
 
----@param subspaces Subspace[]
+---@param subspaces FormSpace[]
 ---@return { name: string, values: Value[] }[]
 local function pool_parameters(subspaces)
-  local names = tables.map(subspaces, function(subspace) return subspace.form.name end)
+  local names = collections.map(subspaces, function(subspace) return subspace.form.name end)
   local pooled, by_name = { #names > 0 and { name = "FORM", values = names } or nil }, {}
   for _, subspace in ipairs(subspaces) do
     for _, parameter in ipairs(subspace.parameters) do
       local known = by_name[parameter.name]
       by_name[parameter.name] = known or {}
       for _, value in ipairs(parameter.values) do
-        if not tables.index_of(by_name[parameter.name], value) then table.insert(by_name[parameter.name], value) end
+        if not collections.index_of(by_name[parameter.name], value) then
+          table.insert(by_name[parameter.name], value)
+        end
       end
-      if known and #tables.filter(known, tonumber) == #known then table.sort(known) end
+      if known and #collections.filter(known, tonumber) == #known then table.sort(known) end
     end
   end
-  for name, values in tables.sorted(by_name) do pooled[#pooled + 1] = { name = name, values = values } end
+  for name, values in collections.sorted(by_name) do pooled[#pooled + 1] = { name = name, values = values } end
   return pooled
 end
 
----@param subspaces Subspace[]
+---@param subspaces FormSpace[]
 ---@return integer[]|false codes false if there are too many to list
 local function list_codes(subspaces)
   local all = {}
@@ -72,7 +74,7 @@ function space.new(forms, modes, options)
   options = options or {}
   local pinned, subspaces, first, reason = options.pinned or {}, {}, 0, nil
   for _, each in ipairs(forms) do
-    local subspace, why = new_subspace(each, modes, pinned, first)
+    local subspace, why = new_form_space(each, modes, pinned, first)
     if subspace then subspaces[#subspaces + 1], first = subspace, first + subspace.size end
     if why and (not reason or reason:match("^there is no")) then reason = why end
   end
@@ -89,7 +91,8 @@ end
 function Space:__index(key)
   if key == "codes" then -- listed on first use: most callers want just one configuration
     local codes = list_codes(self.subspaces)
-    self.codes = codes and self.shard and tables.filter(codes, function(code) return self:in_shard(code) end) or codes
+    self.codes = codes and self.shard and collections.filter(codes, function(code) return self:in_shard(code) end)
+      or codes
     return self.codes
   end
   if key == "listed" then return self.codes ~= false end
@@ -98,7 +101,7 @@ function Space:__index(key)
 end
 
 function Space:__len()
-  if not self.codes then mistake.raise("the space is too large to list; use space:random()") end
+  if not self.codes then errors.at_caller("the space is too large to list; use space:random()") end
   return #self.codes
 end
 
@@ -110,7 +113,7 @@ function Space:in_shard(code)
 end
 
 ---@param code integer
----@return Subspace
+---@return FormSpace
 ---@return integer code within it
 function Space:locate(code)
   local index = #self.subspaces
@@ -127,11 +130,11 @@ function Space:configuration(code)
   local values = subspace:decode(within)
   configuration = setmetatable({}, {
     __index = function(_, name)
-      if not self.is_parameter[name] then mistake.raise("unknown parameter '%s'", name) end
+      if not self.is_parameter[name] then errors.at_caller("unknown parameter '%s'", name) end
       return values[name]
     end,
-    __newindex = function() mistake.raise("a configuration cannot be changed; use space:with") end,
-    __pairs = function() return tables.sorted(values) end,
+    __newindex = function() errors.at_caller("a configuration cannot be changed; use space:with") end,
+    __pairs = function() return collections.sorted(values) end,
     __tostring = function() return form.describe(values) end,
   })
   self.interned[code], self.code_of[configuration] = configuration, code
@@ -144,10 +147,10 @@ function Space:code(configuration)
   local code = self.code_of[configuration]
   if code then return code end
   local advice = type(configuration) == "table" and "; space:nearest(values) makes one from a table of values" or ""
-  mistake.raise("expected a configuration of the space, not %s%s", type(configuration), advice)
+  errors.at_caller("expected a configuration of the space, not %s%s", type(configuration), advice)
 end
 
----@param subspace Subspace
+---@param subspace FormSpace
 ---@param code integer
 ---@return Configuration?
 function Space:if_valid(subspace, code)
@@ -156,7 +159,7 @@ function Space:if_valid(subspace, code)
 end
 
 ---@param values Values
----@return Subspace?
+---@return FormSpace?
 function Space:subspace_of(values)
   for _, subspace in ipairs(self.subspaces) do
     if values.FORM == nil or subspace.form.name == values.FORM then return subspace end
@@ -186,7 +189,7 @@ end
 ---@param values Values
 ---@return Configuration? nothing if its form has no valid configuration, or its shard none that is near
 function Space:nearest(values)
-  values = tables.merge(values)
+  values = collections.merge(values)
   local subspace = self:subspace_of(values) or self.subspaces[1]
   local code = subspace:nearest(subspace:encode(values))
   local nearest = code and self:configuration(subspace.first + code)
@@ -200,8 +203,8 @@ end
 ---@param value Value
 ---@return Configuration?
 function Space:with(configuration, name, value)
-  if not self.is_parameter[name] then mistake.raise("unknown parameter '%s'", name) end
-  local changed = self:find(tables.merge(configuration, { [name] = value }))
+  if not self.is_parameter[name] then errors.at_caller("unknown parameter '%s'", name) end
+  local changed = self:find(collections.merge(configuration, { [name] = value }))
   return changed and changed[name] == value and changed or nil
 end
 
@@ -231,15 +234,15 @@ function Space:random()
     local code = subspace:draw_code(self.draw)
     if code and self:in_shard(subspace.first + code) then return self:configuration(subspace.first + code) end
   end
-  return mistake.raise("found no valid configuration; check the constraints and defaults") --[[@as Configuration]]
+  return errors.at_caller("found no valid configuration; check the constraints and defaults") --[[@as Configuration]]
 end
 
 ---The place of each parameter's value in its list; 0 where the form lacks the parameter.
 ---@param configuration Configuration
 ---@return integer[]
 function Space:ranks(configuration)
-  return tables.map(self.parameters, function(parameter)
-    return tables.index_of(parameter.values, configuration[parameter.name]) or 0
+  return collections.map(self.parameters, function(parameter)
+    return collections.index_of(parameter.values, configuration[parameter.name]) or 0
   end)
 end
 

@@ -1,7 +1,8 @@
 -- Forms: the sub-spaces of a spec, each with its own parameters, constraints, template and plan.
-local mistake = require "gen.base.errors"
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local sandbox = require "gen.base.sandbox"
-local tables = require "gen.base.collections"
+local schemas = require "gen.base.schema"
 
 local form = {}
 
@@ -46,20 +47,20 @@ form.schema = {
 ---@param values any
 ---@return Parameter
 function form.choice(source, name, values)
-  if not sandbox.is_identifier(name) then sandbox.fail(source, name, "'%s' is not a name that C would accept", name) end
-  if type(values) ~= "table" or #values == 0 then sandbox.fail(source, name, "%s needs a list of values", name) end
+  if not schemas.is_identifier(name) then schemas.fail(source, name, "'%s' is not a name that C would accept", name) end
+  if type(values) ~= "table" or #values == 0 then schemas.fail(source, name, "%s needs a list of values", name) end
   local seen = {}
   for _, value in ipairs(values) do
     if type(value) == "table" or type(value) == "function" or value ~= value then
-      sandbox.fail(source, name, "the values of %s must be numbers, strings or booleans", name)
+      schemas.fail(source, name, "the values of %s must be numbers, strings or booleans", name)
     end
     if seen[value] or seen[tostring(value)] then
-      sandbox.fail(source, name, "%s has the value %s twice", name, value)
+      schemas.fail(source, name, "%s has the value %s twice", name, value)
     end
     seen[value], seen[tostring(value)] = true, true
   end
-  local default = values[values.default == nil and 1 or tables.index_of(values, values.default)]
-  if default == nil then sandbox.fail(source, name, "the default of %s is not one of its values", name) end
+  local default = values[values.default == nil and 1 or collections.index_of(values, values.default)]
+  if default == nil then schemas.fail(source, name, "the default of %s is not one of its values", name) end
   return { name = name, values = table.move(values, 1, #values, 1, {}), default = default }
 end
 
@@ -67,24 +68,24 @@ end
 ---@param fields table
 ---@return Form
 function form.new(source, fields)
-  sandbox.check_fields(source, fields, form.schema, "a form")
+  schemas.check_fields(source, fields, form.schema, "a form")
   if (fields.template == nil) == (fields.source == nil) then
-    sandbox.fail(source, "template", "a form needs either the field 'template', or 'source' for a plain OpenCL file")
+    schemas.fail(source, "template", "a form needs either the field 'template', or 'source' for a plain OpenCL file")
   end
-  local made = tables.merge({ constraints = {}, defaults = {} }, fields, {
+  local made = collections.merge({ constraints = {}, defaults = {} }, fields, {
     source = source, plain = fields.source, parameters = {},
   })
-  for name, values in tables.sorted(fields.parameters or {}) do
+  for name, values in collections.sorted(fields.parameters or {}) do
     table.insert(made.parameters, form.choice(source, name, values))
   end
   for key, constraint in pairs(made.constraints) do
     if math.type(key) ~= "integer" or type(constraint) ~= "function" then
-      sandbox.fail(source, "constraints", "'constraints' must be a list of functions")
+      schemas.fail(source, "constraints", "'constraints' must be a list of functions")
     end
   end
-  for key, allowed in tables.sorted { suits = { "cpu", "gpu", "accelerator" }, index = { "int", "long" } } do
-    if made[key] and not tables.index_of(allowed, made[key]) then
-      sandbox.fail(source, key, "'%s' must be one of %s", key, table.concat(allowed, ", "))
+  for key, allowed in collections.sorted { suits = { "cpu", "gpu", "accelerator" }, index = { "int", "long" } } do
+    if made[key] and not collections.index_of(allowed, made[key]) then
+      schemas.fail(source, key, "'%s' must be one of %s", key, table.concat(allowed, ", "))
     end
   end
   return setmetatable(made, Form)
@@ -106,10 +107,10 @@ end
 ---@return Form
 function form.of_configurations(source, name, configurations)
   local made = { name = name, source = source, configurations = configurations, constraints = {}, parameters = {} }
-  for key in tables.sorted(configurations[1]) do
+  for key in collections.sorted(configurations[1]) do
     local seen = {}
     for _, values in ipairs(configurations) do seen[values[key]] = true end
-    local values = tables.keys(seen)
+    local values = collections.keys(seen)
     if key ~= "FORM" then table.insert(made.parameters, { name = key, values = values, default = values[1] }) end
   end
   return setmetatable(made, Form)
@@ -132,7 +133,7 @@ end
 ---@param given Value
 ---@return string
 function form.not_a_value(parameter, given)
-  local values = table.concat(tables.map(parameter.values, tostring), ", ")
+  local values = table.concat(collections.map(parameter.values, tostring), ", ")
   return ("%s cannot be %s; its values are %s"):format(parameter.name, given, values)
 end
 
@@ -149,7 +150,7 @@ function Form:complete(given)
     values[parameter.name] = form.value_of(parameter, value)
     if values[parameter.name] == nil then return nil, form.not_a_value(parameter, value) end
   end
-  for name in tables.sorted(given) do
+  for name in collections.sorted(given) do
     if values[name] == nil then
       return nil, ("there is no parameter %s%s"):format(name, self.name and " in the form " .. self.name or "")
     end
@@ -161,8 +162,8 @@ end
 ---@param values Values
 ---@return string
 function form.describe(values)
-  local names = tables.filter(tables.keys(values), function(name) return name ~= "FORM" end)
-  return tables.assignments(values, tables.append({ "FORM" }, names))
+  local names = collections.filter(collections.keys(values), function(name) return name ~= "FORM" end)
+  return collections.assignments(values, collections.append({ "FORM" }, names))
 end
 
 ---The reverse of `describe`. A value that looks like a number becomes one.
@@ -182,10 +183,10 @@ end
 ---@param last integer? how many of the constraints to try
 ---@return function?
 function Form:broken_constraint(values, modes, last)
-  local p = sandbox.strict(tables.merge(values, modes), "parameter")
+  local p = sandbox.strict(collections.merge(values, modes), "parameter")
   for index = 1, last or #self.constraints do
     local constraint = self.constraints[index]
-    if not mistake.protect(constraint, form.describe(values), constraint, p) then return constraint end
+    if not errors.with_location(constraint, form.describe(values), constraint, p) then return constraint end
   end
   return nil
 end

@@ -1,10 +1,10 @@
 -- Parts: named pieces of a spec's space, each with the problems that it is tuned at. They are what
 -- `hone tune all` goes through.
-local mistake = require "gen.base.errors"
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local precisions = require "gen.number.precision"
-local sandbox = require "gen.base.sandbox"
+local schemas = require "gen.base.schema"
 local specs = require "gen.spec.spec"
-local tables = require "gen.base.collections"
 
 local part = {}
 
@@ -23,12 +23,12 @@ local schema = { description = "string?", set = "table?", modes = "table?", prob
 ---@return Part
 local function build(spec, name, fields)
   local function sure(result, reason)
-    return result or sandbox.fail(spec.source, name, "%s", reason)
+    return result or schemas.fail(spec.source, name, "%s", reason)
   end
-  local mismatch = sandbox.mismatch(fields, schema, "a part")
+  local mismatch = schemas.mismatch(fields, schema, "a part")
   sure(not mismatch, mismatch)
-  local problems = tables.map(fields.problems or { {} }, function(given)
-    local sizes, modes = {}, tables.merge(fields.modes)
+  local problems = collections.map(fields.problems or { {} }, function(given)
+    local sizes, modes = {}, collections.merge(fields.modes)
     for key, value in pairs(given) do (spec.declared_modes[key] and modes or sizes)[key] = value end
     return { sizes = sure(spec:complete_sizes(sizes)), modes = sure(spec:complete_modes(modes)) }
   end)
@@ -43,7 +43,7 @@ end
 ---@return Part[]
 function part.all(spec)
   local declared = spec.parts or { [spec.name] = {} }
-  local all = tables.map(tables.keys(declared), function(name) return build(spec, name, declared[name]) end)
+  local all = collections.map(collections.keys(declared), function(name) return build(spec, name, declared[name]) end)
   local function rank(each) return ("%d %9d %s"):format(next(each.pinned) and 0 or 1, #each.problems, each.name) end
   table.sort(all, function(a, b) return rank(a) < rank(b) end)
   return all
@@ -56,7 +56,7 @@ end
 ---@return string? lacking why it does not exist in this precision
 function part.find(name, precision)
   local function named(spec, wanted)
-    return tables.filter(part.all(spec), function(each) return each.name == wanted end)[1]
+    return collections.filter(part.all(spec), function(each) return each.name == wanted end)[1]
   end
   if specs.exists(name) then
     local spec, lacking = specs.load(name, precision)
@@ -67,9 +67,9 @@ function part.find(name, precision)
     local spec, lacking = specs.load(family, precision)
     local model = spec or assert(specs.load(family, precisions.load("single")))
     if named(model, name:lower()) then return spec and named(spec, name:lower()), lacking end
-    tables.append(known, tables.keys(tables.merge(model.parts, { [family] = true })))
+    collections.append(known, collections.keys(collections.merge(model.parts, { [family] = true })))
   end
-  return mistake.usage("unknown kernel '%s'; there are %s", name, table.concat(known, ", "))
+  return errors.usage("unknown kernel '%s'; there are %s", name, table.concat(known, ", "))
 end
 
 return part

@@ -1,10 +1,10 @@
 -- Plain OpenCL files. Their parameters are macros, given as build options so that all rows share one source.
 -- Their includes are resolved here, so that a variant needs no file when it is built.
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
-local mistake = require "gen.base.errors"
-local tables = require "gen.base.collections"
 
-local plain = {}
+local plain_source = {}
 
 local MAX_DEPTH, MAX_INCLUDES, MAX_LINES = 32, 4096, 500000
 
@@ -48,7 +48,7 @@ end
 ---@param text string
 ---@param where string
 function Inliner:emit(text, where)
-  if #self.lines == MAX_LINES then mistake.fail("%s: a source is limited to %d lines in all", where, MAX_LINES) end
+  if #self.lines == MAX_LINES then errors.fail("%s: a source is limited to %d lines in all", where, MAX_LINES) end
   table.insert(self.lines, text)
   table.insert(self.origins, where)
 end
@@ -61,7 +61,7 @@ function Inliner:include(operand, from, where)
   local file = name and (files.on_disk(files.beside(from, name)) or files.on_disk(files.beside(self.spec, name)))
   if file then return self:add(file, where) end
   local complaint = name and ("cannot find '%s' to include"):format(name) or "an include must name its file outright"
-  if self.conditionals == 0 then mistake.fail("%s: %s", where, complaint) end
+  if self.conditionals == 0 then errors.fail("%s: %s", where, complaint) end
   -- Only the compiler knows whether this branch is taken.
   self:emit("#error " .. complaint:gsub("'", ""), where)
 end
@@ -105,9 +105,9 @@ end
 function Inliner:add(file, where)
   local identity = files.absolute(file.path) or file.path
   -- A file that includes itself, however indirectly, has a guard that would leave nothing of it.
-  if tables.index_of(self.open, identity) then return end
-  if #self.open == MAX_DEPTH then mistake.fail("%s: includes are nested more than %d deep", where, MAX_DEPTH) end
-  if #self.sources > MAX_INCLUDES then mistake.fail("%s: a source is limited to %d includes", where, MAX_INCLUDES) end
+  if collections.index_of(self.open, identity) then return end
+  if #self.open == MAX_DEPTH then errors.fail("%s: includes are nested more than %d deep", where, MAX_DEPTH) end
+  if #self.sources > MAX_INCLUDES then errors.fail("%s: a source is limited to %d includes", where, MAX_INCLUDES) end
   table.insert(self.open, identity)
   table.insert(self.sources, file)
   if self:add_lines(file, "HONE_ONCE_" .. files.hash(file.text)) then self:emit("#endif", where) end
@@ -120,8 +120,8 @@ end
 ---@param where string
 ---@param macros Parameter[]
 ---@return PlainSource
-function plain.read(name, spec, where, macros)
-  local file = files.find(name, spec, "templates") or mistake.fail("%s: cannot find the source '%s'", where, name)
+function plain_source.read(name, spec, where, macros)
+  local file = files.find(name, spec, "templates") or errors.fail("%s: cannot find the source '%s'", where, name)
   local self = { lines = {}, origins = {}, sources = {}, spec = spec, macros = {}, open = {}, conditionals = 0 }
   for _, macro in ipairs(macros) do self.macros[macro.name] = true end
   setmetatable(self, Inliner):add(file --[[@as Source]], where)
@@ -131,7 +131,7 @@ end
 ---A value as C writes it. A float keeps its point, and the fewest digits that give it back.
 ---@param value Value
 ---@return string
-function plain.literal(value)
+function plain_source.literal(value)
   if type(value) == "boolean" then return value and "1" or "0" end
   if math.type(value) ~= "float" then return tostring(value) end
   if math.abs(value --[[@as number]]) == math.huge then return value > 0 and "INFINITY" or "-INFINITY" end
@@ -143,10 +143,10 @@ end
 ---@param values Values parameters and modes
 ---@return Expansion
 ---@return string[] options
-function plain.expand(source, values)
+function plain_source.expand(source, values)
   local lines, origins, options = {}, {}, {}
-  for name, value in tables.sorted(values) do
-    local text = plain.literal(value)
+  for name, value in collections.sorted(values) do
+    local text = plain_source.literal(value)
     if text:match("^[%w_.+-]+$") then
       options[#options + 1] = ("-D%s=%s"):format(name, text)
     elseif table.concat(source.lines, "\n"):find("%f[%w_]" .. name .. "%f[^%w_]") then
@@ -154,7 +154,8 @@ function plain.expand(source, values)
       lines[#lines + 1], origins[#origins + 1] = ("#define %s %s"):format(name, text:gsub("\n", " ")), source.origins[1]
     end
   end
-  return { lines = tables.append(lines, source.lines), origins = tables.append(origins, source.origins) }, options
+  return { lines = collections.append(lines, source.lines), origins = collections.append(origins, source.origins) },
+    options
 end
 
-return plain
+return plain_source

@@ -1,10 +1,10 @@
 -- What a spec's outputs are judged by: a function, a residual, a file of expected output, or a plain kernel.
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local form = require "gen.spec.form"
-local mistake = require "gen.base.errors"
-local sandbox = require "gen.base.sandbox"
-local tables = require "gen.base.collections"
+local schemas = require "gen.base.schema"
 
-local judge = {}
+local references = {}
 
 local Kernel = {}
 local kernel_schema = { source = "string", launch = "function" }
@@ -12,21 +12,21 @@ local kernel_schema = { source = "string", launch = "function" }
 ---The word `kernel { source =, launch = }` of specs.
 ---@param fields table
 ---@return table
-function judge.kernel(fields)
-  local problem = sandbox.mismatch(fields, kernel_schema, "a reference kernel")
-  if problem then mistake.raise("%s", problem) end
+function references.kernel(fields)
+  local problem = schemas.mismatch(fields, kernel_schema, "a reference kernel")
+  if problem then errors.at_caller("%s", problem) end
   return setmetatable(fields, Kernel)
 end
 
 ---A reference kernel is a form without parameters, and no part of the space.
 ---@param spec Spec
 ---@return Form?
-function judge.reference_form(spec)
+function references.reference_form(spec)
   local given = spec.reference
   if getmetatable(given) ~= Kernel then return nil end
   ---@cast given table
   local function launch(_, s) return given.launch(s) end
-  mistake.place(launch, mistake.definition(given.launch))
+  errors.place(launch, errors.definition(given.launch))
   return form.new(spec.source, { source = given.source, launch = launch })
 end
 
@@ -41,7 +41,7 @@ end
 ---@param output Argument
 ---@param key "reference"|"residual"
 ---@return function|DataFile|nil
-function judge.of(spec, output, key)
+function references.of(spec, output, key)
   local given = spec[key]
   if getmetatable(given) == Kernel then return nil end
   if type(given) == "table" and not is_file(given) then given = given[output.name] end
@@ -51,30 +51,32 @@ end
 ---@param spec Spec
 ---@return Argument[]
 local function outputs(spec)
-  return tables.filter(spec.arguments, function(each) return each.access ~= "in" end)
+  return collections.filter(spec.arguments, function(each) return each.access ~= "in" end)
 end
 
 ---Whether a file fixes the problem, so that no other can be checked.
 ---@param spec Spec
 ---@return boolean
-function judge.has_files(spec)
-  return #tables.filter(spec.arguments, function(each)
-    return is_file(each.contents) or each.access ~= "in" and is_file(judge.of(spec, each, "reference"))
+function references.has_files(spec)
+  return #collections.filter(spec.arguments, function(each)
+    return is_file(each.contents) or each.access ~= "in" and is_file(references.of(spec, each, "reference"))
   end) > 0
 end
 
 ---@param spec Spec
-function judge.check_declared(spec)
+function references.check_declared(spec)
   if #outputs(spec) == 0 then
-    sandbox.fail(spec.source, "arguments", "no argument is an output: mark one with output() or inout()")
+    schemas.fail(spec.source, "arguments", "no argument is an output: mark one with output() or inout()")
   end
   if is_file(spec.reference) and #outputs(spec) > 1 then
-    sandbox.fail(spec.source, "reference", "with several outputs, 'reference' gives each its own file, by name")
+    schemas.fail(spec.source, "reference", "with several outputs, 'reference' gives each its own file, by name")
   end
-  local from_file = tables.filter(outputs(spec), function(each) return is_file(judge.of(spec, each, "reference")) end)
+  local from_file = collections.filter(outputs(spec), function(each)
+    return is_file(references.of(spec, each, "reference"))
+  end)
   for _, each in ipairs(from_file[1] and spec.arguments or {}) do
     if each.access ~= "out" and not (each.contents or each.constant) then
-      mistake.fail("%s: %s is random, so no file can say what %s should hold; fill it from a file, a function or "
+      errors.fail("%s: %s is random, so no file can say what %s should hold; fill it from a file, a function or "
         .. "a number", each.where, each.name, from_file[1].name)
     end
   end
@@ -82,13 +84,13 @@ end
 
 ---Refuses a spec whose results could not be verified.
 ---@param spec Spec
-function judge.demand(spec)
+function references.demand(spec)
   for _, output in ipairs(spec.reference_form and {} or outputs(spec)) do
-    if not (judge.of(spec, output, "reference") or judge.of(spec, output, "residual")) then
-      sandbox.fail(spec.source, "reference", "%s must say what %s should hold; to go without, give --no-verify",
+    if not (references.of(spec, output, "reference") or references.of(spec, output, "residual")) then
+      schemas.fail(spec.source, "reference", "%s must say what %s should hold; to go without, give --no-verify",
         spec.source.path:match("%.lua$") and "a 'reference' or a 'residual'" or "ReferenceArguments", output.name)
     end
   end
 end
 
-return judge
+return references

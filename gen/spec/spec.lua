@@ -1,16 +1,17 @@
 -- Specs: one Lua file for each kernel family. The file is run once for each precision, and may look at it.
 local argument = require "gen.plan.argument"
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local expression = require "gen.plan.expression"
 local files = require "gen.base.files"
 local form = require "gen.spec.form"
-local judge = require "gen.spec.reference"
-local mistake = require "gen.base.errors"
-local plain = require "gen.spec.plain_source"
+local plain_source = require "gen.spec.plain_source"
 local plan = require "gen.plan.plan"
 local precisions = require "gen.number.precision"
+local references = require "gen.spec.reference"
 local sandbox = require "gen.base.sandbox"
+local schemas = require "gen.base.schema"
 local t1 = require "gen.spec.t1"
-local tables = require "gen.base.collections"
 local template = require "gen.base.template"
 
 local spec = {}
@@ -65,7 +66,7 @@ local schema = {
 ---@return integer[]
 local function powers(first, last, default)
   if math.type(first) ~= "integer" or math.type(last) ~= "integer" or first < 1 then
-    mistake.raise("powers needs two positive whole numbers")
+    errors.at_caller("powers needs two positive whole numbers")
   end
   local values = { default = default }
   while first > 0 and first <= last do values[#values + 1], first = first, first * 2 end
@@ -95,17 +96,19 @@ local function run(source, precision)
   local read, homes, environment = { source }, {}, {}
   local function include(name)
     local file = files.find(name, source, "kernels")
-    if not file then mistake.raise("cannot find '%s' to include", name) end
+    if not file then errors.at_caller("cannot find '%s' to include", name) end
     read[#read + 1] = file
-    if #read > MAX_INCLUDES then mistake.raise("more than %d includes: does a file include itself?", MAX_INCLUDES) end
+    if #read > MAX_INCLUDES then
+      errors.at_caller("more than %d includes: does a file include itself?", MAX_INCLUDES)
+    end
     local result = sandbox.run(file, environment)
     if type(result) == "table" then homes[result] = file end
     return result
   end
-  local vocabulary = tables.merge(argument.vocabulary, expression.vocabulary, plan.vocabulary(precision))
-  environment = sandbox.environment(tables.merge(vocabulary, {
-    precision = spec.precision_facts(precision), include = include, powers = powers, kernel = judge.kernel,
-    from_file = function(name) return argument.from_file(name, source, mistake.caller() or source.path, read) end,
+  local vocabulary = collections.merge(argument.vocabulary, expression.vocabulary, plan.vocabulary(precision))
+  environment = sandbox.environment(collections.merge(vocabulary, {
+    precision = spec.precision_facts(precision), include = include, powers = powers, kernel = references.kernel,
+    from_file = function(name) return argument.from_file(name, source, errors.caller() or source.path, read) end,
     conj = precision.host and precision.host.conj or function(x) return x end,
   }))
   return sandbox.run(source, environment, "precision " .. precision.name), read, homes
@@ -117,12 +120,12 @@ spec.run = run
 ---@param self Spec
 ---@return string[]
 local function sizes_as_written(self)
-  local text, names, least_depth = self.source.text:gsub("%-%-[^\n]*", ""), tables.keys(self.sizes), math.huge
+  local text, names, least_depth = self.source.text:gsub("%-%-[^\n]*", ""), collections.keys(self.sizes), math.huge
   for start, written in text:gmatch("%f[%w_]()sizes%s*=%s*(%b{})") do
     local before, found = text:sub(1, start --[[@as integer]]), {}
     local depth = select(2, before:gsub("{", "")) - select(2, before:gsub("}", ""))
     for name in written:gmatch("([%a_][%w_]*)%s*=[^=]") do
-      if self.sizes[name] and not tables.index_of(found, name) then found[#found + 1] = name end
+      if self.sizes[name] and not collections.index_of(found, name) then found[#found + 1] = name end
     end
     if #found == #names and depth < least_depth then names, least_depth = found, depth end
   end
@@ -133,27 +136,27 @@ end
 ---@param fields table
 local function declare_problem(self, fields)
   self.modes, self.declared_modes = {}, fields.modes or {}
-  for name, values in tables.sorted(self.declared_modes) do
+  for name, values in collections.sorted(self.declared_modes) do
     table.insert(self.modes, form.choice(self.source, name, values))
   end
-  for name, size in tables.sorted(self.sizes) do
-    if not sandbox.is_identifier(name) or math.type(size) ~= "integer" or size < 1 then
-      sandbox.fail(self.source, "sizes",
+  for name, size in collections.sorted(self.sizes) do
+    if not schemas.is_identifier(name) or math.type(size) ~= "integer" or size < 1 then
+      schemas.fail(self.source, "sizes",
         "'sizes' gives each size a name and a positive whole default, as in { n = 1024 }")
     end
   end
-  local unlisted = tables.append(tables.keys(self.declared_modes), sizes_as_written(self))
-  unlisted = tables.filter(unlisted, function(name) return not tables.index_of(fields.arguments, name) end)
-  self.signature, self.listed = tables.append(unlisted, fields.arguments), fields.arguments
+  local unlisted = collections.append(collections.keys(self.declared_modes), sizes_as_written(self))
+  unlisted = collections.filter(unlisted, function(name) return not collections.index_of(fields.arguments, name) end)
+  self.signature, self.listed = collections.append(unlisted, fields.arguments), fields.arguments
   for _, item in ipairs(self.signature) do
     if not (argument.is(item) or self.sizes[item] or self.declared_modes[item]) then
-      sandbox.fail(self.source, "arguments", "'%s' is not a size, a mode, a scalar or a buffer", item)
+      schemas.fail(self.source, "arguments", "'%s' is not a size, a mode, a scalar or a buffer", item)
     end
   end
-  self.arguments = tables.filter(self.signature, argument.is)
-  self.size_names = tables.filter(self.signature, function(item) return self.sizes[item] end)
+  self.arguments = collections.filter(self.signature, argument.is)
+  self.size_names = collections.filter(self.signature, function(item) return self.sizes[item] end)
   if #self.size_names > MAX_SIZES or #self.arguments > MAX_ARGUMENTS then
-    sandbox.fail(self.source, "arguments", "the limits are %d sizes and %d other arguments", MAX_SIZES, MAX_ARGUMENTS)
+    schemas.fail(self.source, "arguments", "the limits are %d sizes and %d other arguments", MAX_SIZES, MAX_ARGUMENTS)
   end
 end
 
@@ -168,14 +171,14 @@ local function declare_forms(self, fields, homes)
     return
   end
   -- A form that does not exist in this precision is `false`.
-  self.forms = tables.map(fields.forms, function(given)
+  self.forms = collections.map(fields.forms, function(given)
     local home = homes[given] or self.source
     if given and not (type(given) == "table" and given.name) then
-      sandbox.fail(home, "forms", "each form is a table with a 'name'")
+      schemas.fail(home, "forms", "each form is a table with a 'name'")
     end
     return given and form.new(home, given)
   end)
-  if #self.forms == 0 then sandbox.fail(self.source, "forms", "'forms' is empty") end
+  if #self.forms == 0 then schemas.fail(self.source, "forms", "'forms' is empty") end
 end
 
 ---Every name is a global of the templates or a slot of the plans, so each must mean one thing.
@@ -183,29 +186,29 @@ end
 local function check_names(self)
   local meanings = { FORM = "reserved", device = "reserved", precision = "reserved" }
   local function claim(taken, where, name, meaning)
-    if taken[name] then mistake.fail("%s: '%s' is both %s and %s", where, name, taken[name], meaning) end
+    if taken[name] then errors.fail("%s: '%s' is both %s and %s", where, name, taken[name], meaning) end
     taken[name] = meaning
   end
   for _, item in ipairs(self.signature) do
-    local where = item.where or sandbox.locate(self.source, "arguments")
+    local where = item.where or schemas.locate(self.source, "arguments")
     claim(meanings, where, item.name or item, item.name and "an argument" or "a size or mode")
-    for _, name in tables.sorted(
+    for _, name in collections.sorted(
       item.name and item.kind ~= "scalar" and argument.companions(item.name, item.kind) or {}) do
       claim(meanings, where, name, "part of " .. item.name)
     end
   end
   local form_names = {}
   for _, each in ipairs(self.forms) do
-    claim(form_names, sandbox.locate(each.source, "name"), each.name or "", "a form")
+    claim(form_names, schemas.locate(each.source, "name"), each.name or "", "a form")
     for _, parameter in ipairs(each.parameters) do
       if meanings[parameter.name] then
-        claim(meanings, sandbox.locate(each.source, parameter.name), parameter.name, "a parameter")
+        claim(meanings, schemas.locate(each.source, parameter.name), parameter.name, "a parameter")
       end
     end
   end
 end
 
-local generator_hash = files.hash(table.concat(tables.map(files.shipped_names("^gen/.*"), function(path)
+local generator_hash = files.hash(table.concat(collections.map(files.shipped_names("^gen/.*"), function(path)
   return files.shipped(path).text
 end)))
 
@@ -213,19 +216,19 @@ end)))
 ---@param read Source[]
 local function gather_sources(self, read)
   self.templates = {}
-  for _, each in ipairs(tables.append({ self.reference_form }, self.forms)) do
+  for _, each in ipairs(collections.append({ self.reference_form }, self.forms)) do
     if each.plain then
-      local macros = tables.append(tables.merge(each.parameters), self.modes)
-      each.opencl = plain.read(each.plain, self.source, sandbox.locate(each.source, "source"), macros)
-      tables.append(read, each.opencl.sources)
+      local macros = collections.append(collections.merge(each.parameters), self.modes)
+      each.opencl = plain_source.read(each.plain, self.source, schemas.locate(each.source, "source"), macros)
+      collections.append(read, each.opencl.sources)
     else
-      template.gather(each.template, self.source, sandbox.locate(each.source, "template"), self.templates)
+      template.gather(each.template, self.source, schemas.locate(each.source, "template"), self.templates)
     end
   end
-  self.sources = tables.append(read, self.precision.sources)
-  for _, source in tables.sorted(self.templates) do table.insert(self.sources, source) end
-  local hashes = tables.map(self.sources, function(source) return files.hash(source.text) end)
-  for _, callee in tables.sorted(self.callees) do hashes[#hashes + 1] = callee.hash end
+  self.sources = collections.append(read, self.precision.sources)
+  for _, source in collections.sorted(self.templates) do table.insert(self.sources, source) end
+  local hashes = collections.map(self.sources, function(source) return files.hash(source.text) end)
+  for _, callee in collections.sorted(self.callees) do hashes[#hashes + 1] = callee.hash end
   self.hash = files.hash(generator_hash .. table.concat(hashes))
 end
 
@@ -237,8 +240,8 @@ local function uses_precision(self, read)
   local function mentioned(source)
     return source.path:match("%.lua$") and source.text:gsub("%-%-[^\n]*", ""):find("%f[%w_]precision%s*[.[]")
   end
-  return next(self.callees) ~= nil or #tables.filter(read, mentioned) > 0
-    or #tables.filter(self.forms, function(each) return each.template end) > 0
+  return next(self.callees) ~= nil or #collections.filter(read, mentioned) > 0
+    or #collections.filter(self.forms, function(each) return each.template end) > 0
 end
 
 ---@type table<string, Spec|string|false>
@@ -252,11 +255,11 @@ local load
 ---@return string? lacking why a callee does not exist in this precision
 local function load_callees(self, calls)
   self.callees = {}
-  for key, value in tables.sorted(calls) do
+  for key, value in collections.sorted(calls) do
     local name = type(key) == "string" and key or value
     local precision = type(key) == "string" and precisions.load(value) or self.precision
     local source = files.find(files.is_path(name) and name or name .. ".lua", self.source, "kernels")
-    if not source then sandbox.fail(self.source, "calls", "cannot find the spec '%s'", name) end
+    if not source then schemas.fail(self.source, "calls", "cannot find the spec '%s'", name) end
     local callee, lacking = load(source, precision)
     if not callee then return lacking end
     self.callees[callee.name] = callee
@@ -276,24 +279,24 @@ end
 ---@return Spec|string the spec, or why it does not exist in this precision
 local function build(source, precision)
   local name = spec.name_of(source.path)
-  if not sandbox.is_identifier(name) then mistake.fail("%s: a spec's name is letters, digits and '_'", source.path) end
+  if not schemas.is_identifier(name) then errors.fail("%s: a spec's name is letters, digits and '_'", source.path) end
   local fields, read, homes = (t1.is(source.path) and t1.fields or run)(source, precision)
   local has_forms = type(fields) == "table" and fields.forms
-  sandbox.check_fields(source, fields, has_forms and schema or tables.merge(schema, form.schema), "a spec")
+  schemas.check_fields(source, fields, has_forms and schema or collections.merge(schema, form.schema), "a spec")
   for _, ability in ipairs(fields.requires or {}) do
     if precision.can[ability] == nil then
-      sandbox.fail(source, "requires", "a spec can require 'divide' or 'conjugate'")
+      schemas.fail(source, "requires", "a spec can require 'divide' or 'conjugate'")
     end
     if not precision.can[ability] then return ("%s must %s, which %s cannot"):format(name, ability, precision.name) end
   end
-  local self = tables.merge({ description = "", index = "int", routines = { [name] = {} } }, fields)
+  local self = collections.merge({ description = "", index = "int", routines = { [name] = {} } }, fields)
   self.name, self.precision, self.source = name, precision, source
   setmetatable(self, Spec)
   declare_problem(self, fields)
   declare_forms(self, fields, homes)
   check_names(self)
-  self.reference_form = judge.reference_form(self)
-  judge.check_declared(self)
+  self.reference_form = references.reference_form(self)
+  references.check_declared(self)
   local lacking = load_callees(self, fields.calls or {})
   if lacking then return lacking end
   self.uses_precision = uses_precision(self, read)
@@ -306,7 +309,7 @@ end
 
 function load(source, precision)
   local key = source.path .. "\0" .. precision.source.path
-  if loaded[key] == false then sandbox.fail(source, "calls", "specs call each other in a circle") end
+  if loaded[key] == false then schemas.fail(source, "calls", "specs call each other in a circle") end
   if not loaded[key] then
     loaded[key] = false
     local built, result = pcall(build, source, precision)
@@ -327,7 +330,7 @@ end
 ---@param name string
 ---@return boolean
 function spec.exists(name)
-  return files.is_path(name) or tables.index_of(spec.names(), name:lower()) ~= nil
+  return files.is_path(name) or collections.index_of(spec.names(), name:lower()) ~= nil
 end
 
 ---A shipped spec by name, or the user's by path.
@@ -336,16 +339,30 @@ end
 ---@return Spec?
 ---@return string? lacking why it does not exist in this precision
 function spec.load(name, precision)
-  local source = files.is_path(name) and mistake.check(files.on_disk(name))
+  local source = files.is_path(name) and errors.check(files.on_disk(name))
     or files.shipped("kernels/" .. name:lower() .. ".lua")
-  if not source then mistake.usage("unknown kernel '%s'; there are %s", name, table.concat(spec.names(), ", ")) end
+  if not source then errors.usage("unknown kernel '%s'; there are %s", name, table.concat(spec.names(), ", ")) end
   return load(source, precision)
+end
+
+---The specs and all that they call, each after its callees.
+---@param specs Spec[]
+---@return Spec[]
+function spec.with_callees(specs)
+  local ordered = {}
+  local function visit(each)
+    if collections.index_of(ordered, each) then return end
+    for _, callee in collections.sorted(each.callees) do visit(callee) end
+    ordered[#ordered + 1] = each
+  end
+  for _, each in ipairs(specs) do visit(each) end
+  return ordered
 end
 
 ---Every combination of the modes.
 ---@return Values[]
 function Spec:all_modes()
-  return tables.combinations(self.modes)
+  return collections.combinations(self.modes)
 end
 
 ---`given`, with the default of each mode that it lacks.
@@ -360,7 +377,7 @@ function Spec:complete_modes(given)
     modes[mode.name] = form.value_of(mode, value)
     if modes[mode.name] == nil then return nil, form.not_a_value(mode, value) end
   end
-  for name in tables.sorted(given) do
+  for name in collections.sorted(given) do
     if modes[name] == nil then return nil, ("%s has no mode '%s'"):format(self.name, name) end
   end
   return modes
@@ -371,8 +388,8 @@ end
 ---@return table<string, integer>?
 ---@return string? reason
 function Spec:complete_sizes(given)
-  local sizes = tables.merge(self.sizes)
-  for name, value in tables.sorted(given) do
+  local sizes = collections.merge(self.sizes)
+  for name, value in collections.sorted(given) do
     if not sizes[name] then
       local names = self.size_names[1] and table.concat(self.size_names, ", ") or "none"
       return nil, ("%s has no size '%s'; it has %s"):format(self.name, name, names)
@@ -392,10 +409,11 @@ end
 ---@return string? reason
 function Spec:form_of(values)
   if values.FORM == nil then return self.forms[1] end
-  local names = tables.map(self.forms, function(each) return each.name end)
+  local names = collections.map(self.forms, function(each) return each.name end)
   if #names == 0 then return nil, "there is no parameter FORM" end
   local choice = { name = "FORM", values = names }
-  return self.forms[tables.index_of(names, form.value_of(choice, values.FORM))], form.not_a_value(choice, values.FORM)
+  return self.forms[collections.index_of(names, form.value_of(choice, values.FORM))],
+    form.not_a_value(choice, values.FORM)
 end
 
 ---A valid configuration from stored or typed values; parameters that are absent take their defaults.
@@ -410,7 +428,7 @@ function Spec:configuration(given, modes)
   local broken = values and chosen:broken_constraint(values, modes)
   if broken then
     return nil, ("%s breaks the constraint at %s"):format(form.describe(values --[[@as Values]]),
-      mistake.definition(broken))
+      errors.definition(broken))
   end
   return values, reason
 end

@@ -1,13 +1,13 @@
 -- T1 files, the auto-tuning community's JSON for a tuning problem. Any gives a space; one for OpenCL gives a spec.
 local arguments = require "gen.spec.t1.arguments"
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local form = require "gen.spec.form"
-local mistake = require "gen.base.errors"
 local plan = require "gen.plan.plan"
 local python = require "gen.spec.t1.python"
-local sandbox = require "gen.base.sandbox"
+local schemas = require "gen.base.schema"
 local sections = require "gen.spec.t1.section"
-local tables = require "gen.base.collections"
 
 local t1 = {}
 
@@ -60,7 +60,7 @@ end
 local function problem_size(file)
   local kernel = file.fields.KernelSpecification and file:child("KernelSpecification")
   local given = kernel and kernel:get("ProblemSize", "number|table?")
-  return given and mistake.protect(kernel:where("ProblemSize"), nil, tables.map,
+  return given and errors.with_location(kernel:where("ProblemSize"), nil, collections.map,
     type(given) == "table" and given or { given }, arguments.count)
 end
 
@@ -68,7 +68,7 @@ end
 ---@param p table the parameters
 ---@return table<string, any>
 local function names_for(constants, p)
-  return setmetatable(tables.merge(constants), { __index = p })
+  return setmetatable(collections.merge(constants), { __index = p })
 end
 
 ---@param file Section
@@ -79,14 +79,14 @@ local function read_space(file, constants)
   local space, parameters = file:child("ConfigurationSpace"), {}
   for _, entry in ipairs(space:children("TuningParameters", MAX_PARAMETERS)) do
     local name = entry:get("Name", "string")
-    if not sandbox.is_identifier(name) or name == "FORM" then entry:fail("Name", "'%s' cannot be a name", name) end
+    if not schemas.is_identifier(name) or name == "FORM" then entry:fail("Name", "'%s' cannot be a name", name) end
     if parameters[name] then entry:fail("Name", "two parameters are called %s", name) end
     parameters[name] = read_values(entry)
   end
   if not next(parameters) then space:fail("TuningParameters", "there are no TuningParameters") end
-  return parameters, tables.map(space:children("Conditions", MAX_CONDITIONS), function(entry)
-    local holds = entry:formula("Expression", tables.merge(parameters, constants), python.truth)
-    return mistake.place(function(p) return holds(names_for(constants, p)) end, mistake.definition(holds))
+  return parameters, collections.map(space:children("Conditions", MAX_CONDITIONS), function(entry)
+    local holds = entry:formula("Expression", collections.merge(parameters, constants), python.truth)
+    return errors.place(function(p) return holds(names_for(constants, p)) end, errors.definition(holds))
   end)
 end
 
@@ -94,7 +94,7 @@ end
 ---@param path string
 ---@return Form
 function t1.space(path)
-  local file = sections.of_file(mistake.check(files.on_disk(path)))
+  local file = sections.of_file(errors.check(files.on_disk(path)))
   return form.of_parameters(file.source, read_space(file, { ProblemSize = problem_size(file) }))
 end
 
@@ -102,9 +102,9 @@ end
 ---@param path string
 ---@return string[]
 function t1.ignored(path)
-  local file = sections.of_file(mistake.check(files.on_disk(path)))
+  local file = sections.of_file(errors.check(files.on_disk(path)))
   local kernel = file.fields.KernelSpecification and file:child("KernelSpecification") or file
-  return tables.map({
+  return collections.map({
     { file, "Search", "--strategy" }, { file, "Budget", "--evals or --time" }, { kernel, "Device", "--device" },
     { kernel, "SimulationInput", "--replay" },
   }, function(each)
@@ -117,7 +117,7 @@ end
 ---@param key string
 ---@return string[]
 local function strings(kernel, key)
-  return tables.map(kernel:get(key, "table?") or {}, function(item)
+  return collections.map(kernel:get(key, "table?") or {}, function(item)
     if type(item) ~= "string" and not math.type(item) then kernel:fail(key, "'%s' must be a list of strings", key) end
     return tostring(item)
   end)
@@ -161,7 +161,7 @@ local function kernel_file(kernel)
   if (kernel:get("SharedMemory", "number?") or 0) ~= 0 then
     kernel:fail("SharedMemory", "SharedMemory is not supported; give an argument whose MemoryType is Local")
   end
-  local found = tables.filter({ name, "../" .. name }, function(each)
+  local found = collections.filter({ name, "../" .. name }, function(each)
     return files.on_disk(files.beside(kernel.source, each))
   end)
   return found[1] or kernel:fail("KernelFile", "cannot find the KernelFile '%s'", name) --[[@as string]]
@@ -177,22 +177,22 @@ function t1.fields(source, precision)
   local file, read = sections.of_file(source), { source }
   local constants = { ProblemSize = problem_size(file) }
   local parameters, constraints = read_space(file, constants)
-  local kernel, lists = file:child("KernelSpecification"), tables.merge(parameters, constants)
+  local kernel, lists = file:child("KernelSpecification"), collections.merge(parameters, constants)
   local opencl, name = kernel_file(kernel), kernel:get("KernelName", "string")
   local options = table.concat(strings(kernel, "CompilerOptions"), " ")
-  local axes = tables.map(AXES, function(_, place) return read_axis(kernel, place, lists) end)
+  local axes = collections.map(AXES, function(_, place) return read_axis(kernel, place, lists) end)
   local fields, passed = arguments.read(kernel, lists, read)
   local function launch(p)
     local names, step = names_for(constants, p), { kernel = name, group = {}, groups = {} }
     for place, shape in ipairs(axes) do step.group[place], step.groups[place] = shape(names) end
-    step.arguments = tables.map(passed, function(each)
+    step.arguments = collections.map(passed, function(each)
       return type(each) == "function" and plan.vocabulary(precision).local_memory(each(names)) or each.name
     end)
     return step
   end
-  return tables.merge(fields, {
+  return collections.merge(fields, {
     sizes = {}, parameters = parameters, constraints = constraints, source = opencl,
-    launch = mistake.place(launch, kernel:where("LocalSize")),
+    launch = errors.place(launch, kernel:where("LocalSize")),
     options = options ~= "" and function() return options end or nil,
   }), read, {}
 end

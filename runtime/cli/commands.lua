@@ -1,7 +1,7 @@
 -- The commands: one for each file in runtime/cli/commands.
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
-local mistake = require "gen.base.errors"
-local tables = require "gen.base.collections"
 
 local commands = { names = files.shipped_names("^runtime/cli/commands/(.+)%.lua$") }
 
@@ -14,8 +14,8 @@ local commands = { names = files.shipped_names("^runtime/cli/commands/(.+)%.lua$
 ---@param name string
 ---@return Command
 function commands.load(name)
-  if not tables.index_of(commands.names, name) then
-    mistake.usage("unknown command '%s'; there are %s", name, table.concat(commands.names, ", "))
+  if not collections.index_of(commands.names, name) then
+    errors.usage("unknown command '%s'; there are %s", name, table.concat(commands.names, ", "))
   end
   return (require("runtime.cli.commands." .. name))
 end

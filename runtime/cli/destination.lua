@@ -1,7 +1,7 @@
 -- Files that commands write. Each appears whole, or not at all.
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local library = require "native.library"
-local mistake = require "gen.base.errors"
 local native = require "native.files"
 
 local destination = {}
@@ -13,17 +13,17 @@ local destination = {}
 function destination.replace(path, make)
   local real = files.absolute(path)
   if real and real == files.absolute(library.home() .. "/store.sqlite") then
-    mistake.usage("%s is the store itself", path)
+    errors.usage("%s is the store itself", path)
   end
-  if files.absolute(path .. "/.") then mistake.usage("%s is a folder; name a file", path) end
+  if files.absolute(path .. "/.") then errors.usage("%s is a folder; name a file", path) end
   -- Renaming would replace a device such as /dev/null, which is not what is meant.
-  if path:find("^/dev/") and not path:find("^/dev/shm/") then mistake.usage("%s is a device; name a file", path) end
+  if path:find("^/dev/") and not path:find("^/dev/shm/") then errors.usage("%s is a device; name a file", path) end
   local temporary = ("%s.%d.tmp"):format(real or path, native.process_id())
   local _ <close> = setmetatable({}, { __close = function() os.remove(temporary) end })
   files.make_folder(path:match("^(.+)/") or ".")
   local result = make(temporary)
   local renamed, message = os.rename(temporary, real or path)
-  return renamed and result or mistake.fail("%s: %s", path, message)
+  return renamed and result or errors.fail("%s: %s", path, message)
 end
 
 ---@param path string? by default, standard output
@@ -31,8 +31,8 @@ end
 function destination.write(path, write)
   if not path then return write(io.stdout) end
   destination.replace(path, function(temporary)
-    local file <close> = mistake.check(io.open(temporary, "wb"))
-    local function checked(done, message) return done or mistake.fail("%s: %s", path, message) end
+    local file <close> = errors.check(io.open(temporary, "wb"))
+    local function checked(done, message) return done or errors.fail("%s: %s", path, message) end
     write({ write = function(_, ...) return checked(file:write(...)) end })
     return checked(file:flush())
   end)

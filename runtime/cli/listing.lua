@@ -1,12 +1,12 @@
 -- Lists of the store's experiments, points or rows with chosen columns, as a table, CSV or JSON.
+local collections = require "gen.base.collections"
 local csv = require "runtime.tune.formats.csv"
+local errors = require "gen.base.errors"
 local forms = require "gen.spec.form"
 local json = require "native.json"
-local mistake = require "gen.base.errors"
 local output = require "runtime.cli.output"
 local queries = require "runtime.cli.query"
 local stores = require "runtime.tune.store.store"
-local tables = require "gen.base.collections"
 
 local listing = {}
 
@@ -33,7 +33,7 @@ local STATISTICS = {
 ---@param source string
 ---@return string[]
 function listing.columns_of(query, source)
-  return tables.map(query.store:run("SELECT name FROM pragma_table_info(:source)", { source = source }),
+  return collections.map(query.store:run("SELECT name FROM pragma_table_info(:source)", { source = source }),
     function(column) return column.name end)
 end
 
@@ -42,15 +42,17 @@ end
 ---@return string expression
 local function expression_of(list, name)
   local own, query = listing.columns_of(list.query, list.source), list.query
-  if tables.index_of(own, name) then return STATISTICS[name] or name end
+  if collections.index_of(own, name) then return STATISTICS[name] or name end
   local where = queries.all(list.conditions)
   local function exists(condition)
     return query:run(("SELECT 1 FROM %s WHERE %s AND %s LIMIT 1"):format(list.source, where, condition))[1]
   end
-  local members = tables.map(MAPS, function(map) return tables.index_of(own, map) and query:member(map, name) end)
+  local members = collections.map(MAPS, function(map)
+    return collections.index_of(own, map) and query:member(map, name)
+  end)
   local expression = ("coalesce(%s)"):format(table.concat(members, ", "))
   if name:find('"') or exists("1") and not exists(expression .. " NOTNULL") then
-    mistake.usage("there is no column %s; there are %s, and each size, mode, parameter, figure and platform feature",
+    errors.usage("there is no column %s; there are %s, and each size, mode, parameter, figure and platform feature",
       name, table.concat(own, ", "))
   end
   return expression
@@ -60,8 +62,8 @@ end
 ---@param list Listing
 ---@param visit fun(line: table)
 local function each_line(list, visit)
-  local expressions = tables.map(list.columns, function(name) return expression_of(list, name) end)
-  local order = tables.map(list.sort, function(key)
+  local expressions = collections.map(list.columns, function(name) return expression_of(list, name) end)
+  local order = collections.map(list.sort, function(key)
     -- The plus keeps SQLite from walking an index, which would not give this order and would scatter its reads.
     return ("+%s %s NULLS LAST"):format(expression_of(list, (key:gsub("^%-", ""))), key:find("^%-") and "DESC" or "")
   end)
@@ -97,8 +99,8 @@ listing.writers = {}
 
 function listing.writers.table(list)
   local rows, limit = { list.columns }, list.limit
-  each_line(tables.merge(list, { limit = limit and limit + 1 }), function(line)
-    rows[#rows + 1] = tables.map(list.columns, function(name) return legible(line[name]) end)
+  each_line(collections.merge(list, { limit = limit and limit + 1 }), function(line)
+    rows[#rows + 1] = collections.map(list.columns, function(name) return legible(line[name]) end)
   end)
   local more = limit and table.remove(rows, math.min(limit + 2, #rows + 1))
   io.stdout:write(output.columns(rows)):flush()
@@ -108,14 +110,16 @@ end
 ---A line for each column.
 function listing.writers.record(list)
   each_line(list, function(line)
-    io.stdout:write(output.columns(tables.map(list.columns, function(name) return { name, legible(line[name]) } end)))
+    io.stdout:write(output.columns(collections.map(list.columns, function(name)
+      return { name, legible(line[name]) }
+    end)))
   end)
 end
 
 function listing.writers.csv(list)
   local header = csv.line(list.columns)
   each_line(list, function(line)
-    io.stdout:write(header, csv.line(tables.map(list.columns, function(name) return flat(line[name]) end)))
+    io.stdout:write(header, csv.line(collections.map(list.columns, function(name) return flat(line[name]) end)))
     header = ""
   end)
   io.stdout:write(header)

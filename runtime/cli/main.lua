@@ -1,21 +1,21 @@
 -- Finds the command in runtime/cli/commands, parses its options and runs it.
 local bundle = require "runtime.tune.store.bundle"
+local collections = require "gen.base.collections"
 local commands = require "runtime.cli.commands"
+local errors = require "gen.base.errors"
 local json = require "native.json"
-local mistake = require "gen.base.errors"
 local options = require "runtime.cli.options"
 local output = require "runtime.cli.output"
 local stores = require "runtime.tune.store.store"
-local tables = require "gen.base.collections"
 
 ---@class Report
 ---@field text string
 ---@field data table what --json prints instead
----@field failure string|Mistake|nil said after the results, for exit status 1
+---@field failure string|UserError|nil said after the results, for exit status 1
 
 ---@return string
 local function overview()
-  local rows = tables.map(commands.names, function(name) return { "  " .. name, commands.load(name).summary } end)
+  local rows = collections.map(commands.names, function(name) return { "  " .. name, commands.load(name).summary } end)
   return "Usage: hone COMMAND [OPTIONS]\n\n" .. output.columns(rows)
     .. "\n`hone COMMAND --help` lists a command's options.\n"
 end
@@ -37,13 +37,13 @@ local function run(name, words)
   local report = command.run(given)
   if not report then return end
   io.stdout:write(given.json and json.encode(report.data) .. "\n" or report.text):flush()
-  if report.failure then mistake.fail("%s", report.failure) end
+  if report.failure then errors.fail("%s", report.failure) end
 end
 
 ---@param arguments string[]
 ---@return integer status
 return function(arguments)
-  return mistake.main("hone", function()
+  return errors.main("hone", function()
     local first = arguments[1]
     if first == "--version" then
       io.stdout:write("hone ", HONE_VERSION, "\n")

@@ -1,9 +1,9 @@
 -- Options: each is declared once, with its help and how its value is read.
-local mistake = require "gen.base.errors"
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local output = require "runtime.cli.output"
-local parse_words = require "native.options"
+local parse_words = require "native.getopt"
 local system = require "native.system"
-local tables = require "gen.base.collections"
 
 local options = {}
 
@@ -70,7 +70,9 @@ end
 ---@param names string[]
 ---@return fun(text: string): string?, string
 local function one_of(names)
-  return function(text) return names[tables.index_of(names, text:lower())], "one of " .. table.concat(names, ", ") end
+  return function(text)
+    return names[collections.index_of(names, text:lower())], "one of " .. table.concat(names, ", ")
+  end
 end
 
 ---@param text string
@@ -79,7 +81,7 @@ end
 ---@return string
 local function launchers(text, earlier)
   local words = system.words(text)
-  return words and #words > 0 and tables.append(earlier or {}, { words }) or nil, "a command and its arguments"
+  return words and #words > 0 and collections.append(earlier or {}, { words }) or nil, "a command and its arguments"
 end
 
 ---@param text string
@@ -141,14 +143,14 @@ options.universal = {
 ---@param command Command
 ---@return Option[]
 local function all_of(command)
-  return tables.append(tables.merge(command.options), options.universal)
+  return collections.append(collections.merge(command.options), options.universal)
 end
 
 ---@param name string
 ---@param command Command
 ---@return string
 function options.help(name, command)
-  local rows = tables.map(all_of(command), function(option)
+  local rows = collections.map(all_of(command), function(option)
     return {
       ("  %s--%s %s"):format(option.letter and "-" .. option.letter .. ", " or "    ", option.name, option.value or ""),
       option.help,
@@ -164,9 +166,9 @@ end
 local function check_operands(name, command, operands)
   local operand = command.operand or ""
   local most = operand:find("...", 1, true) and math.huge or operand == "" and 0 or 1
-  if #operands > most then mistake.usage("unexpected '%s'; see `hone %s --help`", operands[most + 1], name) end
+  if #operands > most then errors.usage("unexpected '%s'; see `hone %s --help`", operands[most + 1], name) end
   if #operands == 0 and operand:match("^%u") then
-    mistake.usage("%s needs a %s; see `hone %s --help`", name, operand:match("%u+"), name)
+    errors.usage("%s needs a %s; see `hone %s --help`", name, operand:match("%u+"), name)
   end
 end
 
@@ -179,13 +181,13 @@ function options.parse(name, command, words)
   local declared, by_name, given = all_of(command), {}, {}
   for _, option in ipairs(declared) do by_name[option.name] = option end
   local parsed = parse_words({ "hone " .. name, table.unpack(words) }, declared)
-  if not parsed then mistake.usage("see `hone %s --help`", name) end
+  if not parsed then errors.usage("see `hone %s --help`", name) end
   for _, word in ipairs(parsed) do
     local option = by_name[word.name]
     local key, value, expected = option and option.name:gsub("-", "_") or #given + 1, word.value, nil
     local read = option and (option.read or option.choices and one_of(option.choices)) ---@type function?
     if read then value, expected = read(word.value, given[key]) end
-    if value == nil then mistake.usage("--%s takes %s, not '%s'", option.name, expected, word.value) end
+    if value == nil then errors.usage("--%s takes %s, not '%s'", option.name, expected, word.value) end
     given[key] = value
   end
   if not given.help then check_operands(name, command, given) end

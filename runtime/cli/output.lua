@@ -1,5 +1,5 @@
 -- Text for people: tables, times and speeds.
-local tables = require "gen.base.collections"
+local collections = require "gen.base.collections"
 
 local output = {}
 
@@ -11,8 +11,8 @@ function output.columns(rows)
   for _, row in ipairs(rows) do
     for index, cell in ipairs(row) do widths[index] = math.max(widths[index] or 0, width(cell)) end
   end
-  return table.concat(tables.map(rows, function(row)
-    local cells = tables.map(row, function(cell, index) return cell .. (" "):rep(widths[index] - width(cell)) end)
+  return table.concat(collections.map(rows, function(row)
+    local cells = collections.map(row, function(cell, index) return cell .. (" "):rep(widths[index] - width(cell)) end)
     return table.concat(cells, "  "):gsub("%s+$", "") .. "\n"
   end))
 end
@@ -55,7 +55,7 @@ end
 ---@param map table
 ---@return table
 function output.object(map)
-  return setmetatable(tables.merge(map), {})
+  return setmetatable(collections.merge(map), {})
 end
 
 ---The fields that say what a report is about.

@@ -1,10 +1,10 @@
 -- The options that choose experiments and points, as SQL. What the user types is only ever a bound value.
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
-local mistake = require "gen.base.errors"
 local options = require "runtime.cli.options"
 local precisions = require "gen.number.precision"
 local specs = require "gen.spec.spec"
-local tables = require "gen.base.collections"
 
 local query = {}
 
@@ -13,8 +13,8 @@ query.options = {
   { name = "kernel", value = "NAME", help = "only this kernel" },
   { name = "precision", letter = "p", value = "P", help = "only this precision" },
   { name = "device", letter = "d", value = "D", help = "only devices with this in their name or vendor" },
-  tables.merge(options.common.size, { help = "only these sizes" }),
-  tables.merge(options.common.mode, { help = "only these modes" }),
+  collections.merge(options.common.size, { help = "only these sizes" }),
+  collections.merge(options.common.mode, { help = "only these modes" }),
   { name = "tag", value = "A,B", help = "only experiments with all these tags", read = options.words },
   {
     name = "since", value = "DATE", help = "only experiments from this day on",
@@ -24,7 +24,7 @@ query.options = {
 
 ---@type Option[]
 query.point_options = {
-  tables.merge(options.common.set, { help = "only results with these parameters" }),
+  collections.merge(options.common.set, { help = "only results with these parameters" }),
   { name = "status", value = "S,...", help = "only points with such a status", read = options.words },
 }
 
@@ -40,7 +40,7 @@ Query.__index = Query
 ---@param value Value
 ---@return string placeholder
 function Query:bind(value)
-  local name = "value" .. #tables.keys(self.fields)
+  local name = "value" .. #collections.keys(self.fields)
   self.fields[name] = value
   return ":" .. name
 end
@@ -53,12 +53,12 @@ function Query:member(column, name)
     self:bind('$."' .. name .. '"'))
 end
 
----Conditions that the JSON in a column has these members.
+---TrialOptions that the JSON in a column has these members.
 ---@param column string
 ---@param wanted table<string, string>?
 ---@return string[]
 function Query:members(column, wanted)
-  return tables.map(tables.keys(wanted or {}), function(name)
+  return collections.map(collections.keys(wanted or {}), function(name)
     local text = (wanted or {})[name]
     local number = tonumber(text) or ({ ["true"] = 1, ["false"] = 0 })[text:lower()]
     return ("%s COLLATE NOCASE IN (%s, %s)"):format(self:member(column, name), self:bind(text),
@@ -70,7 +70,7 @@ end
 ---@param values string[]?
 ---@return string? condition if there are values
 function Query:any_of(column, values)
-  local places = tables.map(values or {}, function(value) return self:bind(value:lower()) end)
+  local places = collections.map(values or {}, function(value) return self:bind(value:lower()) end)
   return places[1] and ("%s IN (%s)"):format(column, table.concat(places, ", "))
 end
 
@@ -78,7 +78,7 @@ end
 ---@param given table
 ---@return string[]
 function Query:point_conditions(given)
-  return tables.append(self:members("parameters", given.set), { self:any_of("status", given.status) })
+  return collections.append(self:members("parameters", given.set), { self:any_of("status", given.status) })
 end
 
 ---@param conditions string[]
@@ -106,7 +106,8 @@ function query.new(store, given, experiments)
   add("started >= %s", given.since)
   add("instr(%s, id)", experiments and experiments[1] and table.concat(experiments, " "))
   for _, tag in ipairs(given.tag or {}) do add("%s IN (SELECT value FROM json_each(tags))", tag) end
-  tables.append(tables.append(self.conditions, self:members("sizes", given.size)), self:members("modes", given.mode))
+  collections.append(collections.append(self.conditions, self:members("sizes", given.size)),
+    self:members("modes", given.mode))
   return self
 end
 
@@ -115,8 +116,8 @@ end
 ---@param given table
 ---@return Query
 function query.of_operands(store, given)
-  return query.new(store, given, tables.map(given, function(start)
-    return store:find("experiments", start) or mistake.fail("there is no experiment %s; see `hone show`", start)
+  return query.new(store, given, collections.map(given, function(start)
+    return store:find("experiments", start) or errors.fail("there is no experiment %s; see `hone show`", start)
   end))
 end
 

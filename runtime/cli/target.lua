@@ -1,11 +1,11 @@
 -- What a command is about: the spec, problem and device that its words name.
+local collections = require "gen.base.collections"
 local devices = require "runtime.tune.workers.devices"
-local mistake = require "gen.base.errors"
+local errors = require "gen.base.errors"
 local parts = require "gen.spec.part"
 local pools = require "runtime.tune.workers.pool"
 local precisions = require "gen.number.precision"
 local problems = require "runtime.tune.kernel.problem"
-local tables = require "gen.base.collections"
 
 local target = {}
 
@@ -14,7 +14,7 @@ local target = {}
 ---@param reason string?
 ---@return T
 function target.usable(result, reason)
-  if not result then mistake.usage("%s", reason) end
+  if not result then errors.usage("%s", reason) end
   return result
 end
 
@@ -25,9 +25,9 @@ end
 ---@return { size: Values, mode: Values, set: Values }
 function target.settings(part, problem, given)
   return {
-    size = tables.merge(problem.sizes, given.size),
-    mode = tables.merge(problem.modes, given.mode),
-    set = tables.merge(part.pinned, given.set),
+    size = collections.merge(problem.sizes, given.size),
+    mode = collections.merge(problem.modes, given.mode),
+    set = collections.merge(part.pinned, given.set),
   }
 end
 
@@ -39,7 +39,7 @@ function target.precisions(given)
   if names ~= "all" then
     local chosen = {}
     for name in names:gmatch("[^,]+") do chosen[#chosen + 1] = precisions.load(name:match("^%s*(.-)%s*$")) end
-    if #chosen == 0 then mistake.usage("--precision names none") end
+    if #chosen == 0 then errors.usage("--precision names none") end
     return chosen
   end
   -- A precision borrows from the one that it is like, so that one goes first.
@@ -52,7 +52,7 @@ end
 ---@param given table
 ---@return Spec
 function target.spec(given)
-  local part = mistake.check(parts.find(given[1], precisions.load(given.precision or "single")))
+  local part = errors.check(parts.find(given[1], precisions.load(given.precision or "single")))
   if part.name ~= part.spec.name then
     for key, values in pairs(target.settings(part, part.problems[1], given)) do given[key] = values end
   end
@@ -67,7 +67,7 @@ function target.problem(spec, given)
     spec:complete_modes(given.mode or {}))
   local problem = problems.new(spec, sizes, modes)
   if not problem:is_legal() then
-    mistake.usage("%s: %s is not a legal problem", mistake.definition(spec.legal), problem:text())
+    errors.usage("%s: %s is not a legal problem", errors.definition(spec.legal), problem:text())
   end
   return problem
 end
@@ -79,7 +79,7 @@ end
 function target.devices(given, pool)
   local chosen = {}
   for _, launcher in ipairs(given.launcher or { false }) do
-    tables.append(chosen, devices.choose(devices.list(pool, launcher or nil), given.device))
+    collections.append(chosen, devices.choose(devices.list(pool, launcher or nil), given.device))
   end
   return devices.kinds(chosen)
 end
@@ -88,22 +88,22 @@ end
 ---@param given table
 ---@param pool Pool
 ---@param device Device
----@return Lab
-function target.lab_on(given, pool, device)
+---@return Session
+function target.session_on(given, pool, device)
   local cores = 0
   for _, host in ipairs(devices.hosts(device.twins)) do cores = cores + host.cores end
-  pool:seat(device.twins)
+  pool:place_workers(device.twins)
   return { pool = pool, device = device, jobs = given.jobs or math.max(cores, #device.twins) }
 end
 
 ---For commands that are about one kind of device.
 ---@param given table
----@return Lab
-function target.lab(given)
+---@return Session
+function target.session(given)
   local pool = pools.new(given.verbose)
   local kinds = target.devices(given, pool)
-  if #kinds > 1 then mistake.usage("those are %d different devices, and this command takes one", #kinds) end
-  return target.lab_on(given, pool, kinds[1])
+  if #kinds > 1 then errors.usage("those are %d different devices, and this command takes one", #kinds) end
+  return target.session_on(given, pool, kinds[1])
 end
 
 ---Why a device cannot run a spec at all, if it cannot.

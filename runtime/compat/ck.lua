@@ -1,7 +1,7 @@
 -- The files that CK's post-processing scripts would make of the commands' output.
+local collections = require "gen.base.collections"
 local files = require "gen.base.files"
 local json = require "native.json"
-local tables = require "gen.base.collections"
 
 local ck = {}
 
@@ -11,7 +11,7 @@ local NOTHING = setmetatable({}, {})
 ---@param path string
 ---@param fields table
 local function write(path, fields)
-  files.write_all { [path] = json.encode(tables.merge(fields, { post_processed = "yes" })) .. "\n" }
+  files.write_all { [path] = json.encode(collections.merge(fields, { post_processed = "yes" })) .. "\n" }
 end
 
 ---@class TunerFile
@@ -35,7 +35,7 @@ function ck.write_tuning(kernel, written, flops)
     fields.data[phase] = { strategy = STRATEGIES[phase], result = written[phase].results }
     for _, result in ipairs(written[phase].results) do fastest = result.time < fastest.time and result or fastest end
   end
-  local function rated(result) return result and tables.merge(result, { GFLOPS = flops / result.time / 1e6 }) end
+  local function rated(result) return result and collections.merge(result, { GFLOPS = flops / result.time / 1e6 }) end
   fields.statistics = {
     best_configuration = rated(fastest), default_configuration = NOTHING,
     default_family = rated(written[1].incumbent) or NOTHING,
@@ -48,7 +48,7 @@ end
 ---@param seconds number of the first row
 function ck.write_timer(columns, rows, seconds)
   local fields = { execution_time = seconds } ---@type table<string, any>
-  for index, name in ipairs(columns) do fields[name] = tables.map(rows, function(row) return row[index] end) end
+  for index, name in ipairs(columns) do fields[name] = collections.map(rows, function(row) return row[index] end) end
   write("tmp-ck-timer.json", fields)
 end
 

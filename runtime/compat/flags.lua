@@ -1,8 +1,8 @@
 -- Command lines as CLBlast reads them: `-name value` or `--name value`, where the first use of a flag wins.
+local collections = require "gen.base.collections"
 local describe_device = require "native.device"
-local mistake = require "gen.base.errors"
+local errors = require "gen.base.errors"
 local precisions = require "gen.number.precision"
-local tables = require "gen.base.collections"
 
 local flags = {}
 
@@ -39,15 +39,15 @@ end
 ---@return Flag
 function flags.choice(name, values)
   local function read(text)
-    return values[tables.index_of(values, tonumber(text))], "one of " .. table.concat(values, ", ")
+    return values[collections.index_of(values, tonumber(text))], "one of " .. table.concat(values, ", ")
   end
   return { name = name, default = values[1], read = read }
 end
 
 ---@type Flag[]
 flags.common = {
-  tables.merge(flags.integer("platform", 0), { variable = "CLBLAST_PLATFORM" }),
-  tables.merge(flags.integer("device", 0), { variable = "CLBLAST_DEVICE" }),
+  collections.merge(flags.integer("platform", 0), { variable = "CLBLAST_PLATFORM" }),
+  collections.merge(flags.integer("device", 0), { variable = "CLBLAST_DEVICE" }),
   flags.choice("precision", { 32, 64, 3232, 6464, 16 }),
   { name = "h" },
 }
@@ -58,7 +58,7 @@ flags.common = {
 ---@return any
 local function read(flag, text, source)
   local value, expected = flag.read(text or "")
-  if not value or not text then mistake.usage("%s takes %s, not '%s'", source, expected, text or "") end
+  if not value or not text then errors.usage("%s takes %s, not '%s'", source, expected, text or "") end
   return value
 end
 
@@ -98,7 +98,7 @@ end
 ---@param given table
 ---@return string
 function flags.list(declared, given)
-  return "* Options given/available:\n" .. table.concat(tables.map(declared, function(flag)
+  return "* Options given/available:\n" .. table.concat(collections.map(declared, function(flag)
     local value = given[flag.name]
     local shown = not flag.read and (value and "[true]" or "[false]")
       or value == nil and "[=default]" or value .. (value == flag.default and " [=default]" or "")
@@ -129,7 +129,7 @@ end
 ---@return table<string, string> texts
 function flags.device(given)
   local index, texts = describe_device(given.platform, given.device)
-  if not index then mistake.usage("there is no device %d on OpenCL platform %d", given.device, given.platform) end
+  if not index then errors.usage("there is no device %d on OpenCL platform %d", given.device, given.platform) end
   return index, texts
 end
 

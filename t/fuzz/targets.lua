@@ -1,41 +1,41 @@
 -- What the fuzzer feeds. Each target finds its input in `input` and in the file of that name, and either takes it or
 -- refuses it as a mistake. Its seeds are in the folder of its name.
+local collections = require "gen.base.collections"
 local devices = require "runtime.tune.workers.devices"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local formula = require "gen.spec.t1.formula"
-local intake = require "runtime.tune.formats.import"
+local import = require "runtime.tune.formats.import"
 local library = require "native.library"
-local mistake = require "gen.base.errors"
 local pools = require "runtime.tune.workers.pool"
 local precisions = require "gen.number.precision"
-local recorded = require "runtime.tune.search.recorded_space"
+local recorded_space = require "runtime.tune.search.recorded_space"
 local serve = require "fuzz.worker"
-local shapes = require "runtime.tune.kernel.workload_file"
 local specs = require "gen.spec.spec"
 local stores = require "runtime.tune.store.store"
 local system = require "native.system"
 local t1 = require "gen.spec.t1"
-local tables = require "gen.base.collections"
 local template = require "gen.base.template"
+local workload_file = require "runtime.tune.kernel.workload_file"
 
 local drive = ...
 local seeds = debug.getinfo(1, "S").source:match("^@(.*/)") .. "seeds/"
 
--- How Lua words a fault, which `mistake.protect` would pass off as the user's.
+-- How Lua words a fault, which `errors.with_location` would pass off as the user's.
 local FAULTS = { "attempt to ", "bad argument", "stack overflow", "no integer representation", "%.lua:%d" }
 
 local input
 
 -- A message may quote the input.
 local function tells_of(message, faults)
-  return #tables.filter(faults, function(fault) return message:find(fault) and not input:find(fault) end) > 0
+  return #collections.filter(faults, function(fault) return message:find(fault) and not input:find(fault) end) > 0
 end
 
 -- Runs an action whose only right failure is a message that starts with `start`, and that tells of no fault.
 local function attempt(start, faults, action, ...)
-  local finished, problem = xpcall(action, mistake.with_traceback, ...)
+  local finished, problem = xpcall(action, errors.with_traceback, ...)
   if finished then return true end
-  if mistake.is(problem) and problem.message:find(start) and not tells_of(problem.message, faults) then return end
+  if errors.is(problem) and problem.message:find(start) and not tells_of(problem.message, faults) then return end
   error(tostring(problem), 0)
 end
 
@@ -45,7 +45,7 @@ function targets.template()
   local source, gathered, text = nil, {}, nil
   attempt("^input:%d+: ", {}, function()
     source = template.gather("input", { path = "spec" }, "input:1", gathered)
-    text = mistake.protect("input:1", nil, template.render, source, { N = 4, NAME = "x", ON = true }, gathered)
+    text = errors.with_location("input:1", nil, template.render, source, { N = 4, NAME = "x", ON = true }, gathered)
   end)
   if source and not source.text:find("[@$]") then assert(text == source.text:gsub("\n$", ""), "plain text changed") end
 end
@@ -66,14 +66,14 @@ local store, imports = nil, 0
 local function results()
   if imports % 100 == 0 then store = stores.open_file(":memory:") end
   imports = imports + 1
-  local imported = attempt("^input", FAULTS, intake.import, store, "input", {})
-  if imported then attempt("^input", FAULTS, recorded.read, "input") end
+  local imported = attempt("^input", FAULTS, import.import, store, "input", {})
+  if imported then attempt("^input", FAULTS, recorded_space.read, "input") end
 end
 
 targets.csv, targets.json, targets.clblast_table = results, results, results
 
 function targets.workload()
-  attempt("^input", FAULTS, shapes.read, "input", specs.load("xgemv", precisions.load("single")), {}, false)
+  attempt("^input", FAULTS, workload_file.read, "input", specs.load("xgemv", precisions.load("single")), {}, false)
 end
 
 local function lines_of(text)
@@ -89,7 +89,7 @@ local function may_take_long(text)
 end
 
 local function expect_replies(requests)
-  local replies = tables.filter(lines_of(serve(requests)), function(line)
+  local replies = collections.filter(lines_of(serve(requests)), function(line)
     assert(line:sub(1, 1) == "@" and library.parse(line:sub(2)), line)
     return line:find("^@%(reply")
   end)
@@ -104,7 +104,7 @@ local session = lines_of(assert(files.bytes(seeds .. "requests/selection")))
 
 -- The input gets a good seal, or nothing would come past that.
 function targets.bundle()
-  assert(library.write_sealed("home/bundles/scale.int8.bundle", input))
+  assert(library.write_checksummed("home/bundles/scale.int8.bundle", input))
   if not may_take_long(input) then expect_replies(session) end
 end
 
@@ -121,7 +121,7 @@ function targets.greeting()
 end
 
 return function(arguments)
-  local target = targets[arguments[1]] or error("the targets are " .. table.concat(tables.keys(targets), ", "), 0)
+  local target = targets[arguments[1]] or error("the targets are " .. table.concat(collections.keys(targets), ", "), 0)
   -- Templates and T1 files name other files, and the only one that they get is the input.
   local read = files.bytes
   function files.bytes(path, limit)

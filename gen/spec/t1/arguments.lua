@@ -1,10 +1,10 @@
 -- A T1 file's Arguments and ReferenceArguments, as a spec's arguments, references and tolerance.
 local argument = require "gen.plan.argument"
+local collections = require "gen.base.collections"
 local elements = require "gen.number.element"
-local mistake = require "gen.base.errors"
+local errors = require "gen.base.errors"
 local python = require "gen.spec.t1.python"
-local sandbox = require "gen.base.sandbox"
-local tables = require "gen.base.collections"
+local schemas = require "gen.base.schema"
 
 local arguments = {}
 
@@ -23,7 +23,7 @@ end
 ---@return integer
 function arguments.count(value)
   local count = math.tointeger(python.number(value))
-  if not count or count < 1 then mistake.raise("expected a positive whole number, not %s", value) end
+  if not count or count < 1 then errors.at_caller("expected a positive whole number, not %s", value) end
   return count --[[@as integer]]
 end
 
@@ -37,7 +37,7 @@ end
 
 function fills.Generator(entry)
   local generate = entry:formula("DataSource", { i = true }, python.number)
-  return mistake.place(function(_, i) return generate { i = i } end, entry:where("DataSource"))
+  return errors.place(function(_, i) return generate { i = i } end, entry:where("DataSource"))
 end
 
 function fills.BinaryRaw(entry, _, read)
@@ -51,7 +51,7 @@ function fills.Random(entry, element)
     return element.word.kind == "float" and math.abs(x) * most / 2 or math.abs(x) % (math.floor(most) + 1)
   end
   local host = element.host
-  return { { value = function(x) return host.join(table.unpack(tables.map({ host.split(x) }, scaled))) end } }
+  return { { value = function(x) return host.join(table.unpack(collections.map({ host.split(x) }, scaled))) end } }
 end
 
 ---@class Reading what is known while the arguments are read
@@ -80,7 +80,7 @@ end
 ---@return Argument|fun(names: table): Argument passed local memory is made for each configuration
 local function read_argument(entry, index, reading)
   local name, opencl = entry:get("Name", "string?"), entry:choice("Type", OPENCL_TYPES)
-  name = sandbox.is_identifier(name) and name or "argument" .. index
+  name = schemas.is_identifier(name) and name or "argument" .. index
   local memory = entry:choice("MemoryType", { Scalar = "scalar", Vector = "buffer", Local = "local" })
   if memory == "local" then
     local size = entry:formula("Size", reading.lists, arguments.count)
@@ -114,7 +114,7 @@ end
 local function read_reference(entry, output, read)
   local given = entry:choice("FillType", { Constant = fills.Constant, Generator = fills.Generator,
     BinaryRaw = fills.BinaryRaw })(entry, nil, read)
-  local expected = type(given) == "number" and mistake.place(function() return given end, entry:where()) or given
+  local expected = type(given) == "number" and errors.place(function() return given end, entry:where()) or given
   local threshold, scale = entry:get("ValidationThreshold", "number?"), nil
   local relative = entry:choice("ValidationMethod", {
     AbsoluteDifference = false, SideBySideComparison = false, SideBySideRelativeComparison = true,
@@ -135,19 +135,19 @@ function arguments.read(kernel, lists, read)
   for _, entry in ipairs(kernel:children("ReferenceArguments", MAX_ENTRIES)) do
     reading.targets[entry:get("TargetName", "string")] = entry
   end
-  local passed = tables.map(kernel:children("Arguments", MAX_ENTRIES), function(entry, index)
+  local passed = collections.map(kernel:children("Arguments", MAX_ENTRIES), function(entry, index)
     local made = read_argument(entry, index, reading)
     if argument.is(made) and made.access ~= "in" then outputs[entry.fields.Name or index] = made end
     return made
   end)
   if not next(outputs) then kernel:fail("Arguments", "none of the Arguments is a WriteOnly or ReadWrite Vector") end
-  local fields, tolerances = { arguments = tables.filter(passed, argument.is), reference = {} }, {}
-  for name, entry in tables.sorted(reading.targets) do
+  local fields, tolerances = { arguments = collections.filter(passed, argument.is), reference = {} }, {}
+  for name, entry in collections.sorted(reading.targets) do
     if not outputs[name] then entry:fail("TargetName", "'%s' is no argument that the kernel writes", name) end
     fields.reference[outputs[name].name], tolerances[#tolerances + 1] = read_reference(entry, outputs[name], read)
   end
   fields.tolerance = tolerances[1] and function()
-    return math.min(table.unpack(tables.map(tolerances, function(tolerance) return tolerance() end)))
+    return math.min(table.unpack(collections.map(tolerances, function(tolerance) return tolerance() end)))
   end
   return fields, passed
 end

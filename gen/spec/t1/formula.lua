@@ -1,8 +1,8 @@
 -- Formulas: the expressions of a T1 file as functions, made from their trees. Each has a limit of work.
-local mistake = require "gen.base.errors"
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local python = require "gen.spec.t1.python"
 local syntax = require "gen.spec.t1.syntax"
-local tables = require "gen.base.collections"
 
 local formula = {}
 
@@ -34,12 +34,12 @@ function makers.value(_, value)
 end
 
 function makers.name(scope, name)
-  if scope.known[name] == nil then mistake.raise("unknown name '%s'", name) end
+  if scope.known[name] == nil then errors.at_caller("unknown name '%s'", name) end
   return function(names) return names[name] end
 end
 
 function makers.list(scope, nodes)
-  local items = tables.map(nodes, function(node) return make(scope, node) end)
+  local items = collections.map(nodes, function(node) return make(scope, node) end)
   return function(names)
     local values = {}
     for index, item in ipairs(items) do values[index] = item(names) end
@@ -50,11 +50,11 @@ end
 function makers.call(scope, name, nodes)
   local callee = python.functions[name]
   if not callee then
-    mistake.raise("the function '%s' is not supported; there are %s", name,
-      table.concat(tables.keys(python.functions), ", "))
+    errors.at_caller("the function '%s' is not supported; there are %s", name,
+      table.concat(collections.keys(python.functions), ", "))
   end
   if #nodes < (callee[2] or 1) or #nodes > (callee[3] or 1) then
-    mistake.raise("%s with %d arguments is not supported", name, #nodes)
+    errors.at_caller("%s with %d arguments is not supported", name, #nodes)
   end
   local arguments = makers.list(scope, nodes)
   return function(names) return callee[1](table.unpack(arguments(names))) end
@@ -76,7 +76,7 @@ function makers.arithmetic(scope, operator, first, second)
 end
 
 function makers.compare(scope, operators, nodes)
-  local operands = tables.map(nodes, function(node) return make(scope, node) end)
+  local operands = collections.map(nodes, function(node) return make(scope, node) end)
   return function(names)
     local left = operands[1](names)
     for index, operator in ipairs(operators) do
@@ -110,7 +110,7 @@ makers["if"] = function(scope, test, first, second)
 end
 
 makers["for"] = function(scope, name, over, rest)
-  local inner = { spend = scope.spend, known = tables.merge(scope.known, { [name] = true }) }
+  local inner = { spend = scope.spend, known = collections.merge(scope.known, { [name] = true }) }
   local items, body = make(scope, over), make(inner, rest)
   return function(names)
     local results, within = {}, setmetatable({}, { __index = names })
@@ -130,7 +130,7 @@ function formula.compile(text, known)
   local steps
   local function spend(count)
     steps = steps + count
-    if steps > MAX_STEPS then mistake.raise("an expression is limited to %d steps", MAX_STEPS) end
+    if steps > MAX_STEPS then errors.at_caller("an expression is limited to %d steps", MAX_STEPS) end
   end
   local evaluate = make({ known = known, spend = spend }, syntax.parse(text))
   return function(names)

@@ -1,6 +1,6 @@
 -- Python's meaning for the operators and functions that T1 files may use. Whole numbers have 64 bits.
-local mistake = require "gen.base.errors"
-local tables = require "gen.base.collections"
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 
 local python = {}
 
@@ -16,7 +16,7 @@ end
 ---@return number
 function python.number(value)
   if type(value) == "boolean" then return value and 1 or 0 end
-  if type(value) ~= "number" then mistake.raise("expected a number, not %s", kind(value)) end
+  if type(value) ~= "number" then errors.at_caller("expected a number, not %s", kind(value)) end
   return value
 end
 local number = python.number
@@ -24,14 +24,14 @@ local number = python.number
 ---@param value any
 ---@return integer
 local function whole(value)
-  if math.type(number(value)) ~= "integer" then mistake.raise("expected a whole number, not %s", value) end
+  if math.type(number(value)) ~= "integer" then errors.at_caller("expected a whole number, not %s", value) end
   return number(value) --[[@as integer]]
 end
 
 ---@param value any
 ---@return any[]
 function python.list(value)
-  if type(value) ~= "table" then mistake.raise("expected a list, not %s", kind(value)) end
+  if type(value) ~= "table" then errors.at_caller("expected a list, not %s", kind(value)) end
   return value
 end
 local list = python.list
@@ -45,7 +45,7 @@ end
 
 ---@param count number
 local function check_length(count)
-  if count > MAX_ITEMS then mistake.raise("a list is limited to %d items", MAX_ITEMS) end
+  if count > MAX_ITEMS then errors.at_caller("a list is limited to %d items", MAX_ITEMS) end
 end
 
 ---@param items any[]
@@ -53,7 +53,7 @@ end
 ---@return any[] items
 function python.extend(items, more)
   check_length(#items + #list(more))
-  return tables.append(items, more)
+  return collections.append(items, more)
 end
 
 ---@param items any
@@ -61,7 +61,7 @@ end
 ---@return any
 function python.item(items, index)
   local place = whole(index) < 0 and #list(items) + index or whole(index)
-  if list(items)[place + 1] == nil then mistake.raise("a list of %d has no item %s", #items, index) end
+  if list(items)[place + 1] == nil then errors.at_caller("a list of %d has no item %s", #items, index) end
   return items[place + 1]
 end
 
@@ -72,7 +72,7 @@ local function checked(operate)
   return function(a, b)
     local exact, rough = operate(number(a), number(b)), operate(number(a) + 0.0, number(b) + 0.0)
     if math.abs(rough) == math.huge or math.abs(exact - rough) > 2.0 ^ 62 then
-      mistake.raise("a number is too large for 64 bits")
+      errors.at_caller("a number is too large for 64 bits")
     end
     return exact
   end
@@ -82,7 +82,7 @@ end
 ---@return fun(a: any, b: any): number
 local function dividing(operate)
   return function(a, b)
-    if number(b) == 0 then mistake.raise("division by zero") end
+    if number(b) == 0 then errors.at_caller("division by zero") end
     return operate(number(a), number(b))
   end
 end
@@ -96,7 +96,7 @@ local function power(base, exponent)
   base, exponent = number(base), number(exponent)
   if math.type(base) == "float" or math.type(exponent) == "float" or exponent < 0 then
     local result = base ^ exponent
-    if result - result ~= 0 then mistake.raise("%s ** %s is no finite real number", base, exponent) end
+    if result - result ~= 0 then errors.at_caller("%s ** %s is no finite real number", base, exponent) end
     return result
   end
   if exponent == 0 then return 1 end
@@ -107,7 +107,7 @@ end
 ---@param count any
 ---@return integer
 local function shift(count)
-  if whole(count) < 0 then mistake.raise("a shift cannot be negative") end
+  if whole(count) < 0 then errors.at_caller("a shift cannot be negative") end
   return whole(count)
 end
 
@@ -178,7 +178,7 @@ python.comparisons = {
 local function range(first, stop, step)
   if stop == nil then first, stop = 0, first end
   step = step == nil and 1 or whole(step)
-  if step == 0 then mistake.raise("the step of a range cannot be 0") end
+  if step == 0 then errors.at_caller("the step of a range cannot be 0") end
   local items = {}
   for item = whole(first), whole(stop), step do
     if item ~= whole(stop) then python.extend(items, { item }) end
@@ -206,7 +206,7 @@ end
 ---@param items any
 ---@return integer
 local function count_true(items)
-  return #tables.map(list(items), python.truth)
+  return #collections.map(list(items), python.truth)
 end
 
 ---@param items any

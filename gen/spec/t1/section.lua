@@ -1,8 +1,8 @@
 -- Sections: the objects of a T1 file. They check each field as it is read, and know roughly which line it is on.
-local formula = require "gen.spec.t1.formula"
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
-local mistake = require "gen.base.errors"
-local tables = require "gen.base.collections"
+local formula = require "gen.spec.t1.formula"
 
 local section = {}
 
@@ -39,7 +39,7 @@ end
 ---@param format string
 ---@param ... any
 function Section:fail(key, format, ...)
-  mistake.fail("%s: %s", self:where(key), format:format(...))
+  errors.fail("%s: %s", self:where(key), format:format(...))
 end
 
 ---@param key string
@@ -65,7 +65,7 @@ function Section:choice(key, meanings, default)
     if known:lower() == word:lower() then return meaning end
   end
   return self:fail(key, "the %s '%s' is not supported; there are %s", key, word,
-    table.concat(tables.keys(meanings), ", "))
+    table.concat(collections.keys(meanings), ", "))
 end
 
 ---@param key string
@@ -81,7 +81,7 @@ end
 ---@return Section[]
 function Section:children(key, limit)
   local list, children, after = self:get(key, "table?") or {}, {}, self:position(key)
-  local count = #tables.keys(list)
+  local count = #collections.keys(list)
   if count > limit then self:fail(key, "'%s' is limited to %d entries", key, limit) end
   for index = 1, count do
     if type(list[index]) ~= "table" then self:fail(key, "'%s' must be a list of objects", key) end
@@ -104,9 +104,9 @@ function Section:formula(key, known, convert, text)
   text = text or tostring(self:get(key, "string|number"))
   local where = self:where(key)
   local context = ("%s: %s"):format(key, #text > 200 and text:sub(1, 200) .. "..." or text)
-  local evaluate = mistake.protect(where, context, formula.compile, text, known)
+  local evaluate = errors.with_location(where, context, formula.compile, text, known)
   local function converted(names) return convert(evaluate(names)) end
-  return mistake.place(function(names) return mistake.protect(where, context, converted, names) end, where)
+  return errors.place(function(names) return errors.with_location(where, context, converted, names) end, where)
 end
 
 return section

@@ -1,5 +1,5 @@
 -- Parses the Python-style expressions of T1 files into trees. No text is ever given to an interpreter.
-local mistake = require "gen.base.errors"
+local errors = require "gen.base.errors"
 
 local syntax = {}
 
@@ -40,10 +40,10 @@ local function number(word)
   local digits = word:gsub("(%x)_", "%1")
   local hexadecimal = digits:match("^0[xX]0*(%x+)$")
   local value = (hexadecimal or not digits:find("[xX]")) and tonumber(digits)
-  if not value then mistake.raise("the number %s is not supported", word) end
+  if not value then errors.at_caller("the number %s is not supported", word) end
   local wrapped = hexadecimal and (#hexadecimal > 16 or value < 0)
   if wrapped or value == math.huge or digits:find("^%d+$") and math.type(value) == "float" then
-    mistake.raise("%s is too large for 64 bits", word)
+    errors.at_caller("%s is too large for 64 bits", word)
   end
   return value --[[@as number]]
 end
@@ -59,7 +59,7 @@ function Parser:advance()
   if numeral then
     self.kind, self.value = "value", number(word)
   elseif quoted then
-    if quoted:find("\\", 1, true) then mistake.raise("a backslash in a string is not supported") end
+    if quoted:find("\\", 1, true) then errors.at_caller("a backslash in a string is not supported") end
     self.kind, self.value = "value", quoted:sub(2, -2)
   elseif name == "True" or name == "False" then
     self.kind, self.value = "value", name == "True"
@@ -71,10 +71,10 @@ function Parser:advance()
 end
 
 function Parser:refuse()
-  if self.kind == "end" then mistake.raise("the expression ends too soon") end
-  if self.kind == "'" or self.kind == '"' then mistake.raise("a string is not closed") end
+  if self.kind == "end" then errors.at_caller("the expression ends too soon") end
+  if self.kind == "'" or self.kind == '"' then errors.at_caller("a string is not closed") end
   local known = self.kind == "value" or self.kind == "name" or EXPECTED_SOMEWHERE[self.kind]
-  mistake.raise(known and "'%s' is not expected here" or "'%s' is not supported", self.word)
+  errors.at_caller(known and "'%s' is not expected here" or "'%s' is not supported", self.word)
 end
 
 ---Passes the token if it is of this kind.
@@ -97,7 +97,7 @@ end
 ---@return Syntax
 function Parser:nested(rule)
   self.depth = self.depth + 1
-  if self.depth > MAX_DEPTH then mistake.raise("an expression is limited to %d levels of nesting", MAX_DEPTH) end
+  if self.depth > MAX_DEPTH then errors.at_caller("an expression is limited to %d levels of nesting", MAX_DEPTH) end
   local node = rule(self)
   self.depth = self.depth - 1
   return node
@@ -207,10 +207,10 @@ end
 ---@param text string
 ---@return Syntax
 function syntax.parse(text)
-  if #text > MAX_BYTES then mistake.raise("an expression is limited to %d bytes", MAX_BYTES) end
+  if #text > MAX_BYTES then errors.at_caller("an expression is limited to %d bytes", MAX_BYTES) end
   local parser = setmetatable({ text = text, at = 1, depth = 0 }, Parser)
   parser:advance()
-  if parser.kind == "end" then mistake.raise("the expression is empty") end
+  if parser.kind == "end" then errors.at_caller("the expression is empty") end
   return parser:group "end"
 end
 

@@ -1,12 +1,12 @@
+local collections = require "gen.base.collections"
+local evaluation_log = require "runtime.tune.search.evaluation_log"
 local files = require "gen.base.files"
-local logs = require "runtime.tune.search.evaluation_log"
 local options = require "runtime.cli.options"
 local output = require "runtime.cli.output"
 local progress = require "runtime.cli.progress"
-local recorded = require "runtime.tune.search.recorded_space"
+local recorded_space = require "runtime.tune.search.recorded_space"
 local replay = require "runtime.tune.search.replay"
 local strategies = require "runtime.tune.search.strategy"
-local tables = require "gen.base.collections"
 
 local common = options.common
 local BUDGETS, SEEDS = { 25, 50, 100, 200 }, 20
@@ -21,7 +21,7 @@ local function list_of(read, expected)
     for word in text:gmatch("[^,]+") do
       local item = read(word:match("^%s*(.-)%s*$"))
       if not item then return nil, expected end
-      if not tables.index_of(list, item) then list[#list + 1] = item end
+      if not collections.index_of(list, item) then list[#list + 1] = item end
     end
     return #list > 0 and list or nil, expected
   end
@@ -45,10 +45,10 @@ end
 ---@param each boolean?
 ---@return string
 local function tabulate(results, budgets, each)
-  local rows = { tables.append(tables.append({ "evaluations" }, budgets), { "ms an evaluation" }) }
+  local rows = { collections.append(collections.append({ "evaluations" }, budgets), { "ms an evaluation" }) }
   local function add(label, score)
-    local cells = tables.map(score.fractions, function(fraction) return ("%.3f"):format(fraction) end)
-    rows[#rows + 1] = tables.append(tables.append({ label }, cells), { ("%.2f"):format(score.thinking_ms) })
+    local cells = collections.map(score.fractions, function(fraction) return ("%.3f"):format(fraction) end)
+    rows[#rows + 1] = collections.append(collections.append({ label }, cells), { ("%.2f"):format(score.thinking_ms) })
   end
   for _, result in ipairs(results) do
     add(result.strategy, result)
@@ -62,17 +62,17 @@ end
 local function run(given)
   local budgets, seeds, names = given.evals or BUDGETS, given.seeds or SEEDS, given.strategy or strategies.names()
   table.sort(budgets)
-  local chosen = tables.map(names, function(name) return strategies.load(name, given.option) end)
-  local recordings = tables.map(given, function(path) return recorded.read(path) end)
-  local log <close> = logs.open(given.log, given)
+  local chosen = collections.map(names, function(name) return strategies.load(name, given.option) end)
+  local recordings = collections.map(given, function(path) return recorded_space.read(path) end)
+  local log <close> = evaluation_log.open(given.log, given)
   local shown <close> = progress.new()
-  local results = tables.map(chosen, function(strategy, index)
+  local results = collections.map(chosen, function(strategy, index)
     local request = { strategy = strategy, seed = given.seed or 1, width = given.jobs, log = log }
-    local scores = tables.map(recordings, function(recording)
+    local scores = collections.map(recordings, function(recording)
       shown:stage(("%s on %s"):format(names[index], recording.name))
-      return tables.merge(replay.score(recording, request, seeds, budgets), { space = recording.name })
+      return collections.merge(replay.score(recording, request, seeds, budgets), { space = recording.name })
     end)
-    return tables.merge(mean(scores), { strategy = names[index], spaces = scores })
+    return collections.merge(mean(scores), { strategy = names[index], spaces = scores })
   end)
   return {
     text = ("Best time in the space / best found; mean of %d seeds on each space\n"):format(seeds)
@@ -92,8 +92,8 @@ return {
     { name = "evals", value = "N,...", help = "the budgets (default: " .. table.concat(BUDGETS, ",") .. ")",
       read = list_of(options.integer(1), "whole numbers, with commas between") },
     { name = "seeds", value = "N", help = "runs on each space (default: " .. SEEDS .. ")", read = options.integer(1) },
-    tables.merge(common.seed, { help = "the first run's seed (default: 1)" }),
-    tables.merge(common.jobs, { help = "imitate this many workers (default: 1)" }),
+    collections.merge(common.seed, { help = "the first run's seed (default: 1)" }),
+    collections.merge(common.jobs, { help = "imitate this many workers (default: 1)" }),
     { name = "each", help = "also show each space's figures" },
     common.log,
   },

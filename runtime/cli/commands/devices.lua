@@ -1,8 +1,8 @@
+local collections = require "gen.base.collections"
 local common = require("runtime.cli.options").common
 local devices = require "runtime.tune.workers.devices"
 local output = require "runtime.cli.output"
 local pools = require "runtime.tune.workers.pool"
-local tables = require "gen.base.collections"
 
 ---@type Command
 return {
@@ -11,9 +11,9 @@ return {
   run = function(given)
     local all = {}
     for _, launcher in ipairs(given.launcher or { false }) do
-      tables.append(all, devices.list(pools.new(), launcher or nil))
+      collections.append(all, devices.list(pools.new(), launcher or nil))
     end
-    local rows = tables.map(all, function(device)
+    local rows = collections.map(all, function(device)
       local identity, facts = device.identity, device.facts
       return {
         device.index, identity.type, identity.vendor, identity.architecture, identity.name, device.driver, facts.units,
@@ -24,8 +24,8 @@ return {
     table.insert(rows, 1, {
       "index", "type", "vendor", "architecture", "name", "driver", "units", "group", "local", "doubles",
     })
-    local listed = tables.map(all, function(device)
-      return tables.merge(device.identity, device.facts, {
+    local listed = collections.map(all, function(device)
+      return collections.merge(device.identity, device.facts, {
         index = device.index, driver = device.driver, extensions = device.extensions,
       })
     end)

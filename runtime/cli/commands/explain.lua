@@ -1,18 +1,18 @@
+local collections = require "gen.base.collections"
 local common = require("runtime.cli.options").common
 local forms = require "gen.spec.form"
 local output = require "runtime.cli.output"
-local rigs = require "runtime.tune.kernel.runner"
-local tables = require "gen.base.collections"
+local runners = require "runtime.tune.kernel.runner"
 local target = require "runtime.cli.target"
 
----@param step Step
+---@param step SelectionStep
 ---@return string
 local function describe(step)
   local place = step.tier == "fallback" and "fallback"
     or ("%s row for %s, tier: %s, distance %.2f%s"):format(step.origin, step.sizes, step.tier, step.distance,
       step.far and " (far)" or "")
   local verdict = step.verdict == "chosen" and "chosen " or step.verdict == "" and "       " or "skipped"
-  local details = tables.filter({
+  local details = collections.filter({
     step.parameters, (step.device .. " " .. step.note):gsub("^ ", ""), verdict == "skipped" and step.verdict or "",
   },
     function(line) return line ~= "" end)
@@ -29,26 +29,29 @@ return {
     { name = "all", help = "also list the rows after the chosen one" },
   },
   run = function(given)
-    local problem, lab = target.problem(target.spec(given), given), target.lab(given)
-    local rig, chosen = rigs.new(problem.spec, lab.device, { use_cache = true }), nil
-    local walk = lab.pool:run(function(worker)
+    local problem, session = target.problem(target.spec(given), given), target.session(given)
+    local runner, chosen = runners.new(problem.spec, session.device, { use_cache = true }), nil
+    local walk = session.pool:run(function(worker)
       local steps
-      steps, chosen = rig:explain(worker, problem)
+      steps, chosen = runner:explain(worker, problem)
       return steps
     end)
     for _, step in ipairs(walk) do
       local driver = step.note:match("measured with driver (.*)")
-      step.other_driver = driver ~= nil and driver ~= lab.device.driver
-      if step.other_driver then step.note = ("%s; this device has another, %s"):format(step.note, lab.device.driver) end
+      step.other_driver = driver ~= nil and driver ~= session.device.driver
+      if step.other_driver then
+        step.note = ("%s; this device has another, %s"):format(step.note, session.device.driver)
+      end
     end
-    local shown = tables.filter(walk, function(step) return given.all or step.verdict ~= "" end)
+    local shown = collections.filter(walk, function(step) return given.all or step.verdict ~= "" end)
     local function with_values(step)
-      return tables.merge(step, { parameters = output.object(forms.parse(step.parameters)) })
+      return collections.merge(step, { parameters = output.object(forms.parse(step.parameters)) })
     end
     return {
-      text = ("%s on %s\n"):format(problem, lab.device.identity.name) .. table.concat(tables.map(shown, describe)),
-      data = tables.merge(output.subject(problem, lab.device), {
-        walk = tables.map(walk, with_values), chosen = chosen and with_values(chosen),
+      text = ("%s on %s\n"):format(problem, session.device.identity.name)
+        .. table.concat(collections.map(shown, describe)),
+      data = collections.merge(output.subject(problem, session.device), {
+        walk = collections.map(walk, with_values), chosen = chosen and with_values(chosen),
       }),
       failure = not chosen and "no variant can run this problem on this device" or nil,
     }

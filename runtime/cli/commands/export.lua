@@ -1,15 +1,15 @@
 local clblast_tuner = require "runtime.tune.formats.clblast_tuner"
+local collections = require "gen.base.collections"
 local destination = require "runtime.cli.destination"
-local exchange = require "runtime.tune.store.merge_stores"
+local errors = require "gen.base.errors"
 local export_rows = require "runtime.cli.export.rows"
 local files = require "gen.base.files"
-local mistake = require "gen.base.errors"
+local merge_stores = require "runtime.tune.store.merge_stores"
 local precisions = require "gen.number.precision"
 local queries = require "runtime.cli.query"
-local sheets = require "runtime.tune.formats.results_csv"
+local results_csv = require "runtime.tune.formats.results_csv"
 local stores = require "runtime.tune.store.store"
 local t4 = require "runtime.tune.formats.t4"
-local tables = require "gen.base.collections"
 
 ---@param paths string[]
 ---@return Report
@@ -26,12 +26,12 @@ local function export_own(query, given)
     EXPERIMENTS = queries.all(query.conditions), ROWS = query:chosen_rows("other"), fields = query.fields,
   }
   local counts = destination.replace(path, function(temporary)
-    local made = stores.exists() and exchange.export(query.store, temporary, selection)
-    return made and made.experiments + made.rows > 0 and made or mistake.fail("there is nothing to export")
+    local made = stores.exists() and merge_stores.export(query.store, temporary, selection)
+    return made and made.experiments + made.rows > 0 and made or errors.fail("there is nothing to export")
   end)
   return {
     text = ("%s: %d experiments, %d points and %d rows\n"):format(path, counts.experiments, counts.points, counts.rows),
-    data = tables.merge(counts, { files = { path } }),
+    data = collections.merge(counts, { files = { path } }),
   }
 end
 
@@ -39,7 +39,7 @@ end
 ---@return StoredExperiment[]
 local function some_experiments(query)
   local experiments = query:experiments()
-  return #experiments > 0 and experiments or mistake.fail("there are no experiments to export") --[[@as table]]
+  return #experiments > 0 and experiments or errors.fail("there are no experiments to export") --[[@as table]]
 end
 
 ---@param query Query
@@ -47,7 +47,7 @@ end
 ---@return Report?
 local function export_csv(query, given)
   some_experiments(query)
-  destination.write(given.output, function(file) sheets.write(file, query) end)
+  destination.write(given.output, function(file) results_csv.write(file, query) end)
   return given.output and written { given.output }
 end
 
@@ -72,7 +72,7 @@ end
 ---@param group StoredExperiment[]
 ---@return fun(visit: fun(point: table))
 local function points_of(store, group)
-  local ids = table.concat(tables.map(group, function(each) return '"' .. each.id .. '"' end), ",")
+  local ids = table.concat(collections.map(group, function(each) return '"' .. each.id .. '"' end), ",")
   return function(visit)
     store:run([[
       SELECT parameters, status, time_ms, timings_ms, figures, max(rowid) AS place FROM points
@@ -93,13 +93,13 @@ local function one_file_each(write, name_of)
     local folder = given.output and (given.output:find("/$") or files.absolute(given.output .. "/."))
       and given.output:gsub("/*$", "/", 1)
     if #groups > 1 and not folder then
-      mistake.usage("such a file holds one problem on one device, and there are %d; name an experiment, or -o FOLDER/",
+      errors.usage("such a file holds one problem on one device, and there are %d; name an experiment, or -o FOLDER/",
         #groups)
     end
     for index, group in ipairs(groups) do
       local stem = folder and folder .. name_of(group[1]):gsub("[^%w_-]+", "-"):sub(1, 100)
       paths[index] = not stem and given.output
-        or stem and stem .. (tables.index_of(paths, stem .. ".json") and "_" .. group[1].id or "") .. ".json"
+        or stem and stem .. (collections.index_of(paths, stem .. ".json") and "_" .. group[1].id or "") .. ".json"
       destination.write(paths[index], function(file) write(file, group[1], points_of(query.store, group)) end)
     end
     return given.output and written(paths)
@@ -120,9 +120,9 @@ local FORMATS = {
 return {
   summary = "Write your results as one file to send, as rows in db/, or for other tools",
   operand = "[EXPERIMENT...]",
-  options = tables.append({
+  options = collections.append({
     {
-      name = "format", value = "F", choices = tables.keys(FORMATS),
+      name = "format", value = "F", choices = collections.keys(FORMATS),
       help = "hone, for `hone import` (default); db, which make compiles in; clblast, t4 or csv",
     },
     {
@@ -132,7 +132,7 @@ return {
     { name = "new-defaults", help = "with --format db, drop all defaults and compute them afresh" },
   }, queries.options),
   run = function(given)
-    if given.new_defaults and given.format ~= "db" then mistake.usage("--new-defaults goes with --format db") end
+    if given.new_defaults and given.format ~= "db" then errors.usage("--new-defaults goes with --format db") end
     return FORMATS[given.format or "hone"](queries.of_operands(stores.open_to_read(), given), given)
   end,
 }

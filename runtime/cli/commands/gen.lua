@@ -1,19 +1,20 @@
-local catalogue = require "gen.emit.table_entries"
-local crowd = require "runtime.tune.store.merge_rows"
+local c_unit = require "gen.emit.c_unit"
+local collections = require "gen.base.collections"
 local depfile = require "gen.emit.depfile"
-local emit = require "gen.emit.c_unit"
+local errors = require "gen.base.errors"
+local feasible_space = require "runtime.tune.kernel.feasible_space"
 local files = require "gen.base.files"
-local judges = require "gen.spec.reference"
-local mistake = require "gen.base.errors"
+local merge_rows = require "runtime.tune.store.merge_rows"
 local options = require "runtime.cli.options"
 local output = require "runtime.cli.output"
 local parts = require "gen.spec.part"
-local sandbox = require "gen.base.sandbox"
-local scope = require "runtime.tune.kernel.feasible_space"
+local references = require "gen.spec.reference"
+local schemas = require "gen.base.schema"
 local spaces = require "gen.space.space"
+local spec_files = require "gen.spec.spec"
 local standalone = require "runtime.cli.standalone"
 local stores = require "runtime.tune.store.store"
-local tables = require "gen.base.collections"
+local table_entries = require "gen.emit.table_entries"
 local target = require "runtime.cli.target"
 local variants = require "gen.emit.variant"
 
@@ -24,10 +25,11 @@ local MAX_CANDIDATES = 20000
 ---@param pinned Values
 ---@return Report
 local function print_variant(spec, modes, pinned)
-  local forms = scope.pinned_forms(spec, pinned) or spec.forms
+  local forms = feasible_space.pinned_forms(spec, pinned) or spec.forms
   local form = target.usable(spaces.new(forms, modes, { pinned = pinned })).subspaces[1].form
   local variant = variants.expand(spec, modes, target.usable(variants.default_values(form, modes, pinned)))
-  local title = table.concat({ spec.name, spec.precision.name, variant.parameters, tables.assignments(modes) }, " ")
+  local title = table.concat({ spec.name, spec.precision.name, variant.parameters, collections.assignments(modes) },
+    " ")
   local heading = (title:gsub("%s+$", "") .. "\n" .. variant.plan):gsub("[^\n]+", "// %0")
   return {
     text = heading .. "\n\n" .. variant.source,
@@ -40,14 +42,14 @@ end
 ---@return Entry[]
 local function candidates(spec, given)
   local pinned, found = given.set or {}, {}
-  local forms = scope.pinned_forms(spec, pinned) or spec.forms
+  local forms = feasible_space.pinned_forms(spec, pinned) or spec.forms
   for _, modes in ipairs(given.mode and { target.usable(spec:complete_modes(given.mode)) } or spec:all_modes()) do
     local space = target.usable(spaces.new(forms, modes, { pinned = pinned }))
     if #found + math.min(given.candidates, space.listed and #space or math.huge) > MAX_CANDIDATES then
-      mistake.usage("a table is limited to %d candidates; ask for fewer, or narrow the space with --set or --mode",
+      errors.usage("a table is limited to %d candidates; ask for fewer, or narrow the space with --set or --mode",
         MAX_CANDIDATES)
     end
-    tables.append(found, catalogue.candidates(spec, modes, forms, pinned, given.candidates))
+    collections.append(found, table_entries.candidates(spec, modes, forms, pinned, given.candidates))
   end
   return found
 end
@@ -57,11 +59,11 @@ end
 ---@param outputs table<string, string>
 local function protect_inputs(specs, outputs)
   local inputs = {}
-  for _, spec in ipairs(emit.with_callees(specs)) do
+  for _, spec in ipairs(spec_files.with_callees(specs)) do
     for _, source in ipairs(spec.sources) do inputs[not source.shipped and files.absolute(source.path) or ""] = true end
   end
-  for path in tables.sorted(outputs) do
-    if inputs[files.absolute(path)] then mistake.fail("%s is read by the spec, so nothing was written", path) end
+  for path in collections.sorted(outputs) do
+    if inputs[files.absolute(path)] then errors.fail("%s is read by the spec, so nothing was written", path) end
   end
 end
 
@@ -70,16 +72,16 @@ end
 ---@return Spec[]
 local function specs_named(given)
   local seen, lacking = {}, nil
-  local found = tables.map(target.precisions(given), function(precision)
+  local found = collections.map(target.precisions(given), function(precision)
     local part, reason = parts.find(given[1], precision)
-    if not part and given.precision ~= "all" then mistake.fail("%s", reason) end
+    if not part and given.precision ~= "all" then errors.fail("%s", reason) end
     if not part or seen[part.spec] then lacking = reason return nil end
-    if part.name ~= part.spec.name then given.set = tables.merge(part.pinned, given.set) end
+    if part.name ~= part.spec.name then given.set = collections.merge(part.pinned, given.set) end
     seen[part.spec] = true
-    if not given.no_verify then judges.demand(part.spec) end
+    if not given.no_verify then references.demand(part.spec) end
     return part.spec
   end)
-  return mistake.check(found[1] and found, lacking)
+  return errors.check(found[1] and found, lacking)
 end
 
 ---@param given table
@@ -87,21 +89,23 @@ end
 local function write_unit(given)
   local specs, store = specs_named(given), stores.open_to_read()
   local name, folder = specs[1].name, given.output:gsub("(.)/+$", "%1")
-  local outputs = emit.unit({
+  local outputs = c_unit.unit({
     name = name, prefix = given.prefix or "tuned_", specs = specs,
     runtime_header = given.standalone and standalone.HEADER,
     entries = function(each)
-      local entries = catalogue.entries(each, crowd.for_table(store, each))
-      local is_searched = given.candidates and tables.index_of(specs, each)
-      return tables.append(entries, is_searched and candidates(each, given) or {})
+      local entries = table_entries.entries(each, merge_rows.for_table(store, each))
+      local is_searched = given.candidates and collections.index_of(specs, each)
+      return collections.append(entries, is_searched and candidates(each, given) or {})
     end,
   }, folder)
   local paths = { ("%s/%s.h"):format(folder, name), ("%s/%s.c"):format(folder, name) }
-  for file, text in tables.sorted(given.standalone and standalone.files() or {}) do
-    if outputs[folder .. "/" .. file] then mistake.fail("%s is the runtime's file; rename the spec", file) end
+  for file, text in collections.sorted(given.standalone and standalone.files() or {}) do
+    if outputs[folder .. "/" .. file] then errors.fail("%s is the runtime's file; rename the spec", file) end
     paths[#paths + 1], outputs[folder .. "/" .. file] = folder .. "/" .. file, text
   end
-  if given.depfile then outputs[given.depfile] = depfile.write({ paths[1], paths[2] }, emit.with_callees(specs)) end
+  if given.depfile then
+    outputs[given.depfile] = depfile.write({ paths[1], paths[2] }, spec_files.with_callees(specs))
+  end
   protect_inputs(specs, outputs)
   -- Make goes by dates, so what it is told has dependencies must be newer than those.
   files.write_all(outputs, given.depfile and { paths[1], paths[2] })
@@ -113,7 +117,9 @@ return {
   summary = "Print one variant's OpenCL, or write a kernel's sources and C tables",
   operand = "KERNEL",
   options = {
-    tables.merge(options.common.precision, { help = options.common.precision.help .. "; with -o, a list or `all`" }),
+    collections.merge(options.common.precision, {
+      help = options.common.precision.help .. "; with -o, a list or `all`",
+    }),
     options.common.mode, options.common.set,
     {
       name = "output", letter = "o", value = "DIR", help = "write the header, C and OpenCL of all rows to this folder",
@@ -127,19 +133,19 @@ return {
     },
     {
       name = "prefix", value = "NAME", help = "with -o, how the names of the C functions start (default: tuned_)",
-      read = function(text) return sandbox.is_identifier(text) and text or nil, "the start of a C name" end,
+      read = function(text) return schemas.is_identifier(text) and text or nil, "the start of a C name" end,
     },
     { name = "standalone", help = "with -o, also write the library as one .c and .h, to compile in place of libhone" },
     { name = "depfile", value = "FILE", help = "with -o, write make's rule for what the header and C file depend on" },
-    tables.merge(options.common.no_verify, { help = "with -o, accept a spec that has no reference" }),
+    collections.merge(options.common.no_verify, { help = "with -o, accept a spec that has no reference" }),
   },
   run = function(given)
     if given.output and (given.set or given.mode) and not given.candidates then
-      mistake.usage("-o writes every row in every mode; --set and --mode narrow only --candidates")
+      errors.usage("-o writes every row in every mode; --set and --mode narrow only --candidates")
     end
     if given.output then return write_unit(given) end
     for _, name in ipairs { "candidates", "prefix", "standalone", "depfile" } do
-      if given[name] then mistake.usage("--%s goes with -o DIR", name) end
+      if given[name] then errors.usage("--%s goes with -o DIR", name) end
     end
     local spec = target.spec(given)
     return print_variant(spec, target.usable(spec:complete_modes(given.mode or {})), given.set or {})

@@ -1,21 +1,21 @@
-local adoption = require "runtime.tune.kernel.verify_imported"
+local collections = require "gen.base.collections"
 local common = require("runtime.cli.options").common
-local db = require "gen.emit.db_rows"
+local db_rows = require "gen.emit.db_rows"
+local detect = require "runtime.tune.formats.detect"
 local devices = require "runtime.tune.workers.devices"
-local exchange = require "runtime.tune.store.merge_stores"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
-local formats = require "runtime.tune.formats.detect"
+local find_spec = require "runtime.tune.store.find_spec"
 local forms = require "gen.spec.form"
-local intake = require "runtime.tune.formats.import"
-local mistake = require "gen.base.errors"
-local offers = require "runtime.tune.store.imported_rows"
+local import = require "runtime.tune.formats.import"
+local imported_rows = require "runtime.tune.store.imported_rows"
+local merge_stores = require "runtime.tune.store.merge_stores"
 local options = require "runtime.cli.options"
 local output = require "runtime.cli.output"
-local owner = require "runtime.tune.store.find_spec"
 local pools = require "runtime.tune.workers.pool"
 local precisions = require "gen.number.precision"
 local stores = require "runtime.tune.store.store"
-local tables = require "gen.base.collections"
+local verify_imported = require "runtime.tune.kernel.verify_imported"
 
 ---@param format string
 ---@param ... any
@@ -25,15 +25,15 @@ end
 
 ---@param store Store
 ---@param path string
----@param labels About
+---@param labels ExperimentInfo
 ---@return table what was new
 local function import_file(store, path, labels)
   if files.absolute(path .. "/store.sqlite") then path = path .. "/store.sqlite" end
-  local before, head = store:counts(), formats.head(path)
-  if head ~= "" and exchange.MAGIC:find(head:sub(1, #exchange.MAGIC), 1, true) == 1 then
-    exchange.import(store, path)
+  local before, head = store:counts(), detect.head(path)
+  if head ~= "" and merge_stores.MAGIC:find(head:sub(1, #merge_stores.MAGIC), 1, true) == 1 then
+    merge_stores.import(store, path)
   else
-    intake.import(store, path, labels)
+    import.import(store, path, labels)
   end
   local added = {}
   for name, count in pairs(store:counts()) do added[name] = count - before[name] end
@@ -42,27 +42,27 @@ end
 
 ---@param store Store
 ---@param pool Pool
----@param offer Offer
+---@param offer ImportedRow
 ---@param device Device
 ---@param given table
 ---@return table
 local function try_offer(store, pool, offer, device, given)
-  local spec, reason = mistake.attempt(function()
-    return mistake.check(owner.spec(store, offer, given.spec))
+  local spec, reason = errors.attempt(function()
+    return errors.check(find_spec.spec(store, offer, given.spec))
   end)
   local verdict = "untried"
-  if spec and not offers.fitted(spec, offer)[1] then
+  if spec and not imported_rows.fitted(spec, offer)[1] then
     reason = select(2, spec:complete_sizes(offer.sizes)) or select(2, spec:complete_modes(offer.modes))
       or select(2, spec:configuration(offer.parameters, spec:complete_modes(offer.modes)))
     reason = "it does not fit the spec: " .. reason
   elseif spec then
-    pool:seat { device }
-    verdict, reason = adoption.try({ pool = pool, device = device, store = store, jobs = 1 }, spec, offer)
+    pool:place_workers { device }
+    verdict, reason = verify_imported.try({ pool = pool, device = device, store = store, jobs = 1 }, spec, offer)
   end
   -- Another tool's kernels are not expected to fit.
-  if verdict ~= "untried" or offers.is_hones(offer.origin) then
+  if verdict ~= "untried" or imported_rows.is_hones(offer.origin) then
     say("%-7s %s %s %s %s%s", verdict, offer.kernel, offer.precision,
-      tables.assignments(tables.merge(offer.sizes, offer.modes)), forms.describe(offer.parameters),
+      collections.assignments(collections.merge(offer.sizes, offer.modes)), forms.describe(offer.parameters),
       reason and ": " .. reason or "")
   end
   return {
@@ -76,13 +76,13 @@ end
 ---@param given table
 ---@return table[]
 local function try_offers(store, given)
-  local pending = tables.filter(offers.list(store), function(offer)
-    return not (offer.verdict or db.is_default(offer) or offer.device.type == offers.UNKNOWN)
+  local pending = collections.filter(imported_rows.list(store), function(offer)
+    return not (offer.verdict or db_rows.is_default(offer) or offer.device.type == imported_rows.UNKNOWN)
   end)
   local pool = pools.new(given.verbose)
-  local here = #pending > 0 and mistake.attempt(devices.list, pool) or {}
-  return tables.map(pending, function(offer)
-    local device = tables.filter(here, function(each)
+  local here = #pending > 0 and errors.attempt(devices.list, pool) or {}
+  return collections.map(pending, function(offer)
+    local device = collections.filter(here, function(each)
       return each.identity.type == offer.device.type and each.identity.name == offer.device.name
     end)[1]
     return device and try_offer(store, pool, offer, device, given)
@@ -98,8 +98,8 @@ local function run(given)
     device = { name = given.device }, tags = given.tag,
   }
   for index, path in ipairs(given) do
-    local added, message = mistake.attempt(import_file, store, path, labels)
-    results[index] = tables.merge(added, {
+    local added, message = errors.attempt(import_file, store, path, labels)
+    results[index] = collections.merge(added, {
       file = output.printable(path), error = message and output.printable(message),
     })
     if added then
@@ -111,7 +111,7 @@ local function run(given)
     end
   end
   local tried = (given.store_only or refused == #given) and {} or try_offers(store, given)
-  local adopted = #tables.filter(tried, function(each) return each.verdict == "adopted" end)
+  local adopted = #collections.filter(tried, function(each) return each.verdict == "adopted" end)
   lines[#lines + 1] = adopted > 0 and ("%d rows were verified here, and are in use\n"):format(adopted) or nil
   return {
     text = table.concat(lines), data = { files = results, tried = tried },

@@ -1,16 +1,16 @@
+local collections = require "gen.base.collections"
 local output = require "runtime.cli.output"
 local precisions = require "gen.number.precision"
 local specs = require "gen.spec.spec"
 local strategies = require "runtime.tune.search.strategy"
-local tables = require "gen.base.collections"
 
 ---@return table[]
 local function kernels()
   local listed = {}
   for _, family in ipairs(specs.names()) do
-    local all = tables.map(precisions.all(), function(precision) return (specs.load(family, precision)) end)
-    local exists_in = tables.map(all, function(spec) return spec.precision.name end)
-    for name, fields in tables.sorted(tables.merge({ [family] = {} }, all[1].parts)) do
+    local all = collections.map(precisions.all(), function(precision) return (specs.load(family, precision)) end)
+    local exists_in = collections.map(all, function(spec) return spec.precision.name end)
+    for name, fields in collections.sorted(collections.merge({ [family] = {} }, all[1].parts)) do
       local description = fields.description or all[1].description
       listed[#listed + 1] = { name = name, spec = family, description = description, precisions = exists_in }
     end
@@ -25,15 +25,15 @@ return {
   run = function()
     local data = {
       kernels = kernels(),
-      precisions = tables.map(precisions.all(), function(each)
+      precisions = collections.map(precisions.all(), function(each)
         return { name = each.name, code = each.code, prefix = each.prefix, description = each.description }
       end),
-      strategies = tables.map(strategies.names(), function(name)
+      strategies = collections.map(strategies.names(), function(name)
         return { name = name, description = strategies.load(name).description, default = name == strategies.DEFAULT }
       end),
     }
     local function section(title, items, note)
-      return title .. "\n" .. output.columns(tables.map(items, function(item)
+      return title .. "\n" .. output.columns(collections.map(items, function(item)
         return { "  " .. item.name, note(item), item.description }
       end))
     end

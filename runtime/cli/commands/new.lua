@@ -1,7 +1,7 @@
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
-local mistake = require "gen.base.errors"
-local sandbox = require "gen.base.sandbox"
-local tables = require "gen.base.collections"
+local schemas = require "gen.base.schema"
 local template = require "gen.base.template"
 
 ---@type Command
@@ -12,16 +12,16 @@ return {
   run = function(given)
     local stem = given[1]:gsub("%.lua$", ""):gsub("%.cl$", "")
     local name = stem:match("[^/]*$")
-    if not sandbox.is_identifier(name) then
-      mistake.usage("'%s' will name C functions, so it must be letters, digits and '_', with no digit first", name)
+    if not schemas.is_identifier(name) then
+      errors.usage("'%s' will name C functions, so it must be letters, digits and '_', with no digit first", name)
     end
     local outputs = {
       [stem .. ".lua"] = template.render(assert(files.shipped("templates/new/spec.lua.tpl")), { name = name }) .. "\n",
       [stem .. ".cl"] = assert(files.shipped("templates/new/source.cl")).text,
     }
-    local paths = tables.keys(outputs)
+    local paths = collections.keys(outputs)
     for _, path in ipairs(paths) do
-      if files.absolute(path) then mistake.fail("%s exists already; nothing was written", path) end
+      if files.absolute(path) then errors.fail("%s exists already; nothing was written", path) end
     end
     files.write_all(outputs)
     io.stderr:write(("Next: hone tune %s.lua --time 20s\n"):format(stem))

@@ -1,3 +1,4 @@
+local collections = require "gen.base.collections"
 local contents = require "runtime.cli.report.contents"
 local destination = require "runtime.cli.destination"
 local files = require "gen.base.files"
@@ -5,20 +6,19 @@ local json = require "native.json"
 local output = require "runtime.cli.output"
 local queries = require "runtime.cli.query"
 local stores = require "runtime.tune.store.store"
-local tables = require "gen.base.collections"
 
-local FILTERS = tables.append(tables.merge(queries.options), queries.point_options)
+local FILTERS = collections.append(collections.merge(queries.options), queries.point_options)
 
 ---The filters, much as they were typed.
 ---@param given table
 ---@return string
 local function describe_filters(given)
-  local words = tables.map(FILTERS, function(option)
+  local words = collections.map(FILTERS, function(option)
     local value = given[option.name]
-    if type(value) == "table" then value = value[1] and table.concat(value, ",") or tables.assignments(value) end
+    if type(value) == "table" then value = value[1] and table.concat(value, ",") or collections.assignments(value) end
     return value and ("--%s %s"):format(option.name, value)
   end)
-  return output.printable(table.concat(tables.append(words, given), " "))
+  return output.printable(table.concat(collections.append(words, given), " "))
 end
 
 ---@param name string
@@ -57,7 +57,7 @@ end
 return {
   summary = "Write experiments as one HTML page",
   operand = "[EXPERIMENT...]",
-  options = tables.append({
+  options = collections.append({
     { name = "output", letter = "o", value = "FILE", help = "where to write it (default: report.html)" },
   }, FILTERS),
   run = run,

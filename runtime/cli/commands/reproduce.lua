@@ -1,15 +1,15 @@
+local collections = require "gen.base.collections"
 local common = require("runtime.cli.options").common
 local devices = require "runtime.tune.workers.devices"
+local errors = require "gen.base.errors"
+local find_spec = require "runtime.tune.store.find_spec"
 local forms = require "gen.spec.form"
-local mistake = require "gen.base.errors"
 local output = require "runtime.cli.output"
-local owner = require "runtime.tune.store.find_spec"
 local pools = require "runtime.tune.workers.pool"
 local reproduce_program = require "runtime.tune.program.reproduce"
-local rigs = require "runtime.tune.kernel.runner"
+local runners = require "runtime.tune.kernel.runner"
 local specs = require "gen.spec.spec"
 local stores = require "runtime.tune.store.store"
-local tables = require "gen.base.collections"
 local target = require "runtime.cli.target"
 local variants = require "gen.emit.variant"
 
@@ -24,9 +24,9 @@ local SAME_WITHIN = 0.08
 ---@return Device
 local function choose_device(pool, recorded, wanted)
   local all = devices.list(pool)
-  local same = tables.filter(all, function(device) return device.identity.name == recorded.device end)[1]
+  local same = collections.filter(all, function(device) return device.identity.name == recorded.device end)[1]
   local device = not wanted and same or devices.choose(all, wanted)[1]
-  pool:seat { device }
+  pool:place_workers { device }
   return device
 end
 
@@ -38,9 +38,9 @@ end
 ---@return Spec
 local function measure_again(store, recorded, given)
   if recorded.device_type == "host" then return reproduce_program(recorded, given) end
-  local spec = mistake.check(owner.spec(store, recorded, given.spec))
+  local spec = errors.check(find_spec.spec(store, recorded, given.spec))
   local function fitting(result, reason)
-    return result or mistake.fail("the point does not fit %s as it is here: %s", spec.source.path, reason)
+    return result or errors.fail("the point does not fit %s as it is here: %s", spec.source.path, reason)
   end
   local modes = fitting(spec:complete_modes(stores.map(recorded.modes)))
   local sizes = fitting(spec:complete_sizes(stores.map(recorded.sizes)))
@@ -48,14 +48,14 @@ local function measure_again(store, recorded, given)
   local problem, pool = target.problem(spec, { size = sizes, mode = modes }), pools.new(given.verbose)
   local device = choose_device(pool, recorded, given.device)
   local obstacle = target.obstacle(spec, device)
-  if obstacle then mistake.fail("%s", obstacle) end
+  if obstacle then errors.fail("%s", obstacle) end
   local time_limit = given.time_limit or tonumber(stores.map(recorded.settings).time_limit)
-  local rig = rigs.new(spec, device, { time_limit = time_limit })
+  local runner = runners.new(spec, device, { time_limit = time_limit })
   local variant = variants.expand(spec, modes, values)
   return pool:run(function(worker)
-    local point = rig:measure(worker, rig:timing_trial(problem), variant, 0)
+    local point = runner:measure(worker, runner:timing_trial(problem), variant, 0)
     -- A finalist may have failed only at the other problems that a winner must pass.
-    return point.ms and recorded.status ~= "ok" and rig:probe(worker, problem, variant) or point
+    return point.ms and recorded.status ~= "ok" and runner:probe(worker, problem, variant) or point
   end), device, spec
 end
 
@@ -68,7 +68,7 @@ end
 ---@param now Values
 ---@return Difference[]
 local function differences(recorded, now)
-  return tables.map(tables.keys(tables.merge(recorded, now)), function(name)
+  return collections.map(collections.keys(collections.merge(recorded, now)), function(name)
     local old, new = recorded[name], now[name] ---@type any, any
     local close = math.type(old) == "float" and math.type(new) and math.abs(new - old) <= SAME_WITHIN * math.abs(old)
     return old ~= new and not close and { name = name, recorded = old, now = new }
@@ -80,8 +80,8 @@ end
 ---@return Difference[]
 local function in_result(recorded, point)
   return differences(
-    tables.merge(stores.map(recorded.figures), { status = recorded.status, time_ms = recorded.time_ms }),
-    tables.merge(point.figures, { status = point.status, time_ms = point.ms }))
+    collections.merge(stores.map(recorded.figures), { status = recorded.status, time_ms = recorded.time_ms }),
+    collections.merge(point.figures, { status = point.status, time_ms = point.ms }))
 end
 
 ---@param recorded Recorded
@@ -89,8 +89,8 @@ end
 ---@return Difference[]
 local function in_platform(recorded, device)
   local names = { "device_type", "vendor", "architecture", "device", "driver", "hone_version" }
-  local before, now = stores.map(recorded.platform), tables.merge(device.platform)
-  local here = tables.merge(stores.identity_columns(device.identity), {
+  local before, now = stores.map(recorded.platform), collections.merge(device.platform)
+  local here = collections.merge(stores.identity_columns(device.identity), {
     driver = device.driver, hone_version = HONE_VERSION,
   })
   for _, name in ipairs(names) do before[name], now[name] = recorded[name], here[name] end
@@ -103,7 +103,7 @@ end
 ---@return { changed: boolean, files: string[], same_variant: boolean }
 ---@return string
 local function in_spec(recorded, point, spec)
-  local changed = tables.map(differences(stores.map(recorded.sources), stores.sources_of(spec)),
+  local changed = collections.map(differences(stores.map(recorded.sources), stores.sources_of(spec)),
     function(difference) return difference.name end)
   local found = {
     changed = recorded.spec_hash ~= spec.hash, files = changed,
@@ -148,11 +148,11 @@ end
 ---@return Report
 local function run(given)
   local store = stores.open_to_read()
-  local id = store:find("points", given[1]) or mistake.fail("there is no point %s; see `hone show --points`", given[1])
+  local id = store:find("points", given[1]) or errors.fail("there is no point %s; see `hone show --points`", given[1])
   local recorded = store:run(
     "SELECT * FROM points JOIN experiments ON experiment = experiments.id WHERE points.id = :id", { id = id })[1]
   if given.spec and specs.name_of(given.spec) ~= recorded.kernel then
-    mistake.usage("the point is of %s, and %s is another kernel", recorded.kernel, given.spec)
+    errors.usage("the point is of %s, and %s is another kernel", recorded.kernel, given.spec)
   end
   local point, device, spec = measure_again(store, recorded, given)
   local result, platform = in_result(recorded, point), in_platform(recorded, device)
@@ -166,7 +166,7 @@ local function run(given)
   add_differences(rows, "platform", platform, "the same")
   rows[#rows + 1] = { "spec", spec_text }
   return {
-    text = output.columns(tables.map(rows, function(row) return { row[1], output.printable(row[2]) } end)),
+    text = output.columns(collections.map(rows, function(row) return { row[1], output.printable(row[2]) } end)),
     data = {
       point = id, parameters = output.object(point.values), result = result, platform = platform, spec = spec_changes,
       recorded = { status = recorded.status, time_ms = recorded.time_ms },
@@ -182,7 +182,7 @@ return {
   operand = "POINT",
   options = {
     { name = "spec", value = "FILE", help = "the kernel's spec, if it is not shipped and was not tuned here" },
-    tables.merge(common.device, { help = "an index or part of a name (default: the point's, if it is here)" }),
+    collections.merge(common.device, { help = "an index or part of a name (default: the point's, if it is here)" }),
     common.time_limit, common.verbose,
   },
   run = run,

@@ -1,9 +1,9 @@
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local listing = require "runtime.cli.listing"
-local mistake = require "gen.base.errors"
 local options = require "runtime.cli.options"
 local queries = require "runtime.cli.query"
 local stores = require "runtime.tune.store.store"
-local tables = require "gen.base.collections"
 
 local POINTS_IN_A_TABLE = 50
 
@@ -23,11 +23,12 @@ end
 ---@param points string[] ids
 ---@return table
 local function points_of(query, given, points)
-  local conditions = tables.append({ query:chosen(), query:any_of("point", points) }, query:point_conditions(given))
+  local conditions = collections.append({ query:chosen(), query:any_of("point", points) },
+    query:point_conditions(given))
   local subject = #given == 1 and { "point" } or { "point", "kernel", "precision", "sizes", "device" }
   return {
     name = "points", source = "results", conditions = conditions, sort = { "time_ms", "point" },
-    columns = tables.append(subject, { "status", "time_ms", "spread", "repetitions", "parameters" }),
+    columns = collections.append(subject, { "status", "time_ms", "spread", "repetitions", "parameters" }),
     limit = given.limit or given.format == "table" and POINTS_IN_A_TABLE or nil,
   }
 end
@@ -36,7 +37,7 @@ end
 ---@param given table
 ---@return table
 local function rows(query, given)
-  if given.status or given.points then mistake.usage("--points and --status do not go with --rows") end
+  if given.status or given.points then errors.usage("--points and --status do not go with --rows") end
   query:run([[
     CREATE TEMP VIEW all_rows AS
     SELECT kernel, precision, sizes, modes, device_type, vendor, architecture, device, driver, parameters, time_ms,
@@ -45,7 +46,7 @@ local function rows(query, given)
       time_ms, origin, 'yours' FROM winners WHERE origin = '']])
   return {
     name = "rows", source = "all_rows",
-    conditions = tables.append(query:members("parameters", given.set), { query:chosen_rows("main") }),
+    conditions = collections.append(query:members("parameters", given.set), { query:chosen_rows("main") }),
     sort = { "kernel", "precision", "device_type", "vendor", "architecture", "device", "sizes", "modes", "parameters" },
     columns = { "kernel", "precision", "sizes", "modes", "vendor", "device", "time_ms", "verdict", "origin",
       "parameters" },
@@ -62,9 +63,9 @@ local function resolve(store, starts)
   for _, start in ipairs(starts) do
     local experiment = store:find("experiments", start)
     table.insert(found[experiment and "experiments" or "points"], experiment or store:find("points", start)
-      or mistake.fail("there is no experiment or point %s", start))
+      or errors.fail("there is no experiment or point %s", start))
   end
-  if found.experiments[1] and found.points[1] then mistake.usage("name experiments or points, but not both") end
+  if found.experiments[1] and found.points[1] then errors.usage("name experiments or points, but not both") end
   return found.experiments, found.points
 end
 
@@ -80,8 +81,8 @@ local function run(given)
   local format = given.format == "table" and #point_ids == 1 and not given.columns and "record" or given.format
   local columns = given.columns or format ~= "table" and listing.columns_of(query, list.source) or nil
   if list.limit == 0 then list.limit = nil end
-  listing.writers[format](tables.merge(list, {
-    query = query, columns = columns, sort = tables.append(given.sort or {}, list.sort),
+  listing.writers[format](collections.merge(list, {
+    query = query, columns = columns, sort = collections.append(given.sort or {}, list.sort),
   }))
 end
 
@@ -89,7 +90,7 @@ end
 return {
   summary = "List experiments, their points, or rows",
   operand = "[EXPERIMENT|POINT...]",
-  options = tables.append(tables.append(tables.merge(queries.options), queries.point_options), {
+  options = collections.append(collections.append(collections.merge(queries.options), queries.point_options), {
     { name = "points", help = "list points, the fastest first" },
     { name = "rows", help = "list your rows and the imported ones" },
     {

@@ -1,9 +1,9 @@
 local common = require("runtime.cli.options").common
+local errors = require "gen.base.errors"
+local feasible_space = require "runtime.tune.kernel.feasible_space"
 local output = require "runtime.cli.output"
 local programs = require "runtime.tune.program.spec"
-local scope = require "runtime.tune.kernel.feasible_space"
 local spaces = require "gen.space.space"
-local mistake = require "gen.base.errors"
 local t1 = require "gen.spec.t1"
 local target = require "runtime.cli.target"
 
@@ -11,14 +11,14 @@ local target = require "runtime.cli.target"
 ---@return Space
 local function space_of(given)
   local program = programs.find(given[1])
-  if program and given.shard then mistake.usage("--shard has no meaning for a program") end
+  if program and given.shard then errors.usage("--shard has no meaning for a program") end
   if program then return program:space(given.set or {}) end
   if t1.is(given[1]) then
     return target.usable(spaces.new({ t1.space(given[1]) }, {}, { pinned = given.set, shard = given.shard }))
   end
   local spec, pinned = target.spec(given), given.set or {}
   local modes = target.usable(spec:complete_modes(given.mode or {}))
-  local forms = scope.pinned_forms(spec, pinned) or spec.forms
+  local forms = feasible_space.pinned_forms(spec, pinned) or spec.forms
   return target.usable(spaces.new(forms, modes, { pinned = pinned, shard = given.shard }))
 end
 
@@ -32,7 +32,7 @@ return {
   run = function(given)
     local space = space_of(given)
     if not space.listed then
-      mistake.fail("the space is too large to list or count; narrow it with --set. It can still be tuned")
+      errors.fail("the space is too large to list or count; narrow it with --set. It can still be tuned")
     end
     if given.count then return { text = #space .. "\n", data = { count = #space } } end
     local listed = {}

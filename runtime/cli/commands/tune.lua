@@ -1,7 +1,8 @@
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
+local evaluation_log = require "runtime.tune.search.evaluation_log"
 local list_tasks = require "runtime.cli.tune.tasks"
-local logs = require "runtime.tune.search.evaluation_log"
 local many = require "runtime.cli.tune.many"
-local mistake = require "gen.base.errors"
 local one = require "runtime.cli.tune.one"
 local options = require "runtime.cli.options"
 local pools = require "runtime.tune.workers.pool"
@@ -12,7 +13,6 @@ local stores = require "runtime.tune.store.store"
 local strategies = require "runtime.tune.search.strategy"
 local system = require "native.system"
 local t1 = require "gen.spec.t1"
-local tables = require "gen.base.collections"
 local target = require "runtime.cli.target"
 local tune_program = require "runtime.cli.tune.program"
 local workload = require "runtime.cli.tune.workload"
@@ -40,15 +40,15 @@ end
 ---@return Shard?
 local function share_out(tasks, shard)
   if not shard or #tasks == 1 then return tasks, shard end
-  return tables.map(tasks, function(task, index) return (index - shard.index) % shard.count == 0 and task end), nil
+  return collections.map(tasks, function(task, index) return (index - shard.index) % shard.count == 0 and task end), nil
 end
 
 ---@param tasks Task[]
 ---@param device Device
 ---@return Task[] copies for the results on that device
 local function on_device(tasks, device)
-  return tables.map(tasks, function(task)
-    return tables.merge(task, { skipped = task.skipped or target.obstacle(task.problem.spec, device) })
+  return collections.map(tasks, function(task)
+    return collections.merge(task, { skipped = task.skipped or target.obstacle(task.problem.spec, device) })
   end)
 end
 
@@ -61,10 +61,10 @@ local function joined(reports, kinds)
     evaluations = evaluations + report.data.evaluations
     texts[index] = ("== %s\n%s"):format(kinds[index].reported_name, report.text)
   end
-  local failures = tables.map(reports, function(report) return report.failure and tostring(report.failure) end)
+  local failures = collections.map(reports, function(report) return report.failure and tostring(report.failure) end)
   return {
     text = table.concat(texts, "\n"), failure = #failures > 0 and table.concat(failures, "\n") or nil,
-    data = { evaluations = evaluations, devices = tables.map(reports, function(report) return report.data end) },
+    data = { evaluations = evaluations, devices = collections.map(reports, function(report) return report.data end) },
   }
 end
 
@@ -73,11 +73,11 @@ end
 local function run(given)
   local program = not given.replay and programs.find(given[1])
   if program then return tune_program(program, given, read_request(given, SECONDS_FOR_EACH)) end
-  if given.objective then mistake.usage("--objective is for a program's spec, which has a 'build' and a 'run'") end
+  if given.objective then errors.usage("--objective is for a program's spec, which has a 'build' and a 'run'") end
   for _, note in ipairs(t1.is(given[1]) and t1.ignored(given[1]) or {}) do io.stderr:write(note, "\n") end
   if given.replay then return replay(given) end
   if not (given[1] or given.workload) then
-    mistake.usage("tune needs a KERNEL, `all`, --workload or --replay; see `hone tune --help`")
+    errors.usage("tune needs a KERNEL, `all`, --workload or --replay; see `hone tune --help`")
   end
   local shapes = given.workload and workload.read(given)
   local listed = shapes and {} or list_tasks(given)
@@ -86,17 +86,17 @@ local function run(given)
   local pool = pools.new(given.verbose)
   local kinds = target.devices(given, pool)
 
-  local log <close> = logs.open(given.log, { given.workload })
+  local log <close> = evaluation_log.open(given.log, { given.workload })
   local shown <close> = progress.new()
   local store, reports = stores.open(), {}
   request.log, request.shard = log, shard
   pool.on_tick, pool.on_warning = function() shown:tick() end, function(text) shown:say("hone: " .. text) end
   system.catch_interrupt()
   for index, device in ipairs(kinds) do
-    local lab = tables.merge(target.lab_on(given, pool, device), { store = store })
-    reports[index] = shapes and workload.tune(lab, shapes, request, shown)
-      or #listed == 1 and one.tune(lab, on_device(tasks, device)[1], request, shown)
-      or many.tune(lab, on_device(tasks, device), request, shown)
+    local session = collections.merge(target.session_on(given, pool, device), { store = store })
+    reports[index] = shapes and workload.tune(session, shapes, request, shown)
+      or #listed == 1 and one.tune(session, on_device(tasks, device)[1], request, shown)
+      or many.tune(session, on_device(tasks, device), request, shown)
     if system.interrupted() then break end
   end
   return #kinds == 1 and reports[1] or joined(reports, kinds)
@@ -107,7 +107,7 @@ return {
   summary = "Search for a kernel's fastest configuration, and have programs use it; or for a program's flags",
   operand = "[KERNEL|all]",
   options = {
-    tables.merge(common.precision, {
+    collections.merge(common.precision, {
       value = "P,...|all",
       help = "names such as single, codes such as 32, or files (default: single; with `all`, every one)",
     }),
@@ -127,9 +127,13 @@ return {
     { name = "workload", value = "FILE", help = "tune what a trace or a list of shapes spends its time on (in 10m)" },
     { name = "replay", value = "FILE|ID", help = "search a recorded space or a stored experiment, with no device" },
     { name = "tag", value = "A,B", help = "label the experiments, for `hone show --tag`", read = options.words },
-    tables.merge(common.device, { value = "D,...|all", help = "indices or parts of names (default: the first GPU)" }),
+    collections.merge(common.device, {
+      value = "D,...|all", help = "indices or parts of names (default: the first GPU)",
+    }),
     common.launcher,
-    tables.merge(common.shard, { help = "take only the I-th of N parts of the space, or of the list of problems" }),
+    collections.merge(common.shard, {
+      help = "take only the I-th of N parts of the space, or of the list of problems",
+    }),
     common.log, common.seed, common.jobs, common.time_limit, common.no_verify, common.verbose,
   },
   run = run,

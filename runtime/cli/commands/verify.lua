@@ -1,15 +1,15 @@
-local catalogue = require "gen.emit.table_entries"
-local data = require "gen.emit.test_data"
-local db = require "gen.emit.db_rows"
+local collections = require "gen.base.collections"
+local db_rows = require "gen.emit.db_rows"
+local feasible_space = require "runtime.tune.kernel.feasible_space"
 local forms = require "gen.spec.form"
+local new_random = require "gen.base.random"
 local options = require "runtime.cli.options"
 local output = require "runtime.cli.output"
 local parts = require "gen.spec.part"
 local precisions = require "gen.number.precision"
 local problems = require "runtime.tune.kernel.problem"
-local rigs = require "runtime.tune.kernel.runner"
-local scope = require "runtime.tune.kernel.feasible_space"
-local tables = require "gen.base.collections"
+local runners = require "runtime.tune.kernel.runner"
+local table_entries = require "gen.emit.table_entries"
 local target = require "runtime.cli.target"
 local variants = require "gen.emit.variant"
 
@@ -26,15 +26,17 @@ local common = options.common
 ---@param given table
 ---@return Check[]
 local function sampled(problem, device, given)
-  local spec, random, checks = problem.spec, data.random(given.seed or 1), {}
+  local spec, random, checks = problem.spec, new_random(given.seed or 1), {}
   local all_modes, pinned = given.mode and { problem.modes } or spec:all_modes(), given.set or {}
-  local subspaces = scope.space(problem, device, { pinned = pinned }, true).subspaces
+  local subspaces = feasible_space.space(problem, device, { pinned = pinned }, true).subspaces
   for attempt = 0, given.sample * #subspaces - 1 do
     local own = problems.new(spec, problem.sizes, all_modes[random(#all_modes)])
-    local in_form = tables.merge(pinned, { FORM = subspaces[attempt % #subspaces + 1].form.name })
-    local space = scope.space(own, device, { pinned = in_form, draw = random })
+    local in_form = collections.merge(pinned, { FORM = subspaces[attempt % #subspaces + 1].form.name })
+    local space = feasible_space.space(own, device, { pinned = in_form, draw = random })
     if not space.listed or #space > 0 then
-      checks[#checks + 1] = { problem = own, variant = variants.expand(spec, own.modes, tables.merge(space:random())) }
+      checks[#checks + 1] = {
+        problem = own, variant = variants.expand(spec, own.modes, collections.merge(space:random())),
+      }
     end
     if #checks == given.sample then break end
   end
@@ -47,8 +49,8 @@ end
 ---@return Check[]
 local function nearest_to_defaults(problem, device, given)
   local spec = problem.spec
-  local form = scope.space(problem, device, { pinned = given.set }, true).subspaces[1].form
-  return tables.map(given.mode and { problem.modes } or spec:all_modes(), function(modes)
+  local form = feasible_space.space(problem, device, { pinned = given.set }, true).subspaces[1].form
+  return collections.map(given.mode and { problem.modes } or spec:all_modes(), function(modes)
     local values = target.usable(variants.default_values(form, modes, given.set))
     return { problem = problems.new(spec, problem.sizes, modes), variant = variants.expand(spec, modes, values) }
   end)
@@ -62,11 +64,11 @@ end
 ---@return Check[]
 local function shipped(problem, device, given)
   local spec, identity, checks, check_of = problem.spec, device.identity, {}, {}
-  for _, entry in ipairs(catalogue.entries(spec, db.shipped_for(identity))) do
+  for _, entry in ipairs(table_entries.entries(spec, db_rows.shipped_for(identity))) do
     local concerns = (entry.device.type == "" or entry.device.type == identity.type)
       and (entry.device.architecture == "" or entry.device.architecture == identity.architecture)
       and not (given.rows and entry.device.name == "")
-    if concerns and not (given.mode and entry.modes ~= tables.assignments(problem.modes)) then
+    if concerns and not (given.mode and entry.modes ~= collections.assignments(problem.modes)) then
       local sizes = given.size and problem.sizes or spec:complete_sizes(forms.parse(entry.sizes))
       local own = problems.new(spec, assert(sizes), assert(spec:complete_modes(forms.parse(entry.modes))))
       local check = check_of[entry.variant] or { problem = own, variant = entry.variant, rows = {} }
@@ -80,26 +82,26 @@ end
 
 ---Checks each row at its own problem, on data whose sums are exact.
 ---@param worker Worker
----@param rig Rig
+---@param runner Runner
 ---@param check Check
 ---@return Point? failure
-local function verify_rows(worker, rig, check)
+local function verify_rows(worker, runner, check)
   for _, problem in ipairs(check.rows or {}) do
-    local point = rig:measure(worker, rig:plain_trial(problem), check.variant)
+    local point = runner:measure(worker, runner:plain_trial(problem), check.variant)
     if point.status ~= "ok" then
-      return tables.merge(point, { message = ("at %s: %s"):format(problem:text(), point.message) })
+      return collections.merge(point, { message = ("at %s: %s"):format(problem:text(), point.message) })
     end
   end
   return nil
 end
 
 ---@param worker Worker
----@param rig Rig
+---@param runner Runner
 ---@param check Check
 ---@return table
-local function verify(worker, rig, check)
-  local failure, passed = rig:probe(worker, check.problem, check.variant)
-  failure = failure or verify_rows(worker, rig, check)
+local function verify(worker, runner, check)
+  local failure, passed = runner:probe(worker, check.problem, check.variant)
+  failure = failure or verify_rows(worker, runner, check)
   local status = failure and failure.status or passed > 0 and "ok" or "unfit"
   io.stderr:write(("%-7s %s %s\n"):format(status, check.problem, check.variant.parameters),
     failure and "        " .. failure.message .. "\n" or "")
@@ -131,16 +133,18 @@ return {
   run = function(given)
     local _, lacking = parts.find(given[1], precisions.load(given.precision or "single"))
     if lacking then return skipped(lacking) end
-    local problem, lab = target.problem(target.spec(given), given), target.lab(given)
-    local obstacle = target.obstacle(problem.spec, lab.device)
+    local problem, session = target.problem(target.spec(given), given), target.session(given)
+    local obstacle = target.obstacle(problem.spec, session.device)
     if obstacle then return skipped(obstacle) end
     local checks = (
-      given.sample and sampled or given.set and nearest_to_defaults or shipped)(problem, lab.device, given)
+      given.sample and sampled or given.set and nearest_to_defaults or shipped)(problem, session.device, given)
     if given.rows and #checks == 0 then return skipped("no rows were measured on this architecture") end
-    local rig = rigs.new(problem.spec, lab.device, { time_limit = given.time_limit })
-    lab.pool:resize(math.min(lab.jobs, rig:room_for_workers(problem)))
-    local results = lab.pool:map(checks, function(worker, check) return verify(worker, rig, check) end)
-    local function count(status) return #tables.filter(results, function(result) return result.status == status end) end
+    local runner = runners.new(problem.spec, session.device, { time_limit = given.time_limit })
+    session.pool:resize(math.min(session.jobs, runner:room_for_workers(problem)))
+    local results = session.pool:map(checks, function(worker, check) return verify(worker, runner, check) end)
+    local function count(status)
+      return #collections.filter(results, function(result) return result.status == status end)
+    end
     local passed, unfit = count "ok", count "unfit"
     local failed, rows = #results - passed - unfit, 0
     for _, result in ipairs(results) do rows = rows + (result.status == "ok" and result.rows or 0) end

@@ -1,11 +1,11 @@
 -- `hone export --format db`.
-local crowd = require "runtime.tune.store.merge_rows"
-local db = require "gen.emit.db_rows"
+local collections = require "gen.base.collections"
+local db_rows = require "gen.emit.db_rows"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
-local mistake = require "gen.base.errors"
-local owner = require "runtime.tune.store.find_spec"
+local find_spec = require "runtime.tune.store.find_spec"
+local merge_rows = require "runtime.tune.store.merge_rows"
 local stores = require "runtime.tune.store.store"
-local tables = require "gen.base.collections"
 
 ---@param device Identity
 ---@param folder string
@@ -17,7 +17,8 @@ local function new_path(device, folder, taken)
   local stem = table.concat(words, " "):lower():gsub("[^%w]+", "-"):gsub("^-", ""):sub(1, 80):gsub("-$", "")
   local path = ("%s/%s.json"):format(folder, stem)
   if not taken[path] and stem ~= "" then return path end
-  return ("%s/%s-%s.json"):format(folder, stem == "" and "device" or stem, files.hash(db.device_key(device)):sub(1, 8))
+  return ("%s/%s-%s.json"):format(folder, stem == "" and "device" or stem,
+    files.hash(db_rows.device_key(device)):sub(1, 8))
 end
 
 ---@param folder string
@@ -26,8 +27,8 @@ end
 local function read_folder(folder)
   local rows, path_of = {}, {}
   for _, path in ipairs(files.list(folder, ".json")) do
-    for _, row in ipairs(db.read(mistake.check(files.on_disk(path)))) do
-      rows[#rows + 1], path_of[db.device_key(row.device)] = row, path
+    for _, row in ipairs(db_rows.read(errors.check(files.on_disk(path)))) do
+      rows[#rows + 1], path_of[db_rows.device_key(row.device)] = row, path
     end
   end
   return rows, path_of
@@ -44,14 +45,16 @@ local function renewed(query, settled, new_defaults)
   local function subject_of(row) return row.kernel .. " " .. row.precision end
   for _, name in ipairs { "winners", "offers" } do
     for _, line in ipairs(query:run(("SELECT * FROM %s WHERE %s"):format(name, query:chosen_rows("main")))) do
-      chosen[db.key(stores.row_of(line))], subjects[subject_of(line)] = true, line
+      chosen[db_rows.key(stores.row_of(line))], subjects[subject_of(line)] = true, line
     end
   end
   for _, row in ipairs(new_defaults and settled or {}) do subjects[subject_of(row)] = row end
-  local options = { new_defaults = new_defaults, wanted = function(row) return chosen[db.key(row)] end }
-  for key, subject in tables.sorted(subjects) do
-    local spec = owner.shipped(subject.kernel, subject.precision)
-    if spec then tables.append(rows, crowd.rows(query.store, spec, settled, options)) else subjects[key] = nil end
+  local options = { new_defaults = new_defaults, wanted = function(row) return chosen[db_rows.key(row)] end }
+  for key, subject in collections.sorted(subjects) do
+    local spec = find_spec.shipped(subject.kernel, subject.precision)
+    if spec then
+      collections.append(rows, merge_rows.rows(query.store, spec, settled, options)) else subjects[key] = nil
+    end
   end
   for _, row in ipairs(settled) do rows[#rows + 1] = not subjects[subject_of(row)] and row or nil end
   return rows, next(subjects) ~= nil
@@ -65,18 +68,18 @@ end
 local function rewrite(rows, folder, path_of)
   local rows_in, outputs, emptied = {}, {}, {}
   for _, path in pairs(path_of) do rows_in[path] = {} end
-  for _, row in ipairs(db.merge({}, rows)) do
-    local key = db.device_key(row.device)
+  for _, row in ipairs(db_rows.merge({}, rows)) do
+    local key = db_rows.device_key(row.device)
     path_of[key] = path_of[key] or new_path(row.device, folder, rows_in)
-    rows_in[path_of[key]] = tables.append(rows_in[path_of[key]] or {}, { row })
+    rows_in[path_of[key]] = collections.append(rows_in[path_of[key]] or {}, { row })
   end
-  for path, own in tables.sorted(rows_in) do
-    local text, old = own[1] and db.write(own), files.on_disk(path)
+  for path, own in collections.sorted(rows_in) do
+    local text, old = own[1] and db_rows.write(own), files.on_disk(path)
     if not text then emptied[#emptied + 1] = path elseif not old or old.text ~= text then outputs[path] = text end
   end
   files.write_all(outputs)
-  for _, path in ipairs(emptied) do mistake.check(os.remove(path)) end
-  return tables.append(tables.keys(outputs), emptied)
+  for _, path in ipairs(emptied) do errors.check(os.remove(path)) end
+  return collections.append(collections.keys(outputs), emptied)
 end
 
 ---@param query Query
@@ -85,12 +88,12 @@ end
 return function(query, given)
   local folder = given.output or "db"
   if not given.output and not files.absolute(folder) then
-    mistake.usage("there is no db/ here: run this at the top of Hone's source, or give -o DIR")
+    errors.usage("there is no db/ here: run this at the top of Hone's source, or give -o DIR")
   end
   local settled, path_of = read_folder(folder)
   local rows, has_news = renewed(query, settled, given.new_defaults)
   if not has_news or #rows == 0 then
-    mistake.fail("there are no rows that fit a shipped kernel; run `hone tune` or `hone import` first")
+    errors.fail("there are no rows that fit a shipped kernel; run `hone tune` or `hone import` first")
   end
   local paths = rewrite(rows, folder, path_of)
   return {

@@ -1,10 +1,10 @@
 -- hone-gen-help FILE: writes FILE from the template of its name, which sees what the commands declare.
+local collections = require "gen.base.collections"
 local commands = require "runtime.cli.commands"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local list = require "runtime.cli.commands.list"
-local mistake = require "gen.base.errors"
 local options = require "runtime.cli.options"
-local tables = require "gen.base.collections"
 local template = require "gen.base.template"
 
 local ROFF = { ["\\"] = "\\e", ["-"] = "\\-", ["'"] = "\\(aq", ['"'] = "\\(dq" }
@@ -21,17 +21,17 @@ end
 ---@param items { name: string }[]
 ---@return string
 local function names_of(items)
-  return table.concat(tables.map(items, function(item) return item.name end), " ")
+  return table.concat(collections.map(items, function(item) return item.name end), " ")
 end
 
 ---@param arguments string[]
 ---@return integer status
 return function(arguments)
-  return mistake.main("hone-gen-help", function()
+  return errors.main("hone-gen-help", function()
     local path, shipped = arguments[1], assert(list.run {}).data
     local source = assert(files.shipped(("runtime/cli/help/%s.tpl"):format(path:match("[^/]*$"))))
-    local declared = tables.map(commands.names, function(name)
-      return tables.merge(commands.load(name), { name = name })
+    local declared = collections.map(commands.names, function(name)
+      return collections.merge(commands.load(name), { name = name })
     end)
     local text = template.render(source, {
       VERSION = HONE_VERSION, commands = declared, universal = options.universal, shipped = shipped,

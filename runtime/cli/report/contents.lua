@@ -1,14 +1,14 @@
 -- The data of a report's page. Its counts, extremes and curves rest on every point, but it lists only so many.
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
+local find_spec = require "runtime.tune.store.find_spec"
 local forms = require "gen.spec.form"
 local groups = require "runtime.cli.report.groups"
-local mistake = require "gen.base.errors"
 local output = require "runtime.cli.output"
-local owner = require "runtime.tune.store.find_spec"
 local problems = require "runtime.tune.kernel.problem"
 local queries = require "runtime.cli.query"
 local stores = require "runtime.tune.store.store"
-local tables = require "gen.base.collections"
 
 local MOST_EXPERIMENTS, MOST_LISTED, MOST_RIVALS = 2000, 12000, 8
 local USUAL_BYTES = 400 -- of a point's parameters and figures; fewer of larger ones are listed
@@ -49,7 +49,7 @@ end
 ---@param list Group[]
 ---@return table<Group, integer>
 local function allowances(list)
-  local by_size, left, allowed = tables.merge(list), MOST_LISTED, {}
+  local by_size, left, allowed = collections.merge(list), MOST_LISTED, {}
   table.sort(by_size, function(a, b) return a.tally.count < b.tally.count end)
   for index, group in ipairs(by_size) do
     allowed[group] = left // (#by_size - index + 1)
@@ -67,7 +67,9 @@ local function listed_points(store, group, allowance, front)
   local example = stored_point(store, group, group.tally.best or 1)
   allowance = allowance * USUAL_BYTES // math.max(#example.parameters + #example.figures, USUAL_BYTES)
   local chosen = group.tally:choose(math.max(allowance, 4), front)
-  return tables.map(tables.keys(chosen), function(index) return listed_point(store, group, index, chosen[index]) end)
+  return collections.map(collections.keys(chosen), function(index)
+    return listed_point(store, group, index, chosen[index])
+  end)
 end
 
 ---What only a spec can tell: the order of the sizes, and the speed of a call that takes 1 ms.
@@ -82,7 +84,7 @@ local function told_by(spec, experiment)
   local rate, unit = problems.new(spec, sizes, modes):rate(1)
   local has_rate = rate and rate > 0 and groups.objectives(experiment)[1] == "time_ms"
   return {
-    sizes = tables.assignments(sizes, spec.size_names), rate = has_rate and { at_1_ms = rate, unit = unit } or nil,
+    sizes = collections.assignments(sizes, spec.size_names), rate = has_rate and { at_1_ms = rate, unit = unit } or nil,
   }
 end
 
@@ -95,7 +97,7 @@ local function spec_asker(store)
     if groups.tool(experiment) ~= "Hone" or experiment.device_type == "host" then return nil end
     local key = table.concat({ experiment.shipped, experiment.kernel, experiment.precision, experiment.spec_file }, " ")
     if specs[key] == nil then
-      local loaded, spec = pcall(owner.spec, store, experiment)
+      local loaded, spec = pcall(find_spec.spec, store, experiment)
       specs[key] = loaded and spec or false
     end
     if not specs[key] then return nil end
@@ -110,11 +112,11 @@ end
 ---@return { basis: string, before: number?, after: number? }
 local function gain(group)
   local tally = group.tally
-  local raced = tables.filter(group.experiments, function(each)
+  local raced = collections.filter(group.experiments, function(each)
     return each.after_ms and groups.objectives(each)[1] == "time_ms"
   end)
   if group.objectives[1] == "time_ms" and raced[1] and raced[1].before_ms then
-    local after = math.min(table.unpack(tables.map(raced, function(each) return each.after_ms end)))
+    local after = math.min(table.unpack(collections.map(raced, function(each) return each.after_ms end)))
     return { basis = "race", before = raced[1].before_ms, after = after }
   end
   local first = groups.tool(group.latest) == "Hone" and tally.costs[1]
@@ -124,7 +126,7 @@ end
 ---@param group Group
 ---@return table[]
 local function experiments_of(group)
-  return tables.map(group.experiments, function(each, index)
+  return collections.map(group.experiments, function(each, index)
     local course = group.courses[index]
     return course.count > 0 and {
       id = each.id, date = each.started, origin = each.origin, tags = stores.list(each.tags),
@@ -172,21 +174,23 @@ local function comparisons(store, list)
   local by_problem = {}
   for index, group in ipairs(list) do
     local key = groups.problem(group.latest) .. "\0" .. group.objectives[1]
-    by_problem[key] = tables.append(by_problem[key] or {}, { group.tally.ranked[1] and index })
+    by_problem[key] = collections.append(by_problem[key] or {}, { group.tally.ranked[1] and index })
   end
-  return tables.map(tables.keys(by_problem), function(key)
+  return collections.map(collections.keys(by_problem), function(key)
     local rivals = by_problem[key]
     table.sort(rivals, function(a, b)
       local cost_a, cost_b = list[a].tally.ranked[1], list[b].tally.ranked[1]
       return cost_a < cost_b or cost_a == cost_b and a < b
     end)
-    local leaders = tables.map(rivals, function(index, place) return place <= MOST_RIVALS and list[index] end)
+    local leaders = collections.map(rivals, function(index, place) return place <= MOST_RIVALS and list[index] end)
     if not rivals[2] then return nil end
-    local winners = tables.map(leaders, function(from) return stored_point(store, from, assert(from.tally.best)) end)
+    local winners = collections.map(leaders, function(from)
+      return stored_point(store, from, assert(from.tally.best))
+    end)
     return {
-      groups = tables.map(rivals, function(index) return index - 1 end),
-      outcomes = tables.map(winners, function(winner)
-        return tables.map(leaders, function(on) return outcome_on(store, on, winner.parameters) end)
+      groups = collections.map(rivals, function(index) return index - 1 end),
+      outcomes = collections.map(winners, function(winner)
+        return collections.map(leaders, function(on) return outcome_on(store, on, winner.parameters) end)
       end),
     }
   end)
@@ -212,11 +216,11 @@ return function(query, condition)
   store:run("PRAGMA cache_size = -16384")
   local experiments, left_out = newest_experiments(query)
   local list = groups.gather(query, experiments, condition)
-  if #list == 0 then mistake.fail("there are no points to report; see `hone show`") end
+  if #list == 0 then errors.fail("there are no points to report; see `hone show`") end
   local data = { version = HONE_VERSION, left_out = left_out, experiments = 0, points = 0, listed = 0, near = NEAR }
   local allowed, ask_spec = allowances(list), spec_asker(store)
-  data.groups = tables.map(list, function(group)
-    local shown = tables.merge(summary(group), ask_spec(group.latest))
+  data.groups = collections.map(list, function(group)
+    local shown = collections.merge(summary(group), ask_spec(group.latest))
     local front = group.objectives[2] and group.tally:front() or {}
     shown.points, shown.front = listed_points(store, group, allowed[group], front), #front
     data.experiments, data.points = data.experiments + #shown.experiments, data.points + shown.count

@@ -1,6 +1,6 @@
 -- A report pools the experiments on one problem and device, as one that resumed another holds only its new points.
+local collections = require "gen.base.collections"
 local stores = require "runtime.tune.store.store"
-local tables = require "gen.base.collections"
 local tallies = require "runtime.cli.report.tally"
 
 local groups = {}
@@ -10,7 +10,7 @@ local groups = {}
 ---@field latest StoredExperiment
 ---@field objectives string[] the latest's; one or two
 ---@field tally Tally
----@field courses Course[] one for each experiment
+---@field courses ExperimentCurve[] one for each experiment
 
 ---@param experiment StoredExperiment
 ---@return string
@@ -79,7 +79,7 @@ end
 ---Makes the table `reported`, of the experiments with their groups' objectives.
 ---@param store Store
 ---@param list Group[]
----@return Course[] by the table's `number`
+---@return ExperimentCurve[] by the table's `number`
 local function register(store, list)
   local courses = {}
   store:run("CREATE TEMP TABLE reported (id TEXT PRIMARY KEY, number, first, second) WITHOUT ROWID")
@@ -108,7 +108,7 @@ function groups.gather(query, experiments, condition)
   local courses = register(query.store, list)
   query:run(("%s WHERE %s ORDER BY points.rowid"):format(POINTS, condition), tallies.adder(courses))
   for _, group in ipairs(list) do group.tally:finish() end
-  return tables.filter(list, function(group) return group.tally.count > 0 end)
+  return collections.filter(list, function(group) return group.tally.count > 0 end)
 end
 
 ---@param store Store

@@ -1,5 +1,5 @@
 -- The figures of a report that rest on every point, and the choice of the few points that it lists.
-local tables = require "gen.base.collections"
+local collections = require "gen.base.collections"
 
 local tally = {}
 
@@ -7,7 +7,7 @@ local BINS, MOST_STEPS, MOST_STATUSES = 40, 100, 20
 local LARGEST = 1e300
 local GOLDEN = (math.sqrt(5) - 1) / 2
 
----@class Course what one experiment added to a tally
+---@class ExperimentCurve what one experiment added to a tally
 ---@field tally Tally
 ---@field count integer
 ---@field last integer? its last point
@@ -33,14 +33,14 @@ function tally.new()
   return setmetatable(self, Tally)
 end
 
----@return Course
+---@return ExperimentCurve
 function Tally:course()
   return { tally = self, count = 0, best = math.huge, steps = {} }
 end
 
 ---Makes the function that adds a point. It runs a million times, so it calls nothing that it can do without.
 ---A figure from another's store may be anything, and counts only if it can be ranked.
----@param courses Course[]
+---@param courses ExperimentCurve[]
 ---@return fun(number: integer, rowid: integer, seconds: number?, failure: string?, cost: any, other: any)
 function tally.adder(courses)
   local is_number = math.type
@@ -86,11 +86,11 @@ local function thin(list, most)
   return kept
 end
 
----@param course Course
+---@param course ExperimentCurve
 ---@return number[][] places and costs
 function Tally:steps(course)
   local steps = thin(course.steps, MOST_STEPS)
-  return tables.map(steps, function(index) return { self.places[index], self.costs[index] } end)
+  return collections.map(steps, function(index) return { self.places[index], self.costs[index] } end)
 end
 
 ---@return number?
@@ -179,7 +179,7 @@ function Tally:choose(allowance, front)
   for _, index in ipairs(self:fastest(quarter)) do chosen[index] = chosen[index] or {} end
   for _, cause in ipairs((self:causes())) do chosen[cause.first] = chosen[cause.first] or {} end
   for _, index in ipairs(rate == 1 and front or thin(front, quarter)) do
-    chosen[index] = tables.merge(chosen[index], { front = true })
+    chosen[index] = collections.merge(chosen[index], { front = true })
   end
   return chosen
 end

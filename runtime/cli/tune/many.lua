@@ -1,8 +1,8 @@
 -- `hone tune` for several problems: all the kernels, a ladder of sizes, or several precisions.
-local campaign = require "runtime.tune.kernel.shared_budget"
+local collections = require "gen.base.collections"
 local one = require "runtime.cli.tune.one"
 local output = require "runtime.cli.output"
-local tables = require "gen.base.collections"
+local shared_budget = require "runtime.tune.kernel.shared_budget"
 
 local many = {}
 
@@ -29,7 +29,7 @@ end
 local function summarise(task, device)
   local about = task.result and one.summarise(task.result, device)
     or task.problem and output.subject(task.problem, device)
-  return tables.merge(about, {
+  return collections.merge(about, {
     name = task.name, precision = task.precision, skipped = task.skipped, failure = task.failure,
     earlier = task.earlier,
   })
@@ -41,22 +41,22 @@ end
 function many.tally(tasks)
   local evaluations = 0
   for _, task in ipairs(tasks) do evaluations = evaluations + (task.result and task.result.evaluations or 0) end
-  local failures = tables.map(tasks, function(task) return task.failure end)
+  local failures = collections.map(tasks, function(task) return task.failure end)
   return evaluations, #failures > 0 and table.concat(failures, "\n") or nil
 end
 
----@param lab Lab
+---@param session Session
 ---@param tasks Task[]
 ---@param request Request
 ---@param observer Observer
 ---@return Report
-function many.tune(lab, tasks, request, observer)
-  campaign.run(lab, tasks, request, observer)
-  local rows = tables.append({
+function many.tune(session, tasks, request, observer)
+  shared_budget.run(session, tasks, request, observer)
+  local rows = collections.append({
     { "kernel", "precision", "problem", "before", "after", "gain" },
-  }, tables.map(tasks, row_of))
+  }, collections.map(tasks, row_of))
   local evaluations, failures = many.tally(tasks)
-  local results = tables.map(tasks, function(task) return summarise(task, lab.device) end)
+  local results = collections.map(tasks, function(task) return summarise(task, session.device) end)
   return { text = output.columns(rows), data = { evaluations = evaluations, results = results }, failure = failures }
 end
 

@@ -1,8 +1,8 @@
 -- `hone tune` for one problem.
+local collections = require "gen.base.collections"
 local forms = require "gen.spec.form"
 local output = require "runtime.cli.output"
 local system = require "native.system"
-local tables = require "gen.base.collections"
 local tuning = require "runtime.tune.kernel.tuning"
 
 local one = {}
@@ -26,7 +26,7 @@ end
 ---@return string
 local function describe(result)
   local problem, counts = result.problem, count_statuses(result.points)
-  local tally = tables.map(tables.keys(counts), function(status) return counts[status] .. " " .. status end)
+  local tally = collections.map(collections.keys(counts), function(status) return counts[status] .. " " .. status end)
   local lines = {
     { "tried", ("%d (%s)"):format(result.evaluations, table.concat(tally, ", ")) },
     { "before", result.before_ms and output.speed(problem, result.before_ms) or result.incumbent.status },
@@ -35,7 +35,7 @@ local function describe(result)
   }
   for _, sibling in ipairs(result.siblings) do
     local text = sibling.replaced and output.speed(sibling.problem, sibling.after_ms)
-    lines[#lines + 1] = text and { "also", tables.assignments(sibling.problem.modes) .. ": " .. text } or nil
+    lines[#lines + 1] = text and { "also", collections.assignments(sibling.problem.modes) .. ": " .. text } or nil
   end
   lines[#lines + 1] = result.experiment and { "experiment", result.experiment }
   return output.columns(lines)
@@ -47,36 +47,38 @@ end
 ---@return table
 function one.summarise(result, device)
   local problem = result.problem
-  return tables.merge(output.subject(problem, device), {
+  return collections.merge(output.subject(problem, device), {
     experiment = result.experiment,
     evaluations = result.evaluations,
-    resumed = #tables.filter(result.points, function(point) return point.resumed end),
+    resumed = #collections.filter(result.points, function(point) return point.resumed end),
     statuses = output.object(count_statuses(result.points)),
     interrupted = system.interrupted(),
     replaced = result.replaced or false,
     challenger_ms = result.challenger_ms,
     incumbent = result.before_ms and output.measurement(problem, result.before_ms, result.incumbent.values),
     best = result.winner and output.measurement(problem, result.after_ms, result.winner.values),
-    siblings = tables.map(result.siblings, function(sibling)
+    siblings = collections.map(result.siblings, function(sibling)
       return { modes = sibling.problem.modes, replaced = sibling.replaced or false, time_ms = sibling.after_ms }
     end),
   })
 end
 
----@param lab Lab
+---@param session Session
 ---@param task Task
 ---@param request Request
 ---@param observer Observer
 ---@return Report
-function one.tune(lab, task, request, observer)
+function one.tune(session, task, request, observer)
   if task.skipped then
     return { text = "skipped: " .. task.skipped .. "\n", data = { evaluations = 0, skipped = task.skipped } }
   end
-  local result = tuning.run(lab, tables.merge(request, { problem = task.problem, pinned = task.pinned }), observer)
+  local result = tuning.run(session, collections.merge(request, { problem = task.problem, pinned = task.pinned }),
+    observer)
   return {
-    text = ("%s on %s%s\n"):format(task.problem, lab.device.identity.name, request.unverified and ", unverified" or "")
+    text = ("%s on %s%s\n"):format(task.problem, session.device.identity.name, request.unverified and ", unverified"
+      or "")
       .. describe(result),
-    data = tables.merge(one.summarise(result, lab.device), { unverified = request.unverified }),
+    data = collections.merge(one.summarise(result, session.device), { unverified = request.unverified }),
     failure = result.strategy_error or not result.after_ms and "no configuration passed" or nil,
   }
 end

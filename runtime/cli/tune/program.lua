@@ -1,14 +1,14 @@
 -- `hone tune` for a host program.
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
+local evaluation_log = require "runtime.tune.search.evaluation_log"
 local figure = require("runtime.tune.program.experiment").figure
-local logs = require "runtime.tune.search.evaluation_log"
-local mistake = require "gen.base.errors"
-local native = require "native.workshop"
+local native = require "native.host_os"
 local output = require "runtime.cli.output"
 local progress = require "runtime.cli.progress"
 local races = require "runtime.tune.program.race"
 local stores = require "runtime.tune.store.store"
 local system = require "native.system"
-local tables = require "gen.base.collections"
 local tuning = require "runtime.tune.program.tuning"
 
 local FOR_KERNELS = { "precision", "size", "mode", "device", "workload", "verbose", "launcher", "shard", "no_verify" }
@@ -31,14 +31,14 @@ local function options_text(program, values)
 end
 
 ---The point, with the figures of its last race in place of those of all its runs.
----@param entrant Entrant
+---@param entrant RaceEntry
 ---@return ProgramPoint
 local function as_raced(entrant)
   local figures = {}
   for name in pairs(entrant.samples[1]) do figures[name] = races.figure(entrant, name) end
   local ms = figures.time_ms
   figures.time_ms = nil
-  return tables.merge(entrant.point, { ms = ms, figures = figures })
+  return collections.merge(entrant.point, { ms = ms, figures = figures })
 end
 
 ---@param result ProgramResult
@@ -57,7 +57,7 @@ end
 ---@return string
 local function place(result, point)
   local names = assert(result.experiment.method.objectives)
-  return table.concat(tables.map(names, function(name) return amount(name, figure(point, name) or 0) end), ", ")
+  return table.concat(collections.map(names, function(name) return amount(name, figure(point, name) or 0) end), ", ")
 end
 
 ---A line for each change that pruning had to leave.
@@ -67,7 +67,7 @@ local function effects(result)
   local pruning, objective = result.pruning, result.experiment.objective
   if result.winner == result.baseline then return {} end
   if not pruning then return { { "not pruned", "what was left did not beat the baseline" } } end
-  local lines = tables.map(tables.keys(pruning.losses), function(name)
+  local lines = collections.map(collections.keys(pruning.losses), function(name)
     local loss, value = pruning.losses[name], pruning.point.values[name]
     local change = value and result.experiment.program:options { [name] = value } or {}
     return {
@@ -75,7 +75,7 @@ local function effects(result)
         loss == math.huge and "essential" or ("%.2f times the %s without it"):format(loss, objective)),
     }
   end)
-  return tables.append(lines, { not pruning.finished and { "not pruned", "to the end, for lack of time" } or nil })
+  return collections.append(lines, { not pruning.finished and { "not pruned", "to the end, for lack of time" } or nil })
 end
 
 ---@param result ProgramResult
@@ -83,10 +83,12 @@ end
 local function describe(result)
   local experiment, statuses, twins = result.experiment, tally(result)
   local program, before, after = experiment.program, as_raced(result.baseline), as_raced(result.winner)
-  local counts = tables.map(tables.keys(statuses), function(status) return statuses[status] .. " " .. status end)
+  local counts = collections.map(collections.keys(statuses), function(status)
+    return statuses[status] .. " " .. status
+  end)
   local gain = result.winner == result.baseline and "nothing beat the baseline"
     or ("%.2f times better"):format(figure(before, experiment.objective) / figure(after, experiment.objective))
-  local lines = tables.append({
+  local lines = collections.append({
     { "tried", ("%d, and %d in all (%s); %d gave a binary that was already measured"):format(
       result.evaluations, #experiment.points, table.concat(counts, ", "), twins) },
     { "baseline", options_text(program, before.values) },
@@ -94,11 +96,11 @@ local function describe(result)
     { "after", ("%s (%s)"):format(place(result, after), gain) },
     { "winner", options_text(program, after.values) },
   }, effects(result))
-  local front = tables.map(result.front, function(point)
+  local front = collections.map(result.front, function(point)
     return { "  " .. place(result, point), options_text(program, point.values) }
   end)
   return ("%s on %s\n%s\nThe Pareto front of %s:\n%s"):format(program.name, experiment.host.identity.name,
-    output.columns(tables.append(lines, { { "experiment", experiment.id } })),
+    output.columns(collections.append(lines, { { "experiment", experiment.id } })),
     table.concat(experiment.method.objectives, " and "), output.columns(front))
 end
 
@@ -116,12 +118,12 @@ local function summarise(result)
   return {
     program = experiment.program.name, device = experiment.host.identity.name, compiler = experiment.host.driver,
     objective = experiment.objective, experiment = experiment.id, evaluations = result.evaluations,
-    resumed = #tables.filter(experiment.points, function(point) return point.resumed end), same_binary = twins,
+    resumed = #collections.filter(experiment.points, function(point) return point.resumed end), same_binary = twins,
     statuses = output.object(statuses), interrupted = system.interrupted(), replaced = result.winner ~= result.baseline,
     incumbent = measurement(as_raced(result.baseline)), best = measurement(as_raced(result.winner)),
     pruned = result.pruning ~= nil and result.pruning.finished,
     matters = output.object(result.pruning and result.pruning.losses or {}),
-    front = tables.map(result.front, measurement),
+    front = collections.map(result.front, measurement),
   }
 end
 
@@ -131,16 +133,16 @@ end
 ---@return Report
 return function(program, given, request)
   for _, name in ipairs(FOR_KERNELS) do
-    if given[name] then mistake.usage("--%s has no meaning for a program", (name:gsub("_", "-"))) end
+    if given[name] then errors.usage("--%s has no meaning for a program", (name:gsub("_", "-"))) end
   end
   local objective = given.objective or "time_ms"
-  local log <close> = logs.open(given.log, { given[1] })
+  local log <close> = evaluation_log.open(given.log, { given[1] })
   local shown <close> = progress.new {
     cost = function(value) return amount(objective, value) end,
     values = function(values) return options_text(program, values) end,
   }
   system.catch_interrupt()
-  local result = tuning.run(program, stores.open(), tables.merge(request, {
+  local result = tuning.run(program, stores.open(), collections.merge(request, {
     objective = objective, jobs = given.jobs or native.cores(), log = log,
   }), shown)
   return { text = describe(result), data = summarise(result), failure = result.strategy_error }

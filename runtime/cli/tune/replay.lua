@@ -1,9 +1,9 @@
 -- `hone tune --replay`.
-local logs = require "runtime.tune.search.evaluation_log"
-local mistake = require "gen.base.errors"
+local errors = require "gen.base.errors"
+local evaluation_log = require "runtime.tune.search.evaluation_log"
 local output = require "runtime.cli.output"
 local progress = require "runtime.cli.progress"
-local recorded = require "runtime.tune.search.recorded_space"
+local recorded_space = require "runtime.tune.search.recorded_space"
 local replay = require "runtime.tune.search.replay"
 local strategies = require "runtime.tune.search.strategy"
 local system = require "native.system"
@@ -36,14 +36,14 @@ end
 ---@return Report
 return function(given)
   if given[1] and not t1.is(given[1]) then
-    mistake.usage("--replay takes the place of a KERNEL; leave out '%s'", given[1])
+    errors.usage("--replay takes the place of a KERNEL; leave out '%s'", given[1])
   end
   for _, name in ipairs(FOR_DEVICES) do
-    if given[name] then mistake.usage("--%s has no meaning with --replay", (name:gsub("_", "-"))) end
+    if given[name] then errors.usage("--%s has no meaning with --replay", (name:gsub("_", "-"))) end
   end
   local strategy = strategies.load(given.strategy or strategies.DEFAULT, given.option)
-  local recording = recorded.read(given.replay, given.set, given[1] and t1.space(given[1]))
-  local log <close> = logs.open(given.log, { given.replay, given[1] })
+  local recording = recorded_space.read(given.replay, given.set, given[1] and t1.space(given[1]))
+  local log <close> = evaluation_log.open(given.log, { given.replay, given[1] })
   local shown <close> = progress.new()
   system.catch_interrupt()
   local loop, problem = replay.run(recording, {

@@ -1,9 +1,8 @@
 -- The tasks that `hone tune KERNEL` or `hone tune all` stands for.
-local emit = require "gen.emit.c_unit"
-local mistake = require "gen.base.errors"
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local parts = require "gen.spec.part"
 local specs = require "gen.spec.spec"
-local tables = require "gen.base.collections"
 local target = require "runtime.cli.target"
 
 ---A space with more parameters gets more of the time.
@@ -22,7 +21,7 @@ end
 ---@return Task[]
 local function tasks_of(part, given)
   local seen = {}
-  return tables.map(part.problems, function(listed)
+  return collections.map(part.problems, function(listed)
     local settings = target.settings(part, listed, given)
     local problem = target.problem(part.spec, settings)
     -- Sizes or modes that the user gave can make two of a part's problems one.
@@ -49,32 +48,32 @@ end
 ---@return Task[]
 local function all_tasks(precision, given)
   local tasks, lacking = {}, {}
-  local loaded = tables.map(specs.names(), function(name)
+  local loaded = collections.map(specs.names(), function(name)
     local spec, reason = specs.load(name, precision)
     lacking[#lacking + 1] = not spec and skipped(name, precision, reason) or nil
     return spec
   end)
-  for _, spec in ipairs(emit.with_callees(loaded)) do
+  for _, spec in ipairs(specs.with_callees(loaded)) do
     local sizes = {}
     for name in pairs(spec.sizes) do sizes[name] = given.size and given.size[name] end
     for _, part in ipairs(spec.precision == precision and parts.all(spec) or {}) do
-      tables.append(tasks, tasks_of(part, { size = sizes }))
+      collections.append(tasks, tasks_of(part, { size = sizes }))
     end
   end
-  return tables.append(tasks, lacking)
+  return collections.append(tasks, lacking)
 end
 
 ---@param given table
 ---@return Task[]
 return function(given)
-  if given[1] == "all" and (given.set or given.mode) then mistake.usage("--set and --mode need a particular kernel") end
+  if given[1] == "all" and (given.set or given.mode) then errors.usage("--set and --mode need a particular kernel") end
   local tasks = {}
   for _, precision in ipairs(target.precisions(given)) do
     if given[1] == "all" then
-      tables.append(tasks, all_tasks(precision, given))
+      collections.append(tasks, all_tasks(precision, given))
     else
       local part, lacking = parts.find(given[1], precision)
-      tables.append(tasks, part and tasks_of(part, given) or { skipped(given[1], precision, lacking) })
+      collections.append(tasks, part and tasks_of(part, given) or { skipped(given[1], precision, lacking) })
     end
   end
   return tasks

@@ -1,30 +1,30 @@
 -- `hone tune --workload`.
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local many = require "runtime.cli.tune.many"
-local mistake = require "gen.base.errors"
 local output = require "runtime.cli.output"
-local shapes = require "runtime.tune.kernel.workload_file"
-local tables = require "gen.base.collections"
 local target = require "runtime.cli.target"
 local workload = require "runtime.tune.kernel.workload"
+local workload_file = require "runtime.tune.kernel.workload_file"
 
 local command = {}
 
 ---@param given table
 ---@return Shape[]
 function command.read(given)
-  if given.size then mistake.usage("--workload gives the sizes; leave out --size") end
-  if given.shard then mistake.usage("--workload shares out its own time; leave out --shard") end
+  if given.size then errors.usage("--workload gives the sizes; leave out --size") end
+  if given.shard then errors.usage("--workload shares out its own time; leave out --shard") end
   local named = given[1] ~= "all" and given[1]
-  local spec = target.spec(tables.merge(given, { named or "xgemm" }))
+  local spec = target.spec(collections.merge(given, { named or "xgemm" }))
   local modes = target.usable(spec:complete_modes(given.mode or {}))
-  local found, unknown = shapes.read(given.workload, spec, modes, named and true or false)
+  local found, unknown = workload_file.read(given.workload, spec, modes, named and true or false)
   for _, kernel in ipairs(unknown) do
     io.stderr:write(("hone: calls of %s are left out; name its spec to tune them\n"):format(kernel))
   end
   return found
 end
 
----@param demand Demand
+---@param demand WeightedProblem
 ---@return string[]
 local function row_of(demand)
   local result = demand.task and demand.task.result
@@ -35,38 +35,40 @@ local function row_of(demand)
   }
 end
 
----@param demand Demand
+---@param demand WeightedProblem
 ---@param device Device
 ---@return table
 local function summarise(demand, device)
   local result = demand.task and demand.task.result
-  return tables.merge(output.subject(demand.problem, device), {
+  return collections.merge(output.subject(demand.problem, device), {
     calls = demand.calls, share = demand.share, before_ms = demand.before_ms, after_ms = demand.after_ms,
     evaluations = result and result.evaluations or 0, replaced = result and result.replaced or false,
   })
 end
 
----@param lab Lab
+---@param session Session
 ---@param all Shape[]
 ---@param request Request
 ---@param observer Observer
 ---@return Report
-function command.tune(lab, all, request, observer)
-  local possible = tables.filter(all, function(shape) return not target.obstacle(shape.problem.spec, lab.device) end)
-  if #possible == 0 then mistake.fail("%s", target.obstacle(all[1].problem.spec, lab.device)) end
-  local demands = workload.tune(lab, possible, request, observer)
+function command.tune(session, all, request, observer)
+  local possible = collections.filter(all, function(shape)
+    return not target.obstacle(shape.problem.spec, session.device)
+  end)
+  if #possible == 0 then errors.fail("%s", target.obstacle(all[1].problem.spec, session.device)) end
+  local demands = workload.tune(session, possible, request, observer)
   local before, after = workload.total_ms(demands, "before_ms"), workload.total_ms(demands, "after_ms")
-  local evaluations, failures = many.tally(tables.map(demands, function(demand) return demand.task end))
-  local rows = tables.append({
+  local evaluations, failures = many.tally(collections.map(demands, function(demand) return demand.task end))
+  local rows = collections.append({
     { "problem", "calls", "share", "before, ms", "after, ms" },
-  }, tables.map(demands, row_of))
+  }, collections.map(demands, row_of))
   local total = "\nThese %d of its %d problems took %s ms in all, and now take %s ms: %.2f times as fast.\n"
   return {
     text = output.columns(rows)
       .. total:format(#demands, #all, output.number(before), output.number(after), before / after),
     data = {
       evaluations = evaluations, before_ms = before, after_ms = after, gain = before / after, untimed = #all - #demands,
-      problems = tables.map(demands, function(demand) return summarise(demand, lab.device) end),
+      problems = collections.map(demands, function(demand) return summarise(demand, session.device) end),
     },
     failure = failures,
   }

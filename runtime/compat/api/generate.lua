@@ -1,11 +1,11 @@
 -- generate FOLDER: writes clblast_c.h and its entry points. Hone's routines take their arguments in CLBlast's
 -- order, so each signature comes from the spec.
+local collections = require "gen.base.collections"
+local entry_points = require "gen.emit.entry_point"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
-local mistake = require "gen.base.errors"
 local precisions = require "gen.number.precision"
-local routines = require "gen.emit.entry_point"
 local specs = require "gen.spec.spec"
-local tables = require "gen.base.collections"
 local template = require "gen.base.template"
 
 ---The extents of each buffer, as C, in the order in which CLBlast checks them. Those of a matrix are after
@@ -36,7 +36,7 @@ local OPERANDS = {
 ---@param spec Spec
 ---@return Export[]
 local function exports_of(spec)
-  return tables.map(routines.all(spec), function(routine)
+  return collections.map(entry_points.all(spec), function(routine)
     local exists = OPERANDS[routine.name] and not (spec.precision.name == "half" and routine.name:match("^trs"))
     return exists and {
       name = "CLBlast" .. spec.precision.prefix:upper() .. routine.name:gsub("_(.)", string.upper),
@@ -70,13 +70,13 @@ end
 ---@param arguments string[]
 ---@return integer status
 return function(arguments)
-  return mistake.main("generate", function()
+  return errors.main("generate", function()
     local names, outputs = { specs = {}, exports = {}, signature = signature, clblast_type = clblast_type }, {}
     for _, name in ipairs(specs.names()) do
       for _, precision in ipairs(precisions.all()) do
         local spec = precision.code and specs.load(name, precision)
         local exports = spec and exports_of(spec) or {}
-        tables.append(names.exports, exports)
+        collections.append(names.exports, exports)
         names.specs[#names.specs + 1] = exports[1] and spec
       end
     end

@@ -1,7 +1,7 @@
 -- CLBlast's tuners, as searches of Hone's kernels.
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local flags = require "runtime.compat.flags"
-local mistake = require "gen.base.errors"
-local tables = require "gen.base.collections"
 
 ---@class Phase a search, and the file that it leaves
 ---@field family string
@@ -39,7 +39,7 @@ end
 ---@param more table?
 ---@return Phase
 local function phase(family, kernel, among, more)
-  return tables.merge({ family = family, kernel = kernel, among = among }, more)
+  return collections.merge({ family = family, kernel = kernel, among = among }, more)
 end
 
 ---@param family string
@@ -56,7 +56,7 @@ local function gemm_routine(given)
   if given.m and given.n and given.k then
     return { phase("gemm_routine_single_size", "gemm_kernel_selection_single_size", "known") }
   end
-  if given.m or given.n or given.k then mistake.usage("give all of -m, -n and -k, or none") end
+  if given.m or given.n or given.k then errors.usage("give all of -m, -n and -k, or none") end
   return { phase("gemm_routine", "gemm_kernel_selection", "known", { ladder = true }) }
 end
 

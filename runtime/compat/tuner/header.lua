@@ -1,7 +1,7 @@
 -- What a tuner's file says of its device and arguments.
+local collections = require "gen.base.collections"
 local flags = require "runtime.compat.flags"
 local phases = require "runtime.compat.tuner.phase"
-local tables = require "gen.base.collections"
 
 local header = {}
 
@@ -18,9 +18,9 @@ local VENDORS = {
 function header.device(device, texts)
   local identity, fields = device.identity, {}
   for name, text in pairs(texts) do fields[name] = utf8.len(text) and text or text:gsub("[\128-\255]", "?") end
-  local is_amd = tables.index_of(device.extensions, "cl_amd_device_attribute_query")
+  local is_amd = collections.index_of(device.extensions, "cl_amd_device_attribute_query")
   local sm = device.facts.sm > 0 and identity.architecture or ""
-  return tables.merge(fields, {
+  return collections.merge(fields, {
     clblast_device_type = TYPES[identity.type],
     clblast_device_vendor = VENDORS[fields.device_vendor] or fields.device_vendor,
     clblast_device_architecture = is_amd and device.reported_name or sm,
@@ -43,7 +43,7 @@ function header.arguments(job, phase)
       { name = "from", value = ladder[1].m }, { name = "to", value = ladder[#ladder].m }, { name = "step", value = 0 },
     }
   end
-  return tables.map(job.tuner.arguments, function(flag)
+  return collections.map(job.tuner.arguments, function(flag)
     return { name = flag.name, value = #flag.name == 1 and job.given[flag.name] or flags.scalar(job.given, flag.name) }
   end)
 end

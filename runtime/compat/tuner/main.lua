@@ -1,19 +1,19 @@
 -- clblast_tuner_NAME: one program, which goes by the name that it was run under.
 local bundle = require "runtime.tune.store.bundle"
 local ck = require "runtime.compat.ck"
+local collections = require "gen.base.collections"
+local connections = require "runtime.tune.workers.connection"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local flags = require "runtime.compat.flags"
 local format = require "runtime.tune.formats.clblast_tuner"
 local headers = require "runtime.compat.tuner.header"
-local mistake = require "gen.base.errors"
 local parts = require "gen.spec.part"
 local phases = require "runtime.compat.tuner.phase"
 local stores = require "runtime.tune.store.store"
 local system = require "native.system"
-local tables = require "gen.base.collections"
 local target = require "runtime.cli.target"
 local tuners = require "runtime.compat.tuner.families"
-local workers = require "runtime.tune.workers.connection"
 
 local NOTICE = [[
 * This is Hone. The parameters below are for Hone's kernels: do not send them to CLBlast or its database.
@@ -23,7 +23,7 @@ local NOTICE = [[
 ---@param tuner Tuner
 ---@return Flag[]
 local function flags_of(tuner)
-  return tables.append(tables.append(tables.merge(flags.common), tuner.arguments), {
+  return collections.append(collections.append(collections.merge(flags.common), tuner.arguments), {
     flags.number("fraction"), flags.integer("runs", tuner.runs, 1), flags.number("max_l2_norm", 1e-4),
     flags.integer("threads", nil, 1), tuner.ck and { name = "ck" } or nil,
   })
@@ -37,7 +37,7 @@ local function run_phase(job, phase, device)
   local code, points, incumbent = job.given.precision, phases.run(job, phase)
   local path = ("clblast_%s_%d.json"):format(phase.file or phase.family, code)
   if #points == 0 then return print(("* No configuration passed, so %s is not written\n"):format(path)) end
-  local results = tables.map(points, function(point)
+  local results = collections.map(points, function(point)
     return { kernel = phase.kernel, time = point.ms, parameters = format.parameters(point.values, code) }
   end)
   local header = {
@@ -45,7 +45,7 @@ local function run_phase(job, phase, device)
   }
   files.write_all { [path] = format.write(header, results) }
   print(("* Wrote %d results to %s\n"):format(#results, path))
-  return { header = header, results = results, incumbent = results[tables.index_of(points, incumbent)] }
+  return { header = header, results = results, incumbent = results[collections.index_of(points, incumbent)] }
 end
 
 ---As with CLBlast, a precision that the device lacks is no failure, so that a script goes on to the next.
@@ -54,31 +54,33 @@ end
 local function tune(name, given)
   local tuner, index, texts = tuners[name], flags.device(given)
   local list = type(tuner.phases) == "function" and tuner.phases(given) or tuner.phases --[[@as Phase[] ]]
-  local part = mistake.check(parts.find(name, flags.precision(given)))
-  local lab = target.lab { device = tostring(index), jobs = given.threads }
-  local obstacle = target.obstacle(part.spec, lab.device)
+  local part = errors.check(parts.find(name, flags.precision(given)))
+  local session = target.session { device = tostring(index), jobs = given.threads }
+  local obstacle = target.obstacle(part.spec, session.device)
   if obstacle then return print("* Unsupported precision, skipping this tuning run: " .. obstacle) end
-  lab.store = stores.open()
-  bundle.refresh(lab.store)
+  session.store = stores.open()
+  bundle.refresh(session.store)
   system.catch_interrupt()
-  local job, device = { lab = lab, tuner = tuner, part = part, given = given }, headers.device(lab.device, texts)
-  local written = tables.map(list, function(phase)
+  local job, device = { session = session, tuner = tuner, part = part, given = given },
+    headers.device(session.device, texts)
+  local written = collections.map(list, function(phase)
     return not system.interrupted() and run_phase(job, phase, device)
   end)
   if given.ck and written[1] then ck.write_tuning(tuner.ck, written, 2.0 * given.m * given.n * given.k) end
-  if system.interrupted() then mistake.fail("interrupted; the same command goes on from here") end
+  if system.interrupted() then errors.fail("interrupted; the same command goes on from here") end
 end
 
 ---@param arguments string[]
 ---@return integer status
 return function(arguments)
   local command = arguments[0]:match("[^/]*$")
-  return mistake.main(command, function()
+  return errors.main(command, function()
     local name = command:match("clblast_tuner_([%w_]+)")
     if not tuners[name] then
-      mistake.usage("run this as clblast_tuner_NAME, where NAME is one of %s", table.concat(tables.keys(tuners), ", "))
+      errors.usage("run this as clblast_tuner_NAME, where NAME is one of %s",
+        table.concat(collections.keys(tuners), ", "))
     end
-    workers.command = { files.absolute("/proc/self/exe") or arguments[0], "--hone-worker" }
+    connections.command = { files.absolute("/proc/self/exe") or arguments[0], "--hone-worker" }
     local declared = flags_of(tuners[name])
     local given = flags.parse(command, declared, arguments)
     io.stdout:write(flags.list(declared, given))

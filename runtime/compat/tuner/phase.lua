@@ -1,8 +1,8 @@
 -- Runs one phase of a tuner, and prints each point as a row of a table.
+local collections = require "gen.base.collections"
 local forms = require "gen.spec.form"
 local output = require "runtime.cli.output"
 local system = require "native.system"
-local tables = require "gen.base.collections"
 local target = require "runtime.cli.target"
 local tuning = require "runtime.tune.kernel.tuning"
 
@@ -47,7 +47,7 @@ local function table_of_points(problem)
 end
 
 ---@class TunerJob
----@field lab Lab
+---@field session Session
 ---@field tuner Tuner
 ---@field part Part
 ---@field given table
@@ -61,10 +61,10 @@ local function search(job, phase, sizes)
   local wanted = { size = sizes, mode = phase.modes, set = phase.set }
   local settings = target.settings(job.part, job.part.problems[1], wanted)
   local problem, fraction = target.problem(job.part.spec, settings), job.given.fraction or phase.fraction or 1
-  print(("* Tuning %s on %s"):format(problem, job.lab.device.identity.name))
-  local result = tuning.run(job.lab, {
+  print(("* Tuning %s on %s"):format(problem, job.session.device.identity.name))
+  local result = tuning.run(job.session, {
     problem = problem, pinned = settings.set, seed = SEED, runs = job.given.runs, tags = { "clblast" },
-    evaluations = math.huge, seconds = math.huge, siblings = not job.tuner.own_modes, in_campaign = true,
+    evaluations = math.huge, seconds = math.huge, siblings = not job.tuner.own_modes, shares_budget = true,
     strategy = {
       name = "clblast", description = "", shipped = false, instance = function() return sample end,
       options = { among = phase.among, fraction = tostring(fraction) },
@@ -75,8 +75,8 @@ local function search(job, phase, sizes)
     print(("* Found best result %s"):format(output.speed(problem, result.after_ms)))
     print(("* Best parameters: %s"):format(forms.describe(result.winner.values):gsub(",", " ")))
   end
-  return tables.filter(result.points, function(point)
-    return point.ms and forms.describe(tables.merge(point.values, settings.set)) == forms.describe(point.values)
+  return collections.filter(result.points, function(point)
+    return point.ms and forms.describe(collections.merge(point.values, settings.set)) == forms.describe(point.values)
   end), result.incumbent
 end
 
@@ -85,7 +85,7 @@ end
 ---@return table<string, integer>[]
 function phases.ladder(job)
   local count = math.max(math.floor(#job.part.problems / (job.given.fraction or 1)), 1)
-  return tables.map(job.part.problems, function(problem, place) return place <= count and problem.sizes end)
+  return collections.map(job.part.problems, function(problem, place) return place <= count and problem.sizes end)
 end
 
 ---@param job TunerJob
@@ -101,7 +101,7 @@ function phases.run(job, phase)
   local points = {}
   for _, sizes in ipairs(phases.ladder(job)) do
     for _, point in ipairs(system.interrupted() and {} or search(job, phase, sizes)) do
-      points[#points + 1] = tables.merge(point, { values = tables.merge(point.values, { SIZE = sizes.m }) })
+      points[#points + 1] = collections.merge(point, { values = collections.merge(point.values, { SIZE = sizes.m }) })
     end
   end
   return points

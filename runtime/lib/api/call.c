@@ -9,10 +9,10 @@
 
 /* (routine "name" (names NAME...) (choices (choice NAME FIRST COUNT)...) (cases CALL...)) has a case for each
  * combination of its choices, the last varying fastest. */
-static hone_status choose_case(hone_handle *handle, const struct hone_family *family, const char *name,
+static hone_status choose_case(hone_handle *handle, const struct hone_loaded_table *loaded, const char *name,
                                const hone_value *arguments, struct hone_node **chosen)
 {
-    const struct hone_node *routine = hone_item(family->routines, 0);
+    const struct hone_node *routine = hone_item(loaded->routines, 0);
     while (routine && strcmp(hone_text_at(routine, 0), name) != 0)
         routine = routine->next;
     const struct hone_node *choices = hone_item(routine, 2);
@@ -21,16 +21,16 @@ static hone_status choose_case(hone_handle *handle, const struct hone_family *fa
         int64_t value = hone_evaluate(choice->first, arguments);
         int64_t first = hone_integer_at(choice, 1), count = hone_integer_at(choice, 2);
         if (value < first || value >= first + count)
-            return hone_blame(handle, HONE_INVALID_ARGUMENT, hone_text_at(choice, 0),
-                              "is %" PRId64 ", but must be from %" PRId64 " to %" PRId64, value, first,
-                              first + count - 1);
+            return hone_fail_argument(handle, HONE_INVALID_ARGUMENT, hone_text_at(choice, 0),
+                                      "is %" PRId64 ", but must be from %" PRId64 " to %" PRId64, value,
+                                      first, first + count - 1);
         index = index * count + value - first;
     }
     *chosen = hone_item(hone_item(routine, 3), index);
     if (*chosen)
         return HONE_OK;
-    return hone_blame(handle, HONE_INVALID_ARGUMENT, "precision", "is %s, in which there is no %s",
-                      family->table->precision, name);
+    return hone_fail_argument(handle, HONE_INVALID_ARGUMENT, "precision", "is %s, in which there is no %s",
+                              loaded->table->precision, name);
 }
 
 static hone_status check_queue(struct hone_run *run)
@@ -47,8 +47,8 @@ static hone_status check_queue(struct hone_run *run)
         clGetCommandQueueInfo(run->queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL) !=
             CL_SUCCESS ||
         context != handle->context || device != handle->device.id)
-        return hone_blame(handle, HONE_INVALID_ARGUMENT, "queue",
-                          "is not a queue of the handle's context and device");
+        return hone_fail_argument(handle, HONE_INVALID_ARGUMENT, "queue",
+                                  "is not a queue of the handle's context and device");
     run->out_of_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     return HONE_OK;
 }
@@ -61,8 +61,8 @@ static hone_status check_wait_list(const struct hone_run *run)
         if (run->wait_list && run->wait_list[i])
             clGetEventInfo(run->wait_list[i], CL_EVENT_CONTEXT, sizeof(cl_context), &context, NULL);
         if (context != run->handle->context)
-            return hone_blame(run->handle, HONE_INVALID_ARGUMENT, "wait_list",
-                              "has no event of the handle's context at index %u", i);
+            return hone_fail_argument(run->handle, HONE_INVALID_ARGUMENT, "wait_list",
+                                      "has no event of the handle's context at index %u", i);
     }
     return HONE_OK;
 }
@@ -71,17 +71,17 @@ static hone_status call_routine(struct hone_run *run, const hone_table *table, c
                                 const hone_value *arguments)
 {
     hone_handle *handle = run->handle;
-    struct hone_family *family;
+    struct hone_loaded_table *loaded;
     struct hone_node *chosen = NULL;
     struct hone_problem problem;
     if (!table)
-        return hone_blame(handle, HONE_INVALID_ARGUMENT, "precision", "is not one in which there is a %s",
-                          routine);
-    hone_status status = hone_find_family(handle, table, &family);
+        return hone_fail_argument(handle, HONE_INVALID_ARGUMENT, "precision",
+                                  "is not one in which there is a %s", routine);
+    hone_status status = hone_load_table(handle, table, &loaded);
     if (status == HONE_OK)
-        status = choose_case(handle, family, routine, arguments, &chosen);
+        status = choose_case(handle, loaded, routine, arguments, &chosen);
     if (status == HONE_OK)
-        status = hone_pass_problem(handle, family, chosen, arguments, &problem);
+        status = hone_pass_problem(handle, loaded, chosen, arguments, &problem);
     if (status == HONE_OK)
         status = hone_check_arguments(handle, &problem, hone_item(chosen, 2));
     if (status == HONE_OK)

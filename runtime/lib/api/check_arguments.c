@@ -24,9 +24,9 @@ static hone_status check_range(const struct checker *checker, int slot, int64_t 
     int64_t value = checker->problem->slots[slot].integer;
     if (value >= least && value <= LARGEST)
         return HONE_OK;
-    return hone_blame(checker->handle, HONE_INVALID_ARGUMENT, name_of(checker, slot),
-                      "is %" PRId64 ", but must be at %s %" PRId64, value, value < least ? "least" : "most",
-                      value < least ? least : LARGEST);
+    return hone_fail_argument(checker->handle, HONE_INVALID_ARGUMENT, name_of(checker, slot),
+                              "is %" PRId64 ", but must be at %s %" PRId64, value,
+                              value < least ? "least" : "most", value < least ? least : LARGEST);
 }
 
 /* Batches may follow each other, or interleave within the leading dimension. */
@@ -53,13 +53,13 @@ static hone_status check_steps(const struct checker *checker, const struct hone_
     if (status != HONE_OK)
         return status;
     if (argument->kind == HONE_IS_VECTOR && buffer[HONE_LD].integer == 0)
-        return hone_blame(checker->handle, HONE_INVALID_ARGUMENT, name_of(checker, argument->slot + HONE_LD),
-                          "must not be 0");
+        return hone_fail_argument(checker->handle, HONE_INVALID_ARGUMENT,
+                                  name_of(checker, argument->slot + HONE_LD), "must not be 0");
     if (argument->written && batches_overlap(shape, buffer))
-        return hone_blame(checker->handle, HONE_INVALID_ARGUMENT,
-                          name_of(checker, argument->slot + HONE_STRIDE),
-                          "is %" PRId64 ", so the batches of %s overlap", buffer[HONE_STRIDE].integer,
-                          name_of(checker, argument->slot));
+        return hone_fail_argument(checker->handle, HONE_INVALID_ARGUMENT,
+                                  name_of(checker, argument->slot + HONE_STRIDE),
+                                  "is %" PRId64 ", so the batches of %s overlap", buffer[HONE_STRIDE].integer,
+                                  name_of(checker, argument->slot));
     return HONE_OK;
 }
 
@@ -80,15 +80,15 @@ static hone_status check_memory(const struct checker *checker, const struct hone
         clGetMemObjectInfo(memory, CL_MEM_FLAGS, sizeof flags, &flags, NULL) != CL_SUCCESS ||
         clGetMemObjectInfo(memory, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL) != CL_SUCCESS ||
         context != checker->handle->context)
-        return hone_blame(checker->handle, HONE_INVALID_ARGUMENT, name_of(checker, argument->slot),
-                          "is not a buffer of the handle's context");
+        return hone_fail_argument(checker->handle, HONE_INVALID_ARGUMENT, name_of(checker, argument->slot),
+                                  "is not a buffer of the handle's context");
     if (flags & (argument->written ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY))
-        return hone_blame(checker->handle, HONE_INVALID_ARGUMENT, name_of(checker, argument->slot),
-                          argument->written ? "is an output, but is CL_MEM_READ_ONLY"
-                                            : "is an input, but is CL_MEM_WRITE_ONLY");
+        return hone_fail_argument(checker->handle, HONE_INVALID_ARGUMENT, name_of(checker, argument->slot),
+                                  argument->written ? "is an output, but is CL_MEM_READ_ONLY"
+                                                    : "is an input, but is CL_MEM_WRITE_ONLY");
     if (needed > (double)size)
-        return hone_blame(checker->handle, HONE_BUFFER_TOO_SMALL, name_of(checker, argument->slot),
-                          "holds %zu bytes, but this call needs %.0f", size, needed);
+        return hone_fail_argument(checker->handle, HONE_BUFFER_TOO_SMALL, name_of(checker, argument->slot),
+                                  "holds %zu bytes, but this call needs %.0f", size, needed);
     /* Memory that the program supplied may be less aligned than the driver's own. */
     buffer->integer = (int64_t)((uintptr_t)host % 4096);
     if (buffer[HONE_LD].integer < 0)
@@ -102,8 +102,8 @@ static hone_status check_argument(const struct checker *checker, const struct ho
     if (argument->kind == HONE_IS_SCALAR) {
         if (checker->problem->slots[argument->slot].pointer)
             return HONE_OK;
-        return hone_blame(checker->handle, HONE_INVALID_ARGUMENT, name_of(checker, argument->slot),
-                          "is NULL");
+        return hone_fail_argument(checker->handle, HONE_INVALID_ARGUMENT, name_of(checker, argument->slot),
+                                  "is NULL");
     }
     struct hone_shape shape = hone_shape_of(shape_node, checker->problem);
     hone_status status = check_steps(checker, argument, shape);
@@ -115,9 +115,9 @@ hone_status hone_check_arguments(hone_handle *handle, struct hone_problem *probl
 {
     const struct checker checker = {handle, problem, names};
     const struct hone_mode *mode = problem->mode;
-    const struct hone_argument *argument = mode->family->arguments;
+    const struct hone_argument *argument = mode->loaded->arguments;
     hone_status status = HONE_OK;
-    for (int i = 0; status == HONE_OK && i < mode->family->size_count; i++)
+    for (int i = 0; status == HONE_OK && i < mode->loaded->size_count; i++)
         status = check_range(&checker, HONE_FACTS + i, 0);
     bool empty = hone_evaluate(mode->empty, problem->slots);
     HONE_EACH (shape, mode->shapes)
@@ -125,6 +125,6 @@ hone_status hone_check_arguments(hone_handle *handle, struct hone_problem *probl
             status = check_argument(&checker, argument++, shape, empty);
     if (status == HONE_OK && !hone_evaluate(hone_item(mode->legal, 0), problem->slots))
         return hone_fail(handle, HONE_INVALID_ARGUMENT, "%s takes only problems where %s",
-                         mode->family->table->kernel, hone_text_at(mode->legal, 1));
+                         mode->loaded->table->kernel, hone_text_at(mode->legal, 1));
     return status;
 }

@@ -83,7 +83,7 @@ void hone_close(hone_handle *handle)
 {
     if (!handle)
         return;
-    hone_free_families(handle);
+    hone_free_loaded_tables(handle);
     hone_free_scratch(handle);
     hone_close_log(handle->trace);
     while (handle->reported) {

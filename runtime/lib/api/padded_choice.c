@@ -22,7 +22,7 @@ static bool round_up_for(const struct hone_node *condition, struct hone_problem 
         return false;
     const struct hone_node *name = hone_item(left, 0), *factor = hone_item(left, 1);
     if (!factor || factor->kind != HONE_INTEGER || factor->integer < 1 || name->kind != HONE_WORD ||
-        name->integer < HONE_FACTS || name->integer >= HONE_FACTS + problem->mode->family->size_count)
+        name->integer < HONE_FACTS || name->integer >= HONE_FACTS + problem->mode->loaded->size_count)
         return false;
     int64_t *size = &problem->slots[name->integer].integer, excess = *size % factor->integer;
     if (excess == 0 || factor->integer - excess > LARGEST_SIZE - *size)
@@ -43,7 +43,7 @@ static bool pad_for(const struct hone_entry *entry, struct hone_problem *problem
 static hone_status try_padded(hone_handle *handle, struct hone_entry *entry, struct hone_problem *problem,
                               bool *grown)
 {
-    struct hone_run rehearsal = {.handle = handle};
+    struct hone_run dry_run = {.handle = handle};
     hone_status status = hone_variant_applies(handle, entry, problem);
     if (!entry->plan)
         return status;
@@ -51,9 +51,9 @@ static hone_status try_padded(hone_handle *handle, struct hone_entry *entry, str
         *grown = true;
     hone_place(problem, (struct hone_placement){0});
     if (!hone_evaluate(hone_item(problem->mode->legal, 0), problem->slots))
-        return hone_blame(handle, HONE_INVALID_ARGUMENT, "problem", "is legal only where %s",
-                          hone_text_at(problem->mode->legal, 1));
-    return hone_run_variant(&rehearsal, entry, problem);
+        return hone_fail_argument(handle, HONE_INVALID_ARGUMENT, "problem", "is legal only where %s",
+                                  hone_text_at(problem->mode->legal, 1));
+    return hone_run_variant(&dry_run, entry, problem);
 }
 
 /* Padding can bring another row nearer. So selection starts again after it, and ends at a problem for which
@@ -76,26 +76,27 @@ static hone_status settle(hone_handle *handle, struct hone_problem *problem, str
     return status;
 }
 
-static hone_status make_choice(hone_handle *handle, struct hone_family *family, int64_t mode,
+static hone_status make_choice(hone_handle *handle, struct hone_loaded_table *loaded, int64_t mode,
                                hone_choice *choice)
 {
     struct hone_problem problem;
     struct hone_entry *chosen = NULL;
-    if (mode < 0 || mode >= family->mode_count)
-        return hone_blame(handle, HONE_INVALID_ARGUMENT, "problem", "has a mode that is out of range");
-    hone_status status = hone_make_problem(handle, family->table, family->modes[mode].name,
+    if (mode < 0 || mode >= loaded->mode_count)
+        return hone_fail_argument(handle, HONE_INVALID_ARGUMENT, "problem",
+                                  "has a mode that is out of range");
+    hone_status status = hone_make_problem(handle, loaded->table, loaded->modes[mode].name,
                                            (struct hone_placement){0}, &problem);
-    for (int i = 0; status == HONE_OK && i < family->size_count; i++) {
+    for (int i = 0; status == HONE_OK && i < loaded->size_count; i++) {
         problem.slots[HONE_FACTS + i].integer = choice->sizes[i];
         if (choice->sizes[i] < 0 || choice->sizes[i] > LARGEST_SIZE)
-            status = hone_blame(handle, HONE_INVALID_ARGUMENT, hone_text_at(family->names, HONE_FACTS + i),
-                                "must be at most 2^48");
+            status = hone_fail_argument(handle, HONE_INVALID_ARGUMENT,
+                                        hone_text_at(loaded->names, HONE_FACTS + i), "must be at most 2^48");
     }
     if (status == HONE_OK)
         status = settle(handle, &problem, &chosen);
     if (status != HONE_OK || !chosen)
         return status;
-    for (int i = 0; i < family->size_count; i++)
+    for (int i = 0; i < loaded->size_count; i++)
         choice->sizes[i] = problem.slots[HONE_FACTS + i].integer;
     choice->parameters = chosen->row->parameters;
     choice->source = hone_source_of(chosen->program);
@@ -105,12 +106,12 @@ static hone_status make_choice(hone_handle *handle, struct hone_family *family, 
 
 hone_status hone_choose(hone_handle *handle, const hone_table *table, int64_t mode, hone_choice *choice)
 {
-    struct hone_family *family;
+    struct hone_loaded_table *loaded;
     if (!handle)
         return HONE_INVALID_ARGUMENT;
     hone_lock(handle->mutex);
     if (!choice)
-        return hone_leave(handle, hone_blame(handle, HONE_INVALID_ARGUMENT, "choice", "is NULL"));
-    hone_status status = hone_find_family(handle, table, &family);
-    return hone_leave(handle, status == HONE_OK ? make_choice(handle, family, mode, choice) : status);
+        return hone_leave(handle, hone_fail_argument(handle, HONE_INVALID_ARGUMENT, "choice", "is NULL"));
+    hone_status status = hone_load_table(handle, table, &loaded);
+    return hone_leave(handle, status == HONE_OK ? make_choice(handle, loaded, mode, choice) : status);
 }

@@ -29,7 +29,7 @@ static hone_status check(struct hone_trial *trial, struct hone_entry *entry, boo
     hone_status status = hone_reset_trial(trial);
     if (status == HONE_OK)
         status = hone_run_trial(trial, entry, verdict);
-    return status == HONE_OK ? hone_judge_trial(trial, as_expected, verdict) : status;
+    return status == HONE_OK ? hone_compare_trial(trial, as_expected, verdict) : status;
 }
 
 static hone_status start_trial(hone_handle *handle, const struct hone_problem *problem,
@@ -45,7 +45,7 @@ static hone_status start_probe(struct search *search, int index)
     struct hone_string text = {0};
     struct hone_problem odd = search->problem;
     const struct hone_mode *mode = odd.mode;
-    for (int i = 0; i < mode->family->size_count; i++) {
+    for (int i = 0; i < mode->loaded->size_count; i++) {
         int64_t *size = &odd.slots[HONE_FACTS + i].integer, most = 131 - 14 * i;
         *size = *size > most ? most : *size | 1;
     }
@@ -54,7 +54,7 @@ static hone_status start_probe(struct search *search, int index)
     if (!hone_finish(&text))
         return hone_out_of_memory(search->handle);
     hone_status status =
-        hone_make_problem(search->handle, mode->family->table, text.bytes, PROBES[index], &odd);
+        hone_make_problem(search->handle, mode->loaded->table, text.bytes, PROBES[index], &odd);
     free(text.bytes);
     if (status != HONE_OK || !hone_evaluate(hone_item(mode->legal, 0), odd.slots) ||
         !hone_data_fits(mode->data, &odd))
@@ -83,7 +83,7 @@ static hone_status list_candidates(struct search *search, hone_order order)
     search->progress.total = count;
     if (count > 0 && search->problem.mode->data)
         return HONE_OK;
-    return hone_blame(
+    return hone_fail_argument(
         search->handle, HONE_INVALID_ARGUMENT, "table",
         "has no candidates for this device and these modes; add them with hone gen --candidates");
 }
@@ -94,7 +94,7 @@ static hone_status try_entry(struct search *search, struct hone_entry *entry)
     struct hone_verdict verdict = {0};
     struct hone_samples samples = {0};
     hone_status status = check(&search->trial, entry, false, &verdict);
-    if (status == HONE_OK && !hone_is_hopeless(&verdict, progress->best_ms))
+    if (status == HONE_OK && !hone_is_far_slower(&verdict, progress->best_ms))
         status = hone_time_variant(&search->trial, verdict.entry, progress->best_ms, &samples);
     progress->ms = status != HONE_OK ? 0 : samples.count > 0 ? hone_median(&samples) : verdict.busy_ms;
     if (status != HONE_OK || !verdict.entry || (search->best && progress->ms >= progress->best_ms))
@@ -136,7 +136,8 @@ static bool save(const hone_handle *handle, const hone_table *table, const hone_
     hone_print(&key, "%s %s %s %s", table->hash, row->device.name, row->modes, row->sizes);
     hone_print(&path, "%s/%s.%s.%016" PRIx64 ".bundle", handle->bundle_folder, table->kernel,
                table->precision, hone_hash(key.bytes, key.size));
-    bool saved = !key.failed && !path.failed && hone_write_sealed(path.bytes, bundle->bytes, bundle->size);
+    bool saved =
+        !key.failed && !path.failed && hone_write_checksummed(path.bytes, bundle->bytes, bundle->size);
     free(key.bytes);
     free(path.bytes);
     return saved;
@@ -145,7 +146,7 @@ static bool save(const hone_handle *handle, const hone_table *table, const hone_
 static hone_status keep_winner(struct search *search)
 {
     hone_handle *handle = search->handle;
-    struct hone_family *family = search->problem.mode->family;
+    struct hone_loaded_table *loaded = search->problem.mode->loaded;
     struct hone_string sizes = {0}, text = {0};
     struct hone_node *tree = NULL;
     hone_row row = *search->best->row;
@@ -154,14 +155,14 @@ static hone_status keep_winner(struct search *search)
     row.sizes = hone_finish(&sizes);
     row.note = "found by hone_search";
     if (row.sizes)
-        hone_write_bundle(&text, family->table, &row);
+        hone_write_bundle(&text, loaded->table, &row);
     if (hone_finish(&text))
         hone_parse(text.bytes, text.size, &tree);
     struct hone_bundle *bundle = hone_read_bundle(tree);
-    hone_status status = bundle ? hone_adopt_bundle(handle, family, bundle) : hone_out_of_memory(handle);
+    hone_status status = bundle ? hone_adopt_bundle(handle, loaded, bundle) : hone_out_of_memory(handle);
     if (status == HONE_OK && search->best->program)
         hone_cache_program(handle, search->best->program);
-    if (status == HONE_OK && *handle->bundle_folder && !save(handle, family->table, &row, &text))
+    if (status == HONE_OK && *handle->bundle_folder && !save(handle, loaded->table, &row, &text))
         status = hone_fail(handle, HONE_CANNOT_SAVE,
                            "cannot write to %s; only this handle will use the winner", handle->bundle_folder);
     free(sizes.bytes);
@@ -183,14 +184,14 @@ static hone_status check_request(const struct search *search, hone_order order, 
 {
     const struct hone_problem *problem = &search->problem;
     if (order != HONE_EXHAUSTIVE && order != HONE_RANDOM)
-        return hone_blame(search->handle, HONE_INVALID_ARGUMENT, "order",
-                          "is neither HONE_EXHAUSTIVE nor HONE_RANDOM");
+        return hone_fail_argument(search->handle, HONE_INVALID_ARGUMENT, "order",
+                                  "is neither HONE_EXHAUSTIVE nor HONE_RANDOM");
     if (!(seconds >= 0))
-        return hone_blame(search->handle, HONE_INVALID_ARGUMENT, "seconds", "must be at least 0");
+        return hone_fail_argument(search->handle, HONE_INVALID_ARGUMENT, "seconds", "must be at least 0");
     if (hone_evaluate(problem->mode->empty, problem->slots) ||
         hone_evaluate(problem->mode->degenerate, problem->slots))
-        return hone_blame(search->handle, HONE_INVALID_ARGUMENT, "problem",
-                          "leaves a candidate nothing to do");
+        return hone_fail_argument(search->handle, HONE_INVALID_ARGUMENT, "problem",
+                                  "leaves a candidate nothing to do");
     return HONE_OK;
 }
 

@@ -1,7 +1,7 @@
 /* S-expressions: the one syntax of interfaces, plans, bundles and worker messages, and the integer
  * expressions in them. Accessors take NULL for a node that is absent, so a malformed tree reads as empty. */
-#ifndef HONE_TREE_H
-#define HONE_TREE_H
+#ifndef HONE_SEXPR_H
+#define HONE_SEXPR_H
 
 #include "base/text.h"
 

@@ -69,7 +69,7 @@ struct hone_bundle *hone_load_bundle(const char *path)
     struct hone_string content = {0};
     struct hone_node *tree = NULL;
     const char *suffix = strrchr(path, '.');
-    if (suffix && strcmp(suffix, ".bundle") == 0 && hone_read_sealed(path, &content))
+    if (suffix && strcmp(suffix, ".bundle") == 0 && hone_read_checksummed(path, &content))
         hone_parse(content.bytes, content.size, &tree);
     free(content.bytes);
     return hone_read_bundle(tree);

@@ -25,7 +25,7 @@ bool hone_load_binary(const hone_handle *handle, const struct hone_string *key, 
     struct hone_string entry = {0};
     char *path = entry_path(handle, key);
     size_t start = key->size + 1;
-    bool found = path && hone_read_sealed(path, &entry) && entry.size > start &&
+    bool found = path && hone_read_checksummed(path, &entry) && entry.size > start &&
                  memcmp(entry.bytes, key->bytes, start) == 0;
     if (found) {
         hone_append(binary, entry.bytes + start, entry.size - start);
@@ -56,7 +56,7 @@ void hone_save_binary(const hone_handle *handle, const struct hone_string *key,
     char *path = entry_path(handle, key);
     hone_append(&entry, key->bytes, key->size + 1);
     hone_append(&entry, binary->bytes, binary->size);
-    if (path && hone_finish(&entry) && hone_write_sealed(path, entry.bytes, entry.size))
+    if (path && hone_finish(&entry) && hone_write_checksummed(path, entry.bytes, entry.size))
         evict_least_recently_used(handle);
     free(entry.bytes);
     free(path);

@@ -43,7 +43,8 @@ hone_status hone_fail(hone_handle *handle, hone_status status, const char *forma
     return status;
 }
 
-hone_status hone_blame(hone_handle *handle, hone_status status, const char *argument, const char *format, ...)
+hone_status hone_fail_argument(hone_handle *handle, hone_status status, const char *argument,
+                               const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -57,7 +58,7 @@ hone_status hone_out_of_memory(hone_handle *handle)
     return hone_fail(handle, HONE_OUT_OF_MEMORY, "ran out of host memory");
 }
 
-void hone_name_culprit(hone_handle *handle, const hone_table *table)
+void hone_prefix_error(hone_handle *handle, const hone_table *table)
 {
     const struct hone_failure bare = handle->failure;
     hone_fail(handle, bare.error.status, "%s in %s %s", table->kernel, table->precision, bare.message);

@@ -19,7 +19,7 @@ struct hone_handle {
     char *bundle_folder, *cache_folder; /* "" for none */
     bool reads_system_bundles;
     uint64_t cache_limit, runs;
-    struct hone_family *families;
+    struct hone_loaded_table *loaded_tables;
     struct hone_program *programs;
     struct hone_block *scratch;
     struct hone_log *trace;
@@ -29,12 +29,12 @@ struct hone_handle {
 
 /* Each of these records a failure and returns its status. */
 hone_status hone_fail(hone_handle *handle, hone_status status, const char *format, ...) HONE_PRINTF(3);
-hone_status hone_blame(hone_handle *handle, hone_status status, const char *argument, const char *format, ...)
-    HONE_PRINTF(4);
+hone_status hone_fail_argument(hone_handle *handle, hone_status status, const char *argument,
+                               const char *format, ...) HONE_PRINTF(4);
 hone_status hone_out_of_memory(hone_handle *handle);
 
 /* A variant's failure reads as "needs ..." or "cannot ...". This puts the spec and precision in front. */
-void hone_name_culprit(hone_handle *handle, const hone_table *table);
+void hone_prefix_error(hone_handle *handle, const hone_table *table);
 
 /* HONE_OK if `code` is CL_SUCCESS. `action` completes "cannot ...". */
 hone_status hone_opencl(hone_handle *handle, cl_int code, const char *action);

@@ -8,14 +8,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool read_arguments(struct hone_family *family)
+static bool read_arguments(struct hone_loaded_table *loaded)
 {
     static const char *const kinds[] = {"scalar", "array", "vector", "matrix"};
-    int slot = HONE_FACTS + family->size_count;
-    HONE_EACH (node, hone_field(family->description, "arguments")) {
-        if (family->argument_count == HONE_MAX_ARGUMENTS)
+    int slot = HONE_FACTS + loaded->size_count;
+    HONE_EACH (node, hone_field(loaded->description, "arguments")) {
+        if (loaded->argument_count == HONE_MAX_ARGUMENTS)
             return false;
-        struct hone_argument *argument = &family->arguments[family->argument_count++];
+        struct hone_argument *argument = &loaded->arguments[loaded->argument_count++];
         while (argument->kind < HONE_IS_MATRIX && strcmp(node->text, kinds[argument->kind]) != 0)
             argument->kind++;
         argument->name = hone_text_at(node, 0);
@@ -26,101 +26,102 @@ static bool read_arguments(struct hone_family *family)
             return false;
     }
     /* The last two names are the indices that test data is made from. */
-    return slot + 2 == hone_length(family->names);
+    return slot + 2 == hone_length(loaded->names);
 }
 
-static bool read_modes(struct hone_family *family, struct hone_node *modes)
+static bool read_modes(struct hone_loaded_table *loaded, struct hone_node *modes)
 {
-    family->mode_count = 0;
+    loaded->mode_count = 0;
     HONE_EACH (node, modes) {
-        struct hone_mode *mode = &family->modes[family->mode_count++];
-        *mode = (struct hone_mode){.family = family,
+        struct hone_mode *mode = &loaded->modes[loaded->mode_count++];
+        *mode = (struct hone_mode){.loaded = loaded,
                                    .name = hone_text_at(node, 0),
                                    .shapes = hone_field(node, "shapes"),
                                    .legal = hone_field(node, "legal"),
                                    .empty = hone_item(hone_field(node, "empty"), 0),
                                    .degenerate = hone_item(hone_field(node, "degenerate"), 0),
                                    .data = hone_field(node, "data")};
-        if (hone_length(mode->shapes) != family->argument_count)
+        if (hone_length(mode->shapes) != loaded->argument_count)
             return false;
     }
-    return hone_bind(modes, family->names, NULL);
+    return hone_bind(modes, loaded->names, NULL);
 }
 
-static bool bind_routines(struct hone_family *family)
+static bool bind_routines(struct hone_loaded_table *loaded)
 {
-    family->routines = hone_field(family->description, "routines");
-    HONE_EACH (routine, family->routines)
+    loaded->routines = hone_field(loaded->description, "routines");
+    HONE_EACH (routine, loaded->routines)
         if (!hone_bind(routine, hone_field(routine, "names"), NULL))
             return false;
     return true;
 }
 
-static hone_status read_interface(struct hone_family *family)
+static hone_status read_interface(struct hone_loaded_table *loaded)
 {
-    if (family->table->format != HONE_TABLE_FORMAT)
+    if (loaded->table->format != HONE_TABLE_FORMAT)
         return HONE_BAD_TABLE;
-    hone_status status = hone_parse_text(family->table->interface_text, &family->description);
+    hone_status status = hone_parse_text(loaded->table->interface_text, &loaded->description);
     if (status != HONE_OK)
         return status;
-    struct hone_node *modes = hone_field(family->description, "modes");
-    family->names = hone_field(family->description, "names");
-    family->size_count = (int)hone_length(hone_field(family->description, "sizes"));
-    family->modes = calloc((size_t)hone_length(modes) + 1, sizeof *family->modes);
-    if (!family->modes)
+    struct hone_node *modes = hone_field(loaded->description, "modes");
+    loaded->names = hone_field(loaded->description, "names");
+    loaded->size_count = (int)hone_length(hone_field(loaded->description, "sizes"));
+    loaded->modes = calloc((size_t)hone_length(modes) + 1, sizeof *loaded->modes);
+    if (!loaded->modes)
         return HONE_OUT_OF_MEMORY;
-    bool valid = family->size_count <= HONE_MAX_SIZES && read_arguments(family) &&
-                 read_modes(family, modes) && bind_routines(family);
+    bool valid = loaded->size_count <= HONE_MAX_SIZES && read_arguments(loaded) &&
+                 read_modes(loaded, modes) && bind_routines(loaded);
     return valid ? HONE_OK : HONE_BAD_TABLE;
 }
 
-struct hone_mode *hone_find_mode(const struct hone_family *family, const char *name)
+struct hone_mode *hone_find_mode(const struct hone_loaded_table *loaded, const char *name)
 {
-    for (int i = 0; i < family->mode_count; i++)
-        if (strcmp(family->modes[i].name, name) == 0)
-            return &family->modes[i];
+    for (int i = 0; i < loaded->mode_count; i++)
+        if (strcmp(loaded->modes[i].name, name) == 0)
+            return &loaded->modes[i];
     return NULL;
 }
 
 /* Puts the rows that concern this device in front, in their own order. */
-static hone_status add_rows(hone_handle *handle, struct hone_family *family, const hone_table *table)
+static hone_status add_rows(hone_handle *handle, struct hone_loaded_table *loaded, const hone_table *table)
 {
     for (size_t i = table->row_count; i-- > 0;) {
         const hone_row *row = &table->rows[i];
         enum hone_tier tier = hone_tier_of(&row->device, &handle->device.identity);
-        struct hone_mode *mode = tier == HONE_NO_TIER ? NULL : hone_find_mode(family, row->modes);
+        struct hone_mode *mode = tier == HONE_NO_TIER ? NULL : hone_find_mode(loaded, row->modes);
         if (!mode)
             continue;
         struct hone_entry *entry = malloc(sizeof *entry);
         if (!entry)
             return hone_out_of_memory(handle);
         *entry =
-            (struct hone_entry){row, mode, tier, .bundled = table != family->table, .next = mode->entries};
+            (struct hone_entry){row, mode, tier, .bundled = table != loaded->table, .next = mode->entries};
         int64_t sizes[HONE_MAX_SIZES];
-        hone_read_sizes(family, row->sizes, sizes);
-        for (int size = 0; size < family->size_count; size++)
+        hone_read_sizes(loaded, row->sizes, sizes);
+        for (int size = 0; size < loaded->size_count; size++)
             entry->place[size] = hone_coordinate(sizes[size]);
         mode->entries = entry;
     }
     return HONE_OK;
 }
 
-hone_status hone_adopt_bundle(hone_handle *handle, struct hone_family *family, struct hone_bundle *bundle)
+hone_status hone_adopt_bundle(hone_handle *handle, struct hone_loaded_table *loaded,
+                              struct hone_bundle *bundle)
 {
-    bundle->next = family->bundles;
-    family->bundles = bundle;
-    return add_rows(handle, family, &bundle->table);
+    bundle->next = loaded->bundles;
+    loaded->bundles = bundle;
+    return add_rows(handle, loaded, &bundle->table);
 }
 
 /* A bundle that is damaged, or was made from another version of the spec, is passed over. */
-static hone_status add_bundles(hone_handle *handle, struct hone_family *family, const char *folder)
+static hone_status add_bundles(hone_handle *handle, struct hone_loaded_table *loaded, const char *folder)
 {
-    struct hone_listing listing = hone_list_bundles(folder, family->table);
+    struct hone_listing listing = hone_list_bundles(folder, loaded->table);
     hone_status status = HONE_OK;
     for (size_t i = listing.count; status == HONE_OK && i-- > 0;) {
         struct hone_bundle *bundle = hone_load_bundle(listing.files[i].path);
-        if (bundle && strcmp(bundle->table.hash, family->table->hash) == 0)
-            status = hone_adopt_bundle(handle, family, bundle);
+        if (bundle && strcmp(bundle->table.hash, loaded->table->hash) == 0)
+            status = hone_adopt_bundle(handle, loaded, bundle);
         else
             hone_free_bundles(bundle);
     }
@@ -128,58 +129,58 @@ static hone_status add_bundles(hone_handle *handle, struct hone_family *family, 
     return status;
 }
 
-static void free_family(hone_handle *handle, struct hone_family *family)
+static void free_table(hone_handle *handle, struct hone_loaded_table *loaded)
 {
-    for (int i = 0; i < family->mode_count; i++) {
-        for (struct hone_entry *entry = family->modes[i].entries, *next; entry; entry = next) {
+    for (int i = 0; i < loaded->mode_count; i++) {
+        for (struct hone_entry *entry = loaded->modes[i].entries, *next; entry; entry = next) {
             next = entry->next;
             hone_release_variant(handle, entry);
             free(entry);
         }
     }
-    hone_free_bundles(family->bundles);
-    hone_free_tree(family->description);
-    free(family->modes);
-    free(family);
+    hone_free_bundles(loaded->bundles);
+    hone_free_tree(loaded->description);
+    free(loaded->modes);
+    free(loaded);
 }
 
-static hone_status load_family(hone_handle *handle, struct hone_family *family)
+static hone_status read_table(hone_handle *handle, struct hone_loaded_table *loaded)
 {
-    hone_status status = read_interface(family);
+    hone_status status = read_interface(loaded);
     if (status != HONE_OK)
         return hone_fail(handle, status, "%s", hone_status_text(status));
-    status = add_rows(handle, family, family->table);
+    status = add_rows(handle, loaded, loaded->table);
     if (status == HONE_OK && handle->reads_system_bundles)
-        status = add_bundles(handle, family, HONE_SYSTEM_BUNDLES);
-    return status == HONE_OK ? add_bundles(handle, family, handle->bundle_folder) : status;
+        status = add_bundles(handle, loaded, HONE_SYSTEM_BUNDLES);
+    return status == HONE_OK ? add_bundles(handle, loaded, handle->bundle_folder) : status;
 }
 
-hone_status hone_find_family(hone_handle *handle, const hone_table *table, struct hone_family **family)
+hone_status hone_load_table(hone_handle *handle, const hone_table *table, struct hone_loaded_table **loaded)
 {
-    for (*family = handle->families; *family; *family = (*family)->next)
-        if ((*family)->table == table)
+    for (*loaded = handle->loaded_tables; *loaded; *loaded = (*loaded)->next)
+        if ((*loaded)->table == table)
             return HONE_OK;
     if (!table)
-        return hone_blame(handle, HONE_INVALID_ARGUMENT, "table", "is NULL");
-    struct hone_family *loaded = calloc(1, sizeof *loaded);
-    if (!loaded)
+        return hone_fail_argument(handle, HONE_INVALID_ARGUMENT, "table", "is NULL");
+    struct hone_loaded_table *fresh = calloc(1, sizeof *fresh);
+    if (!fresh)
         return hone_out_of_memory(handle);
-    loaded->table = table;
-    hone_status status = load_family(handle, loaded);
+    fresh->table = table;
+    hone_status status = read_table(handle, fresh);
     if (status != HONE_OK) {
-        free_family(handle, loaded);
+        free_table(handle, fresh);
         return status;
     }
-    loaded->next = handle->families;
-    *family = handle->families = loaded;
+    fresh->next = handle->loaded_tables;
+    *loaded = handle->loaded_tables = fresh;
     return HONE_OK;
 }
 
-void hone_free_families(hone_handle *handle)
+void hone_free_loaded_tables(hone_handle *handle)
 {
-    while (handle->families) {
-        struct hone_family *family = handle->families;
-        handle->families = family->next;
-        free_family(handle, family);
+    while (handle->loaded_tables) {
+        struct hone_loaded_table *loaded = handle->loaded_tables;
+        handle->loaded_tables = loaded->next;
+        free_table(handle, loaded);
     }
 }

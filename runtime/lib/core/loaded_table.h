@@ -1,6 +1,6 @@
-/* A family is a table made ready for one device: its interface decoded, and its rows joined by the user's. */
-#ifndef HONE_FAMILY_H
-#define HONE_FAMILY_H
+/* A table made ready for one device: its interface decoded, and its rows joined by the user's. */
+#ifndef HONE_LOADED_TABLE_H
+#define HONE_LOADED_TABLE_H
 
 #include "base/element.h"
 #include "core/handle.h"
@@ -33,20 +33,20 @@ struct hone_entry {
 
 /* One combination of the spec's modes. */
 struct hone_mode {
-    struct hone_family *family;
+    struct hone_loaded_table *loaded;
     const char *name;
     struct hone_node *shapes, *legal, *empty, *degenerate, *data;
     struct hone_entry *entries; /* on a tie, the earlier wins */
 };
 
-struct hone_family {
+struct hone_loaded_table {
     const hone_table *table;
     struct hone_node *description, *names, *routines;
     int size_count, argument_count, mode_count;
     struct hone_argument arguments[HONE_MAX_ARGUMENTS];
     struct hone_mode *modes;
     struct hone_bundle *bundles;
-    struct hone_family *next;
+    struct hone_loaded_table *next;
 };
 
 struct hone_problem {
@@ -55,12 +55,13 @@ struct hone_problem {
 };
 
 /* Loads the table on first use. */
-hone_status hone_find_family(hone_handle *handle, const hone_table *table, struct hone_family **family);
-void hone_free_families(hone_handle *handle);
+hone_status hone_load_table(hone_handle *handle, const hone_table *table, struct hone_loaded_table **loaded);
+void hone_free_loaded_tables(hone_handle *handle);
 
-struct hone_mode *hone_find_mode(const struct hone_family *family, const char *name);
+struct hone_mode *hone_find_mode(const struct hone_loaded_table *loaded, const char *name);
 
-/* Puts a bundle's rows ahead of the family's others. The family owns the bundle, whatever the outcome. */
-hone_status hone_adopt_bundle(hone_handle *handle, struct hone_family *family, struct hone_bundle *bundle);
+/* Puts a bundle's rows ahead of the others. The table owns the bundle, whatever the outcome. */
+hone_status hone_adopt_bundle(hone_handle *handle, struct hone_loaded_table *loaded,
+                              struct hone_bundle *bundle);
 
 #endif

@@ -57,26 +57,26 @@ static bool find_setting(const char *text, struct setting wanted, struct setting
 }
 
 /* The size that a setting gives a valid value to, or -1. */
-static int size_set_by(const struct hone_family *family, struct setting setting)
+static int size_set_by(const struct hone_loaded_table *loaded, struct setting setting)
 {
     size_t digits = strspn(setting.value, "0123456789");
     if (digits == 0 || digits > 15 || digits != setting.value_length)
         return -1;
-    for (int i = 0; i < family->size_count; i++) {
-        const char *name = hone_text_at(family->names, HONE_FACTS + i);
+    for (int i = 0; i < loaded->size_count; i++) {
+        const char *name = hone_text_at(loaded->names, HONE_FACTS + i);
         if (is_named(setting, name, strlen(name)))
             return i;
     }
     return -1;
 }
 
-void hone_read_sizes(const struct hone_family *family, const char *text, int64_t *sizes)
+void hone_read_sizes(const struct hone_loaded_table *loaded, const char *text, int64_t *sizes)
 {
-    const struct hone_node *defaults = hone_field(family->description, "sizes");
-    for (int i = 0; i < family->size_count; i++)
+    const struct hone_node *defaults = hone_field(loaded->description, "sizes");
+    for (int i = 0; i < loaded->size_count; i++)
         sizes[i] = hone_integer_at(defaults, i);
     for (struct setting setting; next_setting(&text, &setting);) {
-        int size = size_set_by(family, setting);
+        int size = size_set_by(loaded, setting);
         if (size >= 0)
             sizes[size] = strtoll(setting.value, NULL, 10);
     }
@@ -84,9 +84,9 @@ void hone_read_sizes(const struct hone_family *family, const char *text, int64_t
 
 void hone_describe_sizes(const struct hone_problem *problem, struct hone_string *text)
 {
-    const struct hone_family *family = problem->mode->family;
-    for (int slot = HONE_FACTS; slot < HONE_FACTS + family->size_count; slot++)
-        hone_print(text, "%s%s=%lld", slot > HONE_FACTS ? "," : "", hone_text_at(family->names, slot),
+    const struct hone_loaded_table *loaded = problem->mode->loaded;
+    for (int slot = HONE_FACTS; slot < HONE_FACTS + loaded->size_count; slot++)
+        hone_print(text, "%s%s=%lld", slot > HONE_FACTS ? "," : "", hone_text_at(loaded->names, slot),
                    (long long)problem->slots[slot].integer);
 }
 
@@ -100,26 +100,26 @@ static bool mode_matches(const char *mode, const char *text, const char *default
     return true;
 }
 
-static hone_status read_mode(hone_handle *handle, struct hone_family *family, const char *text,
+static hone_status read_mode(hone_handle *handle, struct hone_loaded_table *loaded, const char *text,
                              struct hone_mode **mode)
 {
-    const char *defaults = hone_text_at(hone_field(family->description, "default"), 0), *rest = text;
+    const char *defaults = hone_text_at(hone_field(loaded->description, "default"), 0), *rest = text;
     for (struct setting setting, other; next_setting(&rest, &setting);) {
-        if (size_set_by(family, setting) < 0 && !find_setting(defaults, setting, &other))
-            return hone_blame(handle, HONE_INVALID_ARGUMENT, "problem",
-                              "has '%.*s', which sets no size or mode of %s", (int)(rest - setting.name),
-                              setting.name, family->table->kernel);
+        if (size_set_by(loaded, setting) < 0 && !find_setting(defaults, setting, &other))
+            return hone_fail_argument(handle, HONE_INVALID_ARGUMENT, "problem",
+                                      "has '%.*s', which sets no size or mode of %s",
+                                      (int)(rest - setting.name), setting.name, loaded->table->kernel);
         if (find_setting(rest, setting, &other))
-            return hone_blame(handle, HONE_INVALID_ARGUMENT, "problem", "sets %.*s twice",
-                              (int)setting.name_length, setting.name);
+            return hone_fail_argument(handle, HONE_INVALID_ARGUMENT, "problem", "sets %.*s twice",
+                                      (int)setting.name_length, setting.name);
     }
     for (int any_case = 0; any_case < 2; any_case++)
-        for (*mode = family->modes; *mode < family->modes + family->mode_count; ++*mode)
+        for (*mode = loaded->modes; *mode < loaded->modes + loaded->mode_count; ++*mode)
             if (mode_matches((*mode)->name, text, defaults, any_case))
                 return HONE_OK;
-    return hone_blame(handle, HONE_INVALID_ARGUMENT, "problem",
-                      "'%s' gives a mode a value that %s lacks in %s", text, family->table->kernel,
-                      family->table->precision);
+    return hone_fail_argument(handle, HONE_INVALID_ARGUMENT, "problem",
+                              "'%s' gives a mode a value that %s lacks in %s", text, loaded->table->kernel,
+                              loaded->table->precision);
 }
 
 static void start_problem(const hone_handle *handle, struct hone_mode *mode, struct hone_problem *problem)
@@ -130,7 +130,7 @@ static void start_problem(const hone_handle *handle, struct hone_mode *mode, str
 
 void hone_place(struct hone_problem *problem, struct hone_placement placement)
 {
-    const struct hone_argument *argument = problem->mode->family->arguments;
+    const struct hone_argument *argument = problem->mode->loaded->arguments;
     HONE_EACH (node, problem->mode->shapes) {
         hone_value *slots = &problem->slots[argument->slot];
         struct hone_shape shape = hone_shape_of(node, problem);
@@ -156,42 +156,43 @@ void hone_place(struct hone_problem *problem, struct hone_placement placement)
 hone_status hone_make_problem(hone_handle *handle, const hone_table *table, const char *text,
                               struct hone_placement placement, struct hone_problem *problem)
 {
-    struct hone_family *family;
+    struct hone_loaded_table *loaded;
     struct hone_mode *mode = NULL;
     int64_t sizes[HONE_MAX_SIZES] = {0};
     text = text ? text : "";
-    hone_status status = hone_find_family(handle, table, &family);
+    hone_status status = hone_load_table(handle, table, &loaded);
     if (status == HONE_OK)
-        status = read_mode(handle, family, text, &mode);
+        status = read_mode(handle, loaded, text, &mode);
     if (status != HONE_OK)
         return status;
     start_problem(handle, mode, problem);
-    hone_read_sizes(family, text, sizes);
-    for (int i = 0; i < family->size_count; i++)
+    hone_read_sizes(loaded, text, sizes);
+    for (int i = 0; i < loaded->size_count; i++)
         problem->slots[HONE_FACTS + i].integer = sizes[i];
     hone_place(problem, placement);
     return HONE_OK;
 }
 
 /* (call "kernel" "modes" (arguments VALUE...)) remembers the mode that it leads to. */
-static hone_status resolve_call(hone_handle *handle, struct hone_family *callers, struct hone_node *call)
+static hone_status resolve_call(hone_handle *handle, struct hone_loaded_table *callers,
+                                struct hone_node *call)
 {
     const hone_table *table = callers->table;
     for (const hone_table *const *callee = table->callees; callee && *callee; callee++)
         if (strcmp(table->kernel, hone_text_at(call, 0)) != 0)
             table = *callee;
-    struct hone_family *family;
-    hone_status status = hone_find_family(handle, table, &family);
+    struct hone_loaded_table *loaded;
+    hone_status status = hone_load_table(handle, table, &loaded);
     if (status != HONE_OK)
         return status;
     if (strcmp(table->kernel, hone_text_at(call, 0)) == 0 &&
-        hone_length(hone_item(call, 2)) == hone_length(family->names) - HONE_FACTS - 2)
-        call->memo = hone_find_mode(family, hone_text_at(call, 1));
+        hone_length(hone_item(call, 2)) == hone_length(loaded->names) - HONE_FACTS - 2)
+        call->memo = hone_find_mode(loaded, hone_text_at(call, 1));
     return call->memo ? HONE_OK
                       : hone_fail(handle, HONE_BAD_TABLE, "a call of %s is malformed", table->kernel);
 }
 
-hone_status hone_pass_problem(hone_handle *handle, struct hone_family *callers, struct hone_node *call,
+hone_status hone_pass_problem(hone_handle *handle, struct hone_loaded_table *callers, struct hone_node *call,
                               const hone_value *slots, struct hone_problem *problem)
 {
     hone_status status = call->memo ? HONE_OK : resolve_call(handle, callers, call);
@@ -207,11 +208,11 @@ hone_status hone_pass_problem(hone_handle *handle, struct hone_family *callers, 
             *slot++ =
                 (hone_value){hone_evaluate(value, slots), value->kind == HONE_STRING ? value->text : NULL};
     }
-    const struct hone_family *family = problem->mode->family;
-    for (int i = 0; i < family->argument_count; i++) {
-        slot = &problem->slots[family->arguments[i].slot];
-        if (family->arguments[i].kind == HONE_IS_SCALAR && slot->pointer)
-            slot->integer = hone_classify(&family->arguments[i].element, slot->pointer);
+    const struct hone_loaded_table *loaded = problem->mode->loaded;
+    for (int i = 0; i < loaded->argument_count; i++) {
+        slot = &problem->slots[loaded->arguments[i].slot];
+        if (loaded->arguments[i].kind == HONE_IS_SCALAR && slot->pointer)
+            slot->integer = hone_classify(&loaded->arguments[i].element, slot->pointer);
     }
     return HONE_OK;
 }

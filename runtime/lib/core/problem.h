@@ -16,7 +16,7 @@ struct hone_shape hone_shape_of(const struct hone_node *node, const struct hone_
 double hone_extent(struct hone_shape shape, const hone_value *buffer);
 
 /* Reads the sizes in "m=1,n=2"; the others take their defaults. */
-void hone_read_sizes(const struct hone_family *family, const char *text, int64_t *sizes);
+void hone_read_sizes(const struct hone_loaded_table *loaded, const char *text, int64_t *sizes);
 
 /* Appends a problem's sizes in that form. */
 void hone_describe_sizes(const struct hone_problem *problem, struct hone_string *text);
@@ -34,7 +34,7 @@ hone_status hone_make_problem(hone_handle *handle, const hone_table *table, cons
                               struct hone_placement placement, struct hone_problem *problem);
 
 /* The problem that a `call` node describes, in terms of the caller's slots. */
-hone_status hone_pass_problem(hone_handle *handle, struct hone_family *callers, struct hone_node *call,
+hone_status hone_pass_problem(hone_handle *handle, struct hone_loaded_table *callers, struct hone_node *call,
                               const hone_value *slots, struct hone_problem *problem);
 
 /* Checks what a program passed, and moves each vector's offset to its element 0. `names` lists the

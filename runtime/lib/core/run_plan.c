@@ -97,7 +97,7 @@ static hone_status call(struct hone_run *run, struct hone_node *step, const stru
         return hone_fail(run->handle, HONE_UNSUPPORTED, "needs calls nested more than %d deep",
                          MAX_CALL_DEPTH);
     hone_status status =
-        hone_pass_problem(run->handle, callers->mode->family, step, callers->slots, &problem);
+        hone_pass_problem(run->handle, callers->mode->loaded, step, callers->slots, &problem);
     run->depth++;
     if (status == HONE_OK)
         status = hone_run_selected(run, &problem);
@@ -156,7 +156,7 @@ hone_status hone_run_selected(struct hone_run *run, struct hone_problem *problem
     struct hone_rank rank = {0};
     if (!hone_next_row(problem, &rank))
         return hone_fail(run->handle, HONE_BAD_TABLE, "%s has no fallback",
-                         problem->mode->family->table->kernel);
+                         problem->mode->loaded->table->kernel);
     uint64_t writes = run->writes;
     hone_status status;
     /* Once an output has been written to, starting again with another variant would give a wrong result.
@@ -168,6 +168,6 @@ hone_status hone_run_selected(struct hone_run *run, struct hone_problem *problem
     } while (status != HONE_OK && run->writes == writes && !(run->too_deep && run->depth > 0) &&
              hone_next_row(problem, &rank));
     if (status != HONE_OK && run->depth == 0)
-        hone_name_culprit(run->handle, problem->mode->family->table);
+        hone_prefix_error(run->handle, problem->mode->loaded->table);
     return status;
 }

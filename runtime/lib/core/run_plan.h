@@ -1,6 +1,6 @@
 /* Running plans. A run is one call's chain of commands, however many specs it passes through. */
-#ifndef HONE_RUN_H
-#define HONE_RUN_H
+#ifndef HONE_RUN_PLAN_H
+#define HONE_RUN_PLAN_H
 
 #include "core/loaded_table.h"
 

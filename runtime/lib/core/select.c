@@ -40,7 +40,7 @@ static inline bool precedes(const struct hone_rank *a, const struct hone_rank *b
 bool hone_next_row(const struct hone_problem *problem, struct hone_rank *rank)
 {
     bool degenerate = hone_evaluate(problem->mode->degenerate, problem->slots);
-    int count = problem->mode->family->size_count;
+    int count = problem->mode->loaded->size_count;
     double place[HONE_MAX_SIZES];
     for (int i = 0; i < count; i++)
         place[i] = hone_coordinate(problem->slots[HONE_FACTS + i].integer);

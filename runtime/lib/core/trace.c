@@ -18,7 +18,7 @@ void hone_trace(const hone_handle *handle, const struct hone_problem *problem)
         hone_evaluate(mode->degenerate, problem->slots))
         return;
     struct hone_string line = {0};
-    hone_print(&line, "%s %s ", mode->family->table->kernel, mode->family->table->precision);
+    hone_print(&line, "%s %s ", mode->loaded->table->kernel, mode->loaded->table->precision);
     hone_describe_sizes(problem, &line);
     hone_print(&line, " %s\n", mode->name);
     if (hone_finish(&line))

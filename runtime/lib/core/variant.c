@@ -3,7 +3,7 @@
 
 static hone_status read_plan(hone_handle *handle, struct hone_entry *entry)
 {
-    const struct hone_node *names = entry->mode->family->names;
+    const struct hone_node *names = entry->mode->loaded->names;
     struct hone_node *plan;
     hone_status status = hone_parse_text(entry->row->plan, &plan);
     const struct hone_node *locals = hone_field(plan, "locals");

@@ -27,12 +27,12 @@ double hone_median(const struct hone_samples *samples)
     return sorted.count > 0 ? (sorted.ms[(sorted.count - 1) / 2] + sorted.ms[sorted.count / 2]) / 2 : 0;
 }
 
-hone_status hone_keep_cold(struct hone_trial *trial)
+hone_status hone_add_cache_spares(struct hone_trial *trial)
 {
     const struct hone_device *device = &trial->handle->device;
     double bytes = 0, cache = (double)device->cache_bytes;
     for (int i = 0; i < HONE_MAX_ARGUMENTS; i++)
-        bytes += (double)trial->specimens[i].size;
+        bytes += (double)trial->buffers[i].size;
     /* GPUs report their first-level caches, which are far smaller than the last. */
     double wanted = 4 * (cache < 0x1p25 ? 0x1p25 : cache > 0x1p27 ? 0x1p27 : cache);
     wanted = wanted < (double)device->memory_bytes / 16 ? wanted : (double)device->memory_bytes / 16;
@@ -43,13 +43,13 @@ hone_status hone_keep_cold(struct hone_trial *trial)
     cl_int code = CL_SUCCESS;
     for (size_t spare = 0; spare < count; spare++) {
         for (int i = 0; code == CL_SUCCESS && i < HONE_MAX_ARGUMENTS; i++) {
-            const struct hone_specimen *specimen = &trial->specimens[i];
-            size_t guard = specimen->argument ? hone_position(specimen, -specimen->offset, 0, 0) : 0;
-            if (specimen->argument)
+            const struct hone_test_buffer *buffer = &trial->buffers[i];
+            size_t guard = buffer->argument ? hone_position(buffer, -buffer->offset, 0, 0) : 0;
+            if (buffer->argument)
                 trial->spares[spare][i] =
-                    clCreateBuffer(trial->handle->context, CL_MEM_COPY_HOST_PTR, specimen->size - guard,
-                                   specimen->initial + guard, &code);
-            if (specimen->argument && code == CL_SUCCESS)
+                    clCreateBuffer(trial->handle->context, CL_MEM_COPY_HOST_PTR, buffer->size - guard,
+                                   buffer->initial + guard, &code);
+            if (buffer->argument && code == CL_SUCCESS)
                 code =
                     clEnqueueMigrateMemObjects(trial->queue, 1, &trial->spares[spare][i], 0, 0, NULL, NULL);
         }
@@ -62,10 +62,10 @@ static void take_turn(struct hone_trial *trial, struct hone_problem *problem)
 {
     size_t turn = trial->turn++ % (trial->spare_count + 1);
     for (int i = 0; i < HONE_MAX_ARGUMENTS; i++) {
-        const struct hone_specimen *specimen = &trial->specimens[i];
-        if (specimen->argument)
-            problem->slots[specimen->argument->slot].pointer =
-                turn < trial->spare_count ? trial->spares[turn][i] : specimen->memory;
+        const struct hone_test_buffer *buffer = &trial->buffers[i];
+        if (buffer->argument)
+            problem->slots[buffer->argument->slot].pointer =
+                turn < trial->spare_count ? trial->spares[turn][i] : buffer->memory;
     }
 }
 
@@ -97,7 +97,7 @@ static hone_status add_sample(struct hone_trial *trial, struct hone_entry *entry
 }
 
 /* The margin is wide because other work may have shared the device with a checked run. */
-bool hone_is_hopeless(const struct hone_verdict *verdict, double best_ms)
+bool hone_is_far_slower(const struct hone_verdict *verdict, double best_ms)
 {
     return best_ms > 0 && verdict->busy_ms > 8 * best_ms && verdict->busy_ms > 5;
 }

@@ -14,10 +14,10 @@ struct hone_samples {
 double hone_median(const struct hone_samples *samples);
 
 /* Has timed calls take turns among enough copies of the buffers to overflow the device's cache. */
-hone_status hone_keep_cold(struct hone_trial *trial);
+hone_status hone_add_cache_spares(struct hone_trial *trial);
 
 /* Whether the checked run was so slow, next to the best time so far (0 if none), that it is time enough. */
-bool hone_is_hopeless(const struct hone_verdict *verdict, double best_ms);
+bool hone_is_far_slower(const struct hone_verdict *verdict, double best_ms);
 
 /* Takes a few samples, and fewer of a clear loser. */
 hone_status hone_time_variant(struct hone_trial *trial, struct hone_entry *entry, double best_ms,

@@ -5,20 +5,20 @@
 
 static hone_status make_arguments(struct hone_trial *trial, const struct hone_node *values)
 {
-    const struct hone_family *family = trial->problem.mode->family;
+    const struct hone_loaded_table *loaded = trial->problem.mode->loaded;
     hone_status status = HONE_OK;
     size_t largest = 1;
-    for (int i = 0; status == HONE_OK && i < family->argument_count; i++) {
-        const struct hone_argument *argument = &family->arguments[i];
+    for (int i = 0; status == HONE_OK && i < loaded->argument_count; i++) {
+        const struct hone_argument *argument = &loaded->arguments[i];
         const struct hone_node *value = hone_item(values, i);
         if (argument->kind != HONE_IS_SCALAR)
-            status = hone_make_specimen(trial->handle, &trial->problem, i, value, &trial->specimens[i]);
+            status = hone_make_test_buffer(trial->handle, &trial->problem, i, value, &trial->buffers[i]);
         else if (value && value->kind == HONE_STRING && (size_t)value->integer == argument->element.bytes)
             trial->problem.slots[argument->slot] =
                 (hone_value){hone_classify(&argument->element, value->text), value->text};
         else
             status = hone_fail(trial->handle, HONE_BAD_TABLE, "the test data has no %s", argument->name);
-        largest = trial->specimens[i].size > largest ? trial->specimens[i].size : largest;
+        largest = trial->buffers[i].size > largest ? trial->buffers[i].size : largest;
     }
     if (status == HONE_OK && !(trial->seen = malloc(largest)))
         return hone_out_of_memory(trial->handle);
@@ -41,11 +41,11 @@ hone_status hone_open_trial(hone_handle *handle, const struct hone_problem *prob
                                  .exact = hone_integer_at(hone_field(data, "exact"), 0),
                                  .unverified = hone_integer_at(hone_field(data, "unverified"), 0)};
     if (!hone_evaluate(hone_item(problem->mode->legal, 0), problem->slots))
-        return hone_blame(handle, HONE_INVALID_ARGUMENT, "problem", "is legal only where %s",
-                          hone_text_at(problem->mode->legal, 1));
+        return hone_fail_argument(handle, HONE_INVALID_ARGUMENT, "problem", "is legal only where %s",
+                                  hone_text_at(problem->mode->legal, 1));
     if (!hone_data_fits(data, problem))
-        return hone_blame(handle, HONE_INVALID_ARGUMENT, "problem",
-                          "must have the spec's default sizes, as its test data was made for those");
+        return hone_fail_argument(handle, HONE_INVALID_ARGUMENT, "problem",
+                                  "must have the spec's default sizes, as its test data was made for those");
     cl_int code;
     trial->queue = clCreateCommandQueue(handle->context, handle->device.id, 0, &code);
     if (code == CL_SUCCESS)
@@ -58,7 +58,7 @@ hone_status hone_open_trial(hone_handle *handle, const struct hone_problem *prob
 void hone_close_trial(struct hone_trial *trial)
 {
     for (int i = 0; i < HONE_MAX_ARGUMENTS; i++) {
-        hone_free_specimen(&trial->specimens[i]);
+        hone_free_test_buffer(&trial->buffers[i]);
         for (size_t spare = 0; spare < trial->spare_count; spare++)
             if (trial->spares[spare][i])
                 clReleaseMemObject(trial->spares[spare][i]);
@@ -76,11 +76,11 @@ hone_status hone_reset_trial(struct hone_trial *trial)
 {
     cl_int code = CL_SUCCESS;
     for (int i = 0; code == CL_SUCCESS && i < HONE_MAX_ARGUMENTS; i++) {
-        struct hone_specimen *specimen = &trial->specimens[i];
-        if (specimen->spoiled)
-            code = clEnqueueWriteBuffer(trial->profiling_queue, specimen->guarded, CL_TRUE, 0, specimen->size,
-                                        specimen->initial, 0, NULL, NULL);
-        specimen->spoiled = code != CL_SUCCESS || specimen->expected;
+        struct hone_test_buffer *buffer = &trial->buffers[i];
+        if (buffer->spoiled)
+            code = clEnqueueWriteBuffer(trial->profiling_queue, buffer->guarded, CL_TRUE, 0, buffer->size,
+                                        buffer->initial, 0, NULL, NULL);
+        buffer->spoiled = code != CL_SUCCESS || buffer->expected;
     }
     return hone_opencl(trial->handle, code, "write test data");
 }
@@ -97,38 +97,38 @@ hone_status hone_run_trial(struct hone_trial *trial, struct hone_entry *entry, s
     return status == HONE_OK ? hone_opencl(trial->handle, code, "run a kernel") : status;
 }
 
-static hone_status judge_specimen(struct hone_trial *trial, struct hone_specimen *specimen, bool as_expected,
+static hone_status compare_buffer(struct hone_trial *trial, struct hone_test_buffer *buffer, bool as_expected,
                                   struct hone_verdict *verdict)
 {
-    const char *name = specimen->argument->name;
-    cl_int code = clEnqueueReadBuffer(trial->profiling_queue, specimen->guarded, CL_TRUE, 0, specimen->size,
+    const char *name = buffer->argument->name;
+    cl_int code = clEnqueueReadBuffer(trial->profiling_queue, buffer->guarded, CL_TRUE, 0, buffer->size,
                                       trial->seen, 0, NULL, NULL);
     if (code != CL_SUCCESS)
         return hone_opencl(trial->handle, code, "read a result");
-    specimen->has_gaps |= trial->unverified;
-    if (as_expected && specimen->expected && !hone_expect(specimen, trial->seen))
+    buffer->has_gaps |= trial->unverified;
+    if (as_expected && buffer->expected && !hone_expect(buffer, trial->seen))
         return hone_fail(trial->handle, HONE_WRONG_RESULT, "part of %s is unwritten, infinite or NaN", name);
-    double distance = hone_compare(specimen, trial->seen, &verdict->strayed);
-    double scale = specimen->largest > trial->floor ? specimen->largest : trial->floor;
+    double distance = hone_compare(buffer, trial->seen, &verdict->strayed);
+    double scale = buffer->largest > trial->floor ? buffer->largest : trial->floor;
     double error = distance > 0 && scale > 0 ? distance / scale : distance;
-    double allowed = trial->exact && specimen->whole ? 0 : trial->tolerance;
+    double allowed = trial->exact && buffer->whole ? 0 : trial->tolerance;
     verdict->error = error > verdict->error ? error : verdict->error;
     if (verdict->strayed)
         return hone_fail(trial->handle, HONE_WRONG_RESULT,
-                         specimen->expected ? "wrote outside %s" : "wrote to the input %s", name);
+                         buffer->expected ? "wrote outside %s" : "wrote to the input %s", name);
     if (error > allowed && !trial->unverified)
         return hone_fail(trial->handle, HONE_WRONG_RESULT,
                          "%s is off by %.3g of its largest element; %.3g is allowed", name, error, allowed);
     return HONE_OK;
 }
 
-hone_status hone_judge_trial(struct hone_trial *trial, bool as_expected, struct hone_verdict *verdict)
+hone_status hone_compare_trial(struct hone_trial *trial, bool as_expected, struct hone_verdict *verdict)
 {
     hone_status status = HONE_OK;
     for (int i = 0; status == HONE_OK && i < HONE_MAX_ARGUMENTS; i++)
-        if (trial->specimens[i].argument)
-            status = judge_specimen(trial, &trial->specimens[i], as_expected, verdict);
+        if (trial->buffers[i].argument)
+            status = compare_buffer(trial, &trial->buffers[i], as_expected, verdict);
     for (int i = 0; status != HONE_OK && i < HONE_MAX_ARGUMENTS; i++)
-        trial->specimens[i].spoiled = trial->specimens[i].argument;
+        trial->buffers[i].spoiled = trial->buffers[i].argument;
     return status;
 }

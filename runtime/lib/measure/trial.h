@@ -9,8 +9,8 @@ struct hone_trial {
     hone_handle *handle;
     cl_command_queue queue, profiling_queue;
     struct hone_problem problem;
-    struct hone_specimen specimens[HONE_MAX_ARGUMENTS]; /* by argument; a scalar's is unused */
-    char *seen;                                         /* room to read back the largest */
+    struct hone_test_buffer buffers[HONE_MAX_ARGUMENTS]; /* by argument; a scalar's is unused */
+    char *seen;                                          /* room to read back the largest */
     double tolerance, floor;
     bool exact;      /* whole numbers, where they are expected, must be matched exactly */
     bool unverified; /* any output will do, so long as nothing else is written */
@@ -41,6 +41,6 @@ struct hone_verdict {
  * it takes the output as right, for later checks to match. */
 hone_status hone_reset_trial(struct hone_trial *trial);
 hone_status hone_run_trial(struct hone_trial *trial, struct hone_entry *entry, struct hone_verdict *verdict);
-hone_status hone_judge_trial(struct hone_trial *trial, bool as_expected, struct hone_verdict *verdict);
+hone_status hone_compare_trial(struct hone_trial *trial, bool as_expected, struct hone_verdict *verdict);
 
 #endif

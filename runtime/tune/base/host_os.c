@@ -1,4 +1,4 @@
-/* native.workshop: what building and timing a host program needs of the system, besides processes. */
+/* native.host_os: what building and timing a host program needs of the system, besides processes. */
 #define _XOPEN_SOURCE 700 /* NOLINT: for nftw */
 
 #include "runtime/tune/base/lock.h"
@@ -92,7 +92,7 @@ static int lock_cpu(lua_State *L)
     return 1;
 }
 
-int luaopen_native_workshop(lua_State *L)
+int luaopen_native_host_os(lua_State *L)
 {
     static const luaL_Reg functions[] = {{"temporary_folder", temporary_folder},
                                          {"remove_folder", remove_folder},

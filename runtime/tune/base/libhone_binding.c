@@ -78,12 +78,12 @@ static int home(lua_State *L)
     return 1;
 }
 
-/* write_sealed(path, text): true, or nil and a message */
-static int write_sealed(lua_State *L)
+/* write_checksummed(path, text): true, or nil and a message */
+static int write_checksummed(lua_State *L)
 {
     size_t size;
     const char *path = luaL_checkstring(L, 1), *text = luaL_checklstring(L, 2, &size);
-    return luaL_fileresult(L, hone_write_sealed(path, text, size), path);
+    return luaL_fileresult(L, hone_write_checksummed(path, text, size), path);
 }
 
 /* bundle_stamp(path): the hash in a bundle that the library would accept, and the bundle's first text */
@@ -144,9 +144,14 @@ static int normalise(lua_State *L)
 
 int luaopen_native_library(lua_State *L)
 {
-    static const luaL_Reg functions[] = {
-        {"parse", parse}, {"home", home},   {"write_sealed", write_sealed}, {"bundle_stamp", bundle_stamp},
-        {"pick", pick},   {"beats", beats}, {"normalise", normalise},       {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"parse", parse},
+                                         {"home", home},
+                                         {"write_checksummed", write_checksummed},
+                                         {"bundle_stamp", bundle_stamp},
+                                         {"pick", pick},
+                                         {"beats", beats},
+                                         {"normalise", normalise},
+                                         {NULL, NULL}};
     luaL_newmetatable(L, "native.library");
     lua_pushcfunction(L, release);
     lua_setfield(L, -2, "__close");

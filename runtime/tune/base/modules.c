@@ -3,6 +3,6 @@
 static const luaL_Reg modules[] = {
     {"native.gaussian", luaopen_native_gaussian}, {"native.library", luaopen_native_library},
     {"native.sqlite", luaopen_native_sqlite},     {"native.system", luaopen_native_system},
-    {"native.workshop", luaopen_native_workshop}, {NULL, NULL}};
+    {"native.host_os", luaopen_native_host_os},   {NULL, NULL}};
 
 const struct host_program tuner = {.files = tuner_files, .modules = modules};

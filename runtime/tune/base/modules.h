@@ -1,6 +1,6 @@
 /* The C modules that the tuner adds to the generator's. */
-#ifndef HONE_TUNE_NATIVE_H
-#define HONE_TUNE_NATIVE_H
+#ifndef HONE_TUNE_MODULES_H
+#define HONE_TUNE_MODULES_H
 
 #include "gen/base/lua_host.h"
 
@@ -11,6 +11,6 @@ int luaopen_native_gaussian(lua_State *L);
 int luaopen_native_library(lua_State *L);
 int luaopen_native_sqlite(lua_State *L);
 int luaopen_native_system(lua_State *L);
-int luaopen_native_workshop(lua_State *L);
+int luaopen_native_host_os(lua_State *L);
 
 #endif

@@ -1,9 +1,9 @@
 -- Collective Knowledge's experiment folders. A point's recordings are the files ckp-UID.NNNN.json.
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local fields = require "runtime.tune.formats.fields"
 local files = require "gen.base.files"
-local mistake = require "gen.base.errors"
-local rigs = require "runtime.tune.kernel.runner"
-local tables = require "gen.base.collections"
+local stats = require "runtime.tune.base.stats"
 
 local ck = {}
 
@@ -12,16 +12,16 @@ local FIGURES = { compilation_time = "compile_s", obj_size = "object_bytes", bin
 ---@param folder string
 ---@return string[]
 local function recordings_in(folder)
-  return tables.filter(files.list(folder, ".json"), function(path) return path:find("/ckp%-%x+%.%d+%.json$") end)
+  return collections.filter(files.list(folder, ".json"), function(path) return path:find("/ckp%-%x+%.%d+%.json$") end)
 end
 
 ---The folder itself, or else the experiments in it.
 ---@param folder string
 ---@return string[]
 local function experiments_in(folder)
-  local found = tables.filter(recordings_in(folder)[1] and { folder } or files.list(folder, ""),
+  local found = collections.filter(recordings_in(folder)[1] and { folder } or files.list(folder, ""),
     function(each) return recordings_in(each)[1] end)
-  if #found == 0 then mistake.fail("%s is a folder, but not a CK experiment: it has no ckp-*.0001.json", folder) end
+  if #found == 0 then errors.fail("%s is a folder, but not a CK experiment: it has no ckp-*.0001.json", folder) end
   return found
 end
 
@@ -29,14 +29,14 @@ end
 ---@return string[]
 function ck.paths(folder)
   local paths = {}
-  for _, experiment in ipairs(experiments_in(folder)) do tables.append(paths, recordings_in(experiment)) end
+  for _, experiment in ipairs(experiments_in(folder)) do collections.append(paths, recordings_in(experiment)) end
   return paths
 end
 
 ---A board's serial number is among CK's features, so only these few are taken.
 ---@param folder string
 ---@param first table a recording
----@return About
+---@return ExperimentInfo
 local function about_of(folder, first)
   local source = files.on_disk(folder .. "/.cm/meta.json")
   local meta = source and files.json(source)
@@ -85,7 +85,7 @@ end
 local function read_experiment(folder, sink)
   local records, by_point, names, about = {}, {}, {}, nil
   for _, path in ipairs(recordings_in(folder)) do
-    local recording, point = files.json(mistake.check(files.on_disk(path))), path:match("(%x+)%.%d+%.json$")
+    local recording, point = files.json(errors.check(files.on_disk(path))), path:match("(%x+)%.%d+%.json$")
     about = about or about_of(folder, recording)
     if not by_point[point] then
       by_point[point] = { where = path, values = choices_of(path, recording), timings = {}, figures = {} }
@@ -98,9 +98,9 @@ local function read_experiment(folder, sink)
   end
   for _, record in ipairs(records) do
     -- A flag that a point leaves out is a choice too.
-    record.values = tables.merge(names, record.values)
-    record.ms = not record.status and record.timings[1] and rigs.median(record.timings) or nil
-    sink.point(about --[[@as About]], record)
+    record.values = collections.merge(names, record.values)
+    record.ms = not record.status and record.timings[1] and stats.median(record.timings) or nil
+    sink.point(about --[[@as ExperimentInfo]], record)
   end
 end
 

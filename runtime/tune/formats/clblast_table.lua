@@ -1,9 +1,9 @@
 -- CLBlast's C++ tables of parameters, in all three layouts. They are read as nested braces, and nothing is compiled.
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local fields = require "runtime.tune.formats.fields"
 local files = require "gen.base.files"
-local mistake = require "gen.base.errors"
 local precisions = require "gen.number.precision"
-local tables = require "gen.base.collections"
 
 local clblast_table = {}
 
@@ -48,7 +48,7 @@ end
 ---@return table
 local function parse(source)
   local text, position, line, open = source.text, 1, 1, { {} }
-  local function fail(...) mistake.fail("%s:%d: %s", source.path, line, string.format(...)) end
+  local function fail(...) errors.fail("%s:%d: %s", source.path, line, string.format(...)) end
   local function add(item) table.insert(open[#open], item) end
   while position <= #text do
     local first = text:sub(position, position)
@@ -93,7 +93,7 @@ end
 local function item(path, list, index, kind, what)
   local value = list[index]
   local found = type(value) == "table" and (value.constant and "constant" or "list") or type(value)
-  if found ~= kind then mistake.fail("%s:%d: expected %s", path, list.line, what) end
+  if found ~= kind then errors.fail("%s:%d: expected %s", path, list.line, what) end
   return kind == "constant" and value.constant or value
 end
 
@@ -104,7 +104,7 @@ end
 ---@return Braces[]
 local function members(path, list, what)
   local last = item(path, list, #list, "list", what)
-  return tables.map(last, function(_, index) return item(path, last, index, "list", what) end)
+  return collections.map(last, function(_, index) return item(path, last, index, "list", what) end)
 end
 
 ---@param path string
@@ -170,7 +170,7 @@ end
 local function read_entry(path, entry, sink)
   local kernel = words_of(entry[1], "_")
   local precision = precisions.find(words_of(entry[2].constant:sub(2), "-"))
-    or mistake.fail("%s:%d: unknown precision %s", path, entry.line, entry[2].constant)
+    or errors.fail("%s:%d: unknown precision %s", path, entry.line, entry[2].constant)
   local names = #entry > 3 and item(path, entry, 3, "list", "the parameters' names") or nil
   for _, vendor in ipairs(members(path, entry, "vendors")) do
     each_device(path, vendor, function(identity, device)
@@ -185,7 +185,7 @@ end
 ---@param path string
 ---@param sink Sink
 function clblast_table.read(path, sink)
-  local source, entries = mistake.check(files.on_disk(path)), 0
+  local source, entries = errors.check(files.on_disk(path)), 0
   local function search(list)
     if list.line and type(list[1]) == "string" and fields.at(list, 2, "constant") then
       entries = entries + 1
@@ -197,7 +197,7 @@ function clblast_table.read(path, sink)
   end
   search(parse(source))
   if entries == 0 then
-    mistake.fail("%s:%d: the file ends without a table", path, select(2, source.text:gsub("\n", "")) + 1)
+    errors.fail("%s:%d: the file ends without a table", path, select(2, source.text:gsub("\n", "")) + 1)
   end
 end
 

@@ -1,13 +1,13 @@
 -- The JSON that CLBlast's tuners write. For Hone's kernels it lacks the `best_*` fields, without which CLBlast's own
 -- tools refuse it.
-local documents = require "runtime.tune.formats.json_stream"
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local fields = require "runtime.tune.formats.fields"
 local files = require "gen.base.files"
 local json = require "native.json"
-local mistake = require "gen.base.errors"
+local json_stream = require "runtime.tune.formats.json_stream"
 local precisions = require "gen.number.precision"
 local stores = require "runtime.tune.store.store"
-local tables = require "gen.base.collections"
 
 local clblast_tuner = {}
 
@@ -65,7 +65,7 @@ local function write_header(header)
   if header.best then
     add("best_kernel", header.best.kernel)
     add("best_time", ("%.2f"):format(header.best.time))
-    add("best_parameters", (tables.assignments(header.best.parameters):gsub(",", " ")))
+    add("best_parameters", (collections.assignments(header.best.parameters):gsub(",", " ")))
   end
   for _, argument in ipairs(header.arguments) do add("arg_" .. argument.name, argument.value) end
   for _, name in ipairs(DEVICE_FIELDS) do add(name, header.device[name]) end
@@ -76,7 +76,7 @@ end
 ---@param results TunerResult[]
 ---@return string
 function clblast_tuner.write(header, results)
-  return write_header(header) .. table.concat(tables.map(results, write_result), ",\n") .. ENDING
+  return write_header(header) .. table.concat(collections.map(results, write_result), ",\n") .. ENDING
 end
 
 local TYPES = { cpu = "CPU", gpu = "GPU", accelerator = "accelerator" }
@@ -89,7 +89,7 @@ local SCORED = "gemm_kernel_selection"
 ---@return TunerHeader
 local function header_of(experiment, code)
   local platform, settings, arguments = stores.map(experiment.platform), stores.map(experiment.settings), {}
-  for name, value in tables.sorted(tables.merge(stores.map(experiment.sizes), stores.map(experiment.modes), {
+  for name, value in collections.sorted(collections.merge(stores.map(experiment.sizes), stores.map(experiment.modes), {
     alpha = settings.arg_alpha, beta = settings.arg_beta,
   })) do
     arguments[#arguments + 1] = { name = name, value = value }
@@ -141,13 +141,13 @@ end
 ---@param path string
 ---@return Document
 function clblast_tuner.open(path)
-  local opened, document = pcall(documents.open, path)
+  local opened, document = pcall(json_stream.open, path)
   if opened then return document end
-  local mended = mistake.check(io.tmpfile())
-  mended:write((mistake.check(files.on_disk(path)).text:gsub('(\n  "[%w_]+": )"([^\n]*)",%f[\n]', function(key, raw)
+  local mended = errors.check(io.tmpfile())
+  mended:write((errors.check(files.on_disk(path)).text:gsub('(\n  "[%w_]+": )"([^\n]*)",%f[\n]', function(key, raw)
     return key .. json.encode(utf8.len(raw) and raw or (raw:gsub("[\128-\255]", "?"))) .. ","
   end))):seek("set")
-  return documents.open(path, mended)
+  return json_stream.open(path, mended)
 end
 
 ---@param header table
@@ -165,7 +165,7 @@ end
 
 ---@param header table
 ---@param kernel_name string?
----@return About
+---@return ExperimentInfo
 local function about_of(header, kernel_name)
   local function text(name) return fields.text(header[name]) end
   local precision, family = precisions.find(text "precision" or ""), text "kernel_family" or ""
@@ -206,7 +206,7 @@ function clblast_tuner.read(document, sink)
   document:each("results", function(result, index)
     local where = document.path .. ": result " .. index
     local record = { where = where, values = values_in(where, fields.table(where, result, "an object").parameters) }
-    if not math.type(result.time) then mistake.fail("%s: expected a time", where) end
+    if not math.type(result.time) then errors.fail("%s: expected a time", where) end
     if result.kernel == SCORED then
       record.status, record.figures = "ok", { score = result.time }
     elseif result.time == 0 then

@@ -1,8 +1,8 @@
 -- CSV, as people and spreadsheets save it: any common separator and decimal mark, a title above the header,
 -- empty rows, comments, and a row of totals. A file is read a row at a time, and may have any size.
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
-local mistake = require "gen.base.errors"
-local tables = require "gen.base.collections"
 
 local csv = {}
 
@@ -54,7 +54,7 @@ local function lines_of(path)
   return coroutine.wrap(function()
     local file <close>, number = files.open_text(path), 0
     for text in file:lines("L") do
-      if text:find("\0", 1, true) then mistake.fail("%s:%d: this is not UTF-8 text", path, number + 1) end
+      if text:find("\0", 1, true) then errors.fail("%s:%d: this is not UTF-8 text", path, number + 1) end
       local start = 1
       while start <= #text do
         local stop = text:find("\r", start, true) or text:find("\n", start, true) or #text + 1
@@ -93,10 +93,10 @@ function Sheet:checked(cells, line, has_end)
   local width = #self.header
   -- Editors that trim lines take an empty last cell away with its tab.
   if #cells < width and not has_end and self.separator ~= "\t" then
-    mistake.fail("%s:%d: the file is cut short; its last row has %d of %d cells", self.path, line, #cells, width)
+    errors.fail("%s:%d: the file is cut short; its last row has %d of %d cells", self.path, line, #cells, width)
   end
   if #cells < width - 1 or #cells > width and table.concat(cells, "", width + 1) ~= "" then
-    mistake.fail("%s:%d: the header has %d cells, and this row %d", self.path, line, width, #cells)
+    errors.fail("%s:%d: the header has %d cells, and this row %d", self.path, line, width, #cells)
   end
   cells.line, cells[width] = line, cells[width] or ""
   return cells
@@ -117,7 +117,7 @@ function Sheet:split(text, line, has_end, next_line)
     if not more then break end
     text, has_end = text .. "\n" .. more, ends
   end
-  mistake.fail("%s:%d: a quotation does not close at the end of its cell", self.path, line)
+  errors.fail("%s:%d: a quotation does not close at the end of its cell", self.path, line)
 end
 
 ---@return fun(): Cells?
@@ -151,9 +151,9 @@ end
 function Sheet:number(row, column)
   local text = row[column]
   self.marks[column] = self.marks[column] or decimal_mark(text)
-  local mark = self.marks[column] or self.marks[tables.keys(self.marks)[1]]
+  local mark = self.marks[column] or self.marks[collections.keys(self.marks)[1]]
   if not mark and text:find("^[-+]?%d+,%d%d%d$") then
-    mistake.fail("%s:%d: is the comma in %s a decimal mark? Write a point, or no mark", self.path, row.line, text)
+    errors.fail("%s:%d: is the comma in %s a decimal mark? Write a point, or no mark", self.path, row.line, text)
   end
   if mark == "," then return tonumber((text:gsub("[. ](%d%d%d)%f[%D]", "%1"):gsub(",", "."))) end
   return tonumber(text) or tonumber((text:gsub("[, ](%d%d%d)%f[%D]", "%1")))
@@ -201,7 +201,7 @@ end
 ---@param cells Value[]
 ---@return string
 function csv.line(cells)
-  return table.concat(tables.map(cells, function(cell)
+  return table.concat(collections.map(cells, function(cell)
     if type(cell) ~= "string" then return tostring(cell) end
     local text = cell:gsub("^[-+=@]", " %0")
     return text:find('[%c,"#]') and '"' .. text:gsub('"', '""') .. '"' or text

@@ -2,20 +2,20 @@
 local ck = require "runtime.tune.formats.ck"
 local clblast_table = require "runtime.tune.formats.clblast_table"
 local clblast_tuner = require "runtime.tune.formats.clblast_tuner"
-local db = require "gen.emit.db_rows"
-local documents = require "runtime.tune.formats.json_stream"
+local collections = require "gen.base.collections"
+local db_rows = require "gen.emit.db_rows"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
+local json_stream = require "runtime.tune.formats.json_stream"
 local kernel_tuner = require "runtime.tune.formats.kernel_tuner"
-local mistake = require "gen.base.errors"
-local sheet = require "runtime.tune.formats.results_csv"
+local results_csv = require "runtime.tune.formats.results_csv"
 local t4 = require "runtime.tune.formats.t4"
-local tables = require "gen.base.collections"
 
-local formats = {}
+local detect = {}
 
 local HEAD_BYTES = 1 << 16
 
----@class About what a file says of an experiment; any of it may be missing
+---@class ExperimentInfo what a file says of an experiment; any of it may be missing
 ---@field kernel string?
 ---@field precision string?
 ---@field sizes Values?
@@ -38,7 +38,7 @@ local HEAD_BYTES = 1 << 16
 ---@field figures table<string, number>?
 
 ---@class Sink
----@field point fun(about: About, record: Record) the records of one experiment share `about`
+---@field point fun(about: ExperimentInfo, record: Record) the records of one experiment share `about`
 ---@field row fun(row: Row)
 
 ---@class Reader
@@ -48,7 +48,7 @@ local HEAD_BYTES = 1 << 16
 
 ---@param path string
 ---@return string
-function formats.head(path)
+function detect.head(path)
   local file <close> = files.open_text(path)
   return file:read(HEAD_BYTES) or ""
 end
@@ -59,42 +59,42 @@ end
 ---@return fun(sink: Sink)
 local function json_reader(path, head)
   local is_clblast = head:find('"kernel_family"', 1, true)
-  local document = is_clblast and clblast_tuner.open(path) or documents.open(path)
+  local document = is_clblast and clblast_tuner.open(path) or json_stream.open(path)
   if document.fields.kernel_family then return "CLBlast", function(sink) clblast_tuner.read(document, sink) end end
   if document.starts.cache then return "Kernel Tuner", function(sink) kernel_tuner.read(document, sink) end end
   if document.starts.results then return "T4", function(sink) t4.read(document, sink) end end
-  if document.fields.characteristics_list then mistake.fail("%s is part of a CK experiment; name its folder", path) end
+  if document.fields.characteristics_list then errors.fail("%s is part of a CK experiment; name its folder", path) end
   if not document.fields.rows then
     if document.fields.ConfigurationSpace then
-      mistake.fail("%s:1: a T1 file holds a problem, and no results; give it as the KERNEL", path)
+      errors.fail("%s:1: a T1 file holds a problem, and no results; give it as the KERNEL", path)
     end
-    mistake.fail("%s:1: expected T4's or CLBlast's 'results', Kernel Tuner's 'cache', or Hone's 'rows'", path)
+    errors.fail("%s:1: expected T4's or CLBlast's 'results', Kernel Tuner's 'cache', or Hone's 'rows'", path)
   end
   return "Hone", function(sink)
-    for _, row in ipairs(db.read(mistake.check(files.on_disk(path)))) do
+    for _, row in ipairs(db_rows.read(errors.check(files.on_disk(path)))) do
       -- Computed defaults are computed again.
-      if not row.devices then sink.row(tables.merge({ origin = "Hone" }, row)) end
+      if not row.devices then sink.row(collections.merge({ origin = "Hone" }, row)) end
     end
   end
 end
 
 ---@param path string
 ---@return Reader
-function formats.open(path)
+function detect.open(path)
   if files.absolute(path .. "/.") then
     return { tool = "CK", paths = ck.paths(path), read = function(sink) ck.read(path, sink) end }
   end
-  local head, reader = formats.head(path), { paths = { path } }
-  if head:find("^\31\139") then mistake.fail("%s is compressed; unpack it first", path) end
-  if head:find("\0", 1, true) then mistake.fail("%s:1: this is not UTF-8 text; save it as UTF-8", path) end
+  local head, reader = detect.head(path), { paths = { path } }
+  if head:find("^\31\139") then errors.fail("%s is compressed; unpack it first", path) end
+  if head:find("\0", 1, true) then errors.fail("%s:1: this is not UTF-8 text; save it as UTF-8", path) end
   if head:find("^%s*{") or path:lower():find("%.json$") then
     reader.tool, reader.read = json_reader(path, head)
   elseif head:find("DatabaseEntry", 1, true) or head:find("^%s*//") then
     reader.tool, reader.read = "CLBlast", function(sink) clblast_table.read(path, sink) end
   else
-    reader.tool, reader.read = "CSV", function(sink) sheet.read(path, sink) end
+    reader.tool, reader.read = "CSV", function(sink) results_csv.read(path, sink) end
   end
   return reader
 end
 
-return formats
+return detect

@@ -1,8 +1,8 @@
 -- Reading the fields that several formats share. Nothing in a file is trusted to have the type that it should.
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local json = require "native.json"
 local library = require "native.library"
-local mistake = require "gen.base.errors"
-local tables = require "gen.base.collections"
 
 local fields = {}
 
@@ -39,7 +39,7 @@ function fields.time(where, time, scale)
   for _, pattern in ipairs(FAILURES) do
     if word:find(pattern) then return nil end
   end
-  mistake.fail("%s: '%s' is not a time; write a number, or nothing for a failure", where, time)
+  errors.fail("%s: '%s' is not a time; write a number, or nothing for a failure", where, time)
 end
 
 ---@param list any
@@ -58,7 +58,7 @@ end
 ---@param what string
 ---@return table
 function fields.table(where, value, what)
-  if type(value) ~= "table" then mistake.fail("%s: expected %s", where, what) end
+  if type(value) ~= "table" then errors.fail("%s: expected %s", where, what) end
   return value
 end
 
@@ -68,7 +68,7 @@ end
 ---@return Values
 function fields.values(where, object)
   for name, value in pairs(fields.table(where, object, "a configuration")) do
-    if type(name) ~= "string" then mistake.fail("%s: expected a configuration", where) end
+    if type(name) ~= "string" then errors.fail("%s: expected a configuration", where) end
     local kind = math.type(value) or type(value)
     if kind == "table" then object[name] = json.encode(value) end
     if kind == "float" then object[name] = math.tointeger(value) or value end
@@ -97,7 +97,7 @@ end
 ---@param value any
 ---@return string[]
 function fields.texts(value)
-  return tables.map(type(value) == "table" and value or {}, fields.text)
+  return collections.map(type(value) == "table" and value or {}, fields.text)
 end
 
 ---@param value any such as 2023-12-22 09:54:05.502007+00:00

@@ -1,13 +1,13 @@
 -- Puts another tool's file in the store. Ids come from the file's content, so a second import finds it there.
+local collections = require "gen.base.collections"
+local detect = require "runtime.tune.formats.detect"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
-local formats = require "runtime.tune.formats.detect"
+local imported_rows = require "runtime.tune.store.imported_rows"
 local json = require "native.json"
-local mistake = require "gen.base.errors"
-local offers = require "runtime.tune.store.imported_rows"
 local stores = require "runtime.tune.store.store"
-local tables = require "gen.base.collections"
 
-local intake = {}
+local import = {}
 
 ---The same whatever the line ends.
 ---@param paths string[]
@@ -30,13 +30,14 @@ local function stated(given, otherwise)
   return given ~= "" and given or otherwise or ""
 end
 
----@param about About
----@param labels About for what the file does not say
+---@param about ExperimentInfo
+---@param labels ExperimentInfo for what the file does not say
 ---@return table columns
 local function experiment_of(about, labels)
-  local device, objectives = tables.merge({ type = "", vendor = "", architecture = "" }, about.device), about.objectives
+  local device, objectives = collections.merge({ type = "", vendor = "", architecture = "" }, about.device),
+    about.objectives
   device.name = stated(device.name, labels.device and labels.device.name)
-  return tables.merge(stores.identity_columns(device), {
+  return collections.merge(stores.identity_columns(device), {
     kernel = stated(about.kernel, labels.kernel), precision = stated(about.precision, labels.precision),
     driver = about.driver or "", started = about.started or "", platform = stores.object(about.platform),
     sizes = stores.object(about.sizes), modes = stores.object(about.modes), settings = stores.object(about.settings),
@@ -50,7 +51,7 @@ end
 ---@param record Record
 local function add_point(store, experiment, record)
   local encoded, parameters = pcall(stores.object, record.values)
-  if not encoded then mistake.fail("%s: this is not UTF-8 text; save it as UTF-8", record.where) end
+  if not encoded then errors.fail("%s: this is not UTF-8 text; save it as UTF-8", record.where) end
   local timings, figures = record.timings, record.figures
   store:run([[
     INSERT INTO points (id, experiment, parameters, source_hash, status, message, time_ms, timings_ms, figures)
@@ -86,24 +87,24 @@ local function offer_the_best(store, experiment)
   local best = store:run([[
     SELECT parameters, time_ms FROM points WHERE experiment = :id AND time_ms NOTNULL
     ORDER BY time_ms, parameters LIMIT 1]], experiment)[1]
-  if best then offers.add(store, stores.row_of(tables.merge(experiment, best))) end
+  if best then imported_rows.add(store, stores.row_of(collections.merge(experiment, best))) end
 end
 
 ---@param store Store
 ---@param path string
----@param labels About
-function intake.import(store, path, labels)
-  local reader, experiments, count, rows = formats.open(path), {}, 0, 0
+---@param labels ExperimentInfo
+function import.import(store, path, labels)
+  local reader, experiments, count, rows = detect.open(path), {}, 0, 0
   local name = path:match("([^/]*)/*$")
   name = utf8.len(name) and name or name:gsub("[\128-\255]", "?")
   local origin, content = reader.tool .. ": " .. name, hash_files(reader.paths)
-  labels = tables.merge({ kernel = files.stem(name) }, labels)
+  labels = collections.merge({ kernel = files.stem(name) }, labels)
   local function open_experiment(about)
     local experiment = experiment_of(about, labels)
     count = count + 1
     experiment.id = files.hash(json.encode(experiment) .. count, content)
     experiment.origin = origin
-    experiment.tags = json.encode(tables.append(tables.merge(about.tags), labels.tags or {}))
+    experiment.tags = json.encode(collections.append(collections.merge(about.tags), labels.tags or {}))
     add_experiment(store, experiment)
     experiments[about] = experiment
     return experiment
@@ -114,12 +115,12 @@ function intake.import(store, path, labels)
       point = function(about, record) add_point(store, (experiments[about] or open_experiment(about)).id, record) end,
       row = function(row)
         rows = rows + 1
-        offers.add(store, tables.merge({ origin = origin }, row))
+        imported_rows.add(store, collections.merge({ origin = origin }, row))
       end,
     }
-    if count + rows == 0 then mistake.fail("%s: there are no results in it", path) end
+    if count + rows == 0 then errors.fail("%s: there are no results in it", path) end
     for _, experiment in pairs(experiments) do offer_the_best(store, experiment) end
   end)
 end
 
-return intake
+return import

@@ -1,9 +1,9 @@
 -- A JSON object in a file of any size: its small members are decoded at once, and its long ones an item at a time.
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local json = require "native.json"
-local mistake = require "gen.base.errors"
 
-local document = {}
+local json_stream = {}
 
 local LONG = { results = true, cache = true }
 local IS_SPACE = { [" "] = true, ["\n"] = true, ["\r"] = true, ["\t"] = true }
@@ -27,7 +27,7 @@ function Document:fail(message)
   for start = 0, offset - 1, 1 << 20 do
     line = line + select(2, self.file:read(math.min(1 << 20, offset - start)):gsub("\n", ""))
   end
-  mistake.fail("%s:%d: %s", self.path, line, ends and ("the file is cut short at byte %d"):format(offset) or message)
+  errors.fail("%s:%d: %s", self.path, line, ends and ("the file is cut short at byte %d"):format(offset) or message)
 end
 
 ---@return string? the next character that is not a space
@@ -75,7 +75,7 @@ end
 ---@param visit fun(item: any, key: any)
 ---@param may_end boolean?
 function Document:each(name, visit, may_end)
-  if not self.starts[name] then mistake.fail("%s:1: expected '%s'", self.path, name) end
+  if not self.starts[name] then errors.fail("%s:1: expected '%s'", self.path, name) end
   self.file:seek("set", self.starts[name])
   self:walk(function(key) visit(self:value(), key) end, may_end and self.open_ended == name)
   if self.open_ended and not may_end then self:fail("expected the end of the object") end
@@ -84,7 +84,7 @@ end
 ---@param path string
 ---@param file file*? if it is not the one at `path`
 ---@return Document
-function document.open(path, file)
+function json_stream.open(path, file)
   local self = setmetatable({ path = path, fields = {}, starts = {} }, Document)
   self.file = file or files.open_text(path)
   if self:peek() ~= "{" then self:fail("expected a JSON object") end
@@ -99,8 +99,8 @@ function document.open(path, file)
     self.open_ended = not json.skip(self.file) and key or nil
     return self.open_ended
   end)
-  if not self.open_ended and self:token() then mistake.fail("%s: there is more after the JSON object", path) end
+  if not self.open_ended and self:token() then errors.fail("%s: there is more after the JSON object", path) end
   return self
 end
 
-return document
+return json_stream

@@ -1,7 +1,7 @@
 -- Kernel Tuner's cache files.
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local fields = require "runtime.tune.formats.fields"
-local mistake = require "gen.base.errors"
-local tables = require "gen.base.collections"
 
 local kernel_tuner = {}
 
@@ -9,7 +9,7 @@ local BOOKKEEPING = { "time", "compile_time", "verification_time", "benchmark_ti
 
 ---@param header table
 ---@param first table
----@return About
+---@return ExperimentInfo
 local function about_of(header, first)
   local sizes, extents = {}, header.problem_size
   for index, name in ipairs { "x", "y", "z" } do
@@ -29,11 +29,11 @@ end
 local function record_of(where, entry, names)
   local values, figures = {}, { compile_s = math.type(entry.compile_time) and entry.compile_time / 1000 }
   for _, name in ipairs(names) do
-    if entry[name] == nil then mistake.fail("%s: no value for the parameter %s", where, name) end
+    if entry[name] == nil then errors.fail("%s: no value for the parameter %s", where, name) end
     values[name], entry[name] = entry[name], nil
   end
   for name, value in pairs(entry) do
-    if math.type(value) and not tables.index_of(BOOKKEEPING, name) then figures[name] = value end
+    if math.type(value) and not collections.index_of(BOOKKEEPING, name) then figures[name] = value end
   end
   return {
     where = where, values = fields.values(where, values), ms = fields.time(where, entry.time, 1), figures = figures,
@@ -50,7 +50,7 @@ function kernel_tuner.read(document, sink)
   local names = fields.texts(fields.table(document.path, header.tune_params_keys, "a list tune_params_keys"))
   document:each("cache", function(entry, key)
     local where = document.path .. ": entry " .. key
-    if fields.table(where, entry, "an object").time == nil then mistake.fail("%s: expected a time", where) end
+    if fields.table(where, entry, "an object").time == nil then errors.fail("%s: expected a time", where) end
     if entry.time == "InvalidConfig" then return end
     about = about or about_of(header, entry)
     sink.point(about, record_of(where, entry, names))

@@ -1,13 +1,13 @@
 -- Results as CSV: a row for each configuration, with its parameters and then its time.
+local collections = require "gen.base.collections"
 local csv = require "runtime.tune.formats.csv"
+local errors = require "gen.base.errors"
 local fields = require "runtime.tune.formats.fields"
 local files = require "gen.base.files"
 local json = require "native.json"
-local mistake = require "gen.base.errors"
 local stores = require "runtime.tune.store.store"
-local tables = require "gen.base.collections"
 
-local sheets = {}
+local results_csv = {}
 
 local VALUES_REMEMBERED = 1000
 local SWITCHES = { ["true"] = true, ["false"] = false }
@@ -44,7 +44,7 @@ local RESULTS = {
 local function settle_the_time(sheet, columns, timed)
   local seen = {}
   for row in sheet:rows() do
-    local key = files.hash(table.concat(tables.map(columns, function(column) return row[column] end), "\n"))
+    local key = files.hash(table.concat(collections.map(columns, function(column) return row[column] end), "\n"))
     if (seen[key] or row[timed]) ~= row[timed] then return false end
     seen[key] = row[timed]
   end
@@ -56,10 +56,10 @@ end
 ---@param timed integer
 ---@return integer[]
 local function parameter_columns(sheet, timed)
-  local all = tables.map(sheet.header, function(heading, column)
-    return column ~= timed and not tables.index_of(RESULTS, heading:lower()) and column
+  local all = collections.map(sheet.header, function(heading, column)
+    return column ~= timed and not collections.index_of(RESULTS, heading:lower()) and column
   end)
-  local before = tables.filter(all, function(column) return column < timed end)
+  local before = collections.filter(all, function(column) return column < timed end)
   return #before < #all and settle_the_time(sheet, before, timed) and before or all
 end
 
@@ -87,7 +87,7 @@ local function reader_of(sheet, columns)
   for _, column in ipairs(columns) do
     local heading = sheet.header[column]
     local name = heading:upper() == "FORM" and "FORM" or heading
-    if named[name] then mistake.fail("%s:%d: two columns are called %s", sheet.path, sheet.line, heading) end
+    if named[name] then errors.fail("%s:%d: two columns are called %s", sheet.path, sheet.line, heading) end
     named[name], known[column], read[column] = column, column_reader(sheet, column)
   end
   return function(row)
@@ -102,20 +102,20 @@ end
 ---@param last integer
 ---@return integer[]
 local function columns_between(sheet, first, last)
-  return tables.map(sheet.header, function(_, column) return column >= first and column <= last and column end)
+  return collections.map(sheet.header, function(_, column) return column >= first and column <= last and column end)
 end
 
 ---Adds what an exported row says beyond its time, and gives its experiment.
 ---@param sheet Sheet
 ---@param timed integer
----@return fun(row: Cells, record: Record): About
+---@return fun(row: Cells, record: Record): ExperimentInfo
 local function exported_reader(sheet, timed)
   local abouts, figures_in = {}, reader_of(sheet, columns_between(sheet, timed + #EXPORTED + 1, #sheet.header))
   local column_of, header = {}, table.concat(sheet.header, ",")
   for offset, name in ipairs(EXPORTED) do column_of[name] = timed + offset end
   return function(row, record)
     if not (utf8.len(header) and utf8.len(table.concat(row, ","))) then
-      mistake.fail("%s: this is not UTF-8 text; save it as UTF-8", record.where)
+      errors.fail("%s: this is not UTF-8 text; save it as UTF-8", record.where)
     end
     local status, experiment = tostring(row[column_of.status]), row[column_of.experiment]
     record.status = status ~= "" and status or nil
@@ -135,9 +135,9 @@ end
 
 ---@param path string
 ---@param sink Sink
-function sheets.read(path, sink)
+function results_csv.read(path, sink)
   local sheet = csv.open(path, time_column)
-  if not sheet then mistake.fail("%s:1: expected a header with the parameters and a column time_ms", path) end
+  if not sheet then errors.fail("%s:1: expected a header with the parameters and a column time_ms", path) end
   ---@cast sheet Sheet
   local timed, scale = time_column(sheet.header)
   ---@cast timed -?
@@ -155,9 +155,10 @@ end
 
 ---@param file file*
 ---@param query Query
-function sheets.write(file, query)
+function results_csv.write(file, query)
   local function names_in(column)
-    return tables.map(query:run(("SELECT DISTINCT key FROM points, json_each(%s) WHERE %s ORDER BY key"):format(column,
+    local sql = "SELECT DISTINCT key FROM points, json_each(%s) WHERE %s ORDER BY key"
+    return collections.map(query:run(sql:format(column,
       query:chosen())), function(line) return line.key end)
   end
   local parameters, figures = names_in "parameters", names_in "figures"
@@ -165,13 +166,14 @@ function sheets.write(file, query)
     for _, name in ipairs(names) do cells[#cells + 1] = map[name] == nil and "" or map[name] end
     return cells
   end
-  file:write(csv.line(tables.append(tables.append(tables.append(tables.merge(parameters), { "time_ms" }), EXPORTED),
+  file:write(csv.line(collections.append(collections.append(collections.append(collections.merge(parameters),
+    { "time_ms" }), EXPORTED),
     figures)))
   local sql = "SELECT parameters, figures, ifnull(time_ms, ''), %s FROM results WHERE %s ORDER BY experiment, time_ms"
   query:run(sql:format(table.concat(EXPORTED, ", "), query:chosen()), function(values, numbers, ...)
-    file:write(csv.line(add(tables.append(add({}, parameters, stores.map(values)), { ... }), figures,
+    file:write(csv.line(add(collections.append(add({}, parameters, stores.map(values)), { ... }), figures,
       stores.map(numbers))))
   end)
 end
 
-return sheets
+return results_csv

@@ -1,9 +1,9 @@
 -- T4, the results format of the Autotuning Association.
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local fields = require "runtime.tune.formats.fields"
 local json = require "native.json"
-local mistake = require "gen.base.errors"
 local stores = require "runtime.tune.store.store"
-local tables = require "gen.base.collections"
 
 local t4 = {}
 
@@ -23,7 +23,7 @@ end
 ---@param path string
 ---@param metadata any
 ---@param first table
----@return About
+---@return ExperimentInfo
 local function about_of(path, metadata, first)
   local function own(...) return fields.at(metadata, "hone", ...) end
   local function map(name) return fields.values(path, own(name) or {}) end
@@ -32,7 +32,7 @@ local function about_of(path, metadata, first)
     sizes = map "sizes", modes = map "modes", platform = map "platform",
     device = fields.device(own("device", "type"), own("device", "vendor"), own("device", "architecture"),
       own("device", "name")),
-    started = fields.date(first.timestamp), objectives = tables.map(fields.texts(first.objectives), objective),
+    started = fields.date(first.timestamp), objectives = collections.map(fields.texts(first.objectives), objective),
   }
 end
 
@@ -40,7 +40,7 @@ end
 ---@param unit any
 ---@return number
 local function scale_of(where, unit)
-  return fields.milliseconds_in(tostring(unit)) or mistake.fail("%s: '%s' is not a unit of time", where, unit)
+  return fields.milliseconds_in(tostring(unit)) or errors.fail("%s: '%s' is not a unit of time", where, unit)
 end
 
 ---@param record Record
@@ -56,7 +56,7 @@ local function add_measurements(record, measurements, file_scale)
       record.figures[name] = each.value
     end
   end
-  if not time and not next(record.figures) then mistake.fail("%s: expected a measurement named time", where) end
+  if not time and not next(record.figures) then errors.fail("%s: expected a measurement named time", where) end
   if not time then return end
   record.ms = fields.time(where, time.value, (time.unit or "") ~= "" and scale_of(where, time.unit) or file_scale)
   if not record.ms then record.status = "failed" end
@@ -91,12 +91,12 @@ end
 local function result_of(experiment, point)
   local figures = stores.map(point.figures)
   local measurements = { point.time_ms and { name = "time", value = point.time_ms, unit = "ms" } }
-  for name, value in tables.sorted(figures) do
+  for name, value in collections.sorted(figures) do
     measurements[#measurements + 1] = math.type(value) and { name = name, value = value, unit = "" }
   end
   return {
     timestamp = experiment.started ~= "" and experiment.started or nil, configuration = stores.map(point.parameters),
-    objectives = tables.map(stores.list(experiment.objectives), function(name)
+    objectives = collections.map(stores.list(experiment.objectives), function(name)
       return name == "time_ms" and "time" or name
     end),
     times = {

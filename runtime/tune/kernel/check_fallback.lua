@@ -1,15 +1,16 @@
 -- Checks the fallback's output against the spec's reference or residual: whole where that is quick, and
 -- otherwise at the edges and at seeded samples.
-local data = require "gen.emit.test_data"
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local expression = require "gen.plan.expression"
-local judges = require "gen.spec.reference"
-local leash = require "native.leash"
 local library = require "native.library"
-local mistake = require "gen.base.errors"
+local new_random = require "gen.base.random"
+local references = require "gen.spec.reference"
 local sandbox = require "gen.base.sandbox"
-local tables = require "gen.base.collections"
+local test_data = require "gen.emit.test_data"
+local watchdog = require "native.watchdog"
 
-local reference = {}
+local check_fallback = {}
 
 local TERM_BUDGET, MOST_WHOLE, MOST_SAMPLES, PAGE = 100000, 20000, 256, 256
 local SECONDS_FOR_TERM = 2e-5
@@ -29,7 +30,7 @@ local function indexed(buffer, s, at)
     if not is_matrix then j, batch = 0, j end
     batch = batches > 1 and batch or 0
     if not (i and j and i >= 0 and i < rows and j >= 0 and j < columns and batch >= 0 and batch < batches) then
-      mistake.raise("%s has no element (%s%s); indices start at 0",
+      errors.at_caller("%s has no element (%s%s); indices start at 0",
         buffer.name, i, is_matrix and ", " .. tostring(j) or "")
     end
     return at(i + rows * (j + columns * batch), i, j)
@@ -102,7 +103,7 @@ end
 local function places(buffer, s, terms)
   local rows, columns, batches = buffer:shape(s)
   local extents = buffer.kind == "matrix" and { rows, columns, batches } or { rows * columns, batches, 1 }
-  local total, affordable, random = rows * columns * batches, TERM_BUDGET // math.max(terms or 1, 1), data.random(1)
+  local total, affordable, random = rows * columns * batches, TERM_BUDGET // math.max(terms or 1, 1), new_random(1)
   if not terms or total <= math.min(affordable, MOST_WHOLE) then
     return total, function(place)
       local number = place - 1
@@ -127,7 +128,7 @@ end
 ---@param x any
 ---@return boolean
 local function is_whole(element, x)
-  return element.word.kind ~= "float" or #tables.filter({ element.host.split(x) }, function(part)
+  return element.word.kind ~= "float" or #collections.filter({ element.host.split(x) }, function(part)
     return part % 1 ~= 0 or math.abs(part) >= 1 << 24
   end) == 0
 end
@@ -144,7 +145,7 @@ local function compare(buffer, element, count, indices, sides, made, exact)
   local worst, largest, report = 0, made.floor, nil
   for place = 1, count do
     local got, wanted = sides(indices(place))
-    if got == nil or wanted == nil then mistake.raise("this function must return a number") end
+    if got == nil or wanted == nil then errors.at_caller("this function must return a number") end
     local size = element:magnitude(wanted)
     local left_poisoned = size == math.huge and buffer.regions and element:magnitude(got) == math.huge
     local distance = left_poisoned and 0 or element:magnitude(got - wanted)
@@ -153,7 +154,8 @@ local function compare(buffer, element, count, indices, sides, made, exact)
   end
   if not report or not exact and worst <= made.tolerance * largest then return nil end
   local function show(x)
-    return table.concat(tables.map({ element.host.split(x) }, function(part) return ("%.9g"):format(part) end), ", ")
+    return table.concat(collections.map({ element.host.split(x) }, function(part) return ("%.9g"):format(part) end),
+      ", ")
   end
   local where = table.concat(report.at, ", ", 1, (buffer.kind == "matrix" and 2 or 1) + (buffer.batches and 1 or 0))
   return ("at %s(%s) it gives %s where %s is expected"):format(buffer.name, where, show(report.got),
@@ -169,28 +171,29 @@ end
 ---@return string where the reference is
 local function judgement(problem, output, before, result, s)
   local spec = problem.spec
-  local element, direct = output:element(spec.precision), judges.of(spec, output, "reference")
+  local element, direct = output:element(spec.precision), references.of(spec, output, "reference")
   if type(direct) == "table" then
     local expected = stored(output, element, output:bytes_from(direct, spec.precision, s), s)
     return function(...) return result(...), expected(...) end, direct.where
   end
-  local a = sandbox.strict(tables.merge(before, { result = not direct and result or nil }), "size, mode or argument")
-  local judge = direct or judges.of(spec, output, "residual") --[[@as function]]
+  local a = sandbox.strict(collections.merge(before, { result = not direct and result or nil }),
+    "size, mode or argument")
+  local judge = direct or references.of(spec, output, "residual") --[[@as function]]
   return function(i, j, k)
     if not direct then return judge(a, i, j, k) end
     local wanted = direct(a, i, j, k)
     return result(i, j, k), wanted and element:decode(element:encode(wanted), 1)
-  end, mistake.definition(judge)
+  end, errors.definition(judge)
 end
 
 ---Fails, at the reference's line, if the fallback is wrong.
 ---@param problem Problem
----@param conditions Conditions
+---@param conditions TrialOptions
 ---@param made Data
 ---@param read Fetch
-function reference.check(problem, conditions, made, read)
-  local spec, s = problem.spec, data.problem(problem.spec, problem.sizes, problem.modes, conditions.zero)
-  local before = tables.merge(problem.sizes, problem.modes)
+function check_fallback.check(problem, conditions, made, read)
+  local spec, s = problem.spec, test_data.problem(problem.spec, problem.sizes, problem.modes, conditions.zero)
+  local before = collections.merge(problem.sizes, problem.modes)
   for index, each in ipairs(spec.arguments) do
     local element = each:element(spec.precision)
     before[each.name] = each.kind == "scalar" and element:decode(made.scalars[each.name], 1)
@@ -198,24 +201,24 @@ function reference.check(problem, conditions, made, read)
       or initial(each, index - 1, element, made.palettes[each.name], s)
   end
   local terms = problem:evaluate("terms") or 1
-  local function renewed(...) -- the leash, for each element and after each wait for the worker
-    leash.step(terms * SECONDS_FOR_TERM)
+  local function renewed(...) -- the watchdog, for each element and after each wait for the worker
+    watchdog.step(terms * SECONDS_FOR_TERM)
     return ...
   end
   for index, output in ipairs(spec.arguments) do
     if output.access ~= "in" then
-      local element, direct = output:element(spec.precision), judges.of(spec, output, "reference")
+      local element, direct = output:element(spec.precision), references.of(spec, output, "reference")
       local result = final(output, index - 1, element, function(...) return renewed(read(...)) end, s)
       local sides, where = judgement(problem, output, before, result, s)
       local count, indices = places(output, s, type(direct) ~= "table" and terms or nil)
       local exact = direct and not conditions.reals and not spec.tolerance
-      local wrong = mistake.protect(where, tostring(problem), compare,
+      local wrong = errors.with_location(where, tostring(problem), compare,
         output, element, count, indices, function(...) return sides(renewed(...)) end, made, exact)
       if wrong then
-        mistake.fail("%s: the fallback disagrees with this reference: %s\n  in %s", where, wrong, problem)
+        errors.fail("%s: the fallback disagrees with this reference: %s\n  in %s", where, wrong, problem)
       end
     end
   end
 end
 
-return reference
+return check_fallback

@@ -1,9 +1,10 @@
 -- An experiment on a device: measures configurations of one problem, stores each point at once, and measures
 -- nothing that the store already holds. It is the search loop's evaluator.
+local collections = require "gen.base.collections"
 local forms = require "gen.spec.form"
-local rigs = require "runtime.tune.kernel.runner"
+local runners = require "runtime.tune.kernel.runner"
+local stats = require "runtime.tune.base.stats"
 local system = require "native.system"
-local tables = require "gen.base.collections"
 local variants = require "gen.emit.variant"
 
 local experiment = {}
@@ -11,15 +12,15 @@ local experiment = {}
 local CLOSE = 1.3 -- times the best time; only such a point gets all the `runs` that were asked for
 local CROWD, LONGEST_UNSAVED_SECONDS = 64, 0.1
 
----@class Lab what all the experiments of a command share
+---@class Session what all the experiments of a command share
 ---@field pool Pool
 ---@field device Device
 ---@field store Store
 ---@field jobs integer
 
 ---@class Experiment: Evaluator
----@field lab Lab
----@field rig Rig
+---@field session Session
+---@field runner Runner
 ---@field problem Problem
 ---@field trial Trial
 ---@field method Method
@@ -42,20 +43,20 @@ local function backlog(workers)
   return math.min(workers * workers // CROWD, workers)
 end
 
----@param lab Lab
----@param rig Rig
+---@param session Session
+---@param runner Runner
 ---@param problem Problem
 ---@param method Method
 ---@return Experiment
-function experiment.new(lab, rig, problem, method)
+function experiment.new(session, runner, problem, method)
   local self = {
-    lab = lab, rig = rig, problem = problem, trial = rig:timing_trial(problem), method = method,
-    width = lab.pool.size + backlog(lab.pool.size),
+    session = session, runner = runner, problem = problem, trial = runner:timing_trial(problem), method = method,
+    width = session.pool.size + backlog(session.pool.size),
     started = system.seconds(), by_source = {}, points = {}, finished = {}, unsaved = {}, saved = 0,
   }
-  local earlier = method.settings.cold and {} or lab.store:earlier_points(lab.device, problem, method)
+  local earlier = method.settings.cold and {} or session.store:earlier_points(session.device, problem, method)
   -- A failure may have been the fault of a reference or a time limit that has since been mended.
-  self.earlier = tables.filter(earlier, function(point)
+  self.earlier = collections.filter(earlier, function(point)
     if point.settings.unverified ~= method.settings.unverified then return false end
     return point.status == "ok"
       or point.same_spec and (point.status ~= "timeout" or point.settings.time_limit == method.settings.time_limit)
@@ -72,20 +73,20 @@ end
 
 ---An experiment enters the store with its first point.
 function Experiment:register()
-  self.id = self.id or self.lab.store:add_experiment(self.lab.device, self.problem, self.method)
+  self.id = self.id or self.session.store:add_experiment(self.session.device, self.problem, self.method)
 end
 
 ---@param point Point
 function Experiment:save(point)
   self:register()
-  self.lab.store:put_point(self.id, point, system.seconds() - self.started)
+  self.session.store:put_point(self.id, point, system.seconds() - self.started)
 end
 
 ---The stored point for this very source, if there is one.
 ---@param variant Variant
 ---@return Point?
 function Experiment:recall(variant)
-  local point = self.by_source[variant.parameters .. rigs.source_hash(variant)]
+  local point = self.by_source[variant.parameters .. runners.source_hash(variant)]
   self.points[#self.points + 1] = point
   return point
 end
@@ -95,11 +96,11 @@ end
 ---@param best_ms number?
 ---@return Point
 function Experiment:time(worker, variant, best_ms)
-  local point = self.rig:measure(worker, self.trial, variant, best_ms or 0)
+  local point = self.runner:measure(worker, self.trial, variant, best_ms or 0)
   while point.ms and #point.timings < (self.method.settings.runs or 0) and point.ms < CLOSE * (best_ms or math.huge) do
     local timings = point.timings
-    point = self.rig:measure(worker, self.trial, variant, best_ms or 0)
-    point.ms = point.ms and rigs.median(tables.append(point.timings, timings))
+    point = self.runner:measure(worker, self.trial, variant, best_ms or 0)
+    point.ms = point.ms and stats.median(collections.append(point.timings, timings))
   end
   self.points[#self.points + 1] = point
   return point
@@ -118,32 +119,32 @@ end
 ---@param configuration Configuration
 ---@param best_ms number?
 function Experiment:submit(configuration, best_ms)
-  local variant = self:expand(tables.merge(configuration))
+  local variant = self:expand(collections.merge(configuration))
   local recalled = self:recall(variant)
   if recalled then return table.insert(self.finished, { configuration, recalled }) end
-  self.lab.pool:add(function(worker)
+  self.session.pool:add(function(worker)
     local point = self:time(worker, variant, best_ms)
     table.insert(self.unsaved, { configuration, point })
   end)
-  self.lab.pool:step(0)
+  self.session.pool:step(0)
 end
 
 ---Points that arrive together are stored together, as many workers can outrun a disk's commits.
 function Experiment:save_arrivals()
   if #self.unsaved == 0 then return end
   self:register()
-  self.lab.store:atomically(function()
+  self.session.store:atomically(function()
     for _, arrival in ipairs(self.unsaved) do self:save(arrival[2]) end
   end)
-  self.finished, self.unsaved, self.saved = tables.append(self.finished, self.unsaved), {}, system.seconds()
+  self.finished, self.unsaved, self.saved = collections.append(self.finished, self.unsaved), {}, system.seconds()
 end
 
 ---@return Configuration?
 ---@return Point?
 function Experiment:collect()
   if #self.finished == 0 then
-    self.lab.pool:step(#self.unsaved > 0 and 0.001 or nil)
-    local can_wait = #self.lab.pool.waiting > #self.unsaved
+    self.session.pool:step(#self.unsaved > 0 and 0.001 or nil)
+    local can_wait = #self.session.pool.waiting > #self.unsaved
     if not can_wait or system.seconds() > self.saved + LONGEST_UNSAVED_SECONDS then self:save_arrivals() end
   end
   local first = table.remove(self.finished, 1) or {}
@@ -151,7 +152,7 @@ function Experiment:collect()
 end
 
 function Experiment:cancel()
-  self.lab.pool:cancel()
+  self.session.pool:cancel()
   self:save_arrivals()
 end
 

@@ -1,9 +1,9 @@
 -- Choosing a winner: the incumbent stays unless a finalist beats it by more than the noise, in a race of their
 -- own, and then passes every probe. These functions run within a worker's job.
-local rigs = require "runtime.tune.kernel.runner"
-local tables = require "gen.base.collections"
+local collections = require "gen.base.collections"
+local stats = require "runtime.tune.base.stats"
 
-local contest = {}
+local finals = {}
 
 local FINALISTS = 4
 local HOPELESS = 8 -- times the best, which is far more than noise explains
@@ -12,9 +12,9 @@ local HOPELESS = 8 -- times the best, which is far more than noise explains
 ---@param worker Worker
 ---@param experiment Experiment
 ---@return Point
-function contest.incumbent(worker, experiment)
-  experiment.rig:establish(worker, experiment.trial)
-  local variant = experiment.rig:selected(worker, experiment.problem)
+function finals.incumbent(worker, experiment)
+  experiment.runner:prepare_and_check(worker, experiment.trial)
+  local variant = experiment.runner:selected(worker, experiment.problem)
   return experiment:recall(variant) or experiment:measure(worker, variant)
 end
 
@@ -31,7 +31,7 @@ end
 ---@param point Point
 ---@return boolean
 local function passes_probes(worker, experiment, point)
-  local failure = experiment.rig:probe(worker, experiment.problem, experiment:expand(point.values))
+  local failure = experiment.runner:probe(worker, experiment.problem, experiment:expand(point.values))
   if failure then disqualify(experiment, point, failure) end
   return not failure
 end
@@ -44,24 +44,24 @@ end
 ---@field replaced boolean?
 ---@field challenger_ms number? the fastest challenger's time, in the same race if it was a finalist, won or lost
 
----@class Standing
+---@class Finalist
 ---@field point Point
----@field racer Racer
+---@field racer RaceResult
 
 ---Races the finalists, and adds the timings to their points.
 ---@param worker Worker
 ---@param experiment Experiment
 ---@param finalists Point[]
 ---@param incumbent Point? if selection can run
----@return Standing[]? standings the incumbent's first
+---@return Finalist[]? standings the incumbent's first
 ---@return string? failure
 local function race(worker, experiment, finalists, incumbent)
-  local candidates = tables.map(finalists, function(point) return experiment:expand(point.values) end)
-  local racers, failure = experiment.rig:race(worker, experiment.trial, candidates, incumbent ~= nil)
+  local candidates = collections.map(finalists, function(point) return experiment:expand(point.values) end)
+  local racers, failure = experiment.runner:race(worker, experiment.trial, candidates, incumbent ~= nil)
   if not racers then return nil, failure end
-  return tables.map(tables.append({ incumbent }, finalists), function(point, index)
+  return collections.map(collections.append({ incumbent }, finalists), function(point, index)
     if point.ms then
-      point.ms = rigs.median(tables.append(point.timings, racers[index].timings))
+      point.ms = stats.median(collections.append(point.timings, racers[index].timings))
       experiment:save(point)
     end
     return { point = point, racer = racers[index] }
@@ -72,7 +72,7 @@ end
 ---@param incumbent Point
 ---@return Point[] the fastest first
 local function challengers(experiment, incumbent)
-  local timed = tables.filter(experiment.points, function(point) return point.ms and point ~= incumbent end)
+  local timed = collections.filter(experiment.points, function(point) return point.ms and point ~= incumbent end)
   table.sort(timed, function(a, b) return a.ms < b.ms or a.ms == b.ms and a.id < b.id end)
   return timed
 end
@@ -83,7 +83,7 @@ end
 ---@return Point[]
 local function shortlist(ranked, incumbent, count)
   local fastest = { table.unpack(ranked, 1, math.min(count, #ranked)) }
-  return tables.filter(fastest, function(point)
+  return collections.filter(fastest, function(point)
     return point.ms <= HOPELESS * math.min(ranked[1].ms, incumbent.ms or math.huge)
   end)
 end
@@ -91,8 +91,8 @@ end
 ---The outcome of a race, unless those that should have won it fail their probes.
 ---@param worker Worker
 ---@param experiment Experiment
----@param standings Standing[] of the finalists
----@param defender Standing? the incumbent's
+---@param standings Finalist[] of the finalists
+---@param defender Finalist? the incumbent's
 ---@return Outcome?
 local function judge(worker, experiment, standings, defender)
   table.sort(standings, function(a, b) return a.racer.ms < b.racer.ms end)
@@ -100,15 +100,16 @@ local function judge(worker, experiment, standings, defender)
   local held = {
     problem = experiment.problem, before_ms = before_ms, after_ms = before_ms, challenger_ms = challenger_ms,
   }
-  local winners = tables.filter(standings, function(standing) return standing.racer.wins or not defender end)
+  local winners = collections.filter(standings, function(standing) return standing.racer.wins or not defender end)
   for _, standing in ipairs(winners) do
     if passes_probes(worker, experiment, standing.point) then
-      return tables.merge(held, { winner = standing.point, after_ms = standing.racer.ms, replaced = true })
+      return collections.merge(held, { winner = standing.point, after_ms = standing.racer.ms, replaced = true })
     end
   end
   if #winners > 0 or not defender then return nil end
   if not defender.point.ms then return held end
-  return passes_probes(worker, experiment, defender.point) and tables.merge(held, { winner = defender.point }) or nil
+  return passes_probes(worker, experiment, defender.point) and collections.merge(held, { winner = defender.point })
+    or nil
 end
 
 ---Each round either ends the contest, or disqualifies a point, or narrows the race to find whom to disqualify.
@@ -116,7 +117,7 @@ end
 ---@param experiment Experiment
 ---@param incumbent Point
 ---@return Outcome
-function contest.decide(worker, experiment, incumbent)
+function finals.decide(worker, experiment, incumbent)
   local count = FINALISTS
   while true do
     -- Past a variant that will not launch, selection goes on to the next row, which is then the one to beat.
@@ -127,7 +128,7 @@ function contest.decide(worker, experiment, incumbent)
     local standings, failure = race(worker, experiment, finalists, defender)
     if standings then
       local outcome = judge(worker, experiment, standings, defender and table.remove(standings, 1))
-      if outcome then return tables.merge({ challenger_ms = ranked[1] and ranked[1].ms }, outcome) end
+      if outcome then return collections.merge({ challenger_ms = ranked[1] and ranked[1].ms }, outcome) end
     elseif #finalists > 1 then
       count = 1
     else
@@ -139,4 +140,4 @@ function contest.decide(worker, experiment, incumbent)
   end
 end
 
-return contest
+return finals

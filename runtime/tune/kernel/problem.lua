@@ -1,9 +1,9 @@
 -- Problems: a spec with sizes and modes. Also the small, odd and offset ones that a winner must pass.
-local data = require "gen.emit.test_data"
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local expression = require "gen.plan.expression"
-local judges = require "gen.spec.reference"
-local mistake = require "gen.base.errors"
-local tables = require "gen.base.collections"
+local references = require "gen.spec.reference"
+local test_data = require "gen.emit.test_data"
 
 local problem = {}
 
@@ -26,7 +26,7 @@ end
 ---@return string
 function Problem:text()
   return (table.concat({
-    tables.assignments(self.sizes, self.spec.size_names), tables.assignments(self.modes),
+    collections.assignments(self.sizes, self.spec.size_names), collections.assignments(self.modes),
   }, " "):gsub(" $", ""))
 end
 
@@ -40,7 +40,8 @@ end
 ---@return number?
 function Problem:evaluate(key)
   local formula = self.spec[key]
-  return formula and mistake.protect(formula, tostring(self), formula, data.problem(self.spec, self.sizes, self.modes))
+  return formula and errors.with_location(formula, tostring(self), formula,
+    test_data.problem(self.spec, self.sizes, self.modes))
 end
 
 ---@return boolean
@@ -51,7 +52,7 @@ end
 ---The size of all its buffers.
 ---@return number
 function Problem:bytes()
-  local s, total = data.problem(self.spec, self.sizes, self.modes), 0.0
+  local s, total = test_data.problem(self.spec, self.sizes, self.modes), 0.0
   for _, each in ipairs(self.spec.arguments) do
     local rows, columns, batches = each:shape(s)
     total = total + 1.0 * each:element(self.spec.precision).bytes * rows * columns * batches
@@ -68,12 +69,12 @@ function Problem:rate(ms)
   if flops then return flops / ms / 1e6, "GFLOPS" end
   if not elements then return nil end
   local spec = self.spec
-  local first_buffer = tables.filter(spec.arguments, function(each) return each.kind ~= "scalar" end)[1]
+  local first_buffer = collections.filter(spec.arguments, function(each) return each.kind ~= "scalar" end)[1]
   local element = spec.uses_precision and spec.precision.input or first_buffer:element(spec.precision)
   return elements * element.bytes / ms / 1e6, "GB/s"
 end
 
----@class Conditions: Recipe
+---@class TrialOptions: DataOptions
 ---@field offset integer?
 ---@field padding integer?
 ---@field increment integer?
@@ -81,7 +82,7 @@ end
 
 ---@class Probe
 ---@field problem Problem
----@field conditions Conditions
+---@field conditions TrialOptions
 
 ---Sizes that span several work-groups and are quick to check, by how many sizes a spec has.
 local SPANNING = { 100000, 700, 290 }
@@ -109,8 +110,8 @@ end
 ---None is much larger than this problem, so a variant for a narrow range of sizes still gets some.
 ---@return Probe[]
 function Problem:probes()
-  if judges.has_files(self.spec) then return { { problem = self, conditions = { reals = true } } } end
-  local dimensions = #tables.filter(self.spec.size_names, function(name) return self.spec.sizes[name] > 1 end)
+  if references.has_files(self.spec) then return { { problem = self, conditions = { reals = true } } } end
+  local dimensions = #collections.filter(self.spec.size_names, function(name) return self.spec.sizes[name] > 1 end)
   local span = SPANNING[dimensions] or 40
   local function odd(limit)
     return function(position, own) return own == 1 and 2 or math.min(own - 1, limit * (11 - position) // 10) - 1 | 1 end

@@ -1,38 +1,39 @@
--- A rig runs one spec's variants on one device. It brings any worker, even one just restarted, to the state
+-- A runner runs one spec's variants on one device. It brings any worker, even one just restarted, to the state
 -- that a request needs. Its methods take a worker, and run within that worker's job.
 local bundle = require "runtime.tune.store.bundle"
-local catalogue = require "gen.emit.table_entries"
-local data = require "gen.emit.test_data"
-local db = require "gen.emit.db_rows"
+local check_fallback = require "runtime.tune.kernel.check_fallback"
+local collections = require "gen.base.collections"
+local db_rows = require "gen.emit.db_rows"
 local devices = require "runtime.tune.workers.devices"
-local emit = require "gen.emit.c_unit"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local forms = require "gen.spec.form"
 local interface = require "gen.emit.interface"
-local judges = require "gen.spec.reference"
-local mistake = require "gen.base.errors"
 local plan = require "gen.plan.plan"
-local reference = require "runtime.tune.kernel.check_fallback"
-local sandbox = require "gen.base.sandbox"
+local references = require "gen.spec.reference"
+local schemas = require "gen.base.schema"
+local sexpr = require "gen.base.sexpr"
+local spec_files = require "gen.spec.spec"
+local stats = require "runtime.tune.base.stats"
 local stores = require "runtime.tune.store.store"
-local tables = require "gen.base.collections"
-local tree = require "gen.base.sexpr"
+local table_entries = require "gen.emit.table_entries"
+local test_data = require "gen.emit.test_data"
 local variants = require "gen.emit.variant"
 
-local rig = {}
+local runners = {}
 
 local BUILD_SECONDS, LEAST_RUN_SECONDS, FALLBACK_SECONDS = 60, 10, 600
 local MAIN_SLOT, PROBE_SLOT = 0, 1
 
 ---@class Trial
 ---@field problem Problem
----@field conditions Conditions
+---@field conditions TrialOptions
 ---@field slot integer a worker holds one trial in each
 ---@field data Data
----@field checked table<string, true|table> by digest of the fallback's output; see `Rig:vouch`
+---@field checked table<string, true|table> by digest of the fallback's output; see `Runner:check_fallback`
 ---@field fallback_ms number?
 
----@class Rig
+---@class Runner
 ---@field spec Spec
 ---@field device Device
 ---@field time_limit number? the user's, for each build and each run
@@ -40,8 +41,8 @@ local MAIN_SLOT, PROBE_SLOT = 0, 1
 ---@field unverified boolean? whether outputs go unchecked
 ---@field tables string[] requests
 ---@field trials table<string, Trial>
-local Rig = {}
-Rig.__index = Rig
+local Runner = {}
+Runner.__index = Runner
 
 ---A worker elsewhere cannot read this host's bundles, so it gets their rows among the built-in ones.
 ---@param spec Spec
@@ -49,55 +50,57 @@ Rig.__index = Rig
 ---@return Row[]
 local function with_users_rows(spec, shipped)
   local rows = bundle.rows_of(stores.exists() and stores.open():rows() or {}, spec)
-  return db.merge(shipped, tables.filter(rows, function(row) return catalogue.from_row(spec, row) end))
+  return db_rows.merge(shipped, collections.filter(rows, function(row) return table_entries.from_row(spec, row) end))
 end
 
 ---@param spec Spec
 ---@param device Device
 ---@param options { time_limit: number?, use_cache: boolean?, unverified: boolean? }
----@return Rig
-function rig.new(spec, device, options)
-  if options.unverified and spec.source.shipped then mistake.usage("--no-verify is only for kernels of your own") end
-  local all = emit.with_callees({ spec })
-  local requests = tables.map(all, function(each)
-    local rows = db.shipped_for(device.identity)
+---@return Runner
+function runners.new(spec, device, options)
+  if options.unverified and spec.source.shipped then errors.usage("--no-verify is only for kernels of your own") end
+  local all = spec_files.with_callees({ spec })
+  local requests = collections.map(all, function(each)
+    local rows = db_rows.shipped_for(device.identity)
     if device.launcher then rows = with_users_rows(each, rows) end
-    local request = bundle.tree(each, catalogue.entries(each, rows), interface.write(each, {}))
-    local places = tables.map(tables.keys(each.callees), function(name)
-      return tables.index_of(all, each.callees[name]) - 1
+    local request = bundle.tree(each, table_entries.entries(each, rows), interface.write(each, {}))
+    local places = collections.map(collections.keys(each.callees), function(name)
+      return collections.index_of(all, each.callees[name]) - 1
     end)
-    return tree.write(tables.append(request, { tree.list("callees", places) }))
+    return sexpr.write(collections.append(request, { sexpr.list("callees", places) }))
   end)
-  return setmetatable(tables.merge(options, { spec = spec, device = device, tables = requests, trials = {} }), Rig)
+  return setmetatable(collections.merge(options, { spec = spec, device = device, tables = requests, trials = {} }),
+    Runner)
 end
 
 ---@param trial Trial?
 ---@param runs integer? how many calls a request may make
----@return Limits
-function Rig:limits(trial, runs)
+---@return TimeLimits
+function Runner:limits(trial, runs)
   local usual = LEAST_RUN_SECONDS + (trial and trial.fallback_ms or 0) / 100
   return { build = math.max(self.time_limit or 0, BUILD_SECONDS), run = (self.time_limit or usual) * (runs or 1) }
 end
 
 ---@param worker Worker
-function Rig:attach(worker)
-  if worker.state.rig == self then return end
-  worker:demand({ "open", worker.seat.index, self.use_cache or false, not self.device.launcher }, self:limits())
-  for _, request in ipairs(self.tables) do worker:demand(request, self:limits()) end
-  worker.state = { rig = self }
+function Runner:attach(worker)
+  if worker.state.runner == self then return end
+  worker:ask_or_fail({ "open", worker.location.index, self.use_cache or false, not self.device.launcher },
+    self:limits())
+  for _, request in ipairs(self.tables) do worker:ask_or_fail(request, self:limits()) end
+  worker.state = { runner = self }
 end
 
 ---@param problem Problem
----@param conditions Conditions
+---@param conditions TrialOptions
 ---@param slot integer
 ---@return Trial
-function Rig:trial(problem, conditions, slot)
-  if not self.unverified then judges.demand(self.spec) end
-  local key = problem:text() .. " " .. tables.assignments(conditions)
+function Runner:trial(problem, conditions, slot)
+  if not self.unverified then references.demand(self.spec) end
+  local key = problem:text() .. " " .. collections.assignments(conditions)
   self.trials[key] = self.trials[key] or {
     problem = problem, conditions = conditions, slot = slot, checked = {},
-    data = data.make(self.spec, problem.sizes, problem.modes, plan.symbolic_problem(self.spec, problem.modes),
-      tables.merge(conditions, { unverified = self.unverified })),
+    data = test_data.make(self.spec, problem.sizes, problem.modes, plan.symbolic_problem(self.spec, problem.modes),
+      collections.merge(conditions, { unverified = self.unverified })),
   }
   return self.trials[key]
 end
@@ -105,41 +108,41 @@ end
 ---The trial that a problem is timed on. What moves data and computes little must not find it in the cache.
 ---@param problem Problem
 ---@return Trial
-function Rig:timing_trial(problem)
+function Runner:timing_trial(problem)
   return self:trial(problem, { cold = self.spec.elements ~= nil and not self.spec.flops }, MAIN_SLOT)
 end
 
 ---A trial that only checks.
 ---@param problem Problem
 ---@return Trial
-function Rig:plain_trial(problem)
+function Runner:plain_trial(problem)
   return self:trial(problem, {}, PROBE_SLOT)
 end
 
 ---@param trial Trial
 ---@param reply Reply
-function Rig:blame_fallback(trial, reply)
+function Runner:blame_fallback(trial, reply)
   local spec, problem = self.spec, trial.problem
-  if reply.text:find("try a smaller problem", 1, true) then mistake.fail("%s: %s", problem, reply.text) end
+  if reply.text:find("try a smaller problem", 1, true) then errors.fail("%s: %s", problem, reply.text) end
   local fallback = variants.expand(spec, problem.modes, variants.fallback_values(spec, problem.modes))
   local traced, first = variants.trace_log(fallback, reply.text), spec.forms[1]
-  local where = traced:match("([^%s:]+:%d+): ") or sandbox.locate(first.source, first.plain and "source" or "template")
-  mistake.fail("%s: the fallback must run every legal problem, but: %s\n  in %s %s",
+  local where = traced:match("([^%s:]+:%d+): ") or schemas.locate(first.source, first.plain and "source" or "template")
+  errors.fail("%s: the fallback must run every legal problem, but: %s\n  in %s %s",
     where, traced:gsub("%s+$", ""), problem, fallback.parameters)
 end
 
 ---Runs the reference kernel on the same data, and compares the whole of its output with the fallback's.
 ---@param worker Worker
 ---@param trial Trial
----@param limits Limits
-function Rig:check_by_kernel(worker, trial, limits)
+---@param limits TimeLimits
+function Runner:check_by_kernel(worker, trial, limits)
   local variant = variants.reference(self.spec, trial.problem.modes)
   local reply = worker:ask({ "measure", trial.slot, false, 0, self:batch { variant } }, limits)
   if reply.status == "ok" then return end
   local traced = variants.trace_log(variant, reply.text):gsub("%s+$", "")
   local disagrees = reply.status == "wrong" and reply.strayed[1] == 0
-  mistake.fail("%s: %s: %s\n  in %s",
-    traced:match("([^%s:]+:%d+): ") or mistake.definition(self.spec.reference_form.launch),
+  errors.fail("%s: %s: %s\n  in %s",
+    traced:match("([^%s:]+:%d+): ") or errors.definition(self.spec.reference_form.launch),
     disagrees and "the fallback disagrees with this reference" or "the reference kernel fails", traced, trial.problem)
 end
 
@@ -147,7 +150,7 @@ end
 ---so and has not been lost. A failure ends the command.
 ---@param worker Worker
 ---@param trial Trial
-function Rig:vouch(worker, trial)
+function Runner:check_fallback(worker, trial)
   local held = worker.state[trial.slot]
   local checker = trial.checked[held.digest]
   if self.unverified or checker == true or checker and checker.worker.state == checker.state then return end
@@ -155,8 +158,8 @@ function Rig:vouch(worker, trial)
   if self.spec.reference_form then
     self:check_by_kernel(worker, trial, held.limits)
   else
-    reference.check(trial.problem, trial.conditions, trial.data, function(argument, first, count, step)
-      return worker:demand({ "read", trial.slot, argument, first, count, step }, held.limits).elements
+    check_fallback.check(trial.problem, trial.conditions, trial.data, function(argument, first, count, step)
+      return worker:ask_or_fail({ "read", trial.slot, argument, first, count, step }, held.limits).elements
     end)
   end
   trial.checked[held.digest] = true
@@ -165,7 +168,7 @@ end
 ---Has a worker make a trial's data and run the fallback on it.
 ---@param worker Worker
 ---@param trial Trial
-function Rig:prepare(worker, trial)
+function Runner:prepare(worker, trial)
   self:attach(worker)
   local held = worker.state[trial.slot]
   if held and held.trial == trial then return end
@@ -185,30 +188,22 @@ end
 ---Prepares a trial, and checks the fallback's output against the reference.
 ---@param worker Worker
 ---@param trial Trial
-function Rig:establish(worker, trial)
+function Runner:prepare_and_check(worker, trial)
   self:prepare(worker, trial)
-  self:vouch(worker, trial)
+  self:check_fallback(worker, trial)
 end
 
 ---@param candidates Variant[]
 ---@return any[]
-function Rig:batch(candidates)
-  return bundle.tree(self.spec, tables.map(candidates, function(variant)
-    return tables.merge(catalogue.BARE_ENTRY, { variant = variant })
+function Runner:batch(candidates)
+  return bundle.tree(self.spec, collections.map(candidates, function(variant)
+    return collections.merge(table_entries.BARE_ENTRY, { variant = variant })
   end), "")
-end
-
----@param numbers number[]
----@return number
-function rig.median(numbers)
-  local sorted = tables.merge(numbers)
-  table.sort(sorted)
-  return (sorted[(#sorted + 1) // 2] + sorted[#sorted // 2 + 1]) / 2
 end
 
 ---@param variant Variant
 ---@return string
-function rig.source_hash(variant)
+function runners.source_hash(variant)
   return files.hash(variant.source .. variant.plan)
 end
 
@@ -218,13 +213,13 @@ end
 ---@param variant Variant
 ---@param best_ms number?
 ---@return Point
-function Rig:measure(worker, trial, variant, best_ms)
-  self:establish(worker, trial)
+function Runner:measure(worker, trial, variant, best_ms)
+  self:prepare_and_check(worker, trial)
   local request = { "measure", trial.slot, best_ms ~= nil, math.floor((best_ms or 0) * 1e6), self:batch { variant } }
   local reply = worker:ask(request, self:limits(trial))
   local point = {
-    values = variant.values, source_hash = rig.source_hash(variant), status = reply.status,
-    timings = tables.map(reply.samples or {}, function(text) return tonumber(text) end),
+    values = variant.values, source_hash = runners.source_hash(variant), status = reply.status,
+    timings = collections.map(reply.samples or {}, function(text) return tonumber(text) end),
     message = reply.text and variants.trace_log(variant, reply.text),
     error = reply.error and (tonumber(reply.error[1]) or math.huge),
   }
@@ -233,7 +228,7 @@ function Rig:measure(worker, trial, variant, best_ms)
   -- A stray write or a fault may have damaged the process or its context.
   if point.status == "overrun" or point.status == "failed" then worker:stop() end
   if point.status == "ok" and best_ms then
-    point.ms = rig.median(point.timings)
+    point.ms = stats.median(point.timings)
     if point.ms <= 0 then point.status, point.ms, point.message = "failed", nil, "its time was measured as zero" end
   end
   return point
@@ -245,12 +240,13 @@ end
 ---@param variant Variant
 ---@return Point? failure
 ---@return integer passed the probes that it applied to
-function Rig:probe(worker, problem, variant)
+function Runner:probe(worker, problem, variant)
   local passed = 0
   for _, probe in ipairs(self.unverified and {} or problem:probes()) do
     local point = self:measure(worker, self:trial(probe.problem, probe.conditions, PROBE_SLOT), variant)
     if point.status ~= "ok" and point.status ~= "unfit" then
-      point.message = ("at %s %s: %s"):format(probe.problem:text(), tables.assignments(probe.conditions), point.message)
+      point.message = ("at %s %s: %s"):format(probe.problem:text(), collections.assignments(probe.conditions),
+        point.message)
       return point, passed
     end
     passed = passed + (point.status == "ok" and 1 or 0)
@@ -258,7 +254,7 @@ function Rig:probe(worker, problem, variant)
   return nil, passed
 end
 
----@class Racer
+---@class RaceResult
 ---@field ms number
 ---@field timings number[]
 ---@field wins boolean whether it beat the first by more than the noise
@@ -268,23 +264,23 @@ end
 ---@param trial Trial
 ---@param candidates Variant[]
 ---@param selection boolean
----@return Racer[]?
+---@return RaceResult[]?
 ---@return string? failure
-function Rig:race(worker, trial, candidates, selection)
-  self:establish(worker, trial)
+function Runner:race(worker, trial, candidates, selection)
+  self:prepare_and_check(worker, trial)
   local reply = worker:ask({ "race", trial.slot, selection, self:batch(candidates) },
     self:limits(trial, 2 * (#candidates + 1)))
   if reply.status ~= "ok" then
     worker:stop()
     return nil, reply.status .. " in a race: " .. reply.text
   end
-  return tables.map(reply.racers, function(racer)
-    local timings = tables.map(racer.samples, function(text) return tonumber(text) end)
-    return { ms = rig.median(timings), timings = timings, wins = racer[1] == 1 }
+  return collections.map(reply.racers, function(racer)
+    local timings = collections.map(racer.samples, function(text) return tonumber(text) end)
+    return { ms = stats.median(timings), timings = timings, wins = racer[1] == 1 }
   end)
 end
 
----@class Step one row in selection's walk
+---@class SelectionStep one row in selection's walk
 ---@field tier string
 ---@field origin string
 ---@field device string
@@ -298,25 +294,25 @@ end
 
 ---@param worker Worker
 ---@param problem Problem
----@return Step[] walk
----@return Step? chosen
-function Rig:explain(worker, problem)
+---@return SelectionStep[] walk
+---@return SelectionStep? chosen
+function Runner:explain(worker, problem)
   self:attach(worker)
-  local walk = tables.map(worker:demand({ "explain", problem:text() }, self:limits()).rows, function(row)
+  local walk = collections.map(worker:ask_or_fail({ "explain", problem:text() }, self:limits()).rows, function(row)
     return {
       tier = row[1], origin = row[2], device = row[3], sizes = row[4], parameters = row[5], note = row[6],
       verdict = row[7],
       distance = math.log(tonumber(row[8]) or math.huge), far = row[9] == 1,
     }
   end)
-  return walk, tables.filter(walk, function(step) return step.verdict == "chosen" end)[1]
+  return walk, collections.filter(walk, function(step) return step.verdict == "chosen" end)[1]
 end
 
 ---The variant that selection returns for a problem that can be run.
 ---@param worker Worker
 ---@param problem Problem
 ---@return Variant
-function Rig:selected(worker, problem)
+function Runner:selected(worker, problem)
   local _, chosen = self:explain(worker, problem)
   local values = self.spec:configuration(forms.parse(assert(chosen).parameters), problem.modes)
   return variants.expand(self.spec, problem.modes, assert(values))
@@ -325,7 +321,7 @@ end
 ---How many workers the device's memory and the host's have room for.
 ---@param problem Problem
 ---@return integer
-function Rig:room_for_workers(problem)
+function Runner:room_for_workers(problem)
   -- Each has two trials, scratch and a context on the device, and three copies of each trial on the host.
   local bytes, overhead = problem:bytes(), 768 << 20
   local on_device = self.device.memory_bytes * 0.8 / (3 * bytes + overhead)
@@ -335,4 +331,4 @@ function Rig:room_for_workers(problem)
   return math.min(in_all(on_device, self.device.twins), in_all(on_host, devices.hosts(self.device.twins)))
 end
 
-return rig
+return runners

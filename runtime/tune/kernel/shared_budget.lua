@@ -1,10 +1,11 @@
 -- A campaign: several tunings in order, which share one time budget.
-local mistake = require "gen.base.errors"
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
+local method_of_request = require "runtime.tune.store.method"
 local system = require "native.system"
-local tables = require "gen.base.collections"
 local tuning = require "runtime.tune.kernel.tuning"
 
-local campaign = {}
+local shared_budget = {}
 
 ---@class Task
 ---@field name string
@@ -19,31 +20,31 @@ local campaign = {}
 
 ---A campaign that was cut short goes on with the tasks that it did not finish. One that did finish starts over,
 ---and each search then carries on from its own points.
----@param lab Lab
+---@param session Session
 ---@param tasks Task[]
 ---@param request Request
 ---@return Task[]
-local function unfinished(lab, tasks, request)
-  local possible = tables.filter(tasks, function(task) return not task.skipped end)
+local function unfinished(session, tasks, request)
+  local possible = collections.filter(tasks, function(task) return not task.skipped end)
   if request.cold then return possible end
   local endings = {}
   for _, task in ipairs(possible) do
-    local method = tuning.method(tables.merge(request, { pinned = task.pinned }))
-    endings[task] = lab.store:ending(lab.device, task.problem, method)
+    local method = method_of_request(collections.merge(request, { pinned = task.pinned }))
+    endings[task] = session.store:ending(session.device, task.problem, method)
   end
-  local left = tables.filter(possible, function(task) return not endings[task] end)
+  local left = collections.filter(possible, function(task) return not endings[task] end)
   if #left == 0 then return possible end
   for task, ending in pairs(endings) do task.earlier = ending end
   return left
 end
 
 ---Fills in each task's result or failure. A task that time did not reach gets neither.
----@param lab Lab
+---@param session Session
 ---@param tasks Task[]
 ---@param request Request without a problem; its `seconds` are for all the tasks, and its `evaluations` for each
 ---@param observer Observer
-function campaign.run(lab, tasks, request, observer)
-  local deadline, todo, weight_left = system.seconds() + request.seconds, unfinished(lab, tasks, request), 0
+function shared_budget.run(session, tasks, request, observer)
+  local deadline, todo, weight_left = system.seconds() + request.seconds, unfinished(session, tasks, request), 0
   for _, task in ipairs(todo) do weight_left = weight_left + task.weight end
   for index, task in ipairs(todo) do
     local seconds_left = deadline - system.seconds()
@@ -51,8 +52,9 @@ function campaign.run(lab, tasks, request, observer)
     observer:say(("[%d/%d] %s: %s"):format(index, #todo, task.name, task.problem))
     -- What one task does not use goes to those after it.
     local share = { problem = task.problem, pinned = task.pinned, seconds = seconds_left * task.weight / weight_left }
-    local ran, result = pcall(tuning.run, lab, tables.merge(request, share, { in_campaign = true }), observer)
-    if not ran and not mistake.is(result) then error(result, 0) end
+    local ran, result = pcall(tuning.run, session, collections.merge(request, share, { shares_budget = true }),
+      observer)
+    if not ran and not errors.is(result) then error(result, 0) end
     task.result, weight_left = ran and result or nil, weight_left - task.weight
     task.failure = not ran and tostring(result) or not result.after_ms and "no configuration passed" or nil
     if ran and result.strategy_error then
@@ -62,4 +64,4 @@ function campaign.run(lab, tasks, request, observer)
   end
 end
 
-return campaign
+return shared_budget

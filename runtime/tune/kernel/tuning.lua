@@ -1,18 +1,19 @@
 -- Tuning one problem from start to end: the incumbent, the search, the winner, and its sibling modes.
 local bundle = require "runtime.tune.store.bundle"
-local contest = require "runtime.tune.kernel.finals"
-local data = require "gen.emit.test_data"
-local db = require "gen.emit.db_rows"
+local collections = require "gen.base.collections"
+local db_rows = require "gen.emit.db_rows"
 local experiments = require "runtime.tune.kernel.experiment"
+local feasible_space = require "runtime.tune.kernel.feasible_space"
+local finals = require "runtime.tune.kernel.finals"
 local forms = require "gen.spec.form"
-local offers = require "runtime.tune.store.imported_rows"
+local imported_rows = require "runtime.tune.store.imported_rows"
+local method_of_request = require "runtime.tune.store.method"
+local new_random = require "gen.base.random"
 local problems = require "runtime.tune.kernel.problem"
-local rigs = require "runtime.tune.kernel.runner"
-local scope = require "runtime.tune.kernel.feasible_space"
-local search = require "runtime.tune.search.loop"
+local runners = require "runtime.tune.kernel.runner"
+local search_loop = require "runtime.tune.search.loop"
 local strategies = require "runtime.tune.search.strategy"
 local system = require "native.system"
-local tables = require "gen.base.collections"
 
 local tuning = {}
 
@@ -35,7 +36,7 @@ local GRACE_SECONDS = 60 -- past the time, in which siblings are still started
 ---@field log Log?
 ---@field tags string[]?
 ---@field siblings boolean whether to try the winner in the other modes
----@field in_campaign boolean? then time is short, and the siblings are tried only after a win
+---@field shares_budget boolean? then time is short, and the siblings are tried only after a win
 ---@field only_wins boolean? whether an incumbent that stays goes without a row of its own
 
 ---@class Observer
@@ -50,14 +51,14 @@ local GRACE_SECONDS = 60 -- past the time, in which siblings are still started
 ---@field points Point[]
 ---@field incumbent Point
 ---@field siblings Outcome[]
----@field strategy_error Mistake?
+---@field strategy_error UserError?
 
----@param lab Lab
+---@param session Session
 ---@param outcome Outcome
-local function keep(lab, outcome)
+local function keep(session, outcome)
   if not outcome.winner then return end
-  lab.store:put_row(lab.device, outcome.problem, tables.merge(outcome.winner, { ms = outcome.after_ms }))
-  bundle.refresh(lab.store, outcome.problem.spec)
+  session.store:put_row(session.device, outcome.problem, collections.merge(outcome.winner, { ms = outcome.after_ms }))
+  bundle.refresh(session.store, outcome.problem.spec)
 end
 
 ---Carries on where the same command left off: its points count, and are the strategy's history.
@@ -68,7 +69,7 @@ local function resume(experiment, loop)
     local configuration = earlier.same_method and loop.evaluations < loop.budget.evaluations
       and loop.space:find(earlier.values)
     local point = configuration and not loop.points[configuration]
-      and experiment:recall(experiment:expand(tables.merge(configuration)))
+      and experiment:recall(experiment:expand(collections.merge(configuration)))
     if point then loop:record(configuration --[[@as Configuration]], point) end
   end
 end
@@ -79,7 +80,9 @@ end
 ---@param observer Observer
 ---@return Configuration[]
 local function known_good(experiment, space, observer)
-  local spec, timed = experiment.problem.spec, tables.filter(experiment.earlier, function(point) return point.ms end)
+  local spec, timed = experiment.problem.spec, collections.filter(experiment.earlier, function(point)
+    return point.ms
+  end)
   table.sort(timed, function(a, b) return a.ms < b.ms end)
   local found, seen = {}, {}
   local function add(values)
@@ -89,24 +92,25 @@ local function known_good(experiment, space, observer)
     return true
   end
   for index = 1, math.min(#timed, 3) do add(timed[index].values) end
-  for _, row in ipairs(tables.append(experiment.lab.store:rows(), db.shipped())) do
+  for _, row in ipairs(collections.append(experiment.session.store:rows(), db_rows.shipped())) do
     if row.kernel == spec.name and row.precision == spec.precision.name
-      and row.device.type == experiment.lab.device.identity.type then
+      and row.device.type == experiment.session.device.identity.type then
       add(row.parameters)
     end
   end
   local room = #found + MOST_OFFERS
-  for _, row in ipairs(offers.list(experiment.lab.store, spec.name)) do
-    local is_akin = row.device.type == experiment.lab.device.identity.type or row.device.type == offers.UNKNOWN
+  for _, row in ipairs(imported_rows.list(experiment.session.store, spec.name)) do
+    local is_akin = row.device.type == experiment.session.device.identity.type
+      or row.device.type == imported_rows.UNKNOWN
     local fitted = #found < room and is_akin and (row.precision == spec.precision.name or row.precision == "")
-      and offers.fitted(spec, row)[1]
+      and imported_rows.fitted(spec, row)[1]
     if fitted and add(fitted.parameters) then
       observer:say(("a starting point from %s: %s"):format(row.origin:gsub("%c", "?"), forms.describe(row.parameters)))
     end
   end
   for _, subspace in ipairs(space.subspaces) do
-    for _, default in ipairs(tables.append(tables.merge(subspace.form.defaults), { {} })) do
-      add(tables.merge(default.parameters, { FORM = subspace.form.name }))
+    for _, default in ipairs(collections.append(collections.merge(subspace.form.defaults), { {} })) do
+      add(collections.merge(default.parameters, { FORM = subspace.form.name }))
     end
   end
   return found
@@ -115,7 +119,7 @@ end
 ---@param problem Problem
 ---@return Problem[]
 local function siblings_of(problem)
-  return tables.map(problem.spec:all_modes(), function(modes)
+  return collections.map(problem.spec:all_modes(), function(modes)
     local sibling = problems.new(problem.spec, problem.sizes, modes)
     return sibling:text() ~= problem:text() and sibling:is_legal() and sibling
   end)
@@ -126,13 +130,13 @@ end
 ---@param values Values the winner's
 ---@return Outcome
 local function try_sibling(worker, experiment, values)
-  local incumbent, variant = contest.incumbent(worker, experiment), experiment:expand(values)
+  local incumbent, variant = finals.incumbent(worker, experiment), experiment:expand(values)
   local function is_challenger(point) return forms.describe(point.values) == variant.parameters end
   if not (is_challenger(incumbent) or experiment:recall(variant)) then
     experiment:measure(worker, variant, incumbent.ms)
   end
-  local outcome = contest.decide(worker, experiment, incumbent)
-  if outcome.winner and is_challenger(outcome.winner) then keep(experiment.lab, outcome) end
+  local outcome = finals.decide(worker, experiment, incumbent)
+  if outcome.winner and is_challenger(outcome.winner) then keep(experiment.session, outcome) end
   return outcome
 end
 
@@ -142,13 +146,13 @@ end
 ---@param deadline number after which none is started
 ---@return Outcome[]
 local function try_siblings(experiment, siblings, winner, deadline)
-  local lab, method = experiment.lab, tables.merge(experiment.method, { strategy = "sibling" })
-  local outcomes = lab.pool:map(siblings, function(worker, problem)
+  local session, method = experiment.session, collections.merge(experiment.method, { strategy = "sibling" })
+  local outcomes = session.pool:map(siblings, function(worker, problem)
     local in_time = not system.interrupted() and system.seconds() < deadline
     return in_time and problem.spec:configuration(winner.values, problem.modes) ~= nil
-      and try_sibling(worker, experiments.new(lab, experiment.rig, problem, method), winner.values)
+      and try_sibling(worker, experiments.new(session, experiment.runner, problem, method), winner.values)
   end)
-  return tables.filter(outcomes, function(outcome) return outcome end)
+  return collections.filter(outcomes, function(outcome) return outcome end)
 end
 
 ---Measures the incumbent on the first worker. The others start meanwhile, and join the search when they are ready.
@@ -156,29 +160,13 @@ end
 ---@param workers integer
 ---@return Point
 local function start(experiment, workers)
-  local pool, incumbent = experiment.lab.pool, nil
-  pool:add(function(worker) incumbent = contest.incumbent(worker, experiment) end)
+  local pool, incumbent = experiment.session.pool, nil
+  pool:add(function(worker) incumbent = finals.incumbent(worker, experiment) end)
   for _ = 2, workers do
-    pool:add(function(worker) experiment.rig:prepare(worker, experiment.trial) end)
+    pool:add(function(worker) experiment.runner:prepare(worker, experiment.trial) end)
   end
   while not incumbent do pool:step() end
   return incumbent
-end
-
----@param request Request
----@return Method
-function tuning.method(request)
-  local options = request.strategy.options
-  return {
-    strategy = request.strategy.name,
-    seed = request.seed,
-    tags = request.tags,
-    settings = {
-      set = tables.assignments(request.pinned), options = next(options) and tables.assignments(options),
-      time_limit = request.time_limit, cold = request.cold, unverified = request.unverified, runs = request.runs,
-      shard = request.shard and request.shard.index .. "/" .. request.shard.count,
-    },
-  }
 end
 
 ---@param experiment Experiment
@@ -186,7 +174,7 @@ end
 ---@param incumbent Point
 ---@param loop Loop
 ---@param observer Observer
----@return Mistake? problem in the strategy
+---@return UserError? problem in the strategy
 local function explore(experiment, request, incumbent, loop, observer)
   if request.log then request.log:watch(loop, { problem = tostring(request.problem) }, true) end
   loop:record(loop.space:find(incumbent.values), incumbent, request.cold)
@@ -200,47 +188,49 @@ end
 ---@param incumbent Point
 ---@return Outcome
 local function conclude(experiment, request, incumbent)
-  local lab = experiment.lab
-  lab.pool:drain()
-  local outcome = lab.pool:run(function(worker) return contest.decide(worker, experiment, incumbent) end)
-  if outcome.replaced or not request.only_wins then keep(lab, outcome) end
-  if experiment.id and not system.interrupted() then lab.store:put_ending(experiment.id, outcome) end
+  local session = experiment.session
+  session.pool:drain()
+  local outcome = session.pool:run(function(worker) return finals.decide(worker, experiment, incumbent) end)
+  if outcome.replaced or not request.only_wins then keep(session, outcome) end
+  if experiment.id and not system.interrupted() then session.store:put_ending(experiment.id, outcome) end
   return outcome
 end
 
----@param lab Lab
+---@param session Session
 ---@param request Request
 ---@param observer Observer
 ---@return Result
-function tuning.run(lab, request, observer)
+function tuning.run(session, request, observer)
   local problem, started = request.problem, system.seconds()
-  local space = scope.space(problem, lab.device, {
-    pinned = request.pinned, draw = data.random(request.seed), shard = request.shard,
+  local space = feasible_space.space(problem, session.device, {
+    pinned = request.pinned, draw = new_random(request.seed), shard = request.shard,
   })
-  local rig = rigs.new(problem.spec, lab.device, { time_limit = request.time_limit, unverified = request.unverified })
-  lab.pool:resize(math.min(lab.jobs, rig:room_for_workers(problem)))
-  local experiment = experiments.new(lab, rig, problem, tuning.method(request))
+  local runner = runners.new(problem.spec, session.device, {
+    time_limit = request.time_limit, unverified = request.unverified,
+  })
+  session.pool:resize(math.min(session.jobs, runner:room_for_workers(problem)))
+  local experiment = experiments.new(session, runner, problem, method_of_request(request))
   local siblings = request.siblings and siblings_of(problem) or {}
 
   observer:stage("measuring the incumbent")
-  local incumbent = start(experiment, math.min(lab.pool.size, request.evaluations))
+  local incumbent = start(experiment, math.min(session.pool.size, request.evaluations))
   -- The finalists take about as long as the start did, and so does each round of siblings.
-  local rounds = 1 + math.ceil(#siblings / lab.pool.size)
+  local rounds = 1 + math.ceil(#siblings / session.pool.size)
   local closing = math.min((system.seconds() - started) * rounds, MOST_CLOSING * request.seconds)
   local budget = { evaluations = request.evaluations, deadline = started + request.seconds - closing }
-  local loop = search.new(space, experiment, budget, function(point) observer:point(point) end)
+  local loop = search_loop.new(space, experiment, budget, function(point) observer:point(point) end)
   observer:watch(loop, problem)
   local strategy_error = explore(experiment, request, incumbent, loop, observer)
 
   observer:stage("racing the finalists, and checking the winner")
-  local result = tables.merge(conclude(experiment, request, incumbent), {
+  local result = collections.merge(conclude(experiment, request, incumbent), {
     evaluations = loop.evaluations, points = experiment.points, incumbent = incumbent, siblings = {},
     strategy_error = strategy_error,
   })
   result.experiment = experiment.id
-  if result.winner and #siblings > 0 and (result.replaced or not request.in_campaign) then
+  if result.winner and #siblings > 0 and (result.replaced or not request.shares_budget) then
     observer:stage("trying the winner in the other modes")
-    local deadline = started + request.seconds + (request.in_campaign and request.seconds / 2 or GRACE_SECONDS)
+    local deadline = started + request.seconds + (request.shares_budget and request.seconds / 2 or GRACE_SECONDS)
     result.siblings = try_siblings(experiment, siblings, result.winner, deadline)
     if #result.siblings < #siblings then
       observer:say(("the winner was tried in %d of the %d other modes"):format(#result.siblings, #siblings))

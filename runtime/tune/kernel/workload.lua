@@ -1,16 +1,16 @@
 -- Tuning a workload: find where its time goes, spend the budget there, and see that nothing has got slower.
 local bundle = require "runtime.tune.store.bundle"
-local campaign = require "runtime.tune.kernel.shared_budget"
-local mistake = require "gen.base.errors"
-local rigs = require "runtime.tune.kernel.runner"
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
+local runners = require "runtime.tune.kernel.runner"
+local shared_budget = require "runtime.tune.kernel.shared_budget"
 local system = require "native.system"
-local tables = require "gen.base.collections"
 
 local workload = {}
 
 local MOST_SURVEYED, SURVEY_SHARE, LEAST_SHARE, TUNING_COST = 64, 0.2, 0.02, 8
 
----@class Demand: Shape
+---@class WeightedProblem: Shape
 ---@field variant Variant what selection returned at the start
 ---@field before_ms number
 ---@field after_ms number
@@ -24,51 +24,51 @@ local function guess(shape)
   return shape.calls * (1e-5 + (shape.problem:evaluate("flops") or 0) / 1e12 + shape.problem:bytes() / 1e11)
 end
 
----Runs a job for each shape, with a rig that sees the bundles as they are now.
----@param lab Lab
+---Runs a job for each shape, with a runner that sees the bundles as they are now.
+---@param session Session
 ---@param shapes Shape[]
 ---@param time_limit number?
----@param job fun(worker: Worker, rig: Rig, shape: any): any
+---@param job fun(worker: Worker, runner: Runner, shape: any): any
 ---@return any[] results less the nil ones
-local function for_each(lab, shapes, time_limit, job)
-  local rig_of, room = {}, lab.jobs
+local function for_each(session, shapes, time_limit, job)
+  local rig_of, room = {}, session.jobs
   for _, shape in ipairs(shapes) do
     local spec = shape.problem.spec
-    rig_of[spec] = rig_of[spec] or rigs.new(spec, lab.device, { time_limit = time_limit })
+    rig_of[spec] = rig_of[spec] or runners.new(spec, session.device, { time_limit = time_limit })
     room = math.min(room, rig_of[spec]:room_for_workers(shape.problem))
   end
-  lab.pool:resize(room)
-  local results = lab.pool:map(shapes, function(worker, shape)
+  session.pool:resize(room)
+  local results = session.pool:map(shapes, function(worker, shape)
     return job(worker, rig_of[shape.problem.spec], shape)
   end)
-  return tables.map(shapes, function(_, index) return results[index] end)
+  return collections.map(shapes, function(_, index) return results[index] end)
 end
 
 ---@param worker Worker
----@param rig Rig
+---@param runner Runner
 ---@param problem Problem
 ---@param rivals Variant[]
----@return Racer[] selection's first
-local function race_selection(worker, rig, problem, rivals)
-  local racers, failure = rig:race(worker, rig:timing_trial(problem), rivals, true)
-  if not racers then mistake.fail("%s: %s", problem, failure) end
+---@return RaceResult[] selection's first
+local function race_selection(worker, runner, problem, rivals)
+  local racers, failure = runner:race(worker, runner:timing_trial(problem), rivals, true)
+  if not racers then errors.fail("%s: %s", problem, failure) end
   return racers
 end
 
 ---Times the problems that seem to matter most, for as long as the survey's share of the budget lasts.
----@param lab Lab
+---@param session Session
 ---@param shapes Shape[]
 ---@param request Request
----@return Demand[] the costliest first
-local function survey(lab, shapes, request)
+---@return WeightedProblem[] the costliest first
+local function survey(session, shapes, request)
   local deadline, guesses = system.seconds() + SURVEY_SHARE * request.seconds, {}
   for _, shape in ipairs(shapes) do guesses[shape] = guess(shape) end
   table.sort(shapes, function(a, b) return guesses[a] > guesses[b] end)
   local likeliest = { table.unpack(shapes, 1, math.min(#shapes, MOST_SURVEYED)) }
-  local demands = for_each(lab, likeliest, request.time_limit, function(worker, rig, shape)
+  local demands = for_each(session, likeliest, request.time_limit, function(worker, runner, shape)
     if shape ~= shapes[1] and (system.seconds() > deadline or system.interrupted()) then return nil end
-    local ms = race_selection(worker, rig, shape.problem, {})[1].ms
-    return tables.merge(shape, { variant = rig:selected(worker, shape.problem), before_ms = ms, after_ms = ms })
+    local ms = race_selection(worker, runner, shape.problem, {})[1].ms
+    return collections.merge(shape, { variant = runner:selected(worker, shape.problem), before_ms = ms, after_ms = ms })
   end)
   local total = workload.total_ms(demands, "before_ms")
   for _, demand in ipairs(demands) do demand.share = demand.calls * demand.before_ms / total end
@@ -78,22 +78,22 @@ end
 
 ---Races what selection now returns against what it did. A new row also serves its neighbours, and where it
 ---serves one worse, the old configuration gets a row of its own.
----@param lab Lab
----@param demands Demand[]
+---@param session Session
+---@param demands WeightedProblem[]
 ---@param time_limit number?
-local function review(lab, demands, time_limit)
-  for_each(lab, demands, time_limit, function(worker, rig, demand)
-    if rig:selected(worker, demand.problem).parameters == demand.variant.parameters then return end
-    local now, old = table.unpack(race_selection(worker, rig, demand.problem, { demand.variant }))
+local function review(session, demands, time_limit)
+  for_each(session, demands, time_limit, function(worker, runner, demand)
+    if runner:selected(worker, demand.problem).parameters == demand.variant.parameters then return end
+    local now, old = table.unpack(race_selection(worker, runner, demand.problem, { demand.variant }))
     demand.before_ms, demand.after_ms = old.ms, old.wins and old.ms or now.ms
     if old.wins then
-      lab.store:put_row(lab.device, demand.problem, { values = demand.variant.values, ms = old.ms })
-      bundle.refresh(lab.store, demand.problem.spec)
+      session.store:put_row(session.device, demand.problem, { values = demand.variant.values, ms = old.ms })
+      bundle.refresh(session.store, demand.problem.spec)
     end
   end)
 end
 
----@param demands Demand[]
+---@param demands WeightedProblem[]
 ---@param field "before_ms"|"after_ms"
 ---@return number
 function workload.total_ms(demands, field)
@@ -102,20 +102,20 @@ function workload.total_ms(demands, field)
   return total
 end
 
----@param lab Lab
+---@param session Session
 ---@param shapes Shape[]
 ---@param request Request without a problem
 ---@param observer Observer
----@return Demand[] those that were timed
-function workload.tune(lab, shapes, request, observer)
+---@return WeightedProblem[] those that were timed
+function workload.tune(session, shapes, request, observer)
   local started = system.seconds()
   observer:stage("timing the workload")
-  local demands = survey(lab, shapes, request)
+  local demands = survey(session, shapes, request)
   -- The review takes about as long as the survey did, and a search worth starting as long as several timings.
   local surveying = system.seconds() - started
   local seconds = math.max(request.seconds - 2 * surveying, request.seconds / 4)
   local affordable = seconds / (TUNING_COST * surveying / #demands)
-  local tasks = tables.map(demands, function(demand, rank)
+  local tasks = collections.map(demands, function(demand, rank)
     if rank > 1 and (demand.share < LEAST_SHARE or rank > affordable) then return nil end
     local spec = demand.problem.spec
     demand.task = {
@@ -124,9 +124,10 @@ function workload.tune(lab, shapes, request, observer)
     }
     return demand.task
   end)
-  campaign.run(lab, tasks, tables.merge(request, { seconds = seconds, siblings = false, only_wins = true }), observer)
+  shared_budget.run(session, tasks,
+    collections.merge(request, { seconds = seconds, siblings = false, only_wins = true }), observer)
   observer:stage("timing the workload again")
-  review(lab, demands, request.time_limit)
+  review(session, demands, request.time_limit)
   return demands
 end
 

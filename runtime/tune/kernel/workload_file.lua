@@ -1,14 +1,14 @@
 -- Reads a workload: a trace that the library wrote, or a list of shapes in CSV or JSON.
+local collections = require "gen.base.collections"
 local csv = require "runtime.tune.formats.csv"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local forms = require "gen.spec.form"
-local mistake = require "gen.base.errors"
 local precisions = require "gen.number.precision"
 local problems = require "runtime.tune.kernel.problem"
 local specs = require "gen.spec.spec"
-local tables = require "gen.base.collections"
 
-local shapes = {}
+local workload_file = {}
 
 local TRACE_FORMAT, MAX_PROBLEMS = 1, 100000
 
@@ -16,7 +16,7 @@ local TRACE_FORMAT, MAX_PROBLEMS = 1, 100000
 ---@field problem Problem
 ---@field calls number
 
----@class Tally
+---@class ShapeCounts
 ---@field spec Spec for shapes that name no kernel or precision
 ---@field modes Values likewise
 ---@field only boolean whether to leave out calls of other kernels
@@ -24,7 +24,7 @@ local TRACE_FORMAT, MAX_PROBLEMS = 1, 100000
 ---@field shapes Shape[]
 ---@field unknown table<string, boolean> kernels that are neither shipped nor `spec`
 
----@param tally Tally
+---@param tally ShapeCounts
 ---@param kernel string?
 ---@param precision_name any
 ---@return Spec?
@@ -32,35 +32,35 @@ local function find_spec(tally, kernel, precision_name)
   local own, precision = tally.spec, tally.spec.precision
   if precision_name and precision_name ~= precision.name then
     local named = precisions.find(tostring(precision_name))
-    if not named then mistake.raise("unknown precision '%s'", precision_name) end
+    if not named then errors.at_caller("unknown precision '%s'", precision_name) end
     precision = named
   end
   if not kernel or kernel == own.name then
-    return mistake.check(specs.load(own.source.shipped and own.name or own.source.path, precision))
+    return errors.check(specs.load(own.source.shipped and own.name or own.source.path, precision))
   end
   if tally.only then return nil end
-  local spec = tables.index_of(specs.names(), kernel:lower()) and specs.load(kernel, precision)
+  local spec = collections.index_of(specs.names(), kernel:lower()) and specs.load(kernel, precision)
   tally.unknown[kernel] = not spec or nil
   return spec
 end
 
----@param tally Tally
+---@param tally ShapeCounts
 ---@param fields Values sizes and modes; perhaps a kernel, a precision and a count; anything else is ignored
 local function add(tally, fields)
   local spec = find_spec(tally, fields.kernel and tostring(fields.kernel) or nil, fields.precision)
   if not spec then return end
   local sizes, modes, calls = {}, {}, fields.calls or fields.count or 1
-  for name, default in tables.sorted(spec.sizes) do
-    sizes[name] = fields[name:lower()] or default == 1 and 1 or mistake.raise("the size %s is missing", name)
+  for name, default in collections.sorted(spec.sizes) do
+    sizes[name] = fields[name:lower()] or default == 1 and 1 or errors.at_caller("the size %s is missing", name)
   end
   for name in pairs(spec.declared_modes) do modes[name] = fields[name:lower()] or tally.modes[name] end
-  if type(calls) ~= "number" or calls < 0 then mistake.raise("the number of calls cannot be %s", calls) end
+  if type(calls) ~= "number" or calls < 0 then errors.at_caller("the number of calls cannot be %s", calls) end
   local problem = problems.new(spec, assert(spec:complete_sizes(sizes)), assert(spec:complete_modes(modes)))
-  if not problem:is_legal() then mistake.raise("%s is not a legal problem", problem) end
+  if not problem:is_legal() then errors.at_caller("%s is not a legal problem", problem) end
   local text = tostring(problem)
   if not tally.by_text[text] then
     if #tally.shapes == MAX_PROBLEMS then
-      mistake.raise("a workload is limited to %d different problems", MAX_PROBLEMS)
+      errors.at_caller("a workload is limited to %d different problems", MAX_PROBLEMS)
     end
     tally.by_text[text] = { problem = problem, calls = 0 }
     table.insert(tally.shapes, tally.by_text[text])
@@ -77,7 +77,7 @@ local function in_lower_case(fields)
 end
 
 ---A trace may be far larger than memory, but has few different lines.
----@param tally Tally
+---@param tally ShapeCounts
 ---@param path string
 ---@param file file*
 local function read_trace(tally, path, file)
@@ -90,19 +90,19 @@ local function read_trace(tally, path, file)
     if #firsts > MAX_PROBLEMS then break end
   end
   for _, first in ipairs(firsts) do
-    mistake.protect(path .. ":" .. first.number, nil, function()
+    errors.with_location(path .. ":" .. first.number, nil, function()
       local format = first.line:match("^# hone trace (%d+)")
-      if format and tonumber(format) ~= TRACE_FORMAT then mistake.raise("a newer Hone wrote this trace") end
+      if format and tonumber(format) ~= TRACE_FORMAT then errors.at_caller("a newer Hone wrote this trace") end
       if first.line:match("^%s*#") or not first.line:match("%S") then return end
       local kernel, precision, settings = first.line:match("^(%S+) (%S+) (.-)%s*$")
-      if not kernel then mistake.raise("expected a kernel, a precision and a problem") end
+      if not kernel then errors.at_caller("expected a kernel, a precision and a problem") end
       local fields = in_lower_case(forms.parse((settings:gsub(" ", ","))))
-      add(tally, tables.merge(fields, { kernel = kernel, precision = precision, calls = counts[first.line] }))
+      add(tally, collections.merge(fields, { kernel = kernel, precision = precision, calls = counts[first.line] }))
     end)
   end
 end
 
----@param tally Tally
+---@param tally ShapeCounts
 ---@param source Source
 local function read_json(tally, source)
   local list = files.json(source)
@@ -110,36 +110,36 @@ local function read_json(tally, source)
   for _, item in ipairs(list) do
     position = source.text:find("{", position + 1, true) or position
     local where = source.path .. ":" .. select(2, source.text:sub(1, position):gsub("\n", "")) + 1
-    if type(item) ~= "table" then mistake.fail('%s: expected a list of objects such as {"m": 8, "n": 8}', where) end
-    mistake.protect(where, nil, add, tally, in_lower_case(item))
+    if type(item) ~= "table" then errors.fail('%s: expected a list of objects such as {"m": 8, "n": 8}', where) end
+    errors.with_location(where, nil, add, tally, in_lower_case(item))
   end
 end
 
----@param tally Tally
+---@param tally ShapeCounts
 ---@param source Source
 local function read_csv(tally, source)
-  local needed = tables.filter(tally.spec.size_names, function(name) return tally.spec.sizes[name] > 1 end)
+  local needed = collections.filter(tally.spec.size_names, function(name) return tally.spec.sizes[name] > 1 end)
   local function is_header(cells)
-    local names = tables.map(cells, function(cell) return cell:lower() end)
-    local found = tables.filter(needed, function(name) return tables.index_of(names, name:lower()) end)
-    return #found == #needed or #names > 1 and tables.index_of(names, "kernel")
+    local names = collections.map(cells, function(cell) return cell:lower() end)
+    local found = collections.filter(needed, function(name) return collections.index_of(names, name:lower()) end)
+    return #found == #needed or #names > 1 and collections.index_of(names, "kernel")
   end
   local sheet = csv.open(source.path, is_header)
   if not sheet then
-    return mistake.fail("%s:1: no header names the sizes of %s: %s",
+    return errors.fail("%s:1: no header names the sizes of %s: %s",
       source.path, tally.spec.name, table.concat(needed, ", "))
   end
   local columns = {}
   for index, name in ipairs(sheet.header) do
     if name ~= "" and columns[name:lower()] then
-      mistake.fail("%s:%d: two columns are called %s", source.path, sheet.line, name)
+      errors.fail("%s:%d: two columns are called %s", source.path, sheet.line, name)
     end
     columns[name:lower()] = index
   end
   for row in sheet:rows() do
     local fields = {}
     for name, column in pairs(columns) do fields[name] = sheet:value(row, column) end
-    mistake.protect(source.path .. ":" .. row.line, nil, add, tally, in_lower_case(fields))
+    errors.with_location(source.path .. ":" .. row.line, nil, add, tally, in_lower_case(fields))
   end
 end
 
@@ -149,19 +149,19 @@ end
 ---@param only boolean whether to leave out calls of other kernels
 ---@return Shape[]
 ---@return string[] unknown kernels that were called, but whose specs are not at hand
-function shapes.read(path, spec, modes, only)
+function workload_file.read(path, spec, modes, only)
   local tally = { spec = spec, modes = modes, only = only, by_text = {}, shapes = {}, unknown = {} }
-  local file <close> = mistake.check(io.open(path, "rb"))
+  local file <close> = errors.check(io.open(path, "rb"))
   if file:read(12) == "# hone trace" and file:seek("set") then
     read_trace(tally, path, file)
   else
-    local source = mistake.check(files.on_disk(path))
+    local source = errors.check(files.on_disk(path))
     local read = source.text:match('^%s*[[{]%s*[]"{]') and read_json or read_csv
     read(tally, source)
   end
-  local called = tables.filter(tally.shapes, function(shape) return shape.calls > 0 end)
-  if #called == 0 then mistake.fail("%s:1: there is no call of %s", path, only and spec.name or "a known kernel") end
-  return called, tables.keys(tally.unknown)
+  local called = collections.filter(tally.shapes, function(shape) return shape.calls > 0 end)
+  if #called == 0 then errors.fail("%s:1: there is no call of %s", path, only and spec.name or "a known kernel") end
+  return called, collections.keys(tally.unknown)
 end
 
-return shapes
+return workload_file

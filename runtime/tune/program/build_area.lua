@@ -1,12 +1,12 @@
 -- Where a program is built and run: a folder for each candidate, and commands in it under time limits.
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local glob = require("native.files").glob
-local mistake = require "gen.base.errors"
-local native = require "native.workshop"
+local native = require "native.host_os"
 local system = require "native.system"
-local tables = require "gen.base.collections"
 
-local workshop = {}
+local build_areas = {}
 
 local TICK_SECONDS, MAX_OUTPUT_BYTES, MAX_MESSAGE_BYTES = 0.05, 64 << 20, 2000
 
@@ -14,57 +14,57 @@ local TICK_SECONDS, MAX_OUTPUT_BYTES, MAX_MESSAGE_BYTES = 0.05, 64 << 20, 2000
 ---@param folder string
 ---@param patterns string[]
 ---@return string[] paths
-function workshop.matching(folder, patterns)
+function build_areas.matching(folder, patterns)
   local found = {}
   for _, pattern in ipairs(patterns) do
     for _, path in ipairs(glob(folder:gsub("[][*?\\]", "\\%0") .. "/" .. pattern)) do
       found[path] = native.file_size(path)
     end
   end
-  return tables.keys(found)
+  return collections.keys(found)
 end
 
 ---@param path string
 ---@param most integer? bytes
 ---@return string
-function workshop.read(path, most)
-  local file <close> = mistake.check(io.open(path, "rb"))
+function build_areas.read(path, most)
+  local file <close> = errors.check(io.open(path, "rb"))
   return file:read(most or "a") or ""
 end
 
 ---The start of whatever a program wrote, fit for a terminal and the store.
 ---@param text string
 ---@return string
-function workshop.legible(text)
+function build_areas.legible(text)
   text = text:sub(1, MAX_MESSAGE_BYTES):gsub("%s+$", ""):gsub("[^%C\n\t]", "?")
   return utf8.len(text) and text or (text:gsub("[\128-\255]", "?"))
 end
 
----@class Workshop
+---@class BuildArea
 ---@field root string
 ---@field made integer folders so far
 ---@field has_turn boolean?
 ---@field on_tick function
 ---@field deadline number
 ---@field must_finish boolean? whatever the time, and in spite of Ctrl-C
-local Workshop = {}
-Workshop.__index = Workshop
+local BuildArea = {}
+BuildArea.__index = BuildArea
 
 ---@param on_tick function called while waiting
----@return Workshop
-function workshop.open(on_tick)
+---@return BuildArea
+function build_areas.open(on_tick)
   local parent = files.absolute(os.getenv("TMPDIR") or "/tmp") or "/tmp"
-  local root = mistake.check(native.temporary_folder(parent .. "/hone-"))
-  return setmetatable({ root = root, made = 0, on_tick = on_tick, deadline = math.huge }, Workshop)
+  local root = errors.check(native.temporary_folder(parent .. "/hone-"))
+  return setmetatable({ root = root, made = 0, on_tick = on_tick, deadline = math.huge }, BuildArea)
 end
 
 ---Whether to abandon what is under way.
 ---@return boolean
-function Workshop:gives_up()
+function BuildArea:gives_up()
   return not self.must_finish and (system.interrupted() or system.seconds() >= self.deadline)
 end
 
-function Workshop:__close()
+function BuildArea:__close()
   native.remove_folder(self.root)
 end
 
@@ -76,16 +76,16 @@ local Folder = { __close = function(self) native.remove_folder(self.path) end }
 ---@param copy Copy
 local function write(path, copy)
   files.make_folder(path:match("^(.+)/"))
-  local file <close> = mistake.check(io.open(path, "wb"))
-  mistake.check(file:write(copy.bytes))
-  mistake.check(file:flush())
-  if copy.executable then mistake.check(native.make_executable(path)) end
+  local file <close> = errors.check(io.open(path, "wb"))
+  errors.check(file:write(copy.bytes))
+  errors.check(file:flush())
+  if copy.executable then errors.check(native.make_executable(path)) end
 end
 
 ---A new folder with these files in it. Closing it removes it.
 ---@param copies Copy[]
 ---@return Folder
-function Workshop:folder(copies)
+function BuildArea:folder(copies)
   self.made = self.made + 1
   local path = ("%s/%d"):format(self.root, self.made)
   files.make_folder(path)
@@ -93,13 +93,13 @@ function Workshop:folder(copies)
   return setmetatable({ path = path }, Folder)
 end
 
----@class Chore commands that run one after another, until one fails
+---@class CommandList commands that run one after another, until one fails
 ---@field folder Folder
 ---@field commands Words[]
 ---@field name string what they print goes to the folder's files NAME.out and NAME.err
 ---@field limit number seconds for them all
 
----@class Ending
+---@class ExitStatus
 ---@field status string ok, failed, crashed or timeout
 ---@field message string? why it is not ok
 ---@field ms number by the clock
@@ -129,25 +129,25 @@ local function await(child, deadline, logs)
   end
 end
 
----@param chore Chore
----@return Ending
-local function perform(chore)
-  local stem, deadline = chore.folder.path .. "/" .. chore.name, system.seconds() + chore.limit
-  local output, errors = stem .. ".out", stem .. ".err"
+---@param command_list CommandList
+---@return ExitStatus
+local function perform(command_list)
+  local stem, deadline = command_list.folder.path .. "/" .. command_list.name, system.seconds() + command_list.limit
+  local output, error_log = stem .. ".out", stem .. ".err"
   local ending = { status = "ok", ms = 0, cpu_ms = 0, output = output }
   os.remove(output)
-  for _, words in ipairs(chore.commands) do
-    os.remove(errors)
-    local child = mistake.check(system.supervise(chore.folder.path, output, errors, table.unpack(words)))
-    local ms, cpu_ms, status, reason = await(child, deadline, { output, errors }):match("(%S+) (%S+) (%a+) (.*)\n")
+  for _, words in ipairs(command_list.commands) do
+    os.remove(error_log)
+    local child = errors.check(system.supervise(command_list.folder.path, output, error_log, table.unpack(words)))
+    local ms, cpu_ms, status, reason = await(child, deadline, { output, error_log }):match("(%S+) (%S+) (%a+) (.*)\n")
     ending.ms, ending.cpu_ms = ending.ms + ms, ending.cpu_ms + cpu_ms
-    if status == "timeout" or ending.ms > 1000 * chore.limit then
-      status, reason = "timeout", ("did not end within %.3g s"):format(chore.limit)
+    if status == "timeout" or ending.ms > 1000 * command_list.limit then
+      status, reason = "timeout", ("did not end within %.3g s"):format(command_list.limit)
     end
     if status ~= "ok" then
-      local log = (native.file_size(errors) or 0) > 0 and errors or output
-      local said = native.file_size(log) and workshop.read(log, MAX_MESSAGE_BYTES) or ""
-      ending.status, ending.message = status, workshop.legible(("%s: %s\n%s"):format(words[1], reason, said))
+      local log = (native.file_size(error_log) or 0) > 0 and error_log or output
+      local said = native.file_size(log) and build_areas.read(log, MAX_MESSAGE_BYTES) or ""
+      ending.status, ending.message = status, build_areas.legible(("%s: %s\n%s"):format(words[1], reason, said))
       break
     end
   end
@@ -157,7 +157,7 @@ end
 ---Takes a turn at the processor, among all tuners on the host. Closing the result ends it.
 ---@param access "shared"|"alone"
 ---@return table? turn nothing if it gave up
-function Workshop:take_turn(access)
+function BuildArea:take_turn(access)
   if self.has_turn then return setmetatable({}, { __close = function() end }) end
   repeat
     if self:gives_up() then return nil end
@@ -166,13 +166,13 @@ function Workshop:take_turn(access)
   return setmetatable({}, { __close = function() self.has_turn = not native.lock_cpu("none") end })
 end
 
----Does chores side by side: in the turn that is under way, or else in a shared one.
----@param chores Chore[]
----@return Ending[]? endings nothing if it gave up
-function Workshop:perform(chores)
+---Does command_lists side by side: in the turn that is under way, or else in a shared one.
+---@param command_lists CommandList[]
+---@return ExitStatus[]? endings nothing if it gave up
+function BuildArea:perform(command_lists)
   local turn <close> = self:take_turn("shared")
   if not turn or self:gives_up() then return nil end
-  local threads, endings = tables.map(chores, function() return coroutine.create(perform) end), {}
+  local threads, endings = collections.map(command_lists, function() return coroutine.create(perform) end), {}
   local _ <close> = setmetatable({}, {
     __close = function()
       for _, thread in ipairs(threads) do coroutine.close(thread) end
@@ -182,7 +182,7 @@ function Workshop:perform(chores)
     local children = {}
     for index, thread in ipairs(threads) do
       if not endings[index] then
-        local sound, result = coroutine.resume(thread, chores[index])
+        local sound, result = coroutine.resume(thread, command_lists[index])
         if not sound then error(result, 0) end
         if coroutine.status(thread) == "dead" then endings[index] = result else children[#children + 1] = result end
       end
@@ -194,4 +194,4 @@ function Workshop:perform(chores)
   return nil
 end
 
-return workshop
+return build_areas

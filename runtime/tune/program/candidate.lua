@@ -1,11 +1,11 @@
 -- A program in one configuration: building it, and taking one checked sample of its figures.
-local expected = require "runtime.tune.program.compare_output"
+local build_areas = require "runtime.tune.program.build_area"
+local collections = require "gen.base.collections"
+local compare_output = require "runtime.tune.program.compare_output"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local json = require "native.json"
-local mistake = require "gen.base.errors"
-local native = require "native.workshop"
-local tables = require "gen.base.collections"
-local workshops = require "runtime.tune.program.build_area"
+local native = require "native.host_os"
 
 local candidate = {}
 
@@ -22,7 +22,7 @@ candidate.BUILD_FIGURES = { compile_s = "noisy", object_bytes = "exact", binary_
 
 ---@class Candidate
 ---@field program Program
----@field workshop Workshop
+---@field build_area BuildArea
 ---@field values Values
 ---@field folder Folder
 ---@field failure Failure? of the build
@@ -50,7 +50,7 @@ local function total_size(paths)
   return total
 end
 
----@param ending Ending of the build
+---@param ending ExitStatus of the build
 function Candidate:inspect(ending)
   if ending.status ~= "ok" then
     self.failure = { status = ending.status == "timeout" and "timeout" or "unbuilt", message = ending.message }
@@ -58,35 +58,36 @@ function Candidate:inspect(ending)
   end
   local program, folder = self.program, self.folder.path
   for _, name in ipairs(program.binary) do
-    if #workshops.matching(folder, { name }) == 0 then
+    if #build_areas.matching(folder, { name }) == 0 then
       self.failure = { status = "unbuilt", message = "the build made no " .. name }
       return
     end
   end
-  local binaries = workshops.matching(folder, program.binary)
-  local parts = tables.map(binaries, function(path) return files.hash(workshops.read(path)) end)
+  local binaries = build_areas.matching(folder, program.binary)
+  local parts = collections.map(binaries, function(path) return files.hash(build_areas.read(path)) end)
   for _, words in ipairs(program:commands("run", self.values)) do parts[#parts + 1] = table.concat(words, "\0") end
   self.hash = files.hash(table.concat(parts, "\0\0"))
-  local objects = workshops.matching(folder, program.objects)
+  local objects = build_areas.matching(folder, program.objects)
   self.figures = { compile_s = ending.cpu_ms / 1000, binary_bytes = total_size(binaries) }
   if #objects > 0 then self.figures.object_bytes = total_size(objects) end
 end
 
 ---Builds configurations side by side.
 ---@param program Program
----@param workshop Workshop
+---@param build_area BuildArea
 ---@param configurations Values[]
 ---@param limit number seconds
----@return Candidate[]? nothing if the workshop gave up
-function candidate.build(program, workshop, configurations, limit)
-  local batch = setmetatable(tables.map(configurations, function(values)
-    local folder = workshop:folder(program.copies)
+---@return Candidate[]? nothing if the build area gave up
+function candidate.build(program, build_area, configurations, limit)
+  local batch = setmetatable(collections.map(configurations, function(values)
+    local folder = build_area:folder(program.copies)
     -- A wide pattern in `files` may have brought an earlier build along, which make would take for this one.
-    for _, path in ipairs(workshops.matching(folder.path, program.binary)) do os.remove(path) end
+    for _, path in ipairs(build_areas.matching(folder.path, program.binary)) do os.remove(path) end
     return setmetatable(
-      { program = program, workshop = workshop, values = values, folder = folder, figures = {}, hash = "" }, Candidate)
+      { program = program, build_area = build_area, values = values, folder = folder, figures = {}, hash = "" },
+        Candidate)
   end), Batch)
-  local endings = workshop:perform(tables.map(batch, function(each)
+  local endings = build_area:perform(collections.map(batch, function(each)
     return { folder = each.folder, commands = program:commands("build", each.values), name = "build", limit = limit }
   end))
   for index, ending in ipairs(endings or {}) do batch[index]:inspect(ending) end
@@ -115,11 +116,11 @@ function Candidate:reported_figures()
   local size = native.file_size(path)
   if not size then return nil, "the run wrote no " .. name end
   if size > MAX_FIGURES_BYTES then return nil, ("%s is larger than %d MiB"):format(name, MAX_FIGURES_BYTES >> 20) end
-  local object, message, line = json.decode((workshops.read(path):gsub("^\239\187\191", "")))
+  local object, message, line = json.decode((build_areas.read(path):gsub("^\239\187\191", "")))
   if not object then return nil, ("%s:%d: %s"):format(name, line, message) end
   local figures = gather(object, "", {})
-  if #tables.keys(figures) > MAX_FIGURES then return nil, ("%s has over %d figures"):format(name, MAX_FIGURES) end
-  for own in tables.sorted(tables.merge(candidate.BUILD_FIGURES, { time_ms = true })) do
+  if #collections.keys(figures) > MAX_FIGURES then return nil, ("%s has over %d figures"):format(name, MAX_FIGURES) end
+  for own in collections.sorted(collections.merge(candidate.BUILD_FIGURES, { time_ms = true })) do
     if figures[own] then return nil, ("%s has %s, which is the name of a figure of Hone's"):format(name, own) end
   end
   return figures
@@ -127,10 +128,12 @@ end
 
 ---@param key "run"|"check"
 ---@param limit number
----@return Ending?
+---@return ExitStatus?
 function Candidate:perform(key, limit)
-  local chore = { folder = self.folder, commands = self.program:commands(key, self.values), name = key, limit = limit }
-  return (self.workshop:perform { chore } or {})[1]
+  local command_list = {
+    folder = self.folder, commands = self.program:commands(key, self.values), name = key, limit = limit,
+  }
+  return (self.build_area:perform { command_list } or {})[1]
 end
 
 ---What a check in Lua, or against a file, finds wrong. Garbage may well make a function raise an error.
@@ -139,39 +142,39 @@ end
 ---@return string?
 function Candidate:fault(output, figures)
   local program = self.program
-  if program.expected then return expected.difference(output, program.expected, program.tolerance) end
+  if program.expected then return compare_output.difference(output, program.expected, program.tolerance) end
   local check = program.check --[[@as function]]
-  local ran, passed, reason = pcall(mistake.protect, check, nil, check, output, tables.merge(figures))
+  local ran, passed, reason = pcall(errors.with_location, check, nil, check, output, collections.merge(figures))
   if not ran then return tostring(passed) end
-  return not passed and ("%s: %s"):format(mistake.definition(check), reason or "the check failed") or nil
+  return not passed and ("%s: %s"):format(errors.definition(check), reason or "the check failed") or nil
 end
 
----@class Patience seconds
+---@class ProgramTimeLimits seconds
 ---@field build number
 ---@field run number
 ---@field check number
 
 ---Runs the program once, alone, and checks what it did.
----@param limits Patience
+---@param limits ProgramTimeLimits
 ---@return Figures? figures those that it reports, and its time
----@return Failure? failure with neither, the workshop gave up
+---@return Failure? failure with neither, the build area gave up
 function Candidate:sample(limits)
-  local turn <close> = self.workshop:take_turn("alone")
+  local turn <close> = self.build_area:take_turn("alone")
   if not turn then return nil end
   if self.program.figures then os.remove(self.folder.path .. "/" .. self.program.figures) end
   local ran = self:perform("run", limits.run)
   if not ran or ran.status ~= "ok" then return nil, ran and { status = ran.status, message = ran.message } end
   local figures, problem = self:reported_figures()
-  if not figures then return nil, { status = "failed", message = workshops.legible(problem --[[@as string]]) } end
+  if not figures then return nil, { status = "failed", message = build_areas.legible(problem --[[@as string]]) } end
   if type(self.program.check) == "table" then
     local checked = self:perform("check", limits.check)
     if not checked then return nil end
     problem = checked.message
   else
-    problem = self:fault(native.file_size(ran.output) and workshops.read(ran.output) or "", figures)
+    problem = self:fault(native.file_size(ran.output) and build_areas.read(ran.output) or "", figures)
   end
-  if problem then return nil, { status = "wrong", message = workshops.legible(problem) } end
-  return tables.merge(figures, { time_ms = ran.ms })
+  if problem then return nil, { status = "wrong", message = build_areas.legible(problem) } end
+  return collections.merge(figures, { time_ms = ran.ms })
 end
 
 return candidate

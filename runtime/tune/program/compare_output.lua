@@ -1,5 +1,5 @@
 -- Comparing a program's output with a file of what it should be, word for word.
-local expected = {}
+local compare_output = {}
 
 ---Punctuation stands alone, so that `x=1.5,` holds a number.
 ---@param text string
@@ -24,7 +24,7 @@ end
 ---@param file Source
 ---@param tolerance number? relative, for each number
 ---@return string? difference the first
-function expected.difference(output, file, tolerance)
+function compare_output.difference(output, file, tolerance)
   if output == file.text then return nil end
   local next_found, number = words(output), 0
   for line in file.text:gmatch("[^\n]*") do
@@ -40,4 +40,4 @@ function expected.difference(output, file, tolerance)
   return extra and ("%s has ended where the output has %s"):format(file.path, extra)
 end
 
-return expected
+return compare_output

@@ -1,11 +1,11 @@
 -- An experiment on a host program: builds configurations side by side, runs them one at a time, stores each point at
 -- once, and runs no binary that has been measured already. It is the search loop's evaluator.
 local candidates = require "runtime.tune.program.candidate"
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local forms = require "gen.spec.form"
-local mistake = require "gen.base.errors"
-local rigs = require "runtime.tune.kernel.runner"
+local stats = require "runtime.tune.base.stats"
 local system = require "native.system"
-local tables = require "gen.base.collections"
 
 local experiment = {}
 
@@ -18,13 +18,13 @@ local USUAL_SAMPLES, SAMPLING_SECONDS = 5, 0.25
 
 ---@class ProgramExperiment: Evaluator
 ---@field program Program
----@field workshop Workshop
+---@field build_area BuildArea
 ---@field store Store
 ---@field host Device
 ---@field problem Problem
 ---@field method Method
 ---@field objective string
----@field limits Patience
+---@field limits ProgramTimeLimits
 ---@field id string? once it has a point
 ---@field started number
 ---@field earlier ProgramPoint[]
@@ -38,18 +38,18 @@ local USUAL_SAMPLES, SAMPLING_SECONDS = 5, 0.25
 local Experiment = {}
 Experiment.__index = Experiment
 
----@param fields { program: Program, workshop: Workshop, store: Store?, host: Device, method: Method, width: integer }
+---@param fields table its program, build_area, store (if any), host, method and width
 ---@return ProgramExperiment
 function experiment.new(fields)
   local settings = fields.method.settings
-  local spec = tables.merge(fields.program, { precision = { name = "", source = { shipped = true } } })
-  local self = setmetatable(tables.merge(fields, {
+  local spec = collections.merge(fields.program, { precision = { name = "", source = { shipped = true } } })
+  local self = setmetatable(collections.merge(fields, {
     problem = { spec = spec, modes = {}, sizes = {} }, objective = settings.objective, started = system.seconds(),
     limits = { build = math.huge, run = settings.time_limit or math.huge, check = math.huge },
     by_values = {}, by_hash = {}, points = {}, kept = {}, waiting = {}, finished = {},
   }), Experiment)
   local earlier = settings.cold and {} or self.store:earlier_points(self.host, self.problem, self.method)
-  self.earlier = tables.filter(earlier, function(point)
+  self.earlier = collections.filter(earlier, function(point)
     return point.same_spec and (point.status ~= "timeout" or point.settings.time_limit == settings.time_limit)
   end) --[=[@as ProgramPoint[]]=]
   for _, point in ipairs(self.earlier) do self:index(point) end
@@ -59,14 +59,14 @@ end
 ---@param point ProgramPoint
 function Experiment:index(point)
   self.by_values[forms.describe(point.values)] = point
-  self.by_hash[point.source_hash] = tables.append(self.by_hash[point.source_hash] or {}, { point })
+  self.by_hash[point.source_hash] = collections.append(self.by_hash[point.source_hash] or {}, { point })
 end
 
 ---Counts and sizes stay whole.
 ---@param numbers number[]
 ---@return number
 local function median(numbers)
-  local middle = rigs.median(numbers)
+  local middle = stats.median(numbers)
   return math.tointeger(middle) or middle
 end
 experiment.median = median
@@ -90,7 +90,7 @@ end
 ---@param point ProgramPoint
 ---@return Point
 function Experiment:view(point)
-  local view = tables.merge(point)
+  local view = collections.merge(point)
   view.ms = self:cost(point)
   if point.ms and not view.ms then view.status, view.message = "failed", self.objective .. " is absent or negative" end
   return view
@@ -106,7 +106,7 @@ end
 ---@param point ProgramPoint
 ---@param twin ProgramPoint with the same binary
 local function inherit(point, twin)
-  local figures = tables.merge(twin.figures)
+  local figures = collections.merge(twin.figures)
   for name in pairs(candidates.BUILD_FIGURES) do figures[name] = point.figures[name] end
   point.status, point.message, point.figures = twin.status, twin.message, figures
   point.ms, point.timings = twin.ms, twin.timings
@@ -119,9 +119,9 @@ end
 local function absorb(point, samples, failure)
   local columns = {}
   for _, sample in ipairs(samples) do
-    for name, value in pairs(sample) do columns[name] = tables.append(columns[name] or {}, { value }) end
+    for name, value in pairs(sample) do columns[name] = collections.append(columns[name] or {}, { value }) end
   end
-  point.timings, columns.time_ms = tables.append(tables.merge(point.timings), columns.time_ms or {}), nil
+  point.timings, columns.time_ms = collections.append(collections.merge(point.timings), columns.time_ms or {}), nil
   for name, column in pairs(columns) do point.figures[name] = median(column) end
   if failure then point.status, point.message = failure.status, failure.message end
   point.ms = point.status == "ok" and median(point.timings) or nil
@@ -141,10 +141,10 @@ end
 
 ---Takes a few samples: fewer of a clear loser, and one if the objective does not depend on them.
 ---@param candidate Candidate
----@return Figures[]? samples nothing if the workshop gave up
+---@return Figures[]? samples nothing if the build area gave up
 ---@return Failure?
 function Experiment:take_samples(candidate)
-  local _ <close> = self.workshop:take_turn("alone")
+  local _ <close> = self.build_area:take_turn("alone")
   local samples, spent_ms, least = {}, 0, math.huge
   repeat
     local sample, failure = candidate:sample(self.limits)
@@ -158,12 +158,12 @@ end
 
 ---A new point, not yet stored.
 ---@param candidate Candidate
----@return ProgramPoint? nothing if the workshop gave up
+---@return ProgramPoint? nothing if the build area gave up
 function Experiment:measure(candidate)
   ---@type ProgramPoint
   local point = {
     values = candidate.values, source_hash = candidate.hash, status = "ok", timings = {},
-    figures = tables.merge(candidate.figures),
+    figures = collections.merge(candidate.figures),
   }
   local twins = self.by_hash[candidate.hash]
   if candidate.failure then
@@ -203,26 +203,26 @@ end
 ---@param configurations Values[]
 ---@return Candidate[]?
 function Experiment:build(configurations)
-  return candidates.build(self.program, self.workshop, configurations, self.limits.build)
+  return candidates.build(self.program, self.build_area, configurations, self.limits.build)
 end
 
 ---Measures the configuration that the others must beat, and takes the time limits from it. If it fails, the fault
 ---is most likely the spec's, so nothing is stored.
 ---@param values Values
 ---@return ProgramPoint
-function Experiment:establish(values)
+function Experiment:prepare_and_check(values)
   local started = system.seconds()
   local batch <close> = self:build { values }
   local built = system.seconds()
   local failure = batch and batch[1].failure
   local sample
   if batch and not failure then sample, failure = batch[1]:sample(self.limits) end
-  if failure then mistake.fail("the baseline is %s: %s", failure.status, failure.message) end
-  if not (batch and sample) then return mistake.fail("interrupted") --[[@as ProgramPoint]] end
-  local figures = tables.merge(batch[1].figures, sample)
+  if failure then errors.fail("the baseline is %s: %s", failure.status, failure.message) end
+  if not (batch and sample) then return errors.fail("interrupted") --[[@as ProgramPoint]] end
+  local figures = collections.merge(batch[1].figures, sample)
   if (figures[self.objective] or -1) < 0 then
-    mistake.usage("the objective must be a figure that is not negative; the baseline has %s",
-      (tables.assignments(figures):gsub(",", ", ")))
+    errors.usage("the objective must be a figure that is not negative; the baseline has %s",
+      (collections.assignments(figures):gsub(",", ", ")))
   end
   self.limits = {
     build = 60 + 10 * (built - started), run = self.method.settings.time_limit or (10 + sample.time_ms / 100),
@@ -231,14 +231,14 @@ function Experiment:establish(values)
   local stored = self.by_values[forms.describe(values)]
   if stored and stored.ms then return self:keep(stored) end
   -- This binary works, whatever went wrong with it before.
-  local passed = tables.filter(self.by_hash[batch[1].hash] or {}, function(point) return point.ms end)
+  local passed = collections.filter(self.by_hash[batch[1].hash] or {}, function(point) return point.ms end)
   self.by_hash[batch[1].hash] = passed[1] and passed
-  return self:keep(self:measure(batch[1]) or mistake.fail("interrupted"))
+  return self:keep(self:measure(batch[1]) or errors.fail("interrupted"))
 end
 
 ---@param configuration Configuration
 function Experiment:submit(configuration)
-  local point = self:recall(tables.merge(configuration))
+  local point = self:recall(collections.merge(configuration))
   if point then table.insert(self.finished, { configuration, point }) else table.insert(self.waiting, configuration) end
 end
 
@@ -246,8 +246,8 @@ end
 function Experiment:work()
   local waiting = self.waiting
   self.waiting = {}
-  local batch <close> = self:build(tables.map(waiting, function(each) return tables.merge(each) end))
-  local _ <close> = self.workshop:take_turn("alone")
+  local batch <close> = self:build(collections.map(waiting, function(each) return collections.merge(each) end))
+  local _ <close> = self.build_area:take_turn("alone")
   for index, candidate in ipairs(batch or {}) do
     local point = self:measure(candidate)
     if point then table.insert(self.finished, { waiting[index], self:keep(point) }) end

@@ -1,19 +1,19 @@
 -- Choosing a program's winner: the baseline stays unless a finalist, built afresh, beats it by more than the noise;
 -- and what is left of that after pruning must beat it again.
 local candidates = require "runtime.tune.program.candidate"
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local experiments = require "runtime.tune.program.experiment"
-local mistake = require "gen.base.errors"
 local prune = require "runtime.tune.program.prune"
 local races = require "runtime.tune.program.race"
-local tables = require "gen.base.collections"
 
-local contest = {}
+local finals = {}
 
-contest.FINALISTS = 4
+finals.FINALISTS = 4
 
----@class Standings
----@field baseline Entrant
----@field winner Entrant the baseline, if nothing beat it
+---@class FinalsResult
+---@field baseline RaceEntry
+---@field winner RaceEntry the baseline, if nothing beat it
 ---@field pruning Pruning? if the winner is its result
 
 ---The points that passed, the best first, and of equals the simplest.
@@ -21,7 +21,7 @@ contest.FINALISTS = 4
 ---@param baseline ProgramPoint
 ---@return ProgramPoint[]
 local function ranked(experiment, baseline)
-  local keyed = tables.map(experiment.points, function(point, index)
+  local keyed = collections.map(experiment.points, function(point, index)
     local cost = experiment:cost(point)
     return cost and { cost, #prune.changes(point.values, baseline.values), index }
   end)
@@ -29,7 +29,7 @@ local function ranked(experiment, baseline)
     local place = a[1] ~= b[1] and 1 or a[2] ~= b[2] and 2 or 3
     return a[place] < b[place]
   end)
-  return tables.map(keyed, function(key) return experiment.points[key[3]] end)
+  return collections.map(keyed, function(key) return experiment.points[key[3]] end)
 end
 
 ---@param experiment ProgramExperiment
@@ -40,27 +40,27 @@ local function finalists(experiment, baseline)
   local function identity(point) return of_the_build and point or point.source_hash end
   local chosen, seen = {}, { [identity(baseline)] = true }
   for _, point in ipairs(ranked(experiment, baseline)) do
-    if #chosen < contest.FINALISTS and not seen[identity(point)] then chosen[#chosen + 1] = point end
+    if #chosen < finals.FINALISTS and not seen[identity(point)] then chosen[#chosen + 1] = point end
     seen[identity(point)] = true
   end
   return chosen
 end
 
----Builds points and races them. Their folders go when the workshop closes.
+---Builds points and races them. Their folders go when the build area closes.
 ---@param experiment ProgramExperiment
 ---@param baseline ProgramPoint
 ---@param challengers ProgramPoint[]
----@return Standings
+---@return FinalsResult
 local function challenge(experiment, baseline, challengers)
-  local entrants, points = {}, tables.append({ baseline }, challengers)
+  local entrants, points = {}, collections.append({ baseline }, challengers)
   for first = 1, #points, experiment.width do
     local some = table.move(points, first, first + experiment.width - 1, 1, {})
-    local batch = assert(experiment:build(tables.map(some, function(point) return point.values end)))
+    local batch = assert(experiment:build(collections.map(some, function(point) return point.values end)))
     for index, candidate in ipairs(batch) do entrants[#entrants + 1] = races.entrant(some[index], candidate) end
   end
   races.run(experiment, entrants)
   if not baseline.ms then
-    mistake.fail("the baseline passed at first, but is now %s: %s", baseline.status, baseline.message)
+    errors.fail("the baseline passed at first, but is now %s: %s", baseline.status, baseline.message)
   end
   local defender = table.remove(entrants, 1)
   local winner = defender
@@ -73,11 +73,11 @@ end
 ---Each round either ends the contest or disqualifies a point.
 ---@param experiment ProgramExperiment
 ---@param baseline ProgramPoint
----@return Standings
+---@return FinalsResult
 local function final(experiment, baseline)
   local chosen = finalists(experiment, baseline)
   local standings = challenge(experiment, baseline, chosen)
-  local all_passed = #tables.filter(chosen, function(point) return point.ms end) == #chosen
+  local all_passed = #collections.filter(chosen, function(point) return point.ms end) == #chosen
   return (all_passed or standings.winner ~= standings.baseline) and standings or final(experiment, baseline)
 end
 
@@ -86,8 +86,8 @@ end
 ---@param baseline ProgramPoint
 ---@param observer Observer
 ---@param has_time fun(): boolean for pruning
----@return Standings
-function contest.decide(experiment, space, baseline, observer, has_time)
+---@return FinalsResult
+function finals.decide(experiment, space, baseline, observer, has_time)
   observer:stage("racing the finalists")
   local standings = final(experiment, baseline)
   local winner = standings.winner
@@ -96,15 +96,15 @@ function contest.decide(experiment, space, baseline, observer, has_time)
   local pruning = prune.run(experiment, space, winner, baseline.values, has_time)
   if pruning.point == baseline then return { baseline = standings.baseline, winner = standings.baseline } end
   local confirmed = pruning.point == winner.point and standings or challenge(experiment, baseline, { pruning.point })
-  if not winner.point.ms then return contest.decide(experiment, space, baseline, observer, has_time) end
-  return confirmed.winner ~= confirmed.baseline and tables.merge(confirmed, { pruning = pruning }) or standings
+  if not winner.point.ms then return finals.decide(experiment, space, baseline, observer, has_time) end
+  return confirmed.winner ~= confirmed.baseline and collections.merge(confirmed, { pruning = pruning }) or standings
 end
 
 ---The points that no other beats in both the objective and what it is traded against, by the first.
 ---@param experiment ProgramExperiment
 ---@param baseline ProgramPoint
 ---@return ProgramPoint[]
-function contest.front(experiment, baseline)
+function finals.front(experiment, baseline)
   local front, least = {}, math.huge
   for _, point in ipairs(ranked(experiment, baseline)) do
     local other = experiments.figure(point, experiment.method.objectives[2]) or math.huge
@@ -116,4 +116,4 @@ function contest.front(experiment, baseline)
   return front
 end
 
-return contest
+return finals

@@ -1,7 +1,7 @@
 -- The host as the store's device, with the compiler for its driver: with another of either, all is measured anew.
-local mistake = require "gen.base.errors"
-local native = require "native.workshop"
-local workshops = require "runtime.tune.program.build_area"
+local build_areas = require "runtime.tune.program.build_area"
+local errors = require "gen.base.errors"
+local native = require "native.host_os"
 
 local VERSION_SECONDS = 10
 
@@ -10,19 +10,21 @@ local VERSION_SECONDS = 10
 ---@return string
 local function first_match(path, pattern)
   local file <close> = io.open(path, "rb")
-  return workshops.legible(file and (file:read(4096) or ""):match(pattern) or "")
+  return build_areas.legible(file and (file:read(4096) or ""):match(pattern) or "")
 end
 
 ---@param program Program
----@param workshop Workshop
+---@param build_area BuildArea
 ---@param baseline Values
 ---@return Device
-return function(program, workshop, baseline)
+return function(program, build_area, baseline)
   local compiler = program.compiler or (program:commands("build", baseline)[1] or {})[1]
-  local folder <close> = workshop:folder {}
-  local chore = { folder = folder, commands = { { compiler, "--version" } }, name = "version", limit = VERSION_SECONDS }
-  local ending = (workshop:perform { chore } or {})[1]
-  if ending and program.compiler and ending.status ~= "ok" then mistake.fail("%s", ending.message) end
+  local folder <close> = build_area:folder {}
+  local command_list = {
+    folder = folder, commands = { { compiler, "--version" } }, name = "version", limit = VERSION_SECONDS,
+  }
+  local ending = (build_area:perform { command_list } or {})[1]
+  if ending and program.compiler and ending.status ~= "ok" then errors.fail("%s", ending.message) end
   local version = ending and ending.status == "ok" and first_match(ending.output, "[^\n]+") or ""
   local cpu = first_match("/proc/cpuinfo", "model name%s*: ([^\n]+)")
   local system = first_match("/proc/sys/kernel/ostype", ".+") .. " " .. first_match("/proc/sys/kernel/osrelease", ".+")

@@ -1,7 +1,7 @@
 -- Pruning a winner: each flag and parameter goes back to the baseline's value, unless that makes it worse.
 local candidates = require "runtime.tune.program.candidate"
+local collections = require "gen.base.collections"
 local races = require "runtime.tune.program.race"
-local tables = require "gen.base.collections"
 
 local prune = {}
 
@@ -13,12 +13,12 @@ local SLIGHT, PLAIN, GROSS, FEW_ROUNDS = 1.01, 1.03, 1.3, 3
 ---@param baseline Values
 ---@return string[]
 function prune.changes(values, baseline)
-  return tables.filter(tables.keys(values), function(name) return values[name] ~= baseline[name] end)
+  return collections.filter(collections.keys(values), function(name) return values[name] ~= baseline[name] end)
 end
 
 ---@param experiment ProgramExperiment
----@param entrant Entrant
----@param other Entrant
+---@param entrant RaceEntry
+---@param other RaceEntry
 ---@return boolean
 local function is_worse(experiment, entrant, other)
   local ratio = races.ratio(entrant, other)
@@ -35,9 +35,9 @@ end
 ---What a step multiplies the cost by, if that is a loss that counts. The winner runs too, so that small losses
 ---cannot add up.
 ---@param experiment ProgramExperiment
----@param step Entrant
+---@param step RaceEntry
 ---@param pruning Pruning
----@param winner Entrant
+---@param winner RaceEntry
 ---@return number? infinite if the program failed
 local function loss(experiment, step, pruning, winner)
   local current = races.entrant(pruning.point, pruning.candidate)
@@ -55,7 +55,7 @@ end
 ---@param pruning Pruning
 ---@param name string
 ---@param values Values with that name at the baseline's value
----@param winner Entrant
+---@param winner RaceEntry
 ---@return boolean dropped
 local function try_without(experiment, pruning, name, values, winner)
   local batch <close> = assert(experiment:build { values })
@@ -72,7 +72,7 @@ end
 ---Goes round until nothing more can be dropped, since one flag may matter only while another is there.
 ---@param experiment ProgramExperiment
 ---@param space Space
----@param winner Entrant
+---@param winner RaceEntry
 ---@param baseline Values
 ---@param has_time fun(): boolean
 ---@return Pruning
@@ -81,7 +81,7 @@ function prune.run(experiment, space, winner, baseline, has_time)
   repeat
     local dropped = false
     for _, name in ipairs(prune.changes(pruning.point.values, baseline)) do
-      local values = tables.merge(pruning.point.values, { [name] = baseline[name] })
+      local values = collections.merge(pruning.point.values, { [name] = baseline[name] })
       if tried_at[name] ~= pruning.point and space:find(values) then
         if not (has_time() and winner.point.ms and pruning.point.ms) then return pruning end
         tried_at[name] = pruning.point

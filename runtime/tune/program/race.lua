@@ -1,9 +1,9 @@
 -- Races between builds of a program: they run in turn, round after round, so that drift affects all alike.
 local candidates = require "runtime.tune.program.candidate"
+local collections = require "gen.base.collections"
 local library = require "native.library"
 local median = require("runtime.tune.program.experiment").median
 local system = require "native.system"
-local tables = require "gen.base.collections"
 
 local race = {}
 
@@ -11,7 +11,7 @@ local race = {}
 race.FEWEST_ROUNDS = 9
 local MOST_ROUNDS, RACE_SECONDS = 15, 2
 
----@class Entrant
+---@class RaceEntry
 ---@field point ProgramPoint it loses its time if it fails in the race
 ---@field candidate Candidate
 ---@field samples Figures[]
@@ -19,7 +19,7 @@ local MOST_ROUNDS, RACE_SECONDS = 15, 2
 
 ---@param point ProgramPoint
 ---@param candidate Candidate
----@return Entrant
+---@return RaceEntry
 function race.entrant(point, candidate)
   return { point = point, candidate = candidate, samples = {}, costs = {} }
 end
@@ -40,7 +40,7 @@ local function take_sample(experiment, candidate)
   candidate = rebuilt and rebuilt[1] or candidate
   if candidate.failure then return nil, candidate.failure end
   local sample, failure = candidate:sample(experiment.limits)
-  sample = sample and tables.merge(candidate.figures, sample)
+  sample = sample and collections.merge(candidate.figures, sample)
   if sample and (sample[experiment.objective] or -1) < 0 then
     return nil, { status = "failed", message = experiment.objective .. " is absent or negative" }
   end
@@ -48,7 +48,7 @@ local function take_sample(experiment, candidate)
 end
 
 ---@param experiment ProgramExperiment
----@param entrants Entrant[]
+---@param entrants RaceEntry[]
 ---@param round integer
 local function run_round(experiment, entrants, round)
   for turn = 1, #entrants do
@@ -62,12 +62,12 @@ end
 
 ---Every run is checked, and adds to its point.
 ---@param experiment ProgramExperiment
----@param entrants Entrant[]
+---@param entrants RaceEntry[]
 ---@param is_over? fun(rounds: integer): boolean asked after each round that all have survived
 function race.run(experiment, entrants, is_over)
-  local _ <close> = experiment.workshop:take_turn("alone")
+  local _ <close> = experiment.build_area:take_turn("alone")
   local started = system.seconds()
-  local function sound() return tables.filter(entrants, function(entrant) return entrant.point.ms end) end
+  local function sound() return collections.filter(entrants, function(entrant) return entrant.point.ms end) end
   for round = 1, is_exact(experiment) and 1 or MOST_ROUNDS do
     if round > race.FEWEST_ROUNDS and system.seconds() - started > RACE_SECONDS then break end
     run_round(experiment, entrants, round)
@@ -78,8 +78,8 @@ end
 
 ---Whether one entrant was better than another by more than the noise.
 ---@param experiment ProgramExperiment
----@param challenger Entrant
----@param defender Entrant
+---@param challenger RaceEntry
+---@param defender RaceEntry
 ---@return boolean
 function race.beats(experiment, challenger, defender)
   if not (challenger.point.ms and defender.point.ms) then return challenger.point.ms ~= nil end
@@ -88,21 +88,21 @@ function race.beats(experiment, challenger, defender)
 end
 
 ---The median, over the rounds, of one entrant's cost as a multiple of another's.
----@param entrant Entrant
----@param other Entrant
+---@param entrant RaceEntry
+---@param other RaceEntry
 ---@return number
 function race.ratio(entrant, other)
-  return median(tables.map(entrant.costs, function(cost, round)
+  return median(collections.map(entrant.costs, function(cost, round)
     return cost == other.costs[round] and 1 or cost / other.costs[round]
   end))
 end
 
 ---A figure's median in the race.
----@param entrant Entrant
+---@param entrant RaceEntry
 ---@param name string
 ---@return number
 function race.figure(entrant, name)
-  return median(tables.map(entrant.samples, function(sample) return sample[name] end))
+  return median(collections.map(entrant.samples, function(sample) return sample[name] end))
 end
 
 return race

@@ -1,14 +1,15 @@
 -- A program's spec: its files, flags and parameters, and the commands that build, run and check it.
+local build_areas = require "runtime.tune.program.build_area"
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local forms = require "gen.spec.form"
-local mistake = require "gen.base.errors"
-local native = require "native.workshop"
+local native = require "native.host_os"
 local precisions = require "gen.number.precision"
 local sandbox = require "gen.base.sandbox"
+local schemas = require "gen.base.schema"
 local spaces = require "gen.space.space"
 local specs = require "gen.spec.spec"
-local tables = require "gen.base.collections"
-local workshops = require "runtime.tune.program.build_area"
 
 local spec = {}
 
@@ -55,10 +56,10 @@ local function read_names(source, key, given)
   local names = type(given) == "table" and given or { given }
   for index, name in pairs(names) do
     if math.type(index) ~= "integer" or type(name) ~= "string" or name == "" then
-      sandbox.fail(source, key, "'%s' takes the names of files", key)
+      schemas.fail(source, key, "'%s' takes the names of files", key)
     end
     if name:find("^/") or ("/" .. name .. "/"):find("/../", 1, true) then
-      sandbox.fail(source, key, "'%s' must lie in or below the spec's folder, and %s does not", key, name)
+      schemas.fail(source, key, "'%s' must lie in or below the spec's folder, and %s does not", key, name)
     end
   end
   return names
@@ -71,16 +72,16 @@ end
 local function read_copies(source, patterns)
   local folder, copies, total = source.path:match("^(.*)/") or ".", {}, 0
   for _, pattern in ipairs(patterns) do
-    local paths = workshops.matching(folder, { pattern })
-    if #paths == 0 then sandbox.fail(source, "files", "no file beside the spec matches '%s'", pattern) end
+    local paths = build_areas.matching(folder, { pattern })
+    if #paths == 0 then schemas.fail(source, "files", "no file beside the spec matches '%s'", pattern) end
     for _, path in ipairs(paths) do
       local size, executable = native.file_size(path)
       total = total + size
       if total > MAX_COPIED_BYTES then
-        sandbox.fail(source, "files", "'files' is limited to %d MiB; give large data by its absolute path",
+        schemas.fail(source, "files", "'files' is limited to %d MiB; give large data by its absolute path",
           MAX_COPIED_BYTES >> 20)
       end
-      copies[#copies + 1] = { name = path:sub(#folder + 2), bytes = workshops.read(path), executable = executable }
+      copies[#copies + 1] = { name = path:sub(#folder + 2), bytes = build_areas.read(path), executable = executable }
     end
   end
   return copies
@@ -90,28 +91,28 @@ end
 ---@param fields table
 ---@return Form
 local function read_form(source, fields)
-  for name, values in tables.sorted(fields.flags or {}) do
-    if math.type(name) then sandbox.fail(source, "flags", "each flag has a name, as in O = { \"-O2\", \"-O3\" }") end
+  for name, values in collections.sorted(fields.flags or {}) do
+    if math.type(name) then schemas.fail(source, "flags", "each flag has a name, as in O = { \"-O2\", \"-O3\" }") end
     for _, value in ipairs(forms.choice(source, name, values).values) do
       if value and type(value) ~= "string" then
-        sandbox.fail(source, name, "each value of the flag %s must be its text, or false for none", name)
+        schemas.fail(source, name, "each value of the flag %s must be its text, or false for none", name)
       end
     end
-    if (fields.parameters or {})[name] then sandbox.fail(source, name, "%s is both a flag and a parameter", name) end
+    if (fields.parameters or {})[name] then schemas.fail(source, name, "%s is both a flag and a parameter", name) end
   end
-  local parameters = tables.merge(fields.flags, fields.parameters)
-  if parameters.FORM then sandbox.fail(source, "FORM", "the name FORM is reserved") end
+  local parameters = collections.merge(fields.flags, fields.parameters)
+  if parameters.FORM then schemas.fail(source, "FORM", "the name FORM is reserved") end
   return forms.of_parameters(source, parameters, fields.constraints)
 end
 
 ---@param self Program
 local function read_check(self)
   if self.tolerance and not (type(self.check) == "string" and self.tolerance >= 0) then
-    sandbox.fail(self.source, "tolerance", "a 'tolerance' is at least 0, and goes with a 'check' that names a file")
+    schemas.fail(self.source, "tolerance", "a 'tolerance' is at least 0, and goes with a 'check' that names a file")
   end
   if type(self.check) ~= "string" then return end
   self.expected = files.find(self.check --[[@as string]], self.source, "kernels")
-  if not self.expected then sandbox.fail(self.source, "check", "cannot find the expected output, %s", self.check) end
+  if not self.expected then schemas.fail(self.source, "check", "cannot find the expected output, %s", self.check) end
   table.insert(self.sources, self.expected)
 end
 
@@ -120,18 +121,18 @@ end
 ---@param read Source[]
 ---@return Program
 local function build(source, fields, read)
-  sandbox.check_fields(source, fields, schema, "a program's spec")
-  local self = setmetatable(tables.merge(fields, {
+  schemas.check_fields(source, fields, schema, "a program's spec")
+  local self = setmetatable(collections.merge(fields, {
     name = files.stem(source.path), source = source, sources = read, flags = fields.flags or {},
     form = read_form(source, fields), copies = read_copies(source, read_names(source, "files", fields.files or {})),
     binary = read_names(source, "binary", fields.binary),
     objects = read_names(source, "objects", fields.objects or "*.o"),
     figures = fields.figures and read_names(source, "figures", fields.figures)[1],
   }), Program)
-  if #self.binary == 0 then sandbox.fail(source, "binary", "'binary' names no file") end
+  if #self.binary == 0 then schemas.fail(source, "binary", "'binary' names no file") end
   read_check(self)
   for _, copy in ipairs(self.copies) do table.insert(self.sources, { path = copy.name, text = copy.bytes }) end
-  self.hash = files.hash(table.concat(tables.map(self.sources, function(each) return files.hash(each.text) end)))
+  self.hash = files.hash(table.concat(collections.map(self.sources, function(each) return files.hash(each.text) end)))
   return self
 end
 
@@ -151,7 +152,7 @@ end
 ---@return Space
 function Program:space(pinned, random)
   local space, reason = spaces.new({ self.form }, {}, { pinned = pinned, draw = random })
-  if not space then mistake.usage("%s", reason) end
+  if not space then errors.usage("%s", reason) end
   return space
 end
 
@@ -160,14 +161,14 @@ end
 ---@return string[]
 function Program:options(values)
   local flags, definitions = {}, {}
-  for name, value in tables.sorted(values) do
+  for name, value in collections.sorted(values) do
     if self.flags[name] then
       for word in (value or "") --[[@as string]]:gmatch("%S+") do flags[#flags + 1] = word end
     else
       definitions[#definitions + 1] = ("-D%s=%s"):format(name, value == true and 1 or value or 0)
     end
   end
-  return tables.append(flags, definitions)
+  return collections.append(flags, definitions)
 end
 
 ---@param list table
@@ -175,16 +176,16 @@ end
 ---@param depth integer
 ---@return Words words
 local function flatten(list, words, depth)
-  if depth > 16 then mistake.raise("a command's lists are nested too deeply") end
-  for place, key in ipairs(tables.keys(list)) do
+  if depth > 16 then errors.at_caller("a command's lists are nested too deeply") end
+  for place, key in ipairs(collections.keys(list)) do
     local item = list[key]
-    if key ~= place then mistake.raise("a command must be a plain list, with no nil in it") end
+    if key ~= place then errors.at_caller("a command must be a plain list, with no nil in it") end
     if type(item) == "table" then
       flatten(item, words, depth + 1)
     elseif math.type(item) or type(item) == "string" and not item:find("\0", 1, true) then
       words[#words + 1] = tostring(item)
     elseif item then
-      mistake.raise("a command is made of text, numbers and lists of them, not a %s", type(item))
+      errors.at_caller("a command is made of text, numbers and lists of them, not a %s", type(item))
     end
   end
   return words
@@ -193,11 +194,13 @@ end
 ---@param given any a command, or a list of them
 ---@return Words[]
 local function commands_of(given)
-  if type(given) ~= "table" then mistake.raise("a command is a list of words, such as { \"cc\", \"-c\", \"a.c\" }") end
-  return tables.map(type(given[1]) == "table" and given or { given }, function(command)
-    if type(command) == "string" then mistake.raise("'%s' stands among commands, but is in none", command) end
+  if type(given) ~= "table" then
+    errors.at_caller("a command is a list of words, such as { \"cc\", \"-c\", \"a.c\" }")
+  end
+  return collections.map(type(given[1]) == "table" and given or { given }, function(command)
+    if type(command) == "string" then errors.at_caller("'%s' stands among commands, but is in none", command) end
     local words = command and flatten(command, {}, 1)
-    if words and #words == 0 then mistake.raise("a command is empty") end
+    if words and #words == 0 then errors.at_caller("a command is empty") end
     return words
   end)
 end
@@ -207,7 +210,7 @@ end
 ---@return Words[]
 function Program:commands(key, values)
   local given = self[key]
-  return mistake.protect(sandbox.locate(self.source, key), nil, function()
+  return errors.with_location(schemas.locate(self.source, key), nil, function()
     if type(given) ~= "function" then return commands_of(given) end
     return commands_of(given(sandbox.strict(values, "parameter"), self:options(values)))
   end)

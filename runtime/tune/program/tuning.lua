@@ -1,17 +1,17 @@
 -- Tuning a host program from start to end: the baseline, the search, the winner and the front.
+local build_areas = require "runtime.tune.program.build_area"
 local candidates = require "runtime.tune.program.candidate"
-local contest = require "runtime.tune.program.finals"
-local data = require "gen.emit.test_data"
+local collections = require "gen.base.collections"
 local describe_host = require "runtime.tune.program.host"
+local errors = require "gen.base.errors"
 local experiments = require "runtime.tune.program.experiment"
-local kernel_tuning = require "runtime.tune.kernel.tuning"
-local mistake = require "gen.base.errors"
+local finals = require "runtime.tune.program.finals"
+local method_of_request = require "runtime.tune.store.method"
+local new_random = require "gen.base.random"
 local races = require "runtime.tune.program.race"
-local search = require "runtime.tune.search.loop"
+local search_loop = require "runtime.tune.search.loop"
 local strategies = require "runtime.tune.search.strategy"
 local system = require "native.system"
-local tables = require "gen.base.collections"
-local workshops = require "runtime.tune.program.build_area"
 
 local tuning = {}
 
@@ -38,12 +38,12 @@ end
 ---@param baseline Configuration
 ---@return Configuration[]
 local function known_good(experiment, space, baseline)
-  local passed = tables.filter(experiment.earlier, function(point)
+  local passed = collections.filter(experiment.earlier, function(point)
     return experiment:cost(point) and (space:find(point.values) or baseline) ~= baseline
   end)
   table.sort(passed, function(a, b) return experiment:cost(a) < experiment:cost(b) end)
-  local best = tables.map(table.move(passed, 1, KNOWN, 1, {}), function(point) return space:find(point.values) end)
-  return tables.append(best, { baseline })
+  local best = collections.map(table.move(passed, 1, KNOWN, 1, {}), function(point) return space:find(point.values) end)
+  return collections.append(best, { baseline })
 end
 
 ---About what the final and the pruning will take, if half the parameters change.
@@ -51,7 +51,7 @@ end
 ---@param space Space
 ---@return number seconds
 local function closing_time(baseline, space)
-  local builds = contest.FINALISTS + 3 + #space.parameters
+  local builds = finals.FINALISTS + 3 + #space.parameters
   return builds * (baseline.figures.compile_s + races.FEWEST_ROUNDS * baseline.ms / 1000)
 end
 
@@ -59,16 +59,16 @@ end
 ---@field objective string
 ---@field jobs integer
 
----@class ProgramResult: Standings
+---@class ProgramResult: FinalsResult
 ---@field experiment ProgramExperiment
 ---@field evaluations integer
 ---@field front ProgramPoint[]
----@field strategy_error Mistake?
+---@field strategy_error UserError?
 
 ---@param request ProgramRequest
 ---@return Method
 local function method_of(request)
-  local method, objective = kernel_tuning.method(request), request.objective
+  local method, objective = method_of_request(request), request.objective
   method.settings.objective = objective
   method.objectives = { objective, candidates.BUILD_FIGURES[objective] == "exact" and "time_ms" or "binary_bytes" }
   return method
@@ -80,20 +80,20 @@ end
 ---@param observer Progress
 ---@return ProgramResult
 function tuning.run(program, store, request, observer)
-  local started, space = system.seconds(), program:space(request.pinned, data.random(request.seed))
-  local start = space:nearest {} or mistake.fail("%s: no configuration meets the constraints", program.source.path)
-  local workshop <close> = workshops.open(function() observer:tick() end)
+  local started, space = system.seconds(), program:space(request.pinned, new_random(request.seed))
+  local start = space:nearest {} or errors.fail("%s: no configuration meets the constraints", program.source.path)
+  local build_area <close> = build_areas.open(function() observer:tick() end)
   local experiment = experiments.new {
-    program = program, workshop = workshop, store = store, method = method_of(request), width = request.jobs,
-    host = describe_host(program, workshop, tables.merge(start)),
+    program = program, build_area = build_area, store = store, method = method_of(request), width = request.jobs,
+    host = describe_host(program, build_area, collections.merge(start)),
   }
 
   observer:stage("measuring the baseline")
-  local baseline = experiment:establish(tables.merge(start))
+  local baseline = experiment:prepare_and_check(collections.merge(start))
   local closing = math.min(closing_time(baseline, space), MOST_CLOSING * request.seconds)
   local budget = { evaluations = request.evaluations, deadline = started + request.seconds - closing }
-  local loop = search.new(space, experiment, budget, function(point) observer:point(point) end)
-  workshop.deadline = budget.deadline
+  local loop = search_loop.new(space, experiment, budget, function(point) observer:point(point) end)
+  build_area.deadline = budget.deadline
   observer:watch(loop)
   if request.log then request.log:watch(loop, { objective = request.objective }, true) end
   loop:record(start, experiment:view(baseline))
@@ -101,8 +101,8 @@ function tuning.run(program, store, request, observer)
   local known = known_good(experiment, space, start)
   local strategy_error = strategies.run(request.strategy, loop, { random = space.draw, known = known })
 
-  workshop.must_finish = true
-  local standings = contest.decide(experiment, space, baseline, observer, function()
+  build_area.must_finish = true
+  local standings = finals.decide(experiment, space, baseline, observer, function()
     return not system.interrupted() and system.seconds() < started + request.seconds + GRACE_SECONDS
   end)
   if not system.interrupted() then
@@ -111,8 +111,8 @@ function tuning.run(program, store, request, observer)
       before_ms = races.figure(standings.baseline, "time_ms"), after_ms = races.figure(standings.winner, "time_ms"),
     })
   end
-  return tables.merge(standings, {
-    experiment = experiment, evaluations = loop.evaluations, front = contest.front(experiment, baseline),
+  return collections.merge(standings, {
+    experiment = experiment, evaluations = loop.evaluations, front = finals.front(experiment, baseline),
     strategy_error = strategy_error,
   })
 end

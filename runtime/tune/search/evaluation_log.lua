@@ -1,11 +1,11 @@
 -- The file that --log writes: a row for each evaluation, in a form that can be replayed.
+local collections = require "gen.base.collections"
 local csv = require "runtime.tune.formats.csv"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
-local mistake = require "gen.base.errors"
 local system = require "native.system"
-local tables = require "gen.base.collections"
 
-local log = {}
+local evaluation_log = {}
 
 local RESULTS = { "time_ms", "status", "evaluation", "best_ms" }
 
@@ -19,12 +19,12 @@ Log.__index = Log
 ---@param path string?
 ---@param inputs string[]? files that it must not replace
 ---@return Log?
-function log.open(path, inputs)
+function evaluation_log.open(path, inputs)
   if not path then return nil end
-  if tables.index_of(tables.map(inputs or {}, files.absolute), files.absolute(path)) then
-    mistake.usage("the log would replace %s, which is being replayed", path)
+  if collections.index_of(collections.map(inputs or {}, files.absolute), files.absolute(path)) then
+    errors.usage("the log would replace %s, which is being replayed", path)
   end
-  mistake.check(io.open(path, "ab")):close()
+  errors.check(io.open(path, "ab")):close()
   return setmetatable({ path = path, rows = {} }, Log)
 end
 
@@ -37,7 +37,7 @@ function Log:watch(loop, labels, clocked)
   function loop.on_point(point)
     local seconds = clocked and math.floor((system.seconds() - loop.started) * 1000) / 1000
     self.rows[#self.rows + 1] = {
-      values = point.values, labels = seconds and tables.merge(labels, { seconds = seconds }) or labels,
+      values = point.values, labels = seconds and collections.merge(labels, { seconds = seconds }) or labels,
       time_ms = point.ms, status = point.status, evaluation = loop.evaluations, best_ms = loop.best_ms,
     }
     pass_on(point)
@@ -52,7 +52,7 @@ local function names_in(rows, field)
   for _, row in ipairs(rows) do
     for name in pairs(row[field]) do names[name] = true end
   end
-  return tables.keys(names)
+  return collections.keys(names)
 end
 
 ---@param cells Value[]
@@ -67,15 +67,15 @@ end
 function Log:__close()
   if #self.rows == 0 then return end -- a command that could not start leaves an earlier log alone
   local parameters, labels = names_in(self.rows, "values"), names_in(self.rows, "labels")
-  local lines = { csv.line(tables.append(tables.append(tables.merge(parameters), RESULTS), labels)) }
+  local lines = { csv.line(collections.append(collections.append(collections.merge(parameters), RESULTS), labels)) }
   for _, row in ipairs(self.rows) do
     local cells = add_cells(add_cells({}, parameters, row.values), RESULTS, row)
     lines[#lines + 1] = csv.line(add_cells(cells, labels, row.labels))
   end
-  local file = mistake.check(io.open(self.path, "wb"))
+  local file = errors.check(io.open(self.path, "wb"))
   local _, failure = file:write(table.concat(lines))
   failure = failure or select(2, file:close())
-  if failure then mistake.fail("%s: %s", self.path, failure) end
+  if failure then errors.fail("%s: %s", self.path, failure) end
 end
 
-return log
+return evaluation_log

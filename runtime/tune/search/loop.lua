@@ -1,8 +1,8 @@
 -- The search loop. It keeps the budget, answers repeats, and feeds an evaluator; a strategy only proposes.
-local mistake = require "gen.base.errors"
+local errors = require "gen.base.errors"
 local system = require "native.system"
 
-local search = {}
+local search_loop = {}
 
 local GRACE_SHARE, MOST_GRACE_SECONDS = 0.2, 2 -- past the deadline, for what was started in time
 
@@ -27,7 +27,7 @@ local GRACE_SHARE, MOST_GRACE_SECONDS = 0.2, 2 -- past the deadline, for what wa
 ---@field tried Configuration[] finished or under way, in the order in which they started
 ---@field hidden table<Configuration, Point> counted, but unknown to the strategy until it asks for them
 ---@field waiting boolean? for the evaluator
----@field failure Mistake? of the evaluator, which ends the search
+---@field failure UserError? of the evaluator, which ends the search
 ---@field progress_was_read boolean? by the strategy
 ---@field under_way table<Configuration, boolean>
 ---@field under_way_count integer
@@ -42,7 +42,7 @@ Loop.__index = Loop
 ---@param budget Budget
 ---@param on_point fun(point: Point)
 ---@return Loop
-function search.new(space, evaluator, budget, on_point)
+function search_loop.new(space, evaluator, budget, on_point)
   return setmetatable({
     space = space, evaluator = evaluator, budget = budget, on_point = on_point, started = system.seconds(),
     evaluations = 0, points = {}, history = {}, tried = {}, hidden = {}, under_way = {}, under_way_count = 0,
@@ -110,7 +110,7 @@ function Loop:evaluate(method, ...)
   -- The hook that guards the strategy would halve the evaluator's speed.
   local hook, mask, count = debug.gethook()
   debug.sethook()
-  local sound, first, second = xpcall(method, mistake.with_traceback, self.evaluator, ...)
+  local sound, first, second = xpcall(method, errors.with_traceback, self.evaluator, ...)
   debug.sethook(type(hook) == "function" and hook or nil, mask, count)
   if sound then return first, second end
   self.failure = self.failure or first
@@ -160,4 +160,4 @@ function Loop:finish()
   self.under_way, self.under_way_count = {}, 0
 end
 
-return search
+return search_loop

@@ -1,13 +1,13 @@
 -- Recorded spaces: every valid configuration with its time, from another tool's file or the store.
+local collections = require "gen.base.collections"
+local detect = require "runtime.tune.formats.detect"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local form = require "gen.spec.form"
-local formats = require "runtime.tune.formats.detect"
-local mistake = require "gen.base.errors"
 local spaces = require "gen.space.space"
 local stores = require "runtime.tune.store.store"
-local tables = require "gen.base.collections"
 
-local recorded = {}
+local recorded_space = {}
 
 local MAX_RECORDS = 2000000
 
@@ -17,7 +17,7 @@ local function check_parameters(record, first)
   for _, pair in ipairs { { record, first }, { first, record } } do
     for name in pairs(pair[1].values) do
       if pair[2].values[name] == nil then
-        mistake.fail("%s: no value for %s, which %s has", pair[2].where, name, pair[1].where)
+        errors.fail("%s: no value for %s, which %s has", pair[2].where, name, pair[1].where)
       end
     end
   end
@@ -35,7 +35,7 @@ local function forms_of(source, records)
     check_parameters(record, groups[name].first)
     table.insert(groups[name], record.values)
   end
-  for name, group in tables.sorted(groups) do
+  for name, group in collections.sorted(groups) do
     forms[#forms + 1] = form.of_configurations(source, name or nil, group)
   end
   return forms
@@ -47,8 +47,8 @@ end
 local function from_store(id)
   local store = stores.open_to_read()
   local found = store:find("experiments", id)
-    or mistake.fail("%s: there is no such file, and no such experiment in the store", id)
-  return tables.map(store:run([[
+    or errors.fail("%s: there is no such file, and no such experiment in the store", id)
+  return collections.map(store:run([[
     SELECT points.id, parameters, status, time_ms, max(points.rowid)
     FROM experiments AS chosen JOIN experiments
       USING (kernel, precision, modes, sizes, spec_hash, device_type, vendor, architecture, device, driver)
@@ -64,12 +64,12 @@ end
 local function read_records(name)
   if name:find("^%x+$") and not files.absolute(name) then return from_store(name) end
   local records = {}
-  formats.open(name).read {
+  detect.open(name).read {
     point = function(_, record)
-      if #records == MAX_RECORDS then mistake.fail("%s: a replay is limited to %d results", name, MAX_RECORDS) end
+      if #records == MAX_RECORDS then errors.fail("%s: a replay is limited to %d results", name, MAX_RECORDS) end
       records[#records + 1] = { where = record.where, values = record.values, ms = record.ms, status = record.status }
     end,
-    row = function() mistake.fail("%s has rows, but no space to replay", name) end,
+    row = function() errors.fail("%s has rows, but no space to replay", name) end,
   }
   return records
 end
@@ -80,16 +80,16 @@ end
 ---@return Record[]
 local function within(records, problem)
   local known, space = assert(problem:complete({})), assert(spaces.new({ problem }, {}))
-  for name in tables.sorted(records[1].values) do
+  for name in collections.sorted(records[1].values) do
     if known[name] == nil then
-      mistake.fail("%s: %s has no parameter %s", records[1].where, problem.source.path, name)
+      errors.fail("%s: %s has no parameter %s", records[1].where, problem.source.path, name)
     end
   end
-  local kept = tables.filter(records, function(record)
+  local kept = collections.filter(records, function(record)
     local values = problem:complete(record.values)
     return values and space:code_for(values)
   end)
-  if #kept == 0 then mistake.fail("%s: none of the recorded configurations is valid in it", problem.source.path) end
+  if #kept == 0 then errors.fail("%s: none of the recorded configurations is valid in it", problem.source.path) end
   return kept
 end
 
@@ -103,25 +103,27 @@ end
 ---@param pinned Values?
 ---@param problem Form? a T1 file's space, outside which records are left out
 ---@return Recording
-function recorded.read(name, pinned, problem)
+function recorded_space.read(name, pinned, problem)
   local records = read_records(name)
-  if #records == 0 then mistake.fail("%s: there are no configurations in it", name) end
+  if #records == 0 then errors.fail("%s: there are no configurations in it", name) end
   if problem then records = within(records, problem) end
   local forms = forms_of({ path = name, text = "", shipped = false }, records)
   local wanted = pinned and pinned.FORM and tostring(pinned.FORM)
-  forms = tables.filter(forms, function(each) return not wanted or tostring(each.name):lower() == wanted:lower() end)
+  forms = collections.filter(forms, function(each)
+    return not wanted or tostring(each.name):lower() == wanted:lower()
+  end)
   local space, reason = spaces.new(forms, {}, { pinned = pinned })
-  if not space then mistake.usage("%s", reason or ("there is no form " .. wanted)) end
+  if not space then errors.usage("%s", reason or ("there is no form " .. wanted)) end
   local by_code, best_ms = {}, math.huge
   for _, record in ipairs(records) do
     local code = space:code_for(record.values)
     local earlier = by_code[code]
     if earlier and earlier.ms ~= record.ms then
-      mistake.fail("%s: this configuration has another time at %s", record.where, earlier.where)
+      errors.fail("%s: this configuration has another time at %s", record.where, earlier.where)
     end
     if code then by_code[code], best_ms = record, math.min(best_ms, record.ms or math.huge) end
   end
-  if best_ms == math.huge then mistake.fail("%s: no configuration in it has a time", name) end
+  if best_ms == math.huge then errors.fail("%s: no configuration in it has a time", name) end
   return {
     name = name,
     best_ms = best_ms,
@@ -133,4 +135,4 @@ function recorded.read(name, pinned, problem)
   }
 end
 
-return recorded
+return recorded_space

@@ -1,9 +1,9 @@
 -- Replay: the search loop, with a recorded space in place of a device.
-local data = require "gen.emit.test_data"
-local search = require "runtime.tune.search.loop"
+local collections = require "gen.base.collections"
+local new_random = require "gen.base.random"
+local search_loop = require "runtime.tune.search.loop"
 local strategies = require "runtime.tune.search.strategy"
 local system = require "native.system"
-local tables = require "gen.base.collections"
 
 local replay = {}
 
@@ -19,7 +19,7 @@ local function evaluator(recording, width)
     collect = function()
       local configuration = table.remove(queue, 1)
       local ms, status = recording.time(configuration)
-      return configuration, { values = tables.merge(configuration), ms = ms, status = status }
+      return configuration, { values = collections.merge(configuration), ms = ms, status = status }
     end,
     cancel = function() end,
   }
@@ -38,12 +38,12 @@ end
 ---@param request ReplayRequest
 ---@param observer Observer?
 ---@return Loop loop finished
----@return Mistake? problem in the strategy
+---@return UserError? problem in the strategy
 function replay.run(recording, request, observer)
-  local random = data.random(request.seed)
+  local random = new_random(request.seed)
   recording.space.draw = random
   local budget = { evaluations = request.evaluations, deadline = system.seconds() + (request.seconds or math.huge) }
-  local loop = search.new(recording.space, evaluator(recording, request.width or 1), budget, function(point)
+  local loop = search_loop.new(recording.space, evaluator(recording, request.width or 1), budget, function(point)
     if observer then observer:point(point) end
   end)
   if observer then observer:watch(loop, nil) end
@@ -87,12 +87,12 @@ end
 ---@param budgets integer[] in rising order
 ---@return Score
 function replay.score(recording, request, seeds, budgets)
-  local fractions, evaluations, started = tables.map(budgets, function() return 0 end), 0, os.clock()
+  local fractions, evaluations, started = collections.map(budgets, function() return 0 end), 0, os.clock()
   for seed = request.seed, request.seed + seeds - 1 do
     local loop
     for index = #budgets, 1, -1 do
       if not loop or loop.progress_was_read then
-        loop = run_labelled(recording, tables.merge(request, { seed = seed, evaluations = budgets[index] }))
+        loop = run_labelled(recording, collections.merge(request, { seed = seed, evaluations = budgets[index] }))
         evaluations = evaluations + loop.evaluations
       end
       fractions[index] = fractions[index] + replay.fraction(recording, loop, budgets[index]) / seeds

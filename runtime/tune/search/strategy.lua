@@ -1,11 +1,12 @@
 -- Strategies: loading one, the interface that it sees, and ending it from outside.
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
-local leash = require "native.leash"
-local mistake = require "gen.base.errors"
-local models = require "runtime.tune.search.surrogate"
 local sandbox = require "gen.base.sandbox"
+local schemas = require "gen.base.schema"
+local surrogate = require "runtime.tune.search.surrogate"
 local system = require "native.system"
-local tables = require "gen.base.collections"
+local watchdog = require "native.watchdog"
 
 local strategy = {}
 
@@ -30,16 +31,16 @@ end
 ---@param options table<string, string>?
 ---@return Strategy
 function strategy.load(name, options)
-  local source = files.is_path(name) and mistake.check(files.on_disk(name))
+  local source = files.is_path(name) and errors.check(files.on_disk(name))
     or files.shipped(FOLDER .. name:lower() .. ".lua")
   if not source then
-    mistake.usage("unknown strategy '%s'; there are %s", name, table.concat(strategy.names(), ", "))
+    errors.usage("unknown strategy '%s'; there are %s", name, table.concat(strategy.names(), ", "))
   end
   ---@cast source Source
   -- The file runs anew for each search, so that one cannot learn from another.
   local function instance()
     local run = sandbox.run(source, sandbox.environment {})
-    if type(run) ~= "function" then sandbox.fail(source, nil, "a strategy must return a function") end
+    if type(run) ~= "function" then schemas.fail(source, nil, "a strategy must return a function") end
     return run
   end
   instance()
@@ -63,16 +64,16 @@ local function option_value(name, text, default)
   local value, expected = tonumber(text) or default == nil and text or nil, "a number"
   if type(default) == "string" then value = text end
   if type(default) == "boolean" then value, expected = SWITCH[text:lower()], "true or false" end
-  if value == nil then mistake.usage("the option %s takes %s, not '%s'", name, expected, text) end
+  if value == nil then errors.usage("the option %s takes %s, not '%s'", name, expected, text) end
   return value
 end
 
 ---@param chosen Strategy
 ---@param read table<string, boolean>
 local function check_options(chosen, read)
-  for name in tables.sorted(chosen.options) do
-    local known = next(read) and table.concat(tables.keys(read), ", ") or "none"
-    if not read[name] then mistake.usage("%s has read no option '%s'; it has read %s", chosen.name, name, known) end
+  for name in collections.sorted(chosen.options) do
+    local known = next(read) and table.concat(collections.keys(read), ", ") or "none"
+    if not read[name] then errors.usage("%s has read no option '%s'; it has read %s", chosen.name, name, known) end
   end
 end
 
@@ -111,7 +112,7 @@ local function measuring(loop, on_start)
   end
   function search.measure_all(batch)
     if type(batch) ~= "table" or getmetatable(batch) and batch ~= loop.space then
-      mistake.raise("measure_all takes a list of configurations")
+      errors.at_caller("measure_all takes a list of configurations")
     end
     local times = {}
     for _, configuration in ipairs(batch) do start(configuration) end
@@ -137,14 +138,14 @@ local function measuring(loop, on_start)
   return search
 end
 
----@class Given
+---@class StrategyInputs
 ---@field random function
 ---@field known Configuration[]
 
 ---Calls the strategy with its `search`.
 ---@param chosen Strategy
 ---@param loop Loop
----@param given Given
+---@param given StrategyInputs
 ---@param read table<string, boolean> gains the names of the options that it reads
 local function call(chosen, loop, given, read)
   -- The shipped strategies read their options first, so a misspelt one need not wait for the end.
@@ -152,7 +153,7 @@ local function call(chosen, loop, given, read)
   search.space, search.history, search.width = loop.space, loop.history, loop.evaluator.width
   search.random, search.known = given.random, given.known
   function search.best() return loop.best, loop.best and loop.points[loop.best].ms end
-  function search.model() return models.new(loop, given.random) end
+  function search.model() return surrogate.new(loop, given.random) end
   function search.progress()
     loop.progress_was_read = true
     return loop:progress()
@@ -162,7 +163,7 @@ local function call(chosen, loop, given, read)
     return option_value(name, chosen.options[name], default)
   end
   local run = chosen.instance()
-  mistake.protect(run, nil, run, sandbox.strict(search, "field of search"))
+  errors.with_location(run, nil, run, sandbox.strict(search, "field of search"))
 end
 
 ---Stops a strategy that goes on without measuring anything new, or thinks past the end of its budget.
@@ -172,12 +173,12 @@ end
 local function guard(thread, loop)
   local steps, since, overstayed, place = -1, 0, false, nil
   local function stop() -- at each of the strategy's own instructions, so that pcall cannot hold it
-    if not mistake.is_users(debug.getinfo(2, "S").source) then return end
-    place = place or mistake.caller()
-    mistake.fail("%s: the strategy has measured nothing new for %d s", place, IDLE_SECONDS)
+    if not errors.is_users(debug.getinfo(2, "S").source) then return end
+    place = place or errors.caller()
+    errors.fail("%s: the strategy has measured nothing new for %d s", place, IDLE_SECONDS)
   end
   debug.sethook(thread, function()
-    if not loop.waiting then leash.step(IDLE_SECONDS) end -- this guard knows better what is too long
+    if not loop.waiting then watchdog.step(IDLE_SECONDS) end -- this guard knows better what is too long
     local now = loop.evaluations + #loop.tried
     if now ~= steps or loop.waiting then steps, since = now, system.seconds() end
     local idle = system.seconds() - since
@@ -190,8 +191,8 @@ end
 ---Runs a strategy until it returns or the budget is spent.
 ---@param chosen Strategy
 ---@param loop Loop
----@param given Given
----@return Mistake? problem in the strategy or the evaluator; what it measured is kept
+---@param given StrategyInputs
+---@return UserError? problem in the strategy or the evaluator; what it measured is kept
 function strategy.run(chosen, loop, given)
   if not loop:has_budget() then return nil end
   local thread, read = coroutine.create(call), {}

@@ -1,10 +1,10 @@
 -- What `search.model()` gives a strategy: a Gaussian process that follows the search, and says which of
 -- the configurations offered to it is the most promising.
-local mistake = require "gen.base.errors"
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local new_process = require "native.gaussian"
-local tables = require "gen.base.collections"
 
-local model = {}
+local surrogate = {}
 
 -- What a difference in one parameter adds to the squared distance between two configurations.
 local WHOLE_RANGE = 0.7 -- from a number's least value to its greatest
@@ -33,16 +33,16 @@ end
 ---@param parameter { name: string, values: Value[] }
 ---@return Feature[]
 local function features_of(parameter)
-  local name, values = parameter.name, tables.merge(parameter.values)
+  local name, values = parameter.name, collections.merge(parameter.values)
   if #values == 1 then return {} end
-  local is_scale = #values > 2 and #tables.filter(values, function(value) return math.type(value) end) == #values
+  local is_scale = #values > 2 and #collections.filter(values, function(value) return math.type(value) end) == #values
   if is_scale then table.sort(values) end
   local place, power = {}, {}
   for rank, value in ipairs(values) do place[value] = (rank - 1) / (#values - 1) end
   if not is_scale then
     return { { name = name, at = place, absent = -1, slope = 0, step = name == "FORM" and OTHER_FORM or OTHER_CHOICE } }
   end
-  local powers = tables.filter(values, is_power_of_two)
+  local powers = collections.filter(values, is_power_of_two)
   for _, value in ipairs(powers) do power[value] = 1 end
   local size = { name = name, at = place, absent = 0.5, slope = WHOLE_RANGE, step = ANY_CHANGE }
   local roundness = { name = name, at = power, absent = 0, slope = 0, step = POWER_OF_TWO }
@@ -119,7 +119,7 @@ end
 ---@return Configuration[]
 function Model:digest()
   if #self.loop.tried <= FASTEST + SAMPLED then return self.loop.tried end
-  local order = tables.map(self.loop.tried, function(configuration, index)
+  local order = collections.map(self.loop.tried, function(configuration, index)
     return { configuration = configuration, ms = self:time(configuration) or 0, index = index }
   end)
   table.sort(order, function(a, b) return a.ms < b.ms or a.ms == b.ms and a.index < b.index end)
@@ -134,8 +134,8 @@ end
 function Model:restart()
   local offered = self.pool
   self.process = new_process(
-    tables.map(self.features, function(feature) return feature.slope end),
-    tables.map(self.features, function(feature) return feature.step end))
+    collections.map(self.features, function(feature) return feature.slope end),
+    collections.map(self.features, function(feature) return feature.step end))
   self.pool, self.number, self.observed, self.followed = {}, {}, {}, #self.loop.tried
   for _, configuration in ipairs(self:digest()) do self:observe(configuration) end
   self:offer(offered)
@@ -157,7 +157,7 @@ end
 ---@param boldness number
 ---@return Configuration?
 function Model:suggest(boldness)
-  if not math.type(boldness) then mistake.raise("suggest takes a number, the boldness") end
+  if not math.type(boldness) then errors.at_caller("suggest takes a number, the boldness") end
   self:follow()
   return self.pool[self.process:best(boldness)]
 end
@@ -165,11 +165,11 @@ end
 ---@param loop Loop
 ---@param random function
 ---@return Model
-function model.new(loop, random)
+function surrogate.new(loop, random)
   local self = { loop = loop, random = random, features = {}, pool = {} }
-  for _, parameter in ipairs(loop.space.parameters) do tables.append(self.features, features_of(parameter)) end
+  for _, parameter in ipairs(loop.space.parameters) do collections.append(self.features, features_of(parameter)) end
   setmetatable(self, Model):follow()
   return self
 end
 
-return model
+return surrogate

@@ -1,15 +1,15 @@
 -- Bundles: the user's rows with their variants, where the library finds them. They are a cache of the store.
-local catalogue = require "gen.emit.table_entries"
-local db = require "gen.emit.db_rows"
+local collections = require "gen.base.collections"
+local db_rows = require "gen.emit.db_rows"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local json = require "native.json"
 local library = require "native.library"
-local mistake = require "gen.base.errors"
 local precisions = require "gen.number.precision"
+local sexpr = require "gen.base.sexpr"
 local specs = require "gen.spec.spec"
 local stores = require "runtime.tune.store.store"
-local tables = require "gen.base.collections"
-local tree = require "gen.base.sexpr"
+local table_entries = require "gen.emit.table_entries"
 
 local bundle = {}
 
@@ -19,9 +19,9 @@ local bundle = {}
 ---@param first_text string an interface, where the reader has none
 ---@return any[]
 function bundle.tree(spec, entries, first_text)
-  local plans, plan_number = catalogue.distinct(entries, "plan")
-  local sources, source_number = catalogue.distinct(entries, "source")
-  local rows = tables.map(entries, function(entry)
+  local plans, plan_number = table_entries.distinct(entries, "plan")
+  local sources, source_number = table_entries.distinct(entries, "source")
+  local rows = collections.map(entries, function(entry)
     local device, variant = entry.device, entry.variant
     return {
       entry.role, device.type, device.vendor, device.architecture, device.name, entry.modes, entry.sizes,
@@ -29,8 +29,8 @@ function bundle.tree(spec, entries, first_text)
       entry.note, plan_number[variant.plan], #plans + source_number[variant.source],
     }
   end)
-  local texts = tables.append(tables.append({ "texts", first_text }, plans), sources)
-  return { "table", catalogue.FORMAT, spec.name, spec.precision.name, spec.hash, texts, tree.list("rows", rows) }
+  local texts = collections.append(collections.append({ "texts", first_text }, plans), sources)
+  return { "table", table_entries.FORMAT, spec.name, spec.precision.name, spec.hash, texts, sexpr.list("rows", rows) }
 end
 
 ---The user's rows for a spec.
@@ -39,7 +39,7 @@ end
 ---@return StoredRow[]
 function bundle.rows_of(rows, spec)
   local spec_file, precision_file = stores.file_of(spec.source), stores.file_of(spec.precision.source)
-  return tables.filter(rows, function(row)
+  return collections.filter(rows, function(row)
     return row.kernel == spec.name and row.precision == spec.precision.name and row.spec_file == spec_file
       and row.precision_file == precision_file
   end)
@@ -50,7 +50,7 @@ end
 local function write(rows)
   local first = rows[1]
   local precision = precisions.load(first.precision_file ~= "" and first.precision_file or first.precision)
-  local spec = mistake.check(specs.load(first.spec_file ~= "" and first.spec_file or first.kernel, precision))
+  local spec = errors.check(specs.load(first.spec_file ~= "" and first.spec_file or first.kernel, precision))
   -- The user's spec may have the name of a shipped one, or of another of theirs.
   local own = first.spec_file .. first.precision_file
   local path = ("%s/bundles/%s.%s.%sbundle"):format(stores.home(), spec.name, precision.name,
@@ -58,15 +58,15 @@ local function write(rows)
   local rows_hash = files.hash(json.encode(rows))
   local stamp, stamped_rows = library.bundle_stamp(path)
   if stamp == spec.hash and stamped_rows == rows_hash then return end
-  local entries = tables.map(db.merge({}, rows), function(row)
-    local entry, reason = catalogue.from_row(spec, row)
+  local entries = collections.map(db_rows.merge({}, rows), function(row)
+    local entry, reason = table_entries.from_row(spec, row)
     if not entry then
       io.stderr:write(
         ("hone: a row of %s in %s no longer fits, and is not used: %s\n"):format(spec.name, precision.name, reason))
     end
     return entry
   end)
-  mistake.check(library.write_sealed(path, tree.write(bundle.tree(spec, entries, rows_hash))))
+  errors.check(library.write_checksummed(path, sexpr.write(bundle.tree(spec, entries, rows_hash))))
   return spec
 end
 
@@ -88,10 +88,10 @@ function bundle.refresh(store, spec)
   local groups = {}
   for _, row in ipairs(store:rows()) do
     local key = table.concat({ row.kernel, row.precision, row.spec_file, row.precision_file }, "\0")
-    groups[key] = tables.append(groups[key] or {}, { row })
+    groups[key] = collections.append(groups[key] or {}, { row })
   end
   -- A spec that has gone, or is being edited, must not get in the way of commands about others.
-  for _, rows in tables.sorted(groups) do mistake.attempt(refresh_one, store, rows) end
+  for _, rows in collections.sorted(groups) do errors.attempt(refresh_one, store, rows) end
 end
 
 return bundle

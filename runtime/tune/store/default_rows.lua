@@ -1,25 +1,25 @@
 -- Defaults for an architecture, a vendor, a type and all devices, from what is known of single devices.
-local db = require "gen.emit.db_rows"
+local collections = require "gen.base.collections"
+local db_rows = require "gen.emit.db_rows"
 local forms = require "gen.spec.form"
 local spaces = require "gen.space.space"
-local tables = require "gen.base.collections"
 
-local defaults = {}
+local default_rows = {}
 
-defaults.BY_TIMES, defaults.BY_VALUES = "least slowdown", "smallest values"
+default_rows.BY_TIMES, default_rows.BY_VALUES = "least slowdown", "smallest values"
 
----@class Witness what is known of one device at one problem
+---@class DeviceResults what is known of one device at one problem
 ---@field device Identity
 ---@field slowdowns table<Values, number> time over the device's best time; infinite for a failure
 ---@field experiments StoredExperiment[]
 ---@field untimed Values? its row, if that has no time
 
----@class Group
+---@class DeviceGroup
 ---@field device Identity with empty fields for what its members need not share
----@field members Witness[]
+---@field members DeviceResults[]
 
----@param witnesses Witness[]
----@return table<string, Group>
+---@param witnesses DeviceResults[]
+---@return table<string, DeviceGroup>
 local function groups_of(witnesses)
   local groups = {}
   for _, witness in ipairs(witnesses) do
@@ -28,9 +28,9 @@ local function groups_of(witnesses)
       {}, { device.type }, { device.type, device.vendor }, { device.type, device.vendor, device.architecture },
     } do
       local wider = { type = shared[1] or "", vendor = shared[2] or "", architecture = shared[3] or "", name = "" }
-      if not tables.index_of(shared, "") then
-        groups[db.device_key(wider)] = groups[db.device_key(wider)] or { device = wider, members = {} }
-        table.insert(groups[db.device_key(wider)].members, witness)
+      if not collections.index_of(shared, "") then
+        groups[db_rows.device_key(wider)] = groups[db_rows.device_key(wider)] or { device = wider, members = {} }
+        table.insert(groups[db_rows.device_key(wider)].members, witness)
       end
     end
   end
@@ -38,16 +38,18 @@ local function groups_of(witnesses)
 end
 
 ---One device's row already serves its kin, and what suits one vendor says little about the others.
----@param group Group
----@param witnesses Witness[]
+---@param group DeviceGroup
+---@param witnesses DeviceResults[]
 ---@return boolean
 local function speak_for(group, witnesses)
-  local others = tables.filter(witnesses, function(each) return each.device.vendor ~= witnesses[1].device.vendor end)
+  local others = collections.filter(witnesses, function(each)
+    return each.device.vendor ~= witnesses[1].device.vendor
+  end)
   return #witnesses > 1 and (group.device.vendor ~= "" or #others > 0)
 end
 
 ---Among those that failed nowhere and were measured on the most devices, the least slowdown on average.
----@param group Group
+---@param group DeviceGroup
 ---@return table?
 local function least_slowdown(group)
   local tallies, best = {}, nil
@@ -67,30 +69,30 @@ local function least_slowdown(group)
     if tally.sum < math.huge and beats_best(values, tally) and speak_for(group, tally) then best = values end
   end
   return best and {
-    parameters = best, origin = defaults.BY_TIMES, devices = #tallies[best],
+    parameters = best, origin = default_rows.BY_TIMES, devices = #tallies[best],
     slowdown = tonumber(("%.3g"):format(tallies[best].sum / #tallies[best])),
   }
 end
 
 ---@param parameter Parameter
----@param witnesses Witness[]
+---@param witnesses DeviceResults[]
 ---@return Value least; of values that are not numbers, the one that the spec lists first
 local function smallest(parameter, witnesses)
-  local function size(value) return math.type(value) and value or tables.index_of(parameter.values, value) end
-  local values = tables.map(witnesses, function(witness) return { witness.untimed[parameter.name] } end)
+  local function size(value) return math.type(value) and value or collections.index_of(parameter.values, value) end
+  local values = collections.map(witnesses, function(witness) return { witness.untimed[parameter.name] } end)
   table.sort(values, function(a, b) return size(a[1]) < size(b[1]) end)
   return values[1][1]
 end
 
 ---Forms do not mix, so the commonest decides.
----@param group Group
+---@param group DeviceGroup
 ---@param spec Spec
 ---@param modes Values
 ---@return table?
 local function smallest_values(group, spec, modes)
   local form, witnesses = spec.forms[1], {}
   for _, each in ipairs(spec.forms) do
-    local own = tables.filter(group.members, function(member)
+    local own = collections.filter(group.members, function(member)
       return member.untimed and member.untimed.FORM == each.name
     end)
     if #own > #witnesses then form, witnesses = each, own end
@@ -99,20 +101,20 @@ local function smallest_values(group, spec, modes)
   local values = { FORM = form.name } ---@type Values
   for _, parameter in ipairs(form.parameters) do values[parameter.name] = smallest(parameter, witnesses) end
   local nearest = assert(spaces.new({ form }, modes)):nearest(values)
-  return nearest and { parameters = tables.merge(nearest), origin = defaults.BY_VALUES, devices = #witnesses }
+  return nearest and { parameters = collections.merge(nearest), origin = default_rows.BY_VALUES, devices = #witnesses }
 end
 
 ---The defaults at one problem.
 ---@param spec Spec
 ---@param problem { sizes: table<string, integer>, modes: Values }
----@param witnesses Witness[] which share one table for each configuration
+---@param witnesses DeviceResults[] which share one table for each configuration
 ---@param may_guess boolean whether to take the smallest values where there are no times
 ---@return Row[]
-function defaults.compute(spec, problem, witnesses, may_guess)
+function default_rows.compute(spec, problem, witnesses, may_guess)
   local rows = {}
-  for _, group in tables.sorted(groups_of(witnesses)) do
+  for _, group in collections.sorted(groups_of(witnesses)) do
     local found = least_slowdown(group) or may_guess and smallest_values(group, spec, problem.modes)
-    rows[#rows + 1] = found and tables.merge(found, {
+    rows[#rows + 1] = found and collections.merge(found, {
       device = group.device, kernel = spec.name, precision = spec.precision.name, sizes = problem.sizes,
       modes = problem.modes,
     }) or nil
@@ -122,18 +124,18 @@ end
 
 ---@param row Row
 ---@return boolean
-function defaults.is_imported(row)
-  return db.is_default(row) and not row.devices
+function default_rows.is_imported(row)
+  return db_rows.is_default(row) and not row.devices
 end
 
 ---Of two defaults for the same devices and problem, whether the first rests on at least as much.
 ---@param new Row
 ---@param old Row
 ---@return boolean
-function defaults.supersedes(new, old)
-  local function grade(row) return row.slowdown and 3 or defaults.is_imported(row) and 2 or 1 end
+function default_rows.supersedes(new, old)
+  local function grade(row) return row.slowdown and 3 or default_rows.is_imported(row) and 2 or 1 end
   if grade(new) ~= grade(old) then return grade(new) > grade(old) end
   return (new.devices or 0) >= (old.devices or 0)
 end
 
-return defaults
+return default_rows

@@ -1,12 +1,12 @@
 -- Finds the local spec for something in the store. An imported name is never taken for a path.
+local collections = require "gen.base.collections"
 local files = require "gen.base.files"
 local precisions = require "gen.number.precision"
 local specs = require "gen.spec.spec"
-local tables = require "gen.base.collections"
 
-local owner = {}
+local find_spec = {}
 
----@class Named a row or an experiment
+---@class SpecRef a row or an experiment
 ---@field kernel string
 ---@field precision string
 ---@field shipped integer? 0 if its spec or precision was a user's
@@ -16,16 +16,16 @@ local owner = {}
 ---@param kernel string
 ---@param precision string
 ---@return Spec?
-function owner.shipped(kernel, precision)
-  local found = tables.index_of(specs.names(), kernel) and precisions.find(precision)
+function find_spec.shipped(kernel, precision)
+  local found = collections.index_of(specs.names(), kernel) and precisions.find(precision)
   return found and specs.load(kernel, found) or nil
 end
 
 ---The user's files with those names: its own, or else the ones that were last tuned here.
 ---@param store Store
----@param named Named
+---@param named SpecRef
 ---@return { spec_file: string, precision_file: string }?
-function owner.files(store, named)
+function find_spec.files(store, named)
   if (named.spec_file or "") .. (named.precision_file or "") ~= "" then return named --[[@as table]] end
   return store:run([[
     SELECT spec_file, precision_file FROM experiments
@@ -34,14 +34,14 @@ function owner.files(store, named)
 end
 
 ---@param store Store
----@param named Named
+---@param named SpecRef
 ---@param spec_file string? the user's choice, which counts if it has the kernel's name
 ---@return Spec?
 ---@return string? reason
-function owner.spec(store, named, spec_file)
+function find_spec.spec(store, named, spec_file)
   local chosen = spec_file and specs.name_of(spec_file) == named.kernel and spec_file
-  local has_shipped_name = tables.index_of(specs.names(), named.kernel)
-  local own = (named.shipped == 0 or not has_shipped_name) and owner.files(store, named)
+  local has_shipped_name = collections.index_of(specs.names(), named.kernel)
+  local own = (named.shipped == 0 or not has_shipped_name) and find_spec.files(store, named)
     or { spec_file = "", precision_file = "" }
   local name = chosen or own.spec_file ~= "" and own.spec_file
     or (named.shipped ~= 0 or own.precision_file ~= "") and has_shipped_name and named.kernel
@@ -54,4 +54,4 @@ function owner.spec(store, named, spec_file)
   return specs.load(name, precision)
 end
 
-return owner
+return find_spec

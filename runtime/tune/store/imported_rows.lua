@@ -1,14 +1,14 @@
 -- Offers: rows that came from elsewhere. They are values, and count only where they fit the local spec.
-local db = require "gen.emit.db_rows"
+local collections = require "gen.base.collections"
+local db_rows = require "gen.emit.db_rows"
 local stores = require "runtime.tune.store.store"
-local tables = require "gen.base.collections"
 
-local offer = {}
+local imported_rows = {}
 
 ---The type of a device that a file does not identify. Its rows serve only as starting points.
-offer.UNKNOWN = "unknown"
+imported_rows.UNKNOWN = "unknown"
 
----@class Offer: Row, Named
+---@class ImportedRow: Row, Named
 ---@field origin string
 ---@field shipped integer
 ---@field verdict string?
@@ -17,7 +17,7 @@ offer.UNKNOWN = "unknown"
 ---Whether a row, or an experiment, was measured with a kernel of Hone's.
 ---@param origin string?
 ---@return boolean
-function offer.is_hones(origin)
+function imported_rows.is_hones(origin)
   return origin == nil or origin == "" or origin == "Hone"
 end
 
@@ -25,22 +25,26 @@ end
 ---@param a Row
 ---@param b Row
 ---@return boolean
-function offer.precedes(a, b)
-  if offer.is_hones(a.origin) ~= offer.is_hones(b.origin) then return offer.is_hones(a.origin) end
+function imported_rows.precedes(a, b)
+  if imported_rows.is_hones(a.origin) ~= imported_rows.is_hones(b.origin) then
+    return imported_rows.is_hones(a.origin)
+  end
   if a.time_ms ~= b.time_ms then return (a.time_ms or math.huge) < (b.time_ms or math.huge) end
-  local function text(row) return tables.assignments(row.parameters) .. (row.driver or "") .. (row.origin or "") end
+  local function text(row)
+    return collections.assignments(row.parameters) .. (row.driver or "") .. (row.origin or "")
+  end
   return text(a) < text(b)
 end
 
 ---Those that have not failed here, the most promising first.
 ---@param store Store
 ---@param kernel string?
----@return Offer[]
-function offer.list(store, kernel)
-  local offers = tables.map(store:run([[
+---@return ImportedRow[]
+function imported_rows.list(store, kernel)
+  local offers = collections.map(store:run([[
     SELECT rowid, * FROM offers WHERE kernel = ifnull(:kernel, kernel)
     AND ifnull(verdict, 'adopted') IN ('adopted', 'slower')]], { kernel = kernel }), stores.row_of)
-  table.sort(offers, offer.precedes)
+  table.sort(offers, imported_rows.precedes)
   return offers
 end
 
@@ -48,36 +52,36 @@ end
 ---@param spec Spec
 ---@param modes Values
 ---@return Values[]
-function offer.modes(spec, modes)
+function imported_rows.modes(spec, modes)
   return next(modes) and { (spec:complete_modes(modes)) } or spec:all_modes()
 end
 
 ---A row as the spec would write it, once for each of its modes in which it is valid.
 ---@param spec Spec
----@param row Row|Offer
+---@param row Row|ImportedRow
 ---@return table[] rows of the same kind
-function offer.fitted(spec, row)
+function imported_rows.fitted(spec, row)
   local sizes = spec:complete_sizes(row.sizes)
-  return tables.map(sizes and offer.modes(spec, row.modes) or {}, function(modes)
+  return collections.map(sizes and imported_rows.modes(spec, row.modes) or {}, function(modes)
     local values = spec:configuration(row.parameters, modes)
-    return values and tables.merge(row, { sizes = sizes, modes = modes, parameters = values })
+    return values and collections.merge(row, { sizes = sizes, modes = modes, parameters = values })
   end)
 end
 
 ---@param store Store
 ---@param row Row with its origin
-function offer.add(store, row)
-  local is_known = row.device.type ~= "" and row.device.name ~= "" or db.is_default(row) and not row.time_ms
+function imported_rows.add(store, row)
+  local is_known = row.device.type ~= "" and row.device.name ~= "" or db_rows.is_default(row) and not row.time_ms
   store:run([[
     INSERT INTO offers (device_type, vendor, architecture, device, driver, kernel, precision, modes, sizes, parameters,
       time_ms, shipped, origin)
     VALUES (:device_type, :vendor, :architecture, :device, ifnull(:driver, ''), :kernel, :precision, :modes, :sizes,
       :parameters, :time_ms, 1, :origin)
     ON CONFLICT DO UPDATE SET time_ms = :time_ms WHERE :time_ms < ifnull(time_ms, 9e999)]],
-    tables.merge(row, stores.identity_columns(row.device), {
+    collections.merge(row, stores.identity_columns(row.device), {
       modes = stores.object(row.modes), sizes = stores.object(row.sizes), parameters = stores.object(row.parameters),
-      device_type = not is_known and offer.UNKNOWN or nil,
+      device_type = not is_known and imported_rows.UNKNOWN or nil,
     }))
 end
 
-return offer
+return imported_rows

@@ -1,14 +1,14 @@
 -- Hone's own file is a store without what is private to a machine. Exporting and importing are the same merge, from
 -- one store into another; of two versions of a line it keeps the greater, so neither order nor repeats matter.
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
-local mistake = require "gen.base.errors"
 local schema = require "runtime.tune.store.schema"
 local stores = require "runtime.tune.store.store"
-local tables = require "gen.base.collections"
 
-local exchange = {}
+local merge_stores = {}
 
-exchange.MAGIC = "SQLite format 3\0"
+merge_stores.MAGIC = "SQLite format 3\0"
 
 local SUBJECT = "device_type, vendor, architecture, device, driver, kernel, precision, modes, sizes"
 local ABOUT = [[id, started, hone_version, tags, platform, spec_hash, sources, shipped, strategy, seed, settings,
@@ -53,7 +53,7 @@ local MERGE = [[
 ---@param path string of another store, which is only read
 ---@param action function
 local function with_other(store, path, action)
-  local escaped = mistake.check(files.absolute(path)):gsub("[^%w/._-]", function(byte)
+  local escaped = errors.check(files.absolute(path)):gsub("[^%w/._-]", function(byte)
     return ("%%%02X"):format(byte:byte())
   end)
   local own_path = store.path
@@ -72,34 +72,35 @@ end
 ---@param store Store
 ---@param selection Selection
 local function merge(store, selection)
-  store:run((MERGE:gsub("%$(%u+)", tables.merge(selection, { SUBJECT = SUBJECT, ABOUT = ABOUT }))), selection.fields)
+  store:run((MERGE:gsub("%$(%u+)", collections.merge(selection, { SUBJECT = SUBJECT, ABOUT = ABOUT }))),
+    selection.fields)
 end
 
 ---SQLite would notice a truncation only on reaching it, and would not say where.
 ---@param path string
 local function check_length(path)
-  local file <close> = mistake.check(io.open(path, "rb"))
+  local file <close> = errors.check(io.open(path, "rb"))
   local header, size, whole = file:read(100), file:seek("end"), 100
   if #header == 100 then
     local page_bytes, pages = (">I2"):unpack(header, 17), (">I4"):unpack(header, 29)
     whole = (page_bytes == 1 and 65536 or page_bytes) * pages
   end
-  if size < whole then mistake.fail("%s: the file is cut short at byte %d; it should have %d", path, size, whole) end
+  if size < whole then errors.fail("%s: the file is cut short at byte %d; it should have %d", path, size, whole) end
 end
 
 ---@param store Store
 ---@param path string
 local function check_schema(store, path)
   local function pragma(name) return store:run("PRAGMA other." .. name)[1][name] end
-  if pragma "application_id" ~= schema.APPLICATION_ID then mistake.fail("%s is not a file of Hone's", path) end
+  if pragma "application_id" ~= schema.APPLICATION_ID then errors.fail("%s is not a file of Hone's", path) end
   if pragma "user_version" ~= #schema.MIGRATIONS then
-    mistake.fail("%s has format %d, and this Hone reads format %d", path, pragma "user_version", #schema.MIGRATIONS)
+    errors.fail("%s has format %d, and this Hone reads format %d", path, pragma "user_version", #schema.MIGRATIONS)
   end
   -- A view or a computed column in a table's place would run what the file says.
   local odd = store:run([[
     SELECT name FROM main.sqlite_schema AS own WHERE name IN ('experiments', 'points', 'winners', 'offers')
     AND sql IS NOT (SELECT sql FROM other.sqlite_schema WHERE name = own.name)]])[1]
-  if odd then mistake.fail("%s: its table %s is not as Hone makes it", path, odd.name) end
+  if odd then errors.fail("%s: its table %s is not as Hone makes it", path, odd.name) end
 end
 
 ---What the values of each kind of column must meet, with ? for the column.
@@ -127,29 +128,29 @@ local COLUMNS = {
     numbers = "timings_ms", number = "seconds error", time = "time_ms",
   },
   winners = ROW,
-  offers = tables.merge(ROW, { number = "shipped" }),
+  offers = collections.merge(ROW, { number = "shipped" }),
 }
 
 ---@param store Store
 ---@param path string
 local function check_values(store, path)
-  for name, kinds in tables.sorted(COLUMNS) do
+  for name, kinds in collections.sorted(COLUMNS) do
     local cases = {}
-    for kind, columns in tables.sorted(kinds) do
+    for kind, columns in collections.sorted(kinds) do
       for column in columns:gmatch("%S+") do
         cases[#cases + 1] = ("WHEN (%s) IS NOT TRUE THEN '%s'"):format(KINDS[kind]:gsub("%?", column), column)
       end
     end
     local bad = store:run(("SELECT rowid AS line, CASE %s END AS culprit FROM other.%s WHERE culprit NOTNULL LIMIT 1")
       :format(table.concat(cases, " "), name))[1]
-    if bad then mistake.fail("%s: line %d of %s has an invalid %s", path, bad.line, name, bad.culprit) end
+    if bad then errors.fail("%s: line %d of %s has an invalid %s", path, bad.line, name, bad.culprit) end
   end
 end
 
 ---Merges an exported file, or another store, or nothing of it.
 ---@param store Store
 ---@param path string
-function exchange.import(store, path)
+function merge_stores.import(store, path)
   if files.absolute(path) == files.absolute(store.path) then return end
   check_length(path)
   with_other(store, path, function()
@@ -164,12 +165,12 @@ end
 ---@param path string a new file
 ---@param selection { EXPERIMENTS: string, ROWS: string, fields: table }
 ---@return Counts
-function exchange.export(store, path, selection)
+function merge_stores.export(store, path, selection)
   local copy = stores.open_file(path)
   copy:run("PRAGMA journal_mode = MEMORY")
   os.remove(path .. "-journal")
-  with_other(copy, store.path, function() merge(copy, tables.merge(selection, { MESSAGE = "NULL" })) end)
+  with_other(copy, store.path, function() merge(copy, collections.merge(selection, { MESSAGE = "NULL" })) end)
   return copy:counts()
 end
 
-return exchange
+return merge_stores

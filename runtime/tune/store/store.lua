@@ -1,11 +1,11 @@
 -- The store: every experiment and point, and the user's rows, in one SQLite file. docs/store.md describes it.
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local json = require "native.json"
 local library = require "native.library"
-local mistake = require "gen.base.errors"
 local open_sqlite = require "native.sqlite"
 local schema = require "runtime.tune.store.schema"
-local tables = require "gen.base.collections"
 
 local store = {}
 
@@ -39,7 +39,7 @@ Store.__index = Store
 ---@return table[]
 function Store:run(sql, fields, visit)
   local rows, message = self.connection:run(sql, fields or {}, visit)
-  if not rows then mistake.fail("%s: %s", self.path, message) end
+  if not rows then errors.fail("%s: %s", self.path, message) end
   return rows
 end
 
@@ -61,10 +61,10 @@ function Store:format()
   local found = self:run(
     [[SELECT *, (SELECT count(*) FROM sqlite_master) AS tables FROM pragma_user_version, pragma_application_id]])[1]
   if found.application_id ~= APPLICATION_ID and found.tables > 0 then
-    mistake.fail("%s: this is not a Hone store", self.path)
+    errors.fail("%s: this is not a Hone store", self.path)
   end
   if found.user_version > #MIGRATIONS then
-    mistake.fail("%s: a newer Hone wrote this store (format %d); upgrade, or set HONE_HOME",
+    errors.fail("%s: a newer Hone wrote this store (format %d); upgrade, or set HONE_HOME",
       self.path, found.user_version)
   end
   return found.user_version
@@ -81,7 +81,7 @@ end
 ---@return string
 function store.home()
   local home = library.home()
-  if home == "" then mistake.fail("there is nowhere to keep results: set HONE_HOME") end
+  if home == "" then errors.fail("there is nowhere to keep results: set HONE_HOME") end
   return home
 end
 
@@ -99,7 +99,7 @@ end
 ---@return Store
 function store.open_file(file)
   local connection, message = open_sqlite(file)
-  if not connection then mistake.fail("%s: %s", file, message) end
+  if not connection then errors.fail("%s: %s", file, message) end
   local self = setmetatable({ path = file, connection = connection }, Store)
   -- The rollback journal, unlike WAL, works where the home is on a network file system.
   self:run("PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = NORMAL")
@@ -129,7 +129,7 @@ end
 ---@param map table? perhaps one that only `pairs` can read
 ---@return string
 local function object(map)
-  return store.object(tables.merge(map))
+  return store.object(collections.merge(map))
 end
 
 ---A stored map. One that was imported may be damaged or nested, so only its plain members count.
@@ -147,7 +147,9 @@ end
 ---@param text string
 ---@return any[]
 function store.list(text)
-  return tables.filter(json.decode(text) or {}, function(item) return math.type(item) or type(item) == "string" end)
+  return collections.filter(json.decode(text) or {}, function(item)
+    return math.type(item) or type(item) == "string"
+  end)
 end
 
 ---@param identity Identity
@@ -188,7 +190,7 @@ end
 function Store:find(among, start)
   local found = self:run(("SELECT id FROM %s WHERE id >= :start AND id < :start || 'g' LIMIT 2"):format(among),
     { start = start:lower():match("^%x+$") })
-  if found[2] then mistake.fail("%s starts the ids of several %s; give more of it", start, among) end
+  if found[2] then errors.fail("%s starts the ids of several %s; give more of it", start, among) end
   return found[1] and found[1].id
 end
 
@@ -210,7 +212,7 @@ end
 ---@return table
 local function subject(device, problem, method)
   local spec = problem.spec
-  return tables.merge(store.identity_columns(device.identity), {
+  return collections.merge(store.identity_columns(device.identity), {
     driver = device.driver, kernel = spec.name, precision = spec.precision.name, spec_hash = spec.hash,
     modes = object(problem.modes), sizes = object(problem.sizes),
     strategy = method and method.strategy, seed = method and method.seed, settings = method and object(method.settings),
@@ -239,7 +241,7 @@ function Store:add_experiment(device, problem, method)
       :kernel, :precision, :modes, :sizes, :spec_hash, :sources, :spec_file || :precision_file = '',
       :spec_file, :precision_file, :strategy, :seed, :settings, :tags, :objectives)
     RETURNING id]],
-    tables.merge(subject(device, problem, method), {
+    collections.merge(subject(device, problem, method), {
       version = HONE_VERSION, platform = object(device.platform), tags = json.encode(method.tags or {}),
       objectives = json.encode(method.objectives or { "time_ms" }), sources = object(store.sources_of(spec)),
       spec_file = store.file_of(spec.source), precision_file = store.file_of(spec.precision.source),
@@ -283,7 +285,7 @@ function Store:put_point(experiment, point, seconds)
     VALUES (:id, :experiment, :seconds, :parameters, :source_hash, :status, :message, :error, :ms, :timings, :figures)
     ON CONFLICT (id) DO UPDATE
     SET (status, message, error, time_ms, timings_ms, figures) = (:status, :message, :error, :ms, :timings, :figures)]],
-    tables.merge(point, {
+    collections.merge(point, {
       experiment = experiment, seconds = seconds, parameters = parameters, timings = json.encode(point.timings),
       figures = object(point.figures),
     }))
@@ -303,7 +305,7 @@ function Store:earlier_points(device, problem, method)
   local sql = [[SELECT points.*, settings, spec_hash = :spec_hash AS same_spec, %s AS same_method
     FROM experiments JOIN points ON experiment = experiments.id WHERE %s ORDER BY points.rowid]]
   local rows = self:run(sql:format(SAME_METHOD, SAME_SUBJECT), subject(device, problem, method))
-  return tables.map(rows, function(row)
+  return collections.map(rows, function(row)
     return {
       id = row.id, values = json.decode(row.parameters), source_hash = row.source_hash, status = row.status,
       message = row.message, figures = json.decode(row.figures),
@@ -329,7 +331,7 @@ function Store:put_row(device, problem, point)
       parameters, time_ms, spec_file, precision_file, origin)
     VALUES (:device_type, :vendor, :architecture, :device, :driver, :kernel, :precision, :modes, :sizes,
       :parameters, :time_ms, :spec_file, :precision_file, :origin)]],
-    tables.merge(subject(device, problem), {
+    collections.merge(subject(device, problem), {
       parameters = object(point.values), time_ms = point.ms and tonumber(("%.4g"):format(point.ms)),
       spec_file = store.file_of(problem.spec.source), precision_file = store.file_of(problem.spec.precision.source),
       origin = point.origin or "",
@@ -350,7 +352,7 @@ end
 ---@param line table
 ---@return table
 function store.row_of(line)
-  local row = tables.merge(line, {
+  local row = collections.merge(line, {
     device = store.identity_of(line),
     modes = store.map(line.modes), sizes = store.map(line.sizes), parameters = store.map(line.parameters),
   })
@@ -361,7 +363,7 @@ end
 
 ---@return StoredRow[]
 function Store:rows()
-  return tables.map(self:run("SELECT * FROM winners ORDER BY rowid"), store.row_of)
+  return collections.map(self:run("SELECT * FROM winners ORDER BY rowid"), store.row_of)
 end
 
 return store

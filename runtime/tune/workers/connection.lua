@@ -1,29 +1,29 @@
 -- The tuner's end of a hone-worker process. `ask` yields until the reply comes; the pool resumes it.
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local library = require "native.library"
-local mistake = require "gen.base.errors"
 local plan = require "gen.plan.plan"
+local sexpr = require "gen.base.sexpr"
 local system = require "native.system"
-local tables = require "gen.base.collections"
-local tree = require "gen.base.sexpr"
 
-local worker = {}
+local connections = {}
 
 local PROTOCOL_VERSION, MAX_NOISE = 1, 2000
 local SILENCE_SECONDS, GREETING_SECONDS = 30, 120 -- a worker says every second that it is alive
 
----@class Seat where a worker runs
+---@class WorkerLocation where a worker runs
 ---@field launcher string[]? the command that starts it elsewhere
 ---@field index integer? of its device there
 ---@field signature string? of that device
 
----@class Loss raised in a job whose worker has gone, so that the pool can give the job to another
+---@class WorkerLost raised in a job whose worker has gone, so that the pool can give the job to another
 ---@field text string
 ---@field suspect string? the request under way, if the worker had begun it
 ---@field never_greeted boolean?
-worker.Loss = {}
+connections.WorkerLost = {}
 
----@class Limits in seconds
+---@class TimeLimits in seconds
 ---@field build number
 ---@field run number
 
@@ -34,11 +34,11 @@ worker.Loss = {}
 ---@field [string] any
 
 ---@class Worker
----@field seat Seat
+---@field location WorkerLocation
 ---@field suspects table<string, boolean> requests that a worker of the pool has not survived
 ---@field process table? started on demand, and again after it is lost
 ---@field state table what the process has been told; lost with it
----@field limits Limits
+---@field limits TimeLimits
 ---@field deadline number
 ---@field phase string
 ---@field begun boolean? whether it has started on the request
@@ -53,40 +53,40 @@ Worker.__index = Worker
 local own_path = files.absolute("/proc/self/exe")
 
 ---How a worker is started on this host.
-worker.command = { own_path and own_path:gsub("[^/]*$", "hone-worker", 1) or "hone-worker" }
+connections.command = { own_path and own_path:gsub("[^/]*$", "hone-worker", 1) or "hone-worker" }
 
 ---@param launcher string[]?
 ---@return string[]
 local function command(launcher)
-  if not launcher then return worker.command end
+  if not launcher then return connections.command end
   local names_it = launcher[#launcher]:find("hone%-worker$")
-  return tables.append(tables.merge(launcher), names_it and {} or { "hone-worker" })
+  return collections.append(collections.merge(launcher), names_it and {} or { "hone-worker" })
 end
 
----@param seat Seat
+---@param location WorkerLocation
 ---@param suspects table<string, boolean>
 ---@param echo boolean?
 ---@return Worker
-function worker.new(seat, suspects, echo)
-  return setmetatable({ seat = seat, suspects = suspects, state = {}, echo = echo }, Worker)
+function connections.new(location, suspects, echo)
+  return setmetatable({ location = location, suspects = suspects, state = {}, echo = echo }, Worker)
 end
 
 ---@return string
 function Worker:name()
-  return self.seat.launcher and ("`%s`"):format(table.concat(command(self.seat.launcher), " ")) or "hone-worker"
+  return self.location.launcher and ("`%s`"):format(table.concat(command(self.location.launcher), " ")) or "hone-worker"
 end
 
 ---A process that has not opened a device can stay.
----@param seat Seat
-function Worker:move(seat)
-  if seat.launcher ~= self.seat.launcher or self.state.rig then self:stop() end
-  self.seat = seat
+---@param location WorkerLocation
+function Worker:move(location)
+  if location.launcher ~= self.location.launcher or self.state.runner then self:stop() end
+  self.location = location
 end
 
 ---@return string? how the process ended
 function Worker:stop()
   -- A launcher needs a moment to end what it started elsewhere.
-  local ending = self.process and self.process:stop(self.seat.launcher and 1 or 0)
+  local ending = self.process and self.process:stop(self.location.launcher and 1 or 0)
   self.process, self.state, self.greeting = nil, {}, nil
   return ending
 end
@@ -97,7 +97,7 @@ function Worker:enter(phase)
 end
 
 ---@param text string? none for the greeting, which comes unasked
----@param limits Limits
+---@param limits TimeLimits
 ---@return Reply
 function Worker:exchange(text, limits)
   self.limits, self.noise, self.begun, self.heard = limits, "", false, system.seconds()
@@ -108,25 +108,25 @@ end
 
 ---A scheduler or a network can end a worker too, so a request is blamed only when it has ended two.
 ---@param request any[]|string a tree, or its text
----@param limits Limits
+---@param limits TimeLimits
 ---@return Reply
 function Worker:ask(request, limits)
   if not self.process then self:start() end
-  local text = type(request) == "string" and request or tree.write(request)
+  local text = type(request) == "string" and request or sexpr.write(request)
   local reply = self:exchange(text, limits)
   if not reply.gone then return reply end
   local suspect = self.begun and files.hash(text) or nil
   if suspect and self.suspects[suspect] then return reply end
-  error(setmetatable({ text = reply.text, suspect = suspect }, worker.Loss))
+  error(setmetatable({ text = reply.text, suspect = suspect }, connections.WorkerLost))
 end
 
 ---Like `ask`, where a failure is the end of the command.
 ---@param request any[]|string
----@param limits Limits
+---@param limits TimeLimits
 ---@return Reply
-function Worker:demand(request, limits)
+function Worker:ask_or_fail(request, limits)
   local reply = self:ask(request, limits)
-  if reply.status ~= "ok" then mistake.fail("%s", reply.text) end
+  if reply.status ~= "ok" then errors.fail("%s", reply.text) end
   return reply
 end
 
@@ -158,19 +158,21 @@ local function is_whole(greeting)
 end
 
 ---A launcher may land anywhere, and times from another kind of device must not be mixed in.
----@param seat Seat
+---@param location WorkerLocation
 ---@param greeting Reply
 ---@return string?
-local function unfitness(seat, greeting)
+local function unfitness(location, greeting)
   if greeting.status ~= "ok" then return greeting.text end
   local has_version = starts_with(greeting.version, "number")
   if has_version and greeting.version[1] ~= PROTOCOL_VERSION then
     return ("it speaks protocol %s, and this hone speaks %d"):format(greeting.version[1], PROTOCOL_VERSION)
   end
   if not (has_version and is_whole(greeting)) then return "its greeting is garbled" end
-  local function is_expected(device) return worker.signature(device) == seat.signature and device[1] == seat.index end
-  if seat.index and #tables.filter(greeting.devices, is_expected) == 0 then
-    return ("its device %d is not the one being tuned, or has another driver"):format(seat.index)
+  local function is_expected(device)
+    return connections.signature(device) == location.signature and device[1] == location.index
+  end
+  if location.index and #collections.filter(greeting.devices, is_expected) == 0 then
+    return ("its device %d is not the one being tuned, or has another driver"):format(location.index)
   end
   return nil
 end
@@ -178,18 +180,18 @@ end
 ---What is the same in identical devices.
 ---@param device any[] from a greeting
 ---@return string
-function worker.signature(device)
+function connections.signature(device)
   return table.concat(device, "\0", 2, 7)
 end
 
 ---@return Reply greeting with the host and its devices
 function Worker:start()
   if self.greeting then return self.greeting end
-  local process, reason = system.spawn(table.unpack(command(self.seat.launcher)))
+  local process, reason = system.spawn(table.unpack(command(self.location.launcher)))
   self.process, self.unread = process, ""
   local greeting = process and self:exchange(nil, { build = GREETING_SECONDS, run = GREETING_SECONDS })
-  reason = reason or unfitness(self.seat, greeting)
-  if reason then error(setmetatable({ text = reason, never_greeted = true }, worker.Loss)) end
+  reason = reason or unfitness(self.location, greeting)
+  if reason then error(setmetatable({ text = reason, never_greeted = true }, connections.WorkerLost)) end
   self.greeting = greeting
   return greeting
 end
@@ -233,13 +235,13 @@ end
 ---Only a worker that is still heard after the deadline has surely spent that time on its request.
 ---@return Reply?
 function Worker:overdue()
-  local patience = self.greeting and math.min(self.limits.run + 2, SILENCE_SECONDS) or GREETING_SECONDS
-  local silent = system.seconds() - self.heard > patience
+  local most_silence = self.greeting and math.min(self.limits.run + 2, SILENCE_SECONDS) or GREETING_SECONDS
+  local silent = system.seconds() - self.heard > most_silence
   if not silent and self.heard < self.deadline then return nil end
   self:stop()
-  local text = silent and ("the worker was silent for %.3g s%s"):format(patience, self.noise)
+  local text = silent and ("the worker was silent for %.3g s%s"):format(most_silence, self.noise)
     or ("did not %s within %.3g s"):format(self.phase, self.limits[self.phase])
   return { status = "timeout", text = text, gone = silent }
 end
 
-return worker
+return connections

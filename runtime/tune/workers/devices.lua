@@ -1,12 +1,12 @@
 -- The devices that a worker sees. The tuner itself never loads an OpenCL driver.
-local mistake = require "gen.base.errors"
+local collections = require "gen.base.collections"
+local connections = require "runtime.tune.workers.connection"
+local errors = require "gen.base.errors"
 local plan = require "gen.plan.plan"
-local tables = require "gen.base.collections"
-local workers = require "runtime.tune.workers.connection"
 
 local devices = {}
 
----@class Device: Seat
+---@class Device: WorkerLocation
 ---@field index integer
 ---@field identity Identity
 ---@field reported_name string
@@ -29,13 +29,13 @@ end
 ---@param launcher string[]?
 ---@return Device[]
 function devices.list(pool, launcher)
-  pool:seat { { launcher = launcher } }
+  pool:place_workers { { launcher = launcher } }
   local greeting = pool:run(function(worker) return worker:start() end)
   local host = { cores = greeting.host[1], memory_bytes = greeting.host[2] }
   if #greeting.devices == 0 then
-    mistake.fail("no OpenCL device was found. Install your GPU's OpenCL driver, or PoCL (pocl-opencl-icd) for the CPU")
+    errors.fail("no OpenCL device was found. Install your GPU's OpenCL driver, or PoCL (pocl-opencl-icd) for the CPU")
   end
-  return tables.map(greeting.devices, function(fields)
+  return collections.map(greeting.devices, function(fields)
     local facts, extensions = {}, {}
     for index, name in ipairs(plan.DEVICE_FACTS) do facts[name] = fields[9 + index] end
     for name in fields[8]:gmatch("%S+") do extensions[#extensions + 1] = name end
@@ -48,7 +48,7 @@ function devices.list(pool, launcher)
       identity = { type = fields[2], vendor = legible(fields[3]), architecture = fields[4], name = legible(fields[5]) },
       reported_name = legible(fields[6]), driver = legible(fields[7]), extensions = extensions,
       memory_bytes = fields[9], facts = facts,
-      host = host, launcher = launcher, signature = workers.signature(fields),
+      host = host, launcher = launcher, signature = connections.signature(fields),
     }
   end)
 end
@@ -63,13 +63,13 @@ local function matching(all, wanted)
   end
   local function numbered(device) return device.index == tonumber(wanted) end
   -- One or two digits are an index; more may be a model's number.
-  local found = tables.filter(all, wanted:match("^%d%d?$") and numbered or named)
-  local others = tables.filter(found, function(device) return device.reported_name ~= found[1].reported_name end)
+  local found = collections.filter(all, wanted:match("^%d%d?$") and numbered or named)
+  local others = collections.filter(found, function(device) return device.reported_name ~= found[1].reported_name end)
   if #found == 0 or #others > 0 then
-    local listed = tables.map(all, function(device)
+    local listed = collections.map(all, function(device)
       return ("\n  %d  %s"):format(device.index, device.reported_name)
     end)
-    mistake.usage("%s '%s'; the devices are:%s",
+    errors.usage("%s '%s'; the devices are:%s",
       #found == 0 and "no device matches" or "several devices match", wanted, table.concat(listed))
   end
   return found
@@ -81,13 +81,13 @@ end
 ---@return Device[]
 function devices.choose(all, wanted)
   if not wanted then
-    return { tables.filter(all, function(device) return device.identity.type == "gpu" end)[1] or all[1] }
+    return { collections.filter(all, function(device) return device.identity.type == "gpu" end)[1] or all[1] }
   end
   if wanted:lower() == "all" then return all end
   local chosen = {}
-  for item in wanted:gmatch("[^,%s][^,]*") do tables.append(chosen, matching(all, item:match("^.*%S"))) end
-  if #chosen == 0 then mistake.usage("--device names none") end
-  return tables.filter(all, function(device) return tables.index_of(chosen, device) end)
+  for item in wanted:gmatch("[^,%s][^,]*") do collections.append(chosen, matching(all, item:match("^.*%S"))) end
+  if #chosen == 0 then errors.usage("--device names none") end
+  return collections.filter(all, function(device) return collections.index_of(chosen, device) end)
 end
 
 ---One device of each kind, with its twins.
@@ -95,9 +95,9 @@ end
 ---@return Device[]
 function devices.kinds(chosen)
   local first_of = {}
-  return tables.filter(chosen, function(device)
+  return collections.filter(chosen, function(device)
     local first = first_of[device.signature] or device
-    first_of[device.signature], first.twins = first, tables.append(first.twins or {}, { device })
+    first_of[device.signature], first.twins = first, collections.append(first.twins or {}, { device })
     return first == device
   end)
 end
@@ -107,7 +107,7 @@ end
 function devices.hosts(twins)
   local hosts = {}
   for _, device in ipairs(twins) do
-    if not tables.index_of(hosts, device.host) then hosts[#hosts + 1] = device.host end
+    if not collections.index_of(hosts, device.host) then hosts[#hosts + 1] = device.host end
   end
   return hosts
 end
@@ -117,7 +117,8 @@ end
 ---@param extensions string[]?
 ---@return string?
 function devices.lacks(device, extensions)
-  return tables.filter(extensions or {}, function(name) return not tables.index_of(device.extensions, name) end)[1]
+  return collections.filter(extensions or {},
+    function(name) return not collections.index_of(device.extensions, name) end)[1]
 end
 
 return devices

@@ -1,9 +1,9 @@
 -- A pool of workers. Each job is a coroutine that has one worker to itself, and reads as if it ran alone.
 -- If its worker is lost, a job starts again on another.
-local mistake = require "gen.base.errors"
+local collections = require "gen.base.collections"
+local connections = require "runtime.tune.workers.connection"
+local errors = require "gen.base.errors"
 local system = require "native.system"
-local tables = require "gen.base.collections"
-local workers = require "runtime.tune.workers.connection"
 
 local pool = {}
 
@@ -15,7 +15,7 @@ local MOST_LOSSES = 3 -- in a row, before a worker is given up
 ---@class Pool
 ---@field size integer how many jobs may run at once
 ---@field workers Worker[]
----@field seats Seat[] which the workers take in turn
+---@field locations WorkerLocation[] which the workers take in turn
 ---@field running table<Worker, { job: Job, thread: thread }>
 ---@field losses table<Worker, integer> since each last finished a job
 ---@field suspects table<string, boolean>
@@ -31,20 +31,20 @@ Pool.__index = Pool
 ---@return Pool
 function pool.new(echo)
   return setmetatable({
-    size = 1, seats = { {} }, workers = {}, running = {}, waiting = {}, losses = {}, suspects = {}, echo = echo,
+    size = 1, locations = { {} }, workers = {}, running = {}, waiting = {}, losses = {}, suspects = {}, echo = echo,
   }, Pool)
 end
 
 ---@param index integer
----@return Seat
-function Pool:seat_of(index)
-  return self.seats[(index - 1) % #self.seats + 1]
+---@return WorkerLocation
+function Pool:location_of(index)
+  return self.locations[(index - 1) % #self.locations + 1]
 end
 
----@param seats Seat[]
-function Pool:seat(seats)
-  self.seats, self.losses, self.failure = seats, {}, nil
-  for index, worker in ipairs(self.workers) do worker:move(self:seat_of(index)) end
+---@param locations WorkerLocation[]
+function Pool:place_workers(locations)
+  self.locations, self.losses, self.failure = locations, {}, nil
+  for index, worker in ipairs(self.workers) do worker:move(self:location_of(index)) end
 end
 
 ---@param size integer
@@ -62,7 +62,7 @@ function Pool:is_usable(worker)
 end
 
 ---@param worker Worker
----@param loss Loss
+---@param loss WorkerLost
 function Pool:note_loss(worker, loss)
   worker:stop()
   if loss.suspect then
@@ -72,10 +72,10 @@ function Pool:note_loss(worker, loss)
   self.losses[worker] = loss.never_greeted and MOST_LOSSES or (self.losses[worker] or 0) + 1
   if self:is_usable(worker) then return end
   local text = ("%s %s: %s"):format(worker:name(), loss.never_greeted and "did not start" or "keeps failing", loss.text)
-  if #tables.filter(self.workers, function(each) return not self:is_usable(each) end) == self.size then
+  if #collections.filter(self.workers, function(each) return not self:is_usable(each) end) == self.size then
     self.failure = text
     self:cancel()
-    mistake.fail("%s", text)
+    errors.fail("%s", text)
   end
   if self.on_warning then self.on_warning(text .. "\ngoing on without that worker") end
 end
@@ -89,19 +89,19 @@ function Pool:resume(worker, value)
   self.running[worker] = nil
   if resumed then
     self.losses[worker] = nil
-  elseif getmetatable(problem) == workers.Loss then
+  elseif getmetatable(problem) == connections.WorkerLost then
     table.insert(self.waiting, 1, running.job)
     self:note_loss(worker, problem)
   else
     self:cancel()
-    error(mistake.is(problem) and problem or debug.traceback(running.thread, tostring(problem)), 0)
+    error(errors.is(problem) and problem or debug.traceback(running.thread, tostring(problem)), 0)
   end
 end
 
 ---@return Worker?
 function Pool:idle_worker()
   for index = 1, self.size do
-    local worker = self.workers[index] or workers.new(self:seat_of(index), self.suspects, self.echo)
+    local worker = self.workers[index] or connections.new(self:location_of(index), self.suspects, self.echo)
     self.workers[index] = worker
     if not self.running[worker] and self:is_usable(worker) then return worker end
   end
@@ -120,7 +120,7 @@ end
 
 ---@param job Job
 function Pool:add(job)
-  if self.failure then mistake.fail("%s", self.failure) end
+  if self.failure then errors.fail("%s", self.failure) end
   table.insert(self.waiting, job)
   self:start_waiting()
 end
@@ -128,8 +128,8 @@ end
 ---Waits a moment for the workers, and lets the jobs that got a reply go on.
 ---@param seconds number? a shorter wait, after which no silent worker is checked
 function Pool:step(seconds)
-  local busy = tables.filter(self.workers, function(worker) return self.running[worker] end)
-  local ready = system.wait(tables.map(busy, function(worker) return worker.process end), seconds or TICK_SECONDS)
+  local busy = collections.filter(self.workers, function(worker) return self.running[worker] end)
+  local ready = system.wait(collections.map(busy, function(worker) return worker.process end), seconds or TICK_SECONDS)
   for index, worker in ipairs(busy) do
     local reply = (ready[index] or not seconds) and worker:poll()
     if reply then self:resume(worker, reply) end

@@ -37,10 +37,10 @@ static struct hone_trial *trial_named_by(struct worker *worker, const struct hon
 /* Builds all that a variant needs, its callees included. A NULL entry is selection. */
 static hone_status build(struct worker *worker, struct hone_trial *trial, struct hone_entry *entry)
 {
-    struct hone_run rehearsal = {.handle = worker->handle};
+    struct hone_run dry_run = {.handle = worker->handle};
     begin(worker, COMPILING);
-    return entry ? hone_run_variant(&rehearsal, entry, &trial->problem)
-                 : hone_run_selected(&rehearsal, &trial->problem);
+    return entry ? hone_run_variant(&dry_run, entry, &trial->problem)
+                 : hone_run_selected(&dry_run, &trial->problem);
 }
 
 static hone_status check(struct worker *worker, struct hone_trial *trial, struct hone_entry *entry,
@@ -54,7 +54,7 @@ static hone_status check(struct worker *worker, struct hone_trial *trial, struct
     if (status != HONE_OK)
         return status;
     begin(worker, COMPILING);
-    status = hone_judge_trial(trial, as_expected, verdict);
+    status = hone_compare_trial(trial, as_expected, verdict);
     hone_print(&worker->reply, " (busy \"%.9g\") (error \"%g\") (strayed %d)", verdict->busy_ms,
                verdict->error, verdict->strayed);
     return status;
@@ -63,7 +63,7 @@ static hone_status check(struct worker *worker, struct hone_trial *trial, struct
 static void report_digest(struct worker *worker, const struct hone_trial *trial)
 {
     hone_print(&worker->reply, " (digest \"");
-    for (const struct hone_specimen *each = trial->specimens; each < trial->specimens + HONE_MAX_ARGUMENTS;
+    for (const struct hone_test_buffer *each = trial->buffers; each < trial->buffers + HONE_MAX_ARGUMENTS;
          each++)
         if (each->expected)
             hone_print(&worker->reply, "%016" PRIx64, hone_hash(each->expected, each->size));
@@ -92,12 +92,12 @@ hone_status handle_trial(struct worker *worker, struct hone_node **request)
         return status;
     struct hone_entry *fallback = hone_fallback_of(problem.mode);
     struct hone_node *data = hone_field(given, "data");
-    if (!fallback || !hone_bind(data, problem.mode->family->names, NULL))
+    if (!fallback || !hone_bind(data, problem.mode->loaded->names, NULL))
         return HONE_BAD_TABLE;
     begin(worker, COMPILING);
     status = hone_open_trial(worker->handle, &problem, data, trial);
     if (status == HONE_OK && hone_integer_at(given, 5))
-        status = hone_keep_cold(trial);
+        status = hone_add_cache_spares(trial);
     if (status == HONE_OK)
         status = build(worker, trial, fallback);
     if (status == HONE_OK)
@@ -115,15 +115,15 @@ hone_status handle_read(struct worker *worker, struct hone_node **request)
     const struct hone_trial *trial = trial_named_by(worker, *request);
     int64_t argument = hone_integer_at(*request, 1), first = hone_integer_at(*request, 2),
             count = hone_integer_at(*request, 3), step = hone_integer_at(*request, 4);
-    if (!trial || argument < 0 || argument >= HONE_MAX_ARGUMENTS || !trial->specimens[argument].expected ||
+    if (!trial || argument < 0 || argument >= HONE_MAX_ARGUMENTS || !trial->buffers[argument].expected ||
         first < 0 || step < 1)
         return HONE_INVALID_ARGUMENT;
-    const struct hone_specimen *specimen = &trial->specimens[argument];
-    int64_t rows = specimen->shape.rows, columns = specimen->shape.columns;
+    const struct hone_test_buffer *buffer = &trial->buffers[argument];
+    int64_t rows = buffer->shape.rows, columns = buffer->shape.columns;
     hone_print(&worker->reply, " (elements");
-    for (int64_t at = first; count-- > 0 && at < rows * columns * specimen->shape.batches; at += step) {
-        size_t position = hone_position(specimen, at % rows, at / rows % columns, at / rows / columns);
-        hone_append_quoted(&worker->reply, specimen->expected + position, specimen->argument->element.bytes);
+    for (int64_t at = first; count-- > 0 && at < rows * columns * buffer->shape.batches; at += step) {
+        size_t position = hone_position(buffer, at % rows, at / rows % columns, at / rows / columns);
+        hone_append_quoted(&worker->reply, buffer->expected + position, buffer->argument->element.bytes);
     }
     hone_print(&worker->reply, ")");
     return HONE_OK;
@@ -176,7 +176,7 @@ hone_status handle_measure(struct worker *worker, struct hone_node **request)
     if (status != HONE_OK || !hone_integer_at(*request, 1))
         return status;
     struct hone_samples samples = {1, {verdict.busy_ms}};
-    if (!hone_is_hopeless(&verdict, best_ms)) {
+    if (!hone_is_far_slower(&verdict, best_ms)) {
         begin(worker, TIMING);
         status = hone_time_variant(trial, entry, best_ms, &samples);
     }

@@ -204,11 +204,11 @@ hone_status handle_explain(struct worker *worker, struct hone_node **request)
     bool chosen = false;
     hone_print(&worker->reply, " (rows");
     for (struct hone_rank rank = {0}; hone_next_row(&problem, &rank);) {
-        struct hone_run rehearsal = {.handle = worker->handle};
+        struct hone_run dry_run = {.handle = worker->handle};
         const char *verdict = "";
         if (!chosen) {
             begin(worker, COMPILING);
-            chosen = hone_run_variant(&rehearsal, rank.entry, &problem) == HONE_OK;
+            chosen = hone_run_variant(&dry_run, rank.entry, &problem) == HONE_OK;
             verdict = chosen ? "chosen" : worker->handle->failure.message;
         }
         describe_row(&worker->reply, &rank, verdict);

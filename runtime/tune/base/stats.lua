@@ -1,0 +1,14 @@
+-- Statistics of timings.
+local collections = require "gen.base.collections"
+
+local stats = {}
+
+---@param numbers number[]
+---@return number
+function stats.median(numbers)
+  local sorted = collections.merge(numbers)
+  table.sort(sorted)
+  return (sorted[(#sorted + 1) // 2] + sorted[#sorted // 2 + 1]) / 2
+end
+
+return stats

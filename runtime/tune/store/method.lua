@@ -1,0 +1,18 @@
+-- How a search was run, as the store records it. A search resumes only from experiments with the same method.
+local collections = require "gen.base.collections"
+
+---@param request Request
+---@return Method
+return function(request)
+  local options = request.strategy.options
+  return {
+    strategy = request.strategy.name,
+    seed = request.seed,
+    tags = request.tags,
+    settings = {
+      set = collections.assignments(request.pinned), options = next(options) and collections.assignments(options),
+      time_limit = request.time_limit, cold = request.cold, unverified = request.unverified, runs = request.runs,
+      shard = request.shard and request.shard.index .. "/" .. request.shard.count,
+    },
+  }
+end

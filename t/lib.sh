@@ -3,7 +3,8 @@
 #
 #   check "a sentence that should hold" 'commands, which stop at the first that fails'
 #
-# Each case runs in a subshell, in an empty folder with a HONE_HOME of its own.
+# Each case runs in a subshell, in an empty folder with a HONE_HOME of its own. With ONLY=TEXT in the environment,
+# just the cases that have that text in their titles run.
 
 : "${top_builddir:=$PWD}" "${top_srcdir:=$(cd "$(dirname "$0")/.." && pwd)}"
 scratch=$(mktemp -d) || exit 1
@@ -23,6 +24,7 @@ failures=0
 lacking=
 
 check() {
+    case $1 in *"${ONLY-}"*) ;; *) return ;; esac
     cases=$((cases + 1))
     if test -n "$lacking" && test -z "${HONE_NO_SKIP-}"; then
         echo "ok $cases - $1 # SKIP needs $lacking"

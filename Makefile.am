@@ -124,8 +124,13 @@ nodist_libtuner_a_SOURCES = generated/tuner_files.c
 hone_SOURCES = runtime/cli/hone.c
 hone_LDADD = libtuner.a libgen.a libruntime.la $(LUA_LIBS) $(JANSSON_LIBS) $(SQLITE_LIBS) -lm
 
-libworker_a_SOURCES = runtime/tune/workers/server/worker.h runtime/tune/workers/server/serve.c runtime/tune/workers/server/lock.c \
-	runtime/tune/workers/server/measure.c runtime/tune/workers/server/session.c
+libworker_a_SOURCES = \
+	runtime/tune/workers/server/worker.c runtime/tune/workers/server/worker.h \
+	runtime/tune/workers/server/reply.c runtime/tune/workers/server/reply.h \
+	runtime/tune/workers/server/lock.c \
+	runtime/tune/workers/server/measure.c \
+	runtime/tune/workers/server/session.c \
+	runtime/tune/workers/server/serve.c
 hone_worker_SOURCES = runtime/tune/workers/server/hone-worker.c
 hone_worker_LDADD = libworker.a libruntime.la
 

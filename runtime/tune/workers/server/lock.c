@@ -1,6 +1,7 @@
 /* One lock for each device, shared by every tuner on the host. Timing excludes all else that uses the device.
  * A CPU also compiles and compares results, so those share the lock; on other devices they need none. */
 #include "runtime/tune/base/lock.h"
+#include "reply.h"
 #include "worker.h"
 
 #include <errno.h>

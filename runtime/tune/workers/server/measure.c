@@ -1,32 +1,9 @@
 /* The requests that run variants. */
 #include "core/run_plan.h"
 #include "core/select.h"
-#include "core/variant.h"
 #include "worker.h"
 
 #include <inttypes.h>
-
-static void release_batch(hone_handle *handle, struct batch *batch)
-{
-    for (int i = 0; i < batch->count; i++)
-        hone_release_variant(handle, &batch->entries[i]);
-    hone_free_bundles(batch->bundle);
-    *batch = (struct batch){0};
-}
-
-static void close_trial(struct worker *worker, int64_t slot)
-{
-    hone_close_trial(&worker->trials[slot]);
-    hone_free_tree(worker->trial_requests[slot]);
-    worker->trial_requests[slot] = NULL;
-}
-
-void close_trials(struct worker *worker)
-{
-    release_batch(worker->handle, &worker->batch);
-    for (int slot = 0; slot < MAX_TRIALS; slot++)
-        close_trial(worker, slot);
-}
 
 static struct hone_trial *trial_named_by(struct worker *worker, const struct hone_node *request)
 {

@@ -1,4 +1,5 @@
 #define _GNU_SOURCE 1 /* NOLINT(bugprone-reserved-identifier): for sched_getaffinity and POLLRDHUP */
+#include "reply.h"
 #include "worker.h"
 
 #include <poll.h>
@@ -21,34 +22,6 @@ static const struct {
     {"measure", handle_measure, true}, {"race", handle_race, true},
 };
 
-/* Drivers and kernels print too, so a message starts a fresh line with a mark. */
-static void send_message(const char *head, const char *first, const char *rest)
-{
-    printf("\n@(%s \"%s\"%s)\n", head, first, rest);
-    fflush(stdout);
-}
-
-void announce(const char *phase)
-{
-    send_message("phase", phase, "");
-}
-
-static const char *status_word(hone_status status)
-{
-    switch (status) {
-    case HONE_OK:
-        return "ok";
-    case HONE_UNSUPPORTED:
-        return "unfit";
-    case HONE_BUILD_FAILED:
-        return "unbuilt";
-    case HONE_WRONG_RESULT:
-        return "wrong";
-    default:
-        return "failed";
-    }
-}
-
 static hone_status dispatch(struct worker *worker, struct hone_node **request)
 {
     for (size_t i = 0; i < sizeof requests / sizeof *requests; i++)
@@ -66,18 +39,8 @@ void serve_request(struct worker *worker, const char *line, size_t size)
     if (status == HONE_OK)
         status = dispatch(worker, &request);
     begin(worker, IDLE);
-    if (status != HONE_OK) {
-        bool recorded = worker->handle && worker->handle->failure.error.status == status;
-        hone_print(&worker->reply, " (message");
-        hone_quote(&worker->reply, recorded ? worker->handle->failure.message : hone_status_text(status));
-        hone_print(&worker->reply, ")");
-    }
-    if (hone_finish(&worker->reply))
-        send_message("reply", status_word(status), worker->reply.bytes);
-    else
-        send_message("reply", "failed", " (message \"out of memory\")");
-    free(worker->reply.bytes);
-    worker->reply = (struct hone_string){0};
+    bool recorded = worker->handle && worker->handle->failure.error.status == status;
+    send_reply(&worker->reply, status, recorded ? worker->handle->failure.message : hone_status_text(status));
     hone_free_tree(request);
 }
 
@@ -88,7 +51,7 @@ static void *keep_watch(void *unused)
     struct pollfd output = {STDOUT_FILENO, 0, 0}, input = {STDIN_FILENO, POLLRDHUP, 0};
     for (int orphaned = 0; orphaned < ORPHAN_SECONDS && poll(&output, 1, 1000) <= 0;) {
         orphaned += poll(&input, 1, 0) > 0;
-        send_message("alive", "", "");
+        send_heartbeat();
     }
     _exit(1);
     return unused;

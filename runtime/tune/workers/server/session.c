@@ -101,17 +101,6 @@ hone_status handle_hello(struct worker *worker, struct hone_node **request)
     return HONE_OK;
 }
 
-void close_handle(struct worker *worker)
-{
-    close_trials(worker);
-    hone_close(worker->handle);
-    hone_free_bundles(worker->tables);
-    worker->handle = NULL;
-    worker->tables = NULL;
-    worker->table_count = 0;
-    memset(worker->callees, 0, sizeof worker->callees);
-}
-
 /* How many devices of the same name come before this one. Unlike its index, that does not depend on which
  * platforms a tuner sees. */
 static int64_t count_twins(const struct worker *worker, int64_t index)

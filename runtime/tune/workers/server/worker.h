@@ -42,11 +42,9 @@ typedef hone_status handler(struct worker *worker, struct hone_node **request);
 handler handle_hello, handle_open, handle_table, handle_explain;
 handler handle_trial, handle_read, handle_measure, handle_race;
 
-void close_trials(struct worker *worker);
+void release_batch(hone_handle *handle, struct batch *batch);
+void close_trial(struct worker *worker, int64_t slot);
 void close_handle(struct worker *worker);
-
-/* Tells the tuner that the worker starts to "wait", "build" or "run", so it knows which limit applies. */
-void announce(const char *phase);
 
 /* What a worker does, which decides what others on the device may do meanwhile. */
 enum activity { IDLE, COMPILING, CHECKING, TIMING };

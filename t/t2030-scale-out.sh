@@ -116,4 +116,15 @@ check "a greeting that a launcher has garbled is refused as such" '
     done
 '
 
+check "a device fact is read by name, or by position from an older worker" '
+    device="device 0 \"gpu\" \"v\" \"a\" \"n\" \"n\" \"1\" \"\" 1024 64 2048 7 4 0"
+    echo "cat greeting; read -r request" >greeter
+    for case in "7 " "9 (facts (unheard_of 1) (units 9))"; do
+        echo "@(reply ok (version 1) (host 1 1) (devices ($device ${case#* } (platform))))" >greeting
+        exits 0 hone devices --launcher "sh greeter" --json
+        tr -d " " <out | grep "\"units\":${case%% *}"
+        tr -d " " <out | grep "\"group_size\":64"
+    done
+'
+
 finish

@@ -28,6 +28,18 @@ static const char *const name_prefixes[] = {"pthread-", "basic-", "cpu-minimal-"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
+const char *hone_fact_name(int fact)
+{
+    static const char *const names[HONE_FACTS] = {
+        [HONE_GROUP_SIZE] = "group_size",
+        [HONE_LOCAL_BYTES] = "local_bytes",
+        [HONE_UNITS] = "units",
+        [HONE_VECTOR_BYTES] = "vector_bytes",
+        [HONE_SM] = "sm",
+    };
+    return names[fact];
+}
+
 static bool starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;

@@ -25,6 +25,9 @@ struct hone_device {
     char *name, *vendor, architecture[64];
 };
 
+/* The name by which plans and workers know a fact. */
+const char *hone_fact_name(int fact);
+
 /* On failure too, the caller releases `device`. */
 cl_int hone_identify(cl_device_id id, struct hone_device *device);
 void hone_release_device(struct hone_device *device);

@@ -3,7 +3,6 @@ local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local library = require "native.library"
-local plan = require "gen.plan.plan"
 local sexpr = require "gen.base.sexpr"
 local system = require "native.system"
 
@@ -142,7 +141,8 @@ local function starts_with(list, types)
   return true
 end
 
-local DEVICE_TYPES = "number " .. ("string "):rep(7) .. ("number "):rep(1 + #plan.DEVICE_FACTS)
+-- A device's index, seven texts, its memory and five facts.
+local DEVICE_TYPES = "number " .. ("string "):rep(7) .. ("number "):rep(6)
 
 ---A launcher mixes its own output with the worker's.
 ---@param greeting Reply
@@ -152,6 +152,9 @@ local function is_whole(greeting)
     if not (starts_with(device, DEVICE_TYPES) and device.platform) then return false end
     for _, feature in ipairs(device.platform) do
       if not (starts_with(feature, "string") or starts_with(feature, "number")) then return false end
+    end
+    for _, fact in ipairs(device.facts or {}) do
+      if not starts_with(fact, "number") then return false end
     end
   end
   return greeting.devices and starts_with(greeting.host, "number number")

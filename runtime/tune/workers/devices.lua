@@ -25,6 +25,20 @@ local function legible(text)
   return utf8.len(text) and text or (text:gsub("[\128-\255]", "?"))
 end
 
+local POSITIONAL_FACTS = { "group_size", "local_bytes", "units", "vector_bytes", "sm" }
+
+---Older workers give five facts by position, and newer ones give all by name. A fact that is not given is 0.
+---@param fields table<any, any> a device in a greeting
+---@return table<string, integer>
+local function facts_of(fields)
+  local facts = {}
+  for _, name in ipairs(plan.DEVICE_FACTS) do
+    local named, position = fields.facts and fields.facts[name], collections.index_of(POSITIONAL_FACTS, name)
+    facts[name] = named and named[1] or position and fields[9 + position] or 0
+  end
+  return facts
+end
+
 ---@param pool Pool
 ---@param launcher string[]?
 ---@return Device[]
@@ -36,8 +50,7 @@ function devices.list(pool, launcher)
     errors.fail("no OpenCL device was found. Install your GPU's OpenCL driver, or PoCL (pocl-opencl-icd) for the CPU")
   end
   return collections.map(greeting.devices, function(fields)
-    local facts, extensions = {}, {}
-    for index, name in ipairs(plan.DEVICE_FACTS) do facts[name] = fields[9 + index] end
+    local facts, extensions = facts_of(fields), {}
     for name in fields[8]:gmatch("%S+") do extensions[#extensions + 1] = name end
     local platform = { cores = greeting.host[1], units = facts.units }
     for name, feature in pairs(fields.platform) do

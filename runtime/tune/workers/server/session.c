@@ -66,6 +66,19 @@ static void describe_platform(struct hone_string *reply, const struct hone_devic
     hone_print(reply, ")");
 }
 
+/* Older tuners read five facts by their position, and newer ones read all by name. */
+static void describe_facts(struct hone_string *reply, const struct hone_device *device)
+{
+    static const int positional[] = {HONE_GROUP_SIZE, HONE_LOCAL_BYTES, HONE_UNITS, HONE_VECTOR_BYTES,
+                                     HONE_SM};
+    for (size_t i = 0; i < sizeof positional / sizeof *positional; i++)
+        hone_print(reply, " %" PRId64, device->facts[positional[i]].integer);
+    hone_print(reply, " (facts");
+    for (int fact = 0; fact < HONE_FACTS; fact++)
+        hone_print(reply, " (%s %" PRId64 ")", hone_fact_name(fact), device->facts[fact].integer);
+    hone_print(reply, ")");
+}
+
 static void describe_device(struct hone_string *reply, const struct hone_device *device)
 {
     const char *const texts[] = {
@@ -75,8 +88,7 @@ static void describe_device(struct hone_string *reply, const struct hone_device 
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
         hone_quote(reply, texts[i]);
     hone_print(reply, " %" PRIu64, (uint64_t)device->memory_bytes);
-    for (int fact = 0; fact < HONE_FACTS; fact++)
-        hone_print(reply, " %" PRId64, device->facts[fact].integer);
+    describe_facts(reply, device);
     describe_platform(reply, device);
 }
 

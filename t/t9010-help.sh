@@ -4,11 +4,16 @@
 . "$(dirname "$0")/lib.sh"
 
 commands() {
-    hone --help | sed -n 's/^  \([a-z]*\) .*/\1/p'
+    hone --help | sed -n 's/^  \([a-z][a-z]*\) .*/\1/p'
 }
 
 options_of() {
     hone "$1" --help | sed -n 's/^  \(-., \|    \)\(--[a-z-]*\).*/\2/p'
+}
+
+# examples_of [COMMAND]
+examples_of() {
+    hone "$@" --help | sed -n 's/^    \(hone .*\)/\1/p'
 }
 
 # offered WORD...: what bash offers for the last word.
@@ -19,13 +24,46 @@ offered() {
         echo "${COMPREPLY[@]}"' - "$@"
 }
 
+check "the help opens with what Hone is, and three commands to start with" '
+    exits 0 hone --help
+    head -n 1 out | grep "^Hone turns"
+    test "$(examples_of | wc -l)" = 3
+'
+
+# With --help after it, a line has its options and their values read, but is not run.
+check "every command has an example, and every example parses" '
+    examples_of >examples
+    for command in $(commands); do
+        examples_of $command | grep "^hone $command\>" >>examples
+    done
+    test "$(wc -l <examples)" -gt 15
+    while read -r example; do eval "$example --help"; done <examples
+'
+
+needs device
+
+# The order lets each find what an earlier one wrote. Only the budgets are cut.
+check_thoroughly "the examples run" '
+    (echo A,time_ms; seq 60 | sed "s/.*/&,&/") >space.csv
+    first="new tune export"
+    for command in $first $(commands | grep -v -x -F "$(echo $first | tr " " "\n")"); do
+        examples_of $command
+    done | grep -v "tune all" | sed "s/--time [0-9a-z]*/--evals 1/" >examples
+    while read -r example; do
+        case $example in *POINT*) POINT=$(hone show --points --kernel xgemm --columns point --format csv | sed -n 2p) ;; esac
+        eval "$(echo "$example" | sed "s/POINT/\$POINT/")" </dev/null
+    done <examples
+'
+
 needs groff
 
-check "the man page is sound, and has every option under its command" '
+check "the man page is sound, and has every option and example under its command" '
     groff -man -ww -Tascii -P-cbou -rLL=300n "$top_builddir/generated/hone.1" >page 2>warnings
     cmp warnings /dev/null
     for command in $(commands); do
         awk "/^ ? ? ?[A-Za-z]/ { inside = \$2 == \"$command\" || /^DESCRIPTION/ } inside" page >section
+        examples_of $command >examples
+        test "$(grep -c -F -f examples section)" -ge "$(wc -l <examples)"
         for option in $(options_of $command); do grep -E -e "^ +(-., )?$option( |\$)" section; done
     done
     says page "xgemm_direct"

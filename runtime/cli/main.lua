@@ -16,8 +16,9 @@ local stores = require "runtime.tune.store.store"
 ---@return string
 local function overview()
   local rows = collections.map(commands.names, function(name) return { "  " .. name, commands.load(name).summary } end)
-  return "Usage: hone COMMAND [OPTIONS]\n\n" .. output.columns(rows)
-    .. "\n`hone COMMAND --help` lists a command's options.\n"
+  return ("%s\n\nTo start:\n%s\nUsage: hone COMMAND [OPTIONS]\n\n%s\n%s\n"):format(commands.introduction,
+    options.examples(commands.first_steps), output.columns(rows),
+    "`hone COMMAND --help` shows a command's examples and options.")
 end
 
 ---A store that cannot be read stops only the commands that need it.

@@ -137,13 +137,22 @@ options.common = {
 ---@type Option[]
 options.universal = {
   { name = "json", help = "print one JSON object" },
-  { name = "help", letter = "h", help = "list the command's options" },
+  { name = "help", letter = "h", help = "show the command's examples and options" },
 }
 
 ---@param command Command
 ---@return Option[]
 local function all_of(command)
   return collections.append(collections.merge(command.options), options.universal)
+end
+
+---Written as a shell script would have them, so that they can be pasted whole.
+---@param examples Example[]
+---@return string
+function options.examples(examples)
+  return table.concat(collections.map(examples, function(example)
+    return ("    # %s.\n    %s\n"):format(example.purpose, example.line)
+  end))
 end
 
 ---@param name string
@@ -157,7 +166,8 @@ function options.help(name, command)
     }
   end)
   local usage = ("Usage: hone %s %s[OPTIONS]"):format(name, command.operand and command.operand .. " " or "")
-  return ("%s\n\n%s.\n\n%s"):format(usage, command.summary, output.columns(rows))
+  return ("%s\n\n%s.\n\nExamples:\n%s\nOptions:\n%s"):format(usage, command.summary,
+    options.examples(command.examples or {}), output.columns(rows))
 end
 
 ---@param name string

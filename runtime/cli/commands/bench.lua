@@ -19,6 +19,12 @@ end
 return {
   summary = "Check and time the call that a program would get",
   operand = "KERNEL",
+  examples = {
+    {
+      purpose = "Time one SGEMM in which A is transposed",
+      line = "hone bench xgemm --size m=256,n=256,k=256 --mode transa=T",
+    },
+  },
   options = {
     common.precision, common.size, common.mode, common.device, common.launcher, common.time_limit, common.no_verify,
     common.verbose,

@@ -85,6 +85,12 @@ end
 return {
   summary = "Compare strategies on recorded spaces, over seeds and budgets",
   operand = "FILE...",
+  examples = {
+    {
+      purpose = "See how near to the best point of a recorded space two strategies come in 20 and in 50 tries",
+      line = "hone compare space.csv --strategy bayesian,random --evals 20,50",
+    },
+  },
   options = {
     { name = "strategy", value = "NAME|FILE.lua,...", help = "the strategies (default: all that are shipped)",
       read = list_of(tostring, "names or files, with commas between") },

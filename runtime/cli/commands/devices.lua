@@ -7,6 +7,9 @@ local pools = require "runtime.tune.workers.pool"
 ---@type Command
 return {
   summary = "List the OpenCL devices as selection sees them",
+  examples = {
+    { purpose = "List this machine's devices, each with the index that --device takes", line = "hone devices" },
+  },
   options = { common.launcher },
   run = function(given)
     local all = {}

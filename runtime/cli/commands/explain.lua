@@ -24,6 +24,12 @@ end
 return {
   summary = "Say which row a problem gets, and why",
   operand = "KERNEL",
+  examples = {
+    {
+      purpose = "Show which configuration an SGEMM of this size gets",
+      line = "hone explain xgemm --size m=500,n=500,k=4000",
+    },
+  },
   options = {
     common.precision, common.size, common.mode, common.device, common.launcher,
     { name = "all", help = "also list the rows after the chosen one" },

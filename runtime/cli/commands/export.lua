@@ -120,6 +120,16 @@ local FORMATS = {
 return {
   summary = "Write your results as one file to send, as rows in db/, or for other tools",
   operand = "[EXPERIMENT...]",
+  examples = {
+    {
+      purpose = "Write all your results to a file that `hone import` reads on another machine",
+      line = "hone export -o mine.hone",
+    },
+    {
+      purpose = "Write the measurements of one kernel for a spreadsheet",
+      line = "hone export --format csv --kernel xgemm -o xgemm.csv",
+    },
+  },
   options = collections.append({
     {
       name = "format", value = "F", choices = collections.keys(FORMATS),

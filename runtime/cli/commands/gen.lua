@@ -116,6 +116,13 @@ end
 return {
   summary = "Print one variant's OpenCL, or write a kernel's sources and C tables",
   operand = "KERNEL",
+  examples = {
+    { purpose = "Print the OpenCL of DAXPY", line = "hone gen xaxpy --precision double" },
+    {
+      purpose = "Write a kernel of your own, with its tuned configurations, as C files for your program",
+      line = "hone gen smooth.lua -o tuned",
+    },
+  },
   options = {
     collections.merge(options.common.precision, {
       help = options.common.precision.help .. "; with -o, a list or `all`",

@@ -131,6 +131,13 @@ end
 return {
   summary = "Merge exported files, other stores and other tools' results into your store",
   operand = "FILE...",
+  examples = {
+    { purpose = "Add the results that `hone export` wrote on another machine", line = "hone import mine.hone" },
+    {
+      purpose = "Add a table of measurements that names neither its kernel nor its device",
+      line = 'hone import space.csv --kernel blur --device "Acme 9000"',
+    },
+  },
   options = {
     { name = "spec", value = "FILE", help = "for rows of a kernel that is not shipped and was not tuned here" },
     { name = "store-only", help = "do not try the rows for this machine's devices; a later import will" },

@@ -21,6 +21,9 @@ end
 ---@type Command
 return {
   summary = "List the kernels, precisions and strategies",
+  examples = {
+    { purpose = "Show the names that KERNEL, --precision and --strategy take", line = "hone list" },
+  },
   options = {},
   run = function()
     local data = {

@@ -8,6 +8,12 @@ local template = require "gen.base.template"
 return {
   summary = "Write a spec and a plain OpenCL kernel to start from",
   operand = "NAME",
+  examples = {
+    {
+      purpose = "Write smooth.lua and smooth.cl, which are ready for `hone tune smooth.lua`",
+      line = "hone new smooth",
+    },
+  },
   options = {},
   run = function(given)
     local stem = given[1]:gsub("%.lua$", ""):gsub("%.cl$", "")

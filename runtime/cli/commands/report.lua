@@ -57,6 +57,9 @@ end
 return {
   summary = "Write experiments as one HTML page",
   operand = "[EXPERIMENT...]",
+  examples = {
+    { purpose = "Chart every tuning of GEMM", line = "hone report --kernel xgemm -o xgemm.html" },
+  },
   options = collections.append({
     { name = "output", letter = "o", value = "FILE", help = "where to write it (default: report.html)" },
   }, FILTERS),

@@ -180,6 +180,12 @@ end
 return {
   summary = "Build and measure a point again, and say what differs",
   operand = "POINT",
+  examples = {
+    {
+      purpose = "Measure one of the points that `hone show --points` lists; put its id in place of POINT",
+      line = "hone reproduce POINT",
+    },
+  },
   options = {
     { name = "spec", value = "FILE", help = "the kernel's spec, if it is not shipped and was not tuned here" },
     collections.merge(common.device, { help = "an index or part of a name (default: the point's, if it is here)" }),

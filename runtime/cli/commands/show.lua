@@ -90,6 +90,13 @@ end
 return {
   summary = "List experiments, their points, or rows",
   operand = "[EXPERIMENT|POINT...]",
+  examples = {
+    { purpose = "List the experiments, one for each problem that was tuned", line = "hone show" },
+    {
+      purpose = "List the ten fastest measurements of GEMM",
+      line = "hone show --points --kernel xgemm --status ok --limit 10",
+    },
+  },
   options = collections.append(collections.append(collections.merge(queries.options), queries.point_options), {
     { name = "points", help = "list points, the fastest first" },
     { name = "rows", help = "list your rows and the imported ones" },

@@ -26,6 +26,12 @@ end
 return {
   summary = "List or count a kernel's valid configurations",
   operand = "KERNEL",
+  examples = {
+    {
+      purpose = "Count the configurations of one of GEMM's forms",
+      line = "hone space xgemm --set FORM=direct --count",
+    },
+  },
   options = {
     common.precision, common.mode, common.set, common.shard, { name = "count", help = "print only how many there are" },
   },

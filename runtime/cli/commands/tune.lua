@@ -106,6 +106,13 @@ end
 return {
   summary = "Search for a kernel's fastest configuration, and have programs use it; or for a program's flags",
   operand = "[KERNEL|all]",
+  examples = {
+    {
+      purpose = "Tune SGEMM for one problem; programs use the winner from their next run",
+      line = "hone tune xgemm --size m=512,n=512,k=4096 --time 90s",
+    },
+    { purpose = "Tune every kernel in every precision", line = "hone tune all --time 30m" },
+  },
   options = {
     collections.merge(common.precision, {
       value = "P,...|all",

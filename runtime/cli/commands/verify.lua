@@ -121,6 +121,12 @@ end
 return {
   summary = "Check a kernel's shipped rows, or chosen configurations, as a winner is checked",
   operand = "KERNEL",
+  examples = {
+    {
+      purpose = "Check the configurations of CAXPY that are shipped for this device",
+      line = "hone verify xaxpy --precision complex-single",
+    },
+  },
   options = {
     common.precision, common.size, common.mode, common.set,
     {

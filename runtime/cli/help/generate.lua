@@ -35,7 +35,7 @@ return function(arguments)
     end)
     local text = template.render(source, {
       VERSION = HONE_VERSION, commands = declared, universal = options.universal, shipped = shipped,
-      roff = roff, names_of = names_of,
+      introduction = commands.introduction, first_steps = commands.first_steps, roff = roff, names_of = names_of,
     })
     files.write_all({ [path] = text .. "\n" }, { path })
   end)

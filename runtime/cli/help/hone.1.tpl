@@ -5,6 +5,15 @@ ${option.letter and "\\fB\\-" .. option.letter .. "\\fR, " or ""}\fB${roff("--" 
 ${roff(option.help)}
 @   end
 @ end
+@ local function show(examples)
+@   for _, example in ipairs(examples or {}) do
+.PP
+${roff(example.purpose)}:
+.RS
+.B ${roff(example.line)}
+.RE
+@   end
+@ end
 .TH HONE 1 "" "Hone ${VERSION}" "User Commands"
 .nh
 .ad l
@@ -16,9 +25,8 @@ hone \- generate OpenCL kernels from specs, and find the fastest on each device
 .br
 .B hone \-\-version
 .SH DESCRIPTION
-Hone turns a short spec into a family of OpenCL kernels, finds the fastest correct member on each device, and compiles
-the answer into plain C.
-Programs that link libhone use what it has found from their next run.
+${roff(introduction)}
+@ show(first_steps)
 .PP
 A
 .I KERNEL
@@ -30,6 +38,7 @@ Every command takes these options:
 @ for _, command in ipairs(commands) do
 .SS "hone ${command.name}${command.operand and " " .. roff(command.operand) or ""}"
 ${roff(command.summary)}.
+@   show(command.examples)
 @   describe(command.options)
 @ end
 @ for _, section in ipairs { "kernels", "precisions", "strategies" } do
@@ -60,11 +69,6 @@ A file in which the library lists a program's calls, for
 .BR "hone tune \-\-workload" .
 .SH EXIT STATUS
 0 if the command is done, 1 if it failed, and 2 for bad usage.
-.SH EXAMPLES
-.nf
-hone tune xgemm \-\-size m=512,n=512,k=4096 \-\-time 90s
-hone explain xgemm \-\-size m=500,n=500,k=4000
-.fi
 .SH SEE ALSO
 The manual, which is installed in
 .IR share/doc/hone .

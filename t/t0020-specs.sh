@@ -104,4 +104,22 @@ check "a mistake in a precision gives its file and line" '
     says err "q.lua:4: OpenCL cannot compute in this type"
 '
 
+check "the value of a scalar is refused in a plan or an extent, with its line" '
+    for use in "s.n * s.alpha" "min(s.alpha, 4)" "equal(s.alpha, 2)" "less(0, s.alpha)" "choose(s.n, s.alpha, 1)"; do
+        refuses "s/ceil_div(s.n, p.A)/$use/" "k.lua:8: the value of the scalar"
+    done
+    refuses "s/ceil_div(s.n, p.A)/s.alpha/" "k.lua:7: the value of the scalar"
+    refuses "s/return { group.*/return { times(s.alpha, function() return {} end) }/" "k.lua:8: the value of the scalar"
+    refuses "s/\"y\", \"n\"/\"y\", \"alpha\"/" "k.lua:3: the value of the scalar"
+    refuses "s/\"y\", \"n\"/\"y\", function(s) return s.n + s.alpha end/" "k.lua:3: the value of the scalar"
+'
+
+check "a plan may ask whether a scalar is 0 or 1" '
+    for use in "is_one(s.alpha)" "equal(0, s.alpha)" "unless(s.alpha)" "all(s.alpha, s.n)" "choose(s.alpha, 1, 2)"; do
+        edit_spec "s/ceil_div(s.n, p.A)/$use/"
+        exits 0 hone gen k.lua
+        grep -q "(groups (.*alpha" out
+    done
+'
+
 finish

@@ -122,4 +122,51 @@ check "sizes that the arguments do not list come in the order written" '
     says out/k.h "size_t width, size_t height, size_t depth, size_t n,"
 '
 
+# image_spec PREAMBLE FIELDS: writes image.lua, a spec of a plain source.
+image_spec() {
+    echo "kernel void image(global float *y) {}" >image.cl
+    cat >image.lua <<END
+$1
+return { $2, arguments = { output(array("y", "width")) }, source = "image.cl", reference = function() return 0 end,
+  launch = function() return { group = { 1 }, groups = { 1 } } end }
+END
+}
+
+# takes PREAMBLE FIELDS SIGNATURE
+takes() {
+    image_spec "$1" "$2"
+    hone gen image.lua -o made
+    tr -s " \n" " " <made/image.h | grep -F "$3"
+}
+
+# asks PREAMBLE FIELDS
+asks() {
+    image_spec "$1" "$2"
+    hone space image.lua --count
+    exits 1 hone gen image.lua -o asked
+    says err "sizes = { height = 4, width = 8 }"
+    test ! -e asked
+}
+
+check "a rewrite of the sizes keeps the C signature or is asked about, and never changes it" '
+    takes "local sizes = { width = 8, height = 4 }" "sizes = sizes" "size_t width, size_t height"
+    takes "local image = { height = 4, width = 8 }" "sizes = image" "size_t height, size_t width"
+    takes "for i = 1, 1e4 do local _ = i end" "sizes = { width = 8, height = 4 }" "size_t width, size_t height"
+    asks "local image = { width = 8, height = 4 }" "sizes = image"
+    asks "" "sizes = { [\"width\"] = 8, [\"height\"] = 4 }"
+    asks "" "sizes = merge({ width = 8 }, { height = 4 })"
+    asks "local text = \"sizes = { height = 1, width = 1 }\"" "sizes = { width = 8, height = 4 }"
+    asks "local image = {} for name, size in pairs { width = 8, height = 4 } do image[name] = size end" "sizes = image"
+'
+
+check "a spec has precisions however its code reaches them, and keeps its C names in single" '
+    options="sizes = { width = 8 }, options = function() return \"-DREAL=\" .. P().input.word end"
+    takes "local function P() return precision end" "$options" "tuned_image(hone_handle *handle, size_t width"
+    hone gen image.lua --precision double | grep -F -e -DREAL=double
+    hone gen image.lua --precision single,double -o both
+    says both/image.h tuned_dimage
+    image_spec "local row = { precision = \"precision\" }" "sizes = { width = 8 }"
+    exits 1 hone gen image.lua --precision double
+'
+
 finish

@@ -4,6 +4,7 @@ local collections = require "gen.base.collections"
 local entry_points = require "gen.emit.entry_point"
 local files = require "gen.base.files"
 local interface = require "gen.emit.interface"
+local schemas = require "gen.base.schema"
 local spec_files = require "gen.spec.spec"
 local table_entries = require "gen.emit.table_entries"
 local template = require "gen.base.template"
@@ -139,6 +140,7 @@ end
 ---@class Family a spec in all the unit's precisions
 ---@field name string
 ---@field specs Spec[]
+---@field by_precision boolean whether its functions are named by precision, or take one
 ---@field routines table<string, { routine: Routine, typed: { spec: Spec, routine: Routine }[] }>
 
 ---@param specs Spec[]
@@ -149,6 +151,7 @@ local function group_families(specs)
     local family = families[spec.name] or { name = spec.name, specs = {}, routines = {} }
     families[spec.name] = family
     table.insert(family.specs, spec)
+    family.by_precision = family.by_precision or spec.has_prefixed_names or spec.precision.name ~= "single"
     for _, each in ipairs(entry_points.all(spec)) do
       family.routines[each.name] = family.routines[each.name] or { routine = each, typed = {} }
       table.insert(family.routines[each.name].typed, { spec = spec, routine = each })
@@ -167,7 +170,7 @@ local function unit_names(unit, outputs)
     declare = declare, c_name = c_name, problem_formals = problem_formals, constants = choose_struct.constants,
   }
   function names.typed_name(spec, name)
-    return unit.prefix .. (spec.uses_precision and spec.precision.prefix or "") .. name
+    return unit.prefix .. (names.families[spec.name].by_precision and spec.precision.prefix or "") .. name
   end
   function names.choose(kind, family)
     return (render("choose." .. kind, collections.merge(names, {
@@ -186,6 +189,9 @@ end
 ---@return table<string, string> text by path
 function c_unit.unit(unit, folder)
   local outputs, by_path = {}, {}
+  for _, spec in ipairs(unit.specs) do
+    if spec.order_in_doubt then schemas.fail(spec.source, "sizes", "%s", spec.order_in_doubt) end
+  end
   for _, spec in ipairs(spec_files.with_callees(unit.specs)) do add_table(unit, spec, outputs) end
   local names = unit_names(unit, outputs)
   outputs[unit.name .. ".h"], outputs[unit.name .. ".c"] = render("unit.h", names), render("unit.c", names)

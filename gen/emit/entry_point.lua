@@ -71,7 +71,7 @@ local function read_signature(spec, items)
     elseif declared and declared.kind ~= "scalar" then
       signature.values[name] = add_buffer(spec, items, declared, add)
     elseif declared or spec.sizes[name] then
-      signature.values[name] = expression.symbol(name)
+      signature.values[name] = declared and expression.scalar(name) or expression.symbol(name)
       add(name, declared and declared:element(spec.precision):c_type() or "size_t", declared and "scalar")
     else
       errors.at_caller("the spec has no argument '%s'", name)

@@ -34,7 +34,7 @@ local function write_mode(spec, modes, with_data)
     if not test then return otherwise end
     return errors.with_location(test, spec.precision.name .. " " .. name, function()
       plan.check_not_folded(spec, s, test)
-      return expression.of(test(s))
+      return expression.condition(test(s))
     end)
   end
   local shapes = collections.map(spec.arguments, function(each)

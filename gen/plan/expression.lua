@@ -35,10 +35,20 @@ function expression.is_symbolic(value)
   return getmetatable(value) == Node
 end
 
+---@param value any
+---@return boolean
+function expression.is_scalar(value)
+  return expression.is_symbolic(value) and value.is_scalar == true
+end
+
 ---An expression from a whole number, a boolean or an expression.
 ---@param value any
 ---@return Expression
 function expression.of(value)
+  if expression.is_scalar(value) then
+    errors.at_caller("the value of the scalar '%s' is not known to a plan or an extent, which can ask only is_zero "
+      .. "or is_one of it; declare it among the sizes", value.name)
+  end
   if expression.is_symbolic(value) then return value end
   if type(value) == "boolean" then return value and 1 or 0 end
   local whole = type(value) == "number" and math.tointeger(value)
@@ -50,6 +60,20 @@ end
 ---@return table
 function expression.symbol(name)
   return setmetatable({ name = name }, Node)
+end
+
+---A scalar argument. The library knows only whether it is 0, 1 or something else, which it counts as 2.
+---@param name string
+---@return table
+function expression.scalar(name)
+  return setmetatable({ name = name, is_scalar = true }, Node)
+end
+
+---Like `of`, where all that matters is whether the value is 0. A scalar will do for that.
+---@param value any
+---@return Expression
+function expression.condition(value)
+  return expression.is_scalar(value) and setmetatable({ "<", 0, value }, Node) or expression.of(value)
 end
 
 ---@param operator string
@@ -76,13 +100,24 @@ local function binary(operator)
 end
 
 ---@param operator string
+---@param operand fun(value: any): Expression
 ---@return fun(first: any, ...: any): Expression
-local function chained(operator)
+local function chained(operator, operand)
   return function(first, ...)
-    local result = expression.of(first)
-    for index = 1, select("#", ...) do result = apply(operator, result, (select(index, ...))) end
+    local result = operand(first)
+    for index = 1, select("#", ...) do result = apply(operator, result, operand((select(index, ...)))) end
     return result
   end
+end
+
+---A scalar can be compared with 0 and 1, and with nothing else.
+---@param a any
+---@param b any
+---@return Expression
+local function equal(a, b)
+  if expression.is_scalar(b) then a, b = b, a end
+  if expression.is_scalar(a) and (b == 0 or b == 1) then return setmetatable({ "=", a, math.tointeger(b) }, Node) end
+  return apply("=", a, b)
 end
 
 Node.__add, Node.__sub, Node.__mul = binary "+", binary "-", binary "*"
@@ -112,24 +147,23 @@ end
 expression.vocabulary = {
   ceil_div = binary "ceil_div",
   round_up = function(a, multiple) return apply("*", apply("ceil_div", a, multiple), multiple) end,
-  min = chained "min",
-  max = chained "max",
+  min = chained("min", expression.of),
+  max = chained("max", expression.of),
   gcd = binary "gcd",
-  equal = binary "=",
+  equal = equal,
   less = binary "<",
   at_most = binary "<=",
-  all = chained "and",
-  any = chained "or",
-  unless = function(condition) return apply("=", condition, 0) end,
+  all = chained("and", expression.condition),
+  any = chained("or", expression.condition),
+  unless = function(condition) return equal(condition, 0) end,
   multiple = function(a, factor) return apply("=", apply("%", a, factor), 0) end,
   choose = function(condition, yes, no)
-    condition, yes, no = expression.of(condition), expression.of(yes), expression.of(no)
+    condition, yes, no = expression.condition(condition), expression.of(yes), expression.of(no)
     if type(condition) == "number" then return condition ~= 0 and yes or no end
     return setmetatable({ "choose", condition, yes, no }, Node)
   end,
-  -- In an expression a scalar argument stands for 0 or 1 if it is just that, and for 2 otherwise.
-  is_zero = function(scalar) return apply("=", scalar, 0) end,
-  is_one = function(scalar) return apply("=", scalar, 1) end,
+  is_zero = function(scalar) return equal(scalar, 0) end,
+  is_one = function(scalar) return equal(scalar, 1) end,
 }
 
 return expression

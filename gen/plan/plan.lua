@@ -30,7 +30,7 @@ function plan.vocabulary(precision)
     when = function(condition, steps)
       return setmetatable({ count = words.choose(condition, 1, 0), body = function() return steps end }, Repeat)
     end,
-    need = function(condition, text) return { condition = expression.of(condition), text = text } end,
+    need = function(condition, text) return { condition = expression.condition(condition), text = text } end,
   }
 end
 
@@ -42,7 +42,7 @@ local function make_symbolic_problem(spec, modes)
   for _, name in ipairs(plan.DEVICE_FACTS) do device[name] = expression.symbol("device." .. name) end
   for name in pairs(spec.sizes) do problem[name] = expression.symbol(name) end
   for _, each in ipairs(spec.arguments) do
-    problem[each.name] = each.kind == "scalar" and expression.symbol(each.name)
+    problem[each.name] = each.kind == "scalar" and expression.scalar(each.name)
       or buffer_view.of_argument(each, spec.precision)
   end
   problem.device = sandbox.strict(device, "fact of the device")
@@ -69,7 +69,7 @@ end
 ---@param condition fun(s: table): any
 function plan.check_not_folded(spec, s, condition)
   local numeric = sandbox.strict(collections.merge(s, spec.sizes), "size, mode or argument")
-  if expression.of(condition(s)) == 0 and expression.of(condition(numeric)) == 1 then
+  if expression.condition(condition(s)) == 0 and expression.condition(condition(numeric)) == 1 then
     errors.at_caller("sizes are not known yet, so == cannot compare them: use equal or multiple")
   end
 end
@@ -85,7 +85,7 @@ function plan.slot_values(callee, lookup)
   for _, each in ipairs(callee.arguments) do
     local given, element = lookup(each.name), each:element(callee.precision)
     if each.kind == "scalar" then
-      if not (type(given) == "number" or expression.is_symbolic(given) and given.name) then
+      if not (type(given) == "number" or expression.is_scalar(given)) then
         errors.at_caller("%s needs a scalar or a number for %s", callee.name, each.name)
       end
       values[#values + 1] = type(given) == "number" and element:encode(given) or given
@@ -99,7 +99,8 @@ function plan.slot_values(callee, lookup)
       if each.access ~= "in" and not given.writable then
         errors.at_caller("%s would write to %s", callee.name, given.name)
       end
-      collections.append(values, { sexpr.symbol(given.name), given.offset, given.ld, given.stride })
+      collections.append(values, { sexpr.symbol(given.name) })
+      collections.append(values, collections.map({ given.offset, given.ld, given.stride }, expression.of))
     end
   end
   return values
@@ -122,7 +123,7 @@ Planner.__index = Planner
 ---@param condition Expression|boolean
 ---@param text string?
 function Planner:need(condition, text)
-  condition = expression.of(condition)
+  condition = expression.condition(condition)
   if type(condition) == "number" and condition ~= 0 then return end
   text = text or condition == 0 and "other parameters" or tostring(condition)
   if #collections.filter(self.needs, function(known)
@@ -319,7 +320,7 @@ end
 ---@return { condition: Expression, text: string? }[]
 function plan.declared_needs(form, p, s)
   return collections.map(form.needs and form.needs(p, s) or {}, function(need)
-    return type(need) == "table" and need.condition and need or { condition = expression.of(need) }
+    return type(need) == "table" and need.condition and need or { condition = expression.condition(need) }
   end)
 end
 

@@ -4,11 +4,14 @@ local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
 local expression = require "gen.plan.expression"
 local files = require "gen.base.files"
+local fingerprint = require "gen.spec.fingerprint"
 local form = require "gen.spec.form"
+local introspect = require "gen.spec.introspect"
 local plain_source = require "gen.spec.plain_source"
 local plan = require "gen.plan.plan"
 local precisions = require "gen.number.precision"
 local references = require "gen.spec.reference"
+local released = require "gen.spec.released"
 local sandbox = require "gen.base.sandbox"
 local schemas = require "gen.base.schema"
 local t1 = require "gen.spec.t1"
@@ -22,6 +25,7 @@ local spec = {}
 ---@field precision Precision
 ---@field sizes table<string, integer> the default problem
 ---@field size_names string[]
+---@field order_in_doubt string? why C functions cannot take the sizes in that order without asking
 ---@field modes Parameter[]
 ---@field declared_modes table<string, table>
 ---@field signature (string|Argument)[] sizes and modes by name, and the arguments, in order
@@ -35,6 +39,7 @@ local spec = {}
 ---@field reference function|table|nil
 ---@field reference_form Form? if that is a kernel
 ---@field uses_precision boolean otherwise it exists just once, and is filed under single
+---@field has_prefixed_names boolean whether its C functions are named by precision even if only single is generated
 ---@field residual function|table<string, function>|nil
 ---@field legal? fun(s: table): Expression
 ---@field empty? fun(s: table): Expression
@@ -46,7 +51,9 @@ local spec = {}
 ---@field source Source
 ---@field templates table<string, Source>
 ---@field sources Source[] everything that it read
----@field hash string of all those, and of the generator
+---@field hash string of all those
+---@field stamp string what its tables and bundles are matched by
+---@field released_stamp string? the stamp that Hone 0.1 gave it, if it is shipped
 local Spec = {}
 Spec.__index = Spec
 
@@ -89,10 +96,11 @@ end
 ---Runs a spec's file and those that it includes.
 ---@param source Source
 ---@param precision Precision
+---@param globals table? in place of the usual ones of those names
 ---@return table fields
 ---@return Source[] read
 ---@return table<table, Source> homes the file that returned each included table
-local function run(source, precision)
+local function run(source, precision, globals)
   local read, homes, environment = { source }, {}, {}
   local function include(name)
     local file = files.find(name, source, "kernels")
@@ -110,24 +118,28 @@ local function run(source, precision)
     precision = spec.precision_facts(precision), include = include, powers = powers, kernel = references.kernel,
     from_file = function(name) return argument.from_file(name, source, errors.caller() or source.path, read) end,
     conj = precision.host and precision.host.conj or function(x) return x end,
-  }))
+  }, globals))
   return sandbox.run(source, environment, "precision " .. precision.name), read, homes
 end
 spec.run = run
 
----The sizes as the file writes them. Lua keeps no order in a table, so this looks at the text: at the outermost
----`sizes = { ... }` that names them all. Without one, they are in the order of the alphabet.
+---The sizes that `arguments` leaves out, in the order in which their table is written. Where that cannot be known,
+---or is not the order that C programs have been given, the order is in doubt.
 ---@param self Spec
+---@param listed any[]
 ---@return string[]
-local function sizes_as_written(self)
-  local text, names, least_depth = self.source.text:gsub("%-%-[^\n]*", ""), collections.keys(self.sizes), math.huge
-  for start, written in text:gmatch("%f[%w_]()sizes%s*=%s*(%b{})") do
-    local before, found = text:sub(1, start --[[@as integer]]), {}
-    local depth = select(2, before:gsub("{", "")) - select(2, before:gsub("}", ""))
-    for name in written:gmatch("([%a_][%w_]*)%s*=[^=]") do
-      if self.sizes[name] and not collections.index_of(found, name) then found[#found + 1] = name end
-    end
-    if #found == #names and depth < least_depth then names, least_depth = found, depth end
+local function unlisted_sizes(self, listed)
+  local function is_unlisted(name) return not collections.index_of(listed, name) end
+  local names = collections.filter(released.size_order(self.source, self.sizes), is_unlisted)
+  if #names < 2 then return names end
+  local written = introspect.key_order(names, function()
+    return run(self.source, self.precision, { print = function() end }).sizes
+  end)
+  if not written or table.concat(written, ",") ~= table.concat(names, ",") then
+    local fields = collections.map(names, function(name) return ("%s = %d"):format(name, self.sizes[name]) end)
+    self.order_in_doubt = ("the order in which C functions should take the sizes is not clear. List them in "
+      .. "'arguments', or write them out in this file; `sizes = { %s }` keeps the order that Hone 0.1 gave them")
+      :format(table.concat(fields, ", "))
   end
   return names
 end
@@ -145,8 +157,10 @@ local function declare_problem(self, fields)
         "'sizes' gives each size a name and a positive whole default, as in { n = 1024 }")
     end
   end
-  local unlisted = collections.append(collections.keys(self.declared_modes), sizes_as_written(self))
-  unlisted = collections.filter(unlisted, function(name) return not collections.index_of(fields.arguments, name) end)
+  local unlisted = collections.filter(collections.keys(self.declared_modes), function(name)
+    return not collections.index_of(fields.arguments, name)
+  end)
+  collections.append(unlisted, unlisted_sizes(self, fields.arguments))
   self.signature, self.listed = collections.append(unlisted, fields.arguments), fields.arguments
   for _, item in ipairs(self.signature) do
     if not (argument.is(item) or self.sizes[item] or self.declared_modes[item]) then
@@ -208,10 +222,6 @@ local function check_names(self)
   end
 end
 
-local generator_hash = files.hash(table.concat(collections.map(files.shipped_names("^gen/.*"), function(path)
-  return files.shipped(path).text
-end)))
-
 ---@param self Spec
 ---@param read Source[]
 local function gather_sources(self, read)
@@ -227,21 +237,22 @@ local function gather_sources(self, read)
   end
   self.sources = collections.append(read, self.precision.sources)
   for _, source in collections.sorted(self.templates) do table.insert(self.sources, source) end
-  local hashes = collections.map(self.sources, function(source) return files.hash(source.text) end)
-  for _, callee in collections.sorted(self.callees) do hashes[#hashes + 1] = callee.hash end
-  self.hash = files.hash(generator_hash .. table.concat(hashes))
+  self.hash, self.stamp = fingerprint.hash(self), fingerprint.stamp(self)
+  local is_shipped = self.source.shipped and self.precision.source.shipped
+  self.released_stamp = is_shipped and (released.STAMPS[self.name] or {})[self.precision.name] or nil
 end
 
 ---A plain source has types of its own, so the precision reaches it only if the spec passes it on.
 ---@param self Spec
----@param read Source[] its Lua
----@return boolean
-local function uses_precision(self, read)
-  local function mentioned(source)
-    return source.path:match("%.lua$") and source.text:gsub("%-%-[^\n]*", ""):find("%f[%w_]precision%s*[.[]")
+---@param read Source[] the files that it ran or read
+local function declare_use_of_precision(self, read)
+  local function in_any_file(test)
+    return #collections.filter(read, function(source) return source.path:match("%.lua$") and test(source) end) > 0
   end
-  return next(self.callees) ~= nil or #collections.filter(read, mentioned) > 0
-    or #collections.filter(self.forms, function(each) return each.template end) > 0
+  local has_template = #collections.filter(self.forms, function(each) return each.template end) > 0
+  self.has_prefixed_names = has_template or next(self.callees) ~= nil or in_any_file(released.saw_precision)
+  self.uses_precision = self.has_prefixed_names
+    or in_any_file(function(source) return introspect.mentions_global(source, "precision") end)
 end
 
 ---@type table<string, Spec|string|false>
@@ -299,7 +310,7 @@ local function build(source, precision)
   references.check_declared(self)
   local lacking = load_callees(self, fields.calls or {})
   if lacking then return lacking end
-  self.uses_precision = uses_precision(self, read)
+  declare_use_of_precision(self, read)
   if not self.uses_precision and precision.name ~= "single" then
     return ("%s does not use the precision, so it has no version in %s"):format(name, precision.name)
   end

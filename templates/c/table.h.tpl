@@ -31,5 +31,5 @@ static const hone_table *const ${name}_callees[] = {
     NULL};
 
 static const hone_table ${name} = {
-    ${FORMAT}, "${spec.name}", "${spec.precision.name}", "${spec.hash}", ${name}_interface,
+    ${FORMAT}, "${spec.name}", "${spec.precision.name}", "${table.concat({ spec.stamp, spec.released_stamp }, " ")}", ${name}_interface,
     ${name}_rows, ${#entries}, ${name}_callees};

@@ -44,7 +44,7 @@ const hone_precision *${prefix}precision_named(const char *name)
 }
 @ end
 @ for _, family in sorted(families) do
-@   local generic = family.specs[1].uses_precision
+@   local generic = family.by_precision
 
 @   if not generic then
 const hone_table *${prefix}${family.name}_table(void)

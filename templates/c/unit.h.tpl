@@ -26,7 +26,7 @@ extern "C" {
 ${api}const hone_precision *${prefix}precision_named(const char *name);
 @ end
 @ for _, family in sorted(families) do
-@   local generic = family.specs[1].uses_precision
+@   local generic = family.by_precision
 
 @   if generic then
 /* The table of ${family.name} in a precision, for hone_prepare and hone_search; NULL if there is none. */

@@ -80,6 +80,16 @@ char *hone_finish(struct hone_string *string)
     return string->bytes;
 }
 
+bool hone_lists_word(const char *list, const char *word, size_t length)
+{
+    for (size_t found; *list; list += found + strspn(list + found, " ")) {
+        found = strcspn(list, " ");
+        if (found == length && length > 0 && memcmp(list, word, length) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* FNV-1a, a word at a time, with a shift so that high bits reach low ones. */
 uint64_t hone_hash(const void *bytes, size_t size)
 {

@@ -32,6 +32,9 @@ void hone_quote(struct hone_string *string, const char *text);
 /* The string's bytes, or NULL once they are freed if it has failed. */
 char *hone_finish(struct hone_string *string);
 
+/* Whether a list of words that spaces separate has the one of `length` bytes at `word`. */
+bool hone_lists_word(const char *list, const char *word, size_t length);
+
 uint64_t hone_hash(const void *bytes, size_t size);
 
 #endif

@@ -87,6 +87,17 @@ void hone_free_bundles(struct hone_bundle *first)
     }
 }
 
+bool hone_bundle_serves(const struct hone_bundle *bundle, const hone_table *table)
+{
+    for (const char *stamp = table->hash; *stamp; stamp += strspn(stamp, " ")) {
+        size_t length = strcspn(stamp, " ");
+        if (hone_lists_word(bundle->table.hash, stamp, length))
+            return true;
+        stamp += length;
+    }
+    return false;
+}
+
 struct hone_listing hone_list_bundles(const char *folder, const hone_table *table)
 {
     struct hone_string prefix = {0};

@@ -18,6 +18,9 @@ struct hone_bundle *hone_read_bundle(struct hone_node *tree);
 struct hone_bundle *hone_load_bundle(const char *path);
 void hone_free_bundles(struct hone_bundle *first);
 
+/* Whether a bundle was made for a table. Each has a list of stamps, and they must have one in common. */
+bool hone_bundle_serves(const struct hone_bundle *bundle, const hone_table *table);
+
 /* The files in a folder that may hold rows for a table, newest first. */
 struct hone_listing hone_list_bundles(const char *folder, const hone_table *table);
 

@@ -209,11 +209,7 @@ void hone_release_device(struct hone_device *device)
 
 bool hone_has_extension(const struct hone_device *device, const char *name)
 {
-    size_t length = strlen(name);
-    for (const char *at = device->extensions; length > 0 && (at = strstr(at, name)); at += length)
-        if ((at == device->extensions || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
-            return true;
-    return false;
+    return hone_lists_word(device->extensions, name, strlen(name));
 }
 
 static bool same_field(const char *row, const char *device)

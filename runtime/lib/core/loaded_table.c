@@ -120,7 +120,7 @@ static hone_status add_bundles(hone_handle *handle, struct hone_loaded_table *lo
     hone_status status = HONE_OK;
     for (size_t i = listing.count; status == HONE_OK && i-- > 0;) {
         struct hone_bundle *bundle = hone_load_bundle(listing.files[i].path);
-        if (bundle && strcmp(bundle->table.hash, loaded->table->hash) == 0)
+        if (bundle && hone_bundle_serves(bundle, loaded->table))
             status = hone_adopt_bundle(handle, loaded, bundle);
         else
             hone_free_bundles(bundle);

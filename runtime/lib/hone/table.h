@@ -30,7 +30,7 @@ typedef struct hone_row {
 struct hone_table {
     int format;
     const char *kernel, *precision;
-    const char *hash; /* of everything that the spec read */
+    const char *hash; /* the stamps of the bundles that suit it, separated by spaces */
     hone_text interface_text;
     const hone_row *rows;
     size_t row_count;

@@ -30,7 +30,7 @@ function bundle.tree(spec, entries, first_text)
     }
   end)
   local texts = collections.append(collections.append({ "texts", first_text }, plans), sources)
-  return { "table", table_entries.FORMAT, spec.name, spec.precision.name, spec.hash, texts, sexpr.list("rows", rows) }
+  return { "table", table_entries.FORMAT, spec.name, spec.precision.name, spec.stamp, texts, sexpr.list("rows", rows) }
 end
 
 ---The user's rows for a spec.
@@ -55,9 +55,9 @@ local function write(rows)
   local own = first.spec_file .. first.precision_file
   local path = ("%s/bundles/%s.%s.%sbundle"):format(stores.home(), spec.name, precision.name,
     own == "" and "" or files.hash(own) .. ".")
-  local rows_hash = files.hash(json.encode(rows))
+  local rows_hash = files.hash(spec.hash .. json.encode(rows))
   local stamp, stamped_rows = library.bundle_stamp(path)
-  if stamp == spec.hash and stamped_rows == rows_hash then return end
+  if stamp == spec.stamp and stamped_rows == rows_hash then return end
   local entries = collections.map(db_rows.merge({}, rows), function(row)
     local entry, reason = table_entries.from_row(spec, row)
     if not entry then

@@ -1,5 +1,6 @@
 -- The figures of a report that rest on every point, and the choice of the few points that it lists.
 local collections = require "gen.base.collections"
+local stats = require "runtime.tune.base.stats"
 
 local tally = {}
 
@@ -95,8 +96,7 @@ end
 
 ---@return number?
 function Tally:median()
-  local count = #self.ranked
-  return count > 0 and (self.ranked[(count + 1) // 2] + self.ranked[count // 2 + 1]) / 2 or nil
+  return self.ranked[1] and stats.median_of_sorted(self.ranked)
 end
 
 ---How many points have each share of the best one's speed, in equal bins from `least` to 1.

@@ -99,7 +99,7 @@ local function describe(result)
   local front = collections.map(result.front, function(point)
     return { "  " .. place(result, point), options_text(program, point.values) }
   end)
-  return ("%s on %s\n%s\nThe Pareto front of %s:\n%s"):format(program.name, experiment.host.identity.name,
+  return ("%s on %s\n%s\nThe Pareto front of %s:\n%s"):format(program.name, experiment.device.identity.name,
     output.columns(collections.append(lines, { { "experiment", experiment.id } })),
     table.concat(experiment.method.objectives, " and "), output.columns(front))
 end
@@ -116,7 +116,7 @@ local function summarise(result)
     }
   end
   return {
-    program = experiment.program.name, device = experiment.host.identity.name, compiler = experiment.host.driver,
+    program = experiment.program.name, device = experiment.device.identity.name, compiler = experiment.device.driver,
     objective = experiment.objective, experiment = experiment.id, evaluations = result.evaluations,
     resumed = #collections.filter(experiment.points, function(point) return point.resumed end), same_binary = twins,
     statuses = output.object(statuses), interrupted = system.interrupted(), replaced = result.winner ~= result.baseline,

@@ -96,7 +96,9 @@ static hone_status try_entry(struct search *search, struct hone_entry *entry)
     hone_status status = check(&search->trial, entry, false, &verdict);
     if (status == HONE_OK && !hone_is_far_slower(&verdict, progress->best_ms))
         status = hone_time_variant(&search->trial, verdict.entry, progress->best_ms, &samples);
-    progress->ms = status != HONE_OK ? 0 : samples.count > 0 ? hone_median(&samples) : verdict.busy_ms;
+    progress->ms = status != HONE_OK   ? 0
+                   : samples.count > 0 ? hone_median(samples.ms, (size_t)samples.count)
+                                       : verdict.busy_ms;
     if (status != HONE_OK || !verdict.entry || (search->best && progress->ms >= progress->best_ms))
         return status;
     for (struct hone_trial *probe = search->probes; probe < search->probes + PROBE_COUNT; probe++)

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { USUAL_SAMPLES = 5, FEWEST_ROUNDS = 9, MAX_SPARES = 256 };
+enum { USUAL_SAMPLES = 5, MAX_SPARES = 256 };
 
 /* A sample is the mean of as many calls as fill this, which is well above the clock's resolution. */
 static const double SAMPLE_SECONDS = 5e-4;
@@ -20,11 +20,21 @@ static int ascending(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-double hone_median(const struct hone_samples *samples)
+double hone_median(double *numbers, size_t count)
 {
-    struct hone_samples sorted = *samples;
-    qsort(sorted.ms, (size_t)sorted.count, sizeof *sorted.ms, ascending);
-    return sorted.count > 0 ? (sorted.ms[(sorted.count - 1) / 2] + sorted.ms[sorted.count / 2]) / 2 : 0;
+    qsort(numbers, count, sizeof *numbers, ascending);
+    return count > 0 ? (numbers[(count - 1) / 2] + numbers[count / 2]) / 2 : 0;
+}
+
+bool hone_has_enough_samples(int count, double seconds, double least, double best)
+{
+    bool losing = best >= 0 && least > best * (count == 1 ? 3 : 1.3);
+    return losing || count >= USUAL_SAMPLES || (count >= 2 && seconds > VARIANT_SECONDS);
+}
+
+bool hone_has_enough_rounds(int rounds, double seconds)
+{
+    return rounds >= HONE_MAX_SAMPLES || (rounds >= HONE_FEWEST_ROUNDS && seconds >= RACE_SECONDS);
 }
 
 hone_status hone_add_cache_spares(struct hone_trial *trial)
@@ -111,9 +121,8 @@ hone_status hone_time_variant(struct hone_trial *trial, struct hone_entry *entry
         hone_status status = add_sample(trial, entry, samples);
         double latest = samples->ms[samples->count - 1];
         fastest = samples->count == 1 || latest < fastest ? latest : fastest;
-        bool losing = best_ms > 0 && fastest > best_ms * (samples->count == 1 ? 3 : 1.3);
-        bool long_enough = samples->count >= 2 && hone_seconds() - start > VARIANT_SECONDS;
-        if (status != HONE_OK || losing || long_enough || samples->count == USUAL_SAMPLES)
+        if (status != HONE_OK || hone_has_enough_samples(samples->count, hone_seconds() - start, fastest,
+                                                         best_ms > 0 ? best_ms : -1))
             return status;
     }
 }
@@ -125,9 +134,7 @@ hone_status hone_race(struct hone_trial *trial, struct hone_entry *const *entrie
     hone_status status = HONE_OK;
     for (int i = 0; i < count; i++)
         samples[i].count = 0;
-    for (int round = 0;
-         round < HONE_MAX_SAMPLES && (round < FEWEST_ROUNDS || hone_seconds() - start < RACE_SECONDS);
-         round++) {
+    for (int round = 0; !hone_has_enough_rounds(round, hone_seconds() - start); round++) {
         for (int turn = 0; status == HONE_OK && turn < count; turn++) {
             int i = (round + turn) % count;
             status = add_sample(trial, entries[i], &samples[i]);
@@ -144,5 +151,6 @@ bool hone_beats(const struct hone_samples *challenger, const struct hone_samples
         ratios.ms[i] = challenger->ms[i] / incumbent->ms[i];
         wins += ratios.ms[i] < 1;
     }
-    return wins > 0 && wins >= WINNING_SHARE * ratios.count && hone_median(&ratios) < WINNING_RATIO;
+    return wins > 0 && wins >= WINNING_SHARE * ratios.count &&
+           hone_median(ratios.ms, (size_t)ratios.count) < WINNING_RATIO;
 }

@@ -4,14 +4,21 @@
 
 #include "measure/trial.h"
 
-enum { HONE_MAX_SAMPLES = 15 };
+enum { HONE_FEWEST_ROUNDS = 9, HONE_MAX_SAMPLES = 15 };
 
 struct hone_samples {
     int count;
     double ms[HONE_MAX_SAMPLES];
 };
 
-double hone_median(const struct hone_samples *samples);
+/* Sorts the numbers in place. The median of none is 0. */
+double hone_median(double *numbers, size_t count);
+
+/* When to stop timing a candidate, and when to stop a race. Host programs are timed by these rules too.
+ * `least` is the candidate's least sample, and `best` is the best result so far, or negative if there is
+ * none. */
+bool hone_has_enough_samples(int count, double seconds, double least, double best);
+bool hone_has_enough_rounds(int rounds, double seconds);
 
 /* Has timed calls take turns among enough copies of the buffers to overflow the device's cache. */
 hone_status hone_add_cache_spares(struct hone_trial *trial);

@@ -126,6 +126,21 @@ static int beats(lua_State *L)
     return 1;
 }
 
+/* has_enough_samples(count, seconds, least, best), as in timing.h */
+static int has_enough_samples(lua_State *L)
+{
+    lua_pushboolean(L, hone_has_enough_samples((int)luaL_checkinteger(L, 1), luaL_checknumber(L, 2),
+                                               luaL_checknumber(L, 3), luaL_checknumber(L, 4)));
+    return 1;
+}
+
+/* has_enough_rounds(rounds, seconds), as in timing.h */
+static int has_enough_rounds(lua_State *L)
+{
+    lua_pushboolean(L, hone_has_enough_rounds((int)luaL_checkinteger(L, 1), luaL_checknumber(L, 2)));
+    return 1;
+}
+
 static char *push_copy(lua_State *L, int index)
 {
     size_t size;
@@ -150,11 +165,15 @@ int luaopen_native_library(lua_State *L)
                                          {"bundle_stamp", bundle_stamp},
                                          {"pick", pick},
                                          {"beats", beats},
+                                         {"has_enough_samples", has_enough_samples},
+                                         {"has_enough_rounds", has_enough_rounds},
                                          {"normalise", normalise},
                                          {NULL, NULL}};
     luaL_newmetatable(L, "native.library");
     lua_pushcfunction(L, release);
     lua_setfield(L, -2, "__close");
     luaL_newlib(L, functions);
+    lua_pushinteger(L, HONE_FEWEST_ROUNDS);
+    lua_setfield(L, -2, "FEWEST_ROUNDS");
     return 1;
 }

@@ -1,5 +1,6 @@
 -- An experiment on a device: measures configurations of one problem, stores each point at once, and measures
 -- nothing that the store already holds. It is the search loop's evaluator.
+local Base = require "runtime.tune.search.experiment"
 local collections = require "gen.base.collections"
 local forms = require "gen.spec.form"
 local runners = require "runtime.tune.kernel.runner"
@@ -18,21 +19,16 @@ local CROWD, LONGEST_UNSAVED_SECONDS = 64, 0.1
 ---@field store Store
 ---@field jobs integer
 
----@class Experiment: Evaluator
+---@class Experiment: BaseExperiment
 ---@field session Session
 ---@field runner Runner
----@field problem Problem
 ---@field trial Trial
----@field method Method
----@field id string? once it has a point
----@field started number
----@field earlier EarlierPoint[]
 ---@field by_source table<string, EarlierPoint>
 ---@field points Point[] measured or resumed
 ---@field finished { [1]: Configuration, [2]: Point }[]
 ---@field unsaved { [1]: Configuration, [2]: Point }[]
 ---@field saved number when arrivals last were
-local Experiment = {}
+local Experiment = setmetatable({}, Base)
 Experiment.__index = Experiment
 
 ---How many candidates wait for a worker. A few workers need none, and their strategy gets fresher news; a crowd
@@ -49,37 +45,23 @@ end
 ---@param method Method
 ---@return Experiment
 function experiment.new(session, runner, problem, method)
-  local self = {
-    session = session, runner = runner, problem = problem, trial = runner:timing_trial(problem), method = method,
-    width = session.pool.size + backlog(session.pool.size),
-    started = system.seconds(), by_source = {}, points = {}, finished = {}, unsaved = {}, saved = 0,
-  }
-  local earlier = method.settings.cold and {} or session.store:earlier_points(session.device, problem, method)
-  -- A failure may have been the fault of a reference or a time limit that has since been mended.
-  self.earlier = collections.filter(earlier, function(point)
-    if point.settings.unverified ~= method.settings.unverified then return false end
-    return point.status == "ok"
-      or point.same_spec and (point.status ~= "timeout" or point.settings.time_limit == method.settings.time_limit)
+  local self = setmetatable({
+    session = session, store = session.store, device = session.device, problem = problem, method = method,
+    runner = runner, trial = runner:timing_trial(problem), width = session.pool.size + backlog(session.pool.size),
+    by_source = {}, points = {}, finished = {}, unsaved = {}, saved = 0,
+  }, Experiment)
+  -- A failure may have been the fault of a reference that has since been mended.
+  self:start(function(point)
+    return point.settings.unverified == method.settings.unverified and (point.status == "ok" or point.same_spec)
   end)
   for _, point in ipairs(self.earlier) do self.by_source[forms.describe(point.values) .. point.source_hash] = point end
-  return setmetatable(self, Experiment)
+  return self
 end
 
 ---@param values Values
 ---@return Variant
 function Experiment:expand(values)
   return variants.expand(self.problem.spec, self.problem.modes, values)
-end
-
----An experiment enters the store with its first point.
-function Experiment:register()
-  self.id = self.id or self.session.store:add_experiment(self.session.device, self.problem, self.method)
-end
-
----@param point Point
-function Experiment:save(point)
-  self:register()
-  self.session.store:put_point(self.id, point, system.seconds() - self.started)
 end
 
 ---The stored point for this very source, if there is one.
@@ -89,6 +71,12 @@ function Experiment:recall(variant)
   local point = self.by_source[variant.parameters .. runners.source_hash(variant)]
   self.points[#self.points + 1] = point
   return point
+end
+
+---@param configuration Configuration
+---@return Point?
+function Experiment:resume(configuration)
+  return self:recall(self:expand(collections.merge(configuration)))
 end
 
 ---@param worker Worker
@@ -133,7 +121,7 @@ end
 function Experiment:save_arrivals()
   if #self.unsaved == 0 then return end
   self:register()
-  self.session.store:atomically(function()
+  self.store:atomically(function()
     for _, arrival in ipairs(self.unsaved) do self:save(arrival[2]) end
   end)
   self.finished, self.unsaved, self.saved = collections.append(self.finished, self.unsaved), {}, system.seconds()

@@ -11,14 +11,11 @@ local method_of_request = require "runtime.tune.store.method"
 local new_random = require "gen.base.random"
 local problems = require "runtime.tune.kernel.problem"
 local runners = require "runtime.tune.kernel.runner"
-local search_loop = require "runtime.tune.search.loop"
-local strategies = require "runtime.tune.search.strategy"
 local system = require "native.system"
 
 local tuning = {}
 
-local MOST_CLOSING = 0.4 -- of the time, kept back from the search for the finalists and the siblings
-local MOST_OFFERS = 4 -- among the starting points
+local MOST_IMPORTED = 4 -- among the starting points
 local GRACE_SECONDS = 60 -- past the time, in which siblings are still started
 
 ---@class Request
@@ -61,19 +58,6 @@ local function keep(session, outcome)
   bundle.refresh(session.store, outcome.problem.spec)
 end
 
----Carries on where the same command left off: its points count, and are the strategy's history.
----@param experiment Experiment
----@param loop Loop
-local function resume(experiment, loop)
-  for _, earlier in ipairs(experiment.earlier) do
-    local configuration = earlier.same_method and loop.evaluations < loop.budget.evaluations
-      and loop.space:find(earlier.values)
-    local point = configuration and not loop.points[configuration]
-      and experiment:recall(experiment:expand(collections.merge(configuration)))
-    if point then loop:record(configuration --[[@as Configuration]], point) end
-  end
-end
-
 ---Configurations that have won elsewhere, or done well here before.
 ---@param experiment Experiment
 ---@param space Space
@@ -98,7 +82,7 @@ local function known_good(experiment, space, observer)
       add(row.parameters)
     end
   end
-  local room = #found + MOST_OFFERS
+  local room = #found + MOST_IMPORTED
   for _, row in ipairs(imported_rows.list(experiment.session.store, spec.name)) do
     local is_akin = row.device.type == experiment.session.device.identity.type
       or row.device.type == imported_rows.UNKNOWN
@@ -172,20 +156,6 @@ end
 ---@param experiment Experiment
 ---@param request Request
 ---@param incumbent Point
----@param loop Loop
----@param observer Observer
----@return UserError? problem in the strategy
-local function explore(experiment, request, incumbent, loop, observer)
-  if request.log then request.log:watch(loop, { problem = tostring(request.problem) }, true) end
-  loop:record(loop.space:find(incumbent.values), incumbent, request.cold)
-  resume(experiment, loop)
-  local known = request.cold and {} or known_good(experiment, loop.space, observer)
-  return strategies.run(request.strategy, loop, { random = loop.space.draw, known = known })
-end
-
----@param experiment Experiment
----@param request Request
----@param incumbent Point
 ---@return Outcome
 local function conclude(experiment, request, incumbent)
   local session = experiment.session
@@ -216,15 +186,15 @@ function tuning.run(session, request, observer)
   local incumbent = start(experiment, math.min(session.pool.size, request.evaluations))
   -- The finalists take about as long as the start did, and so does each round of siblings.
   local rounds = 1 + math.ceil(#siblings / session.pool.size)
-  local closing = math.min((system.seconds() - started) * rounds, MOST_CLOSING * request.seconds)
-  local budget = { evaluations = request.evaluations, deadline = started + request.seconds - closing }
-  local loop = search_loop.new(space, experiment, budget, function(point) observer:point(point) end)
-  observer:watch(loop, problem)
-  local strategy_error = explore(experiment, request, incumbent, loop, observer)
+  local evaluations, strategy_error = experiment:search(request, observer, {
+    space = space, budget = experiment.budget(request, started, (system.seconds() - started) * rounds),
+    incumbent = incumbent, hidden = request.cold, labels = { problem = tostring(problem) },
+    known = function() return request.cold and {} or known_good(experiment, space, observer) end,
+  })
 
   observer:stage("racing the finalists, and checking the winner")
   local result = collections.merge(conclude(experiment, request, incumbent), {
-    evaluations = loop.evaluations, points = experiment.points, incumbent = incumbent, siblings = {},
+    evaluations = evaluations, points = experiment.points, incumbent = incumbent, siblings = {},
     strategy_error = strategy_error,
   })
   result.experiment = experiment.id

@@ -1,32 +1,26 @@
 -- An experiment on a host program: builds configurations side by side, runs them one at a time, stores each point at
 -- once, and runs no binary that has been measured already. It is the search loop's evaluator.
+local Base = require "runtime.tune.search.experiment"
 local candidates = require "runtime.tune.program.candidate"
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
 local forms = require "gen.spec.form"
+local library = require "native.library"
 local stats = require "runtime.tune.base.stats"
 local system = require "native.system"
 
 local experiment = {}
-
-local USUAL_SAMPLES, SAMPLING_SECONDS = 5, 0.25
 
 ---@class ProgramPoint: Point its `source_hash` is its candidate's hash
 ---@field figures Figures
 ---@field same_method boolean? if it is resumed
 ---@field twin boolean? whether another point's runs stand for its own
 
----@class ProgramExperiment: Evaluator
+---@class ProgramExperiment: BaseExperiment
 ---@field program Program
 ---@field build_area BuildArea
----@field store Store
----@field host Device
----@field problem Problem
----@field method Method
 ---@field objective string
 ---@field limits ProgramTimeLimits
----@field id string? once it has a point
----@field started number
 ---@field earlier ProgramPoint[]
 ---@field by_values table<string, ProgramPoint>
 ---@field by_hash table<string, ProgramPoint[]>
@@ -35,23 +29,20 @@ local USUAL_SAMPLES, SAMPLING_SECONDS = 5, 0.25
 ---@field waiting Configuration[]
 ---@field finished { [1]: Configuration, [2]: ProgramPoint }[]
 ---@field best number? the least cost so far
-local Experiment = {}
+local Experiment = setmetatable({}, Base)
 Experiment.__index = Experiment
 
----@param fields table its program, build_area, store (if any), host, method and width
+---@param fields table its program, build_area, store (if any), device (the host), method and width
 ---@return ProgramExperiment
 function experiment.new(fields)
   local settings = fields.method.settings
   local spec = collections.merge(fields.program, { precision = { name = "", source = { shipped = true } } })
   local self = setmetatable(collections.merge(fields, {
-    problem = { spec = spec, modes = {}, sizes = {} }, objective = settings.objective, started = system.seconds(),
+    problem = { spec = spec, modes = {}, sizes = {} }, objective = settings.objective,
     limits = { build = math.huge, run = settings.time_limit or math.huge, check = math.huge },
     by_values = {}, by_hash = {}, points = {}, kept = {}, waiting = {}, finished = {},
   }), Experiment)
-  local earlier = settings.cold and {} or self.store:earlier_points(self.host, self.problem, self.method)
-  self.earlier = collections.filter(earlier, function(point)
-    return point.same_spec and (point.status ~= "timeout" or point.settings.time_limit == settings.time_limit)
-  end) --[=[@as ProgramPoint[]]=]
+  self:start(function(point) return point.same_spec end)
   for _, point in ipairs(self.earlier) do self:index(point) end
   return self
 end
@@ -94,12 +85,6 @@ function Experiment:view(point)
   view.ms = self:cost(point)
   if point.ms and not view.ms then view.status, view.message = "failed", self.objective .. " is absent or negative" end
   return view
-end
-
----@param point ProgramPoint
-function Experiment:save(point)
-  self.id = self.id or self.store:add_experiment(self.host, self.problem, self.method)
-  self.store:put_point(self.id, point, system.seconds() - self.started)
 end
 
 ---Gives a point the outcome of another's runs.
@@ -151,8 +136,7 @@ function Experiment:take_samples(candidate)
     if not sample then return failure and samples, failure end
     samples[#samples + 1], spent_ms = sample, spent_ms + sample.time_ms
     least = math.min(least, sample[self.objective] or least)
-    local losing = least == math.huge or self.best and least > self.best * (#samples == 1 and 3 or 1.3)
-  until losing or #samples == USUAL_SAMPLES or #samples >= 2 and spent_ms > 1000 * SAMPLING_SECONDS
+  until least == math.huge or library.has_enough_samples(#samples, spent_ms / 1000, least, self.best or -1)
   return samples
 end
 
@@ -198,6 +182,12 @@ end
 function Experiment:recall(values)
   local point = self.by_values[forms.describe(values)]
   return point and self:keep(point)
+end
+
+---@param configuration Configuration
+---@return Point
+function Experiment:resume(configuration)
+  return self:view(assert(self:recall(collections.merge(configuration))))
 end
 
 ---@param configurations Values[]

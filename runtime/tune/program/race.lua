@@ -7,10 +7,6 @@ local system = require "native.system"
 
 local race = {}
 
--- As in the library's races.
-race.FEWEST_ROUNDS = 9
-local MOST_ROUNDS, RACE_SECONDS = 15, 2
-
 ---@class RaceEntry
 ---@field point ProgramPoint it loses its time if it fails in the race
 ---@field candidate Candidate
@@ -68,10 +64,10 @@ function race.run(experiment, entrants, is_over)
   local _ <close> = experiment.build_area:take_turn("alone")
   local started = system.seconds()
   local function sound() return collections.filter(entrants, function(entrant) return entrant.point.ms end) end
-  for round = 1, is_exact(experiment) and 1 or MOST_ROUNDS do
-    if round > race.FEWEST_ROUNDS and system.seconds() - started > RACE_SECONDS then break end
+  for round = 1, math.maxinteger do
     run_round(experiment, entrants, round)
     if is_over and (#sound() < #entrants or is_over(round)) then break end
+    if is_exact(experiment) or library.has_enough_rounds(round, system.seconds() - started) then break end
   end
   for _, entrant in ipairs(sound()) do experiment:amend(entrant.point, entrant.samples) end
 end

@@ -24,10 +24,10 @@ return function(recorded, given)
   local time_limit = given.time_limit or stores.map(recorded.settings).time_limit or usual_limit
   local settings = { objective = "time_ms", cold = true, time_limit = time_limit }
   local experiment = experiments.new {
-    program = program, build_area = build_area, host = describe_host(program, build_area, values), width = 1,
+    program = program, build_area = build_area, device = describe_host(program, build_area, values), width = 1,
     method = { strategy = "", seed = 0, settings = settings },
   }
   local batch <close> = experiment:build { values }
   local point = batch and experiment:measure(batch[1]) or errors.fail("interrupted")
-  return point, experiment.host, experiment.problem.spec
+  return point, experiment.device, experiment.problem.spec
 end

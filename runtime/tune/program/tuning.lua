@@ -6,31 +6,16 @@ local describe_host = require "runtime.tune.program.host"
 local errors = require "gen.base.errors"
 local experiments = require "runtime.tune.program.experiment"
 local finals = require "runtime.tune.program.finals"
+local library = require "native.library"
 local method_of_request = require "runtime.tune.store.method"
 local new_random = require "gen.base.random"
 local races = require "runtime.tune.program.race"
-local search_loop = require "runtime.tune.search.loop"
-local strategies = require "runtime.tune.search.strategy"
 local system = require "native.system"
 
 local tuning = {}
 
-local MOST_CLOSING = 0.4 -- of the time, kept back from the search for the finalists and the pruning
 local GRACE_SECONDS = 60 -- past the time, in which pruning goes on
 local KNOWN = 3 -- stored configurations that a strategy is told of
-
----Carries on where the same command left off: its points count, and are the strategy's history.
----@param experiment ProgramExperiment
----@param loop Loop
-local function resume(experiment, loop)
-  for _, earlier in ipairs(experiment.earlier) do
-    local configuration = earlier.same_method and loop.evaluations < loop.budget.evaluations
-      and loop.space:find(earlier.values)
-    if configuration and not loop.points[configuration] then
-      loop:record(configuration, experiment:view(assert(experiment:recall(earlier.values))))
-    end
-  end
-end
 
 ---The best that were stored, and then the baseline.
 ---@param experiment ProgramExperiment
@@ -52,7 +37,7 @@ end
 ---@return number seconds
 local function closing_time(baseline, space)
   local builds = finals.FINALISTS + 3 + #space.parameters
-  return builds * (baseline.figures.compile_s + races.FEWEST_ROUNDS * baseline.ms / 1000)
+  return builds * (baseline.figures.compile_s + library.FEWEST_ROUNDS * baseline.ms / 1000)
 end
 
 ---@class ProgramRequest: Request
@@ -85,21 +70,17 @@ function tuning.run(program, store, request, observer)
   local build_area <close> = build_areas.open(function() observer:tick() end)
   local experiment = experiments.new {
     program = program, build_area = build_area, store = store, method = method_of(request), width = request.jobs,
-    host = describe_host(program, build_area, collections.merge(start)),
+    device = describe_host(program, build_area, collections.merge(start)),
   }
 
   observer:stage("measuring the baseline")
   local baseline = experiment:prepare_and_check(collections.merge(start))
-  local closing = math.min(closing_time(baseline, space), MOST_CLOSING * request.seconds)
-  local budget = { evaluations = request.evaluations, deadline = started + request.seconds - closing }
-  local loop = search_loop.new(space, experiment, budget, function(point) observer:point(point) end)
+  local budget = experiment.budget(request, started, closing_time(baseline, space))
   build_area.deadline = budget.deadline
-  observer:watch(loop)
-  if request.log then request.log:watch(loop, { objective = request.objective }, true) end
-  loop:record(start, experiment:view(baseline))
-  resume(experiment, loop)
-  local known = known_good(experiment, space, start)
-  local strategy_error = strategies.run(request.strategy, loop, { random = space.draw, known = known })
+  local evaluations, strategy_error = experiment:search(request, observer, {
+    space = space, budget = budget, incumbent = experiment:view(baseline), labels = { objective = request.objective },
+    known = function() return known_good(experiment, space, start) end,
+  })
 
   build_area.must_finish = true
   local standings = finals.decide(experiment, space, baseline, observer, function()
@@ -112,7 +93,7 @@ function tuning.run(program, store, request, observer)
     })
   end
   return collections.merge(standings, {
-    experiment = experiment, evaluations = loop.evaluations, front = finals.front(experiment, baseline),
+    experiment = experiment, evaluations = evaluations, front = finals.front(experiment, baseline),
     strategy_error = strategy_error,
   })
 end

@@ -1,6 +1,8 @@
 /* What queries ask of every point, and plain SQL cannot do, or not within a second for a million. */
 #include "sql_functions.h"
 
+#include "measure/timing.h"
+
 #include <jansson.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -26,12 +28,6 @@ static void is_text(sqlite3_context *context, int arguments, sqlite3_value **val
     sqlite3_result_int(context, text && is_utf8(text, sqlite3_value_bytes(*values)));
 }
 
-static int compare_numbers(const void *first, const void *second)
-{
-    double a = *(const double *)first, b = *(const double *)second;
-    return (a > b) - (a < b);
-}
-
 /* statistic(list, name): the min, median, mean, max or range of a JSON list of numbers */
 static void statistic(sqlite3_context *context, int arguments, sqlite3_value **values)
 {
@@ -45,9 +41,7 @@ static void statistic(sqlite3_context *context, int arguments, sqlite3_value **v
         sum += end > text + 1 ? numbers[count++] : 0;
     }
     if (count > 0) {
-        qsort(numbers, count, sizeof *numbers, compare_numbers);
-        double least = numbers[0], most = numbers[count - 1];
-        double median = (numbers[(count - 1) / 2] + numbers[count / 2]) / 2;
+        double median = hone_median(numbers, count), least = numbers[0], most = numbers[count - 1];
         sqlite3_result_double(context, strcmp(name, "min") == 0      ? least
                                        : strcmp(name, "max") == 0    ? most
                                        : strcmp(name, "median") == 0 ? median

@@ -157,6 +157,7 @@ AM_TESTS_ENVIRONMENT = export top_builddir='$(abs_top_builddir)' top_srcdir='$(a
 TESTS = $(check_PROGRAMS) $(test_scripts)
 
 test_scripts = \
+	t/t0000-harness.sh \
 	t/t0001-command-line.sh \
 	t/t0010-templates.sh \
 	t/t0020-specs.sh \
@@ -195,7 +196,8 @@ test_scripts = \
 check-slurm: all
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/t/slurm.sh
 
-EXTRA_DIST += t/lib.sh t/results.sh t/slurm.sh t/verify-rows.sh t/fixtures t/bench/select.c t/bench/store.sh \
+EXTRA_DIST += t/lib.sh t/ignored-failures.awk
+EXTRA_DIST += t/results.sh t/slurm.sh t/verify-rows.sh t/fixtures t/bench/select.c t/bench/store.sh \
 	t/bench/tuning.sh $(test_scripts)
 
 # Each is built from the source of its name. Those that reach inside the library link the runtime itself.

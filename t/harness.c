@@ -78,6 +78,14 @@ void check(const char *sentence, void (*test)(void))
     rmdir(folder);
 }
 
+void check_thoroughly(const char *sentence, void (*test)(void))
+{
+    if (is_thorough())
+        check(sentence, test);
+    else
+        printf("ok %d - %s # SKIP needs HONE_THOROUGH\n", ++cases, sentence);
+}
+
 int finish(void)
 {
     printf("1..%d\n", cases);

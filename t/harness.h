@@ -18,6 +18,8 @@ int finish(void);
 
 /* Whether HONE_THOROUGH asks for the longer form of the tests. */
 bool is_thorough(void);
+/* A case that is worth its time only then. Otherwise it is reported as skipped. */
+void check_thoroughly(const char *sentence, void (*test)(void));
 
 /* Ends the case, which this machine is unfit for. */
 _Noreturn void skip(void);

@@ -23,43 +23,64 @@ cases=0
 failures=0
 lacking=
 
+# is_wanted TITLE: whether ONLY allows the case, which is then counted.
+is_wanted() {
+    case $1 in *"${ONLY-}"*) cases=$((cases + 1)) ;; *) return 1 ;; esac
+}
+
+# skip TITLE WHAT-IT-NEEDS
+skip() {
+    is_wanted "$1" || return 0
+    echo "ok $cases - $1 # SKIP needs $2"
+}
+
 check() {
-    case $1 in *"${ONLY-}"*) ;; *) return ;; esac
-    cases=$((cases + 1))
     if test -n "$lacking" && test -z "${HONE_NO_SKIP-}"; then
-        echo "ok $cases - $1 # SKIP needs $lacking"
+        skip "$1" "$lacking"
         return
     fi
+    is_wanted "$1" || return 0
     mkdir "$scratch/$cases"
     HONE_HOME=$scratch/$cases/home
     (
         cd "$scratch/$cases" || exit
-        set -ex
+        set -e
+        printf '%s\n' "$2" | awk -f "$top_srcdir/t/ignored-failures.awk"
+        set -x
         test -z "$lacking"
         eval "$2"
     ) >"$scratch/log" 2>&1 </dev/null
     # Not `if ( ... )`, which would turn -e off.
     # shellcheck disable=SC2181
-    if test $? = 0; then
+    if test $? = 0 && test ! -e "$scratch/$cases.failed"; then
         echo "ok $cases - $1"
     else
         failures=$((failures + 1))
         echo "not ok $cases - $1"
-        tail -n 60 "$scratch/log" | sed 's/^/# /'
+        { tail -n 60 "$scratch/log"; cat "$scratch/$cases.failed" 2>/dev/null; } | sed 's/^/# /'
     fi
 }
 
 # A case that is worth its time only when HONE_THOROUGH is set.
 check_thoroughly() {
-    test -z "${HONE_THOROUGH-}" || check "$@"
+    if test -n "${HONE_THOROUGH-}"; then check "$@"; else skip "$1" HONE_THOROUGH; fi
 }
 
-# The cases from here on need a "device", or these programs. With HONE_NO_SKIP set, a skip is a failure.
+# check_one_quickly QUICK VALUE TITLE COMMANDS: in a loop over values, all cases but that of one value are thorough.
+check_one_quickly() {
+    if test "$1" = "$2"; then check "$3" "$4"; else check_thoroughly "$3" "$4"; fi
+}
+
+# The cases from here on need a "device", the real files in "HONE_DATA", or these programs.
+# With HONE_NO_SKIP set, a case that lacks one of them fails.
 needs() {
     lacking=
     for need; do
-        if test "$need" = device; then hone devices; else command -v "$need"; fi >/dev/null 2>&1 ||
-            lacking=$need
+        case $need in
+        device) hone devices ;;
+        HONE_DATA) test -d "${HONE_DATA-}" ;;
+        *) command -v "$need" ;;
+        esac >/dev/null 2>&1 || lacking=$need
     done
 }
 
@@ -79,6 +100,14 @@ exits() {
     test "$status" = "$expected"
 }
 
+# must COMMAND...: its failure fails the case even inside $(...) or a pipe, where `set -e` does not see it.
+must() {
+    "$@" || {
+        echo "this failed: $*" >>"$scratch/$cases.failed"
+        return 1
+    }
+}
+
 # says FILE TEXT, and never_says FILE TEXT. Unlike `! grep`, the latter stops a case.
 says() {
     grep -F -q -e "$2" "$1"
@@ -90,12 +119,13 @@ never_says() {
 
 # json FILE PATH: a value from a JSON file, such as `json out best.time_ms`.
 json() {
-    sqlite3 :memory: "SELECT json_extract(CAST(readfile('$1') AS TEXT), '\$.$2')"
+    must test -s "$1"
+    must sqlite3 :memory: "SELECT json_extract(CAST(readfile('$1') AS TEXT), '\$.$2')"
 }
 
 # store SQL: a query of this case's store.
 store() {
-    sqlite3 -cmd '.timeout 10000' "$HONE_HOME/store.sqlite" "$1"
+    must sqlite3 -cmd '.timeout 10000' "$HONE_HOME/store.sqlite" "$1"
 }
 
 # preload NAME: for the rest of the case, fixtures/NAME.c stands between every program and the driver.

@@ -4,7 +4,7 @@
 
 # listed COLUMNS OPTION...: the lines of `hone show`, joined by spaces
 listed() {
-    hone show --format csv --columns "$@" | sed 1d | paste -s -d ' ' -
+    must hone show --format csv --columns "$@" | sed 1d | paste -s -d ' ' -
 }
 
 # All that the store holds, in an order of its own.

@@ -4,7 +4,9 @@
 
 check "every command has help" '
     exits 0 hone --help
-    for command in $(awk "/^  [a-z]/ { print \$1 }" out); do
+    awk "/^  [a-z]/ { print \$1 }" out >commands
+    says commands tune
+    for command in $(cat commands); do
         exits 0 hone "$command" --help
         says out "Usage: hone $command"
     done

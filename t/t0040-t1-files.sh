@@ -157,16 +157,16 @@ check "the groups come from GlobalSize, of either type, or from GridDiv" '
     done
 '
 
-if test -d "${HONE_DATA-}/t1-t4"; then
-    check "the published problems have their known numbers of configurations" '
-        test "$(hone space "$HONE_DATA/t1-t4/T1_gemm_milo.json" --count)" = 116928
-        test "$(hone space "$HONE_DATA/t1-t4/T1_convolution_milo.json" --count)" = 4362
-        test "$(hone space "$HONE_DATA/t1-t4/T1_hotspot_milo.json" --count)" = 82984
-        exits 0 hone tune "$HONE_DATA/t1-t4/T1_convolution_milo.json" --evals 5 \
-            --replay "$HONE_DATA/spaces/convolution_A100.csv"
-        says out "5 of 4362"
-    '
-fi
+needs HONE_DATA
+
+check "the published problems have their known numbers of configurations" '
+    test "$(hone space "$HONE_DATA/t1-t4/T1_gemm_milo.json" --count)" = 116928
+    test "$(hone space "$HONE_DATA/t1-t4/T1_convolution_milo.json" --count)" = 4362
+    test "$(hone space "$HONE_DATA/t1-t4/T1_hotspot_milo.json" --count)" = 82984
+    exits 0 hone tune "$HONE_DATA/t1-t4/T1_convolution_milo.json" --evals 5 \
+        --replay "$HONE_DATA/spaces/convolution_A100.csv"
+    says out "5 of 4362"
+'
 
 needs device sqlite3
 

@@ -171,10 +171,9 @@ int main(int argc, char **argv)
     check("random products in single match the reference", random_single);
     check("random products in double match the reference", random_double);
     check("random products in complex single match the reference", random_complex_single);
-    if (small || is_thorough()) {
-        check("random products in complex double match the reference", random_complex_double);
-        check("random products in int8 match the reference", random_int8);
-    }
+    (small ? check : check_thoroughly)("random products in complex double match the reference",
+                                       random_complex_double);
+    (small ? check : check_thoroughly)("random products in int8 match the reference", random_int8);
     check("zero sizes and scalars follow BLAS's rules, and NaN that is not read does no harm", zeros);
     check("the program's own memory may lie at any element", host_memory);
     check("a context can be released, and another made", contexts_in_turn);

@@ -25,7 +25,7 @@ check "the library exports what its headers declare, all of it named hone_..." '
 # The routines in a precision that has been added are new names too, so only for those is the list a lower bound.
 check "both libraries export the names that they were released with" '
     exports "$library" >exported
-    grep "^hone_" "$released" | comm -23 - exported | diff /dev/null -
+    must grep "^hone_" "$released" | comm -23 - exported | diff /dev/null -
     sed -n "s/^HONE_API [^(]*[ *]\(hone_[a-z0-9_]*\)(.*/\1/p" "$top_srcdir"/runtime/lib/hone/*.h | sort |
         comm -23 - "$released" | diff /dev/null -
     exports "$top_builddir/.libs/libhone-clblast.so" >exported
@@ -66,7 +66,8 @@ END
 needs "${CC%% *}"
 
 check "each OpenCL function that it calls is one that the fault tests can fail, or count" '
-    for name in $(cat "$top_srcdir"/runtime/lib/*/*.c | grep -o "\<cl[A-Z][A-Za-z]*("); do
+    grep -h -o "\<cl[A-Z][A-Za-z]*(" "$top_srcdir"/runtime/lib/*/*.c >called
+    for name in $(sort -u called); do
         says "$top_srcdir/t/faulty.h" "#define $name"
     done
 '

@@ -220,6 +220,7 @@ static long resident_kilobytes(void)
         if (strncmp(line, "VmRSS:", 6) == 0)
             kilobytes = strtol(line + 6, NULL, 10);
     fclose(status);
+    EXPECT(kilobytes > 0);
     return kilobytes;
 }
 
@@ -245,8 +246,7 @@ int main(void)
 {
     check("any failure in a solve, with its callees, scratch and cache, is survived", faults_in_a_solve);
     check("any failure in a plan gives an error or the right result", faults_in_a_plan);
-    if (is_thorough())
-        check("no failure in a search lets a wrong candidate lead", faults_in_a_search);
+    check_thoroughly("no failure in a search lets a wrong candidate lead", faults_in_a_search);
     check("contexts are made and released in bounded memory", many_contexts);
     return finish();
 }

@@ -31,6 +31,7 @@ check "after a kill the same command resumes, and measures nothing twice" '
     copy_spec
     start_tuning 3
     workers=$(cat /proc/$tuner/task/*/children)
+    test -n "$workers"
     kill -KILL $tuner
     wait $tuner || true
     kept=$(count_points)

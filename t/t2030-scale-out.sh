@@ -13,11 +13,11 @@ points_are_the_sound_eight() {
 }
 
 check "the shards of a space are disjoint, even, and together the whole" '
-    hone space xger | sort >whole
+    must hone space xger | sort >whole
     for count in 1 2 7; do
         for index in $(seq $count); do
             hone space xger --shard $index/$count >part
-            test $(($(wc -l <part) * count * 10)) -gt $(($(wc -l <whole) * 7))
+            must test $(($(wc -l <part) * count * 10)) -gt $(($(wc -l <whole) * 7))
             cat part
         done | sort | cmp - whole
     done

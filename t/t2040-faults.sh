@@ -65,9 +65,8 @@ check "a wrong device or an absurd size is refused, with advice" '
     exits 1 hone tune xgemm --size m=1000000,n=1000000,k=1000000
     says err "try a smaller problem"
     for size in 4611686018427387904 99999999999999999999 1e300 -1; do
-        ! hone tune xgemm --size m=$size,n=$size,k=$size 2>err
-        grep -q "smaller problem\|whole number\|at most" err
-        never_says err traceback
+        exits 2 hone tune xgemm --size m=$size,n=$size,k=$size
+        says err "whole number"
     done
 '
 
@@ -77,6 +76,11 @@ check "kills at seeded moments lose no point, measure none twice, and leave no w
     for pause in $(awk "BEGIN { srand(1); for (i = 0; i < $kills; i++) printf \"%.3f\n\", rand() * 0.7 }"); do
         hone tune copy.lua --strategy exhaustive --jobs 2 >out 2>err &
         tuner=$!
+        # The first tuner lives until it has a point, so that there is always one to lose.
+        until test -s kept || grep -q " LABEL=" err; do
+            kill -0 $tuner
+            sleep 0.02
+        done
         sleep $pause
         workers=$(cat /proc/$tuner/task/*/children || true)
         kill -KILL $tuner || true

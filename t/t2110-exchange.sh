@@ -109,20 +109,26 @@ check "a damaged or forged file is refused whole, and the others are taken" '
     hone import --store-only "$scratch/a.hone"
     dump >before
     refused() {
-        exits 1 hone import forged.hone && says err "$1" && dump | cmp before -
+        exits 1 hone import forged.hone
+        says err "$1"
+        dump | cmp before -
+    }
+    refused_after() {
+        forge "$1"
+        refused "$2"
     }
     for size in 7 50 5000; do
         head -c $size "$scratch/b.hone" >forged.hone
         refused "cut short at byte $size"
     done
-    forge "PRAGMA user_version = 2" && refused "has format 2"
-    forge "PRAGMA application_id = 2" && refused "not a file of Hone"
-    forge "ALTER TABLE points RENAME TO p; CREATE VIEW points AS SELECT * FROM p" && refused "its table points"
-    forge "UPDATE points SET parameters = 3 WHERE rowid = 2" && refused "line 2 of points has an invalid parameters"
-    forge "UPDATE points SET time_ms = -1" && refused "invalid time_ms"
-    forge "UPDATE points SET id = rowid || char(59)" && refused "invalid id"
-    forge "DELETE FROM experiments" && refused "invalid experiment"
-    forge "UPDATE offers SET device = CAST(x'\''ff'\'' AS TEXT)" && refused "invalid device"
+    refused_after "PRAGMA user_version = 2" "has format 2"
+    refused_after "PRAGMA application_id = 2" "not a file of Hone"
+    refused_after "ALTER TABLE points RENAME TO p; CREATE VIEW points AS SELECT * FROM p" "its table points"
+    refused_after "UPDATE points SET parameters = 3 WHERE rowid = 2" "line 2 of points has an invalid parameters"
+    refused_after "UPDATE points SET time_ms = -1" "invalid time_ms"
+    refused_after "UPDATE points SET id = rowid || char(59)" "invalid id"
+    refused_after "DELETE FROM experiments" "invalid experiment"
+    refused_after "UPDATE offers SET device = CAST(x'\''ff'\'' AS TEXT)" "invalid device"
     exits 1 hone import --store-only forged.hone missing "$scratch/b.hone"
     says err "2 of 3 files"
     says out "b.hone: 1 experiments"

@@ -89,7 +89,7 @@ check "configure takes a part of the name of a device, and lists the files if no
     export_rows
     choose() { sh "$top_srcdir/build-aux/devices.sh" . "$@"; }
     test "$(choose v100) $(choose all)" = "db/nvidia-tesla-v100.json db"
-    test -z "$(choose)"
+    test -z "$(must choose)"
     exits 1 choose v100 json
     says err db/amd-radeon-vii.json
 '
@@ -108,8 +108,7 @@ check "valid results of another tool are where a search starts" '
     test "$(listed PASSES,WGS --points -p single --sort WGS)" = "200,1 200,4"
 '
 
-needs sqlite3 pkg-config
-test -d "${HONE_DATA-}" || lacking=HONE_DATA
+needs sqlite3 pkg-config HONE_DATA
 
 check "each device finds its row of the early table, and the catch-alls come out as they did for CLBlast" '
     hone import --store-only "$HONE_DATA/clblast-tables/early-xger.hpp.txt"

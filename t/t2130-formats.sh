@@ -114,7 +114,7 @@ check "order, repeats, line ends and a byte-order mark change nothing" '
     dump >first
     rm -r home
     for file; do
-        { printf "\357\273\277" && sed "s/\$/\r/" "$scratch/$file"; } >$file
+        { printf "\357\273\277"; sed "s/\$/\r/" "$scratch/$file"; } >$file
     done
     hone import --store-only new.hpp cache.json t4.json tuner.json "$scratch/t4.json" cache.json
     dump | cmp first -
@@ -186,7 +186,8 @@ check "an exported sheet that was saved in another encoding is refused, with the
 check "a sheet reads the same with any line ends, and a cell may span lines" '
     for end in "\n" "\r\n" "\r"; do
         printf "Runs${end}A,B,time_ms${end}1,\"x${end}y\",2.5${end}${end}2,z,1" >runs.csv
-        rm -rf home && hone import runs.csv
+        rm -rf home
+        hone import runs.csv
         test "$(listed A,B --points)" = "2,z 1,\"x y\""
     done
 '
@@ -209,6 +210,7 @@ check "CLBlast cannot take the parameters of a kernel of Hone's for its own" '
     never_says own.json best_
     test "$(json own.json arg_n) $(json own.json "results[0].parameters.PRECISION")" = "256 32"
     parameters=$(listed parameters --points)
+    test -n "$parameters"
     rm -r home
     hone import --store-only own.json
     test "$(listed parameters --points)" = "$parameters"
@@ -216,8 +218,7 @@ check "CLBlast cannot take the parameters of a kernel of Hone's for its own" '
     never_says again.json best_
 '
 
-needs sqlite3 jsonschema
-test -d "${HONE_DATA-}" || lacking=HONE_DATA
+needs sqlite3 jsonschema HONE_DATA
 
 check "every real file imports, and what is written as T4 meets its schema" '
     hone import --store-only "$HONE_DATA"/clblast-*/* "$HONE_DATA"/ck/experiment "$HONE_DATA"/t1-t4/T4_* \

@@ -167,7 +167,11 @@ check "past the limit, the oldest experiments are left out, and it says so" '
 needs sqlite3 chromium
 
 check "the page draws every kind of result without a fault, and fetches nothing" '
-    import_blur && add_program && add_kernel && add_oddities && add_long_points
+    import_blur
+    add_program
+    add_kernel
+    add_oddities
+    add_long_points
     hone report
     printf "<script>{\n%s\n}</script>" "$(cat "$top_srcdir/t/fixtures/report-user.js")" >>report.html
     browse report.html >"$scratch/seen"

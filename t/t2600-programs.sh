@@ -33,7 +33,7 @@ eventually() {
 
 # Whether the process that a hung toy started has gone, or is a zombie.
 child_has_ended() {
-    ! grep -q '^State:.[^Z]' "/proc/$(cat calls.child)/status" 2>/dev/null
+    test -s calls.child && ! grep -q '^State:.[^Z]' "/proc/$(cat calls.child)/status" 2>/dev/null
 }
 
 status_of() {

@@ -74,7 +74,7 @@ check "a faulty or ambiguous file is refused, with its line and the cause" '
 check "T4 files and Kernel Tuner caches, finished or not, read as CSV does" '
     reads_as_expected "$scratch/t4.json"
     reads_as_expected "$scratch/unfinished.json"
-    { sed "\$s/,\$//" "$scratch/unfinished.json" && echo "}}"; } >finished.json
+    { sed "\$s/,\$//" "$scratch/unfinished.json"; echo "}}"; } >finished.json
     reads_as_expected finished.json
 '
 

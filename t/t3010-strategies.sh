@@ -6,6 +6,7 @@
 bowl=$scratch/bowl.csv
 awk -f "$top_srcdir/t/fixtures/bowl.awk" >"$bowl"
 shipped=$(cd "$top_srcdir/runtime/tune/search/strategies" && printf '%s\n' *.lua | sed 's/\.lua$//')
+test -n "$shipped" || exit
 export shipped
 
 # Two forms with different parameters, where most configurations fail.

@@ -271,8 +271,7 @@ int main(int argc, char **argv)
     };
     small = argc > 1 && strcmp(argv[1], "--small") == 0;
     for (current = SINGLE; current < PRECISIONS; current++)
-        if (small || is_thorough() || current == SINGLE)
-            check(sentences[current], random_calls);
+        (small || current == SINGLE ? check : check_thoroughly)(sentences[current], random_calls);
     check("a size of 0 leaves nothing to do, but that a dot product is 0", empty_calls);
     check("DAXPY of 7, 93 and 4097 elements leaves its neighbours alone", guarded_daxpy);
     if (small)
@@ -280,9 +279,7 @@ int main(int argc, char **argv)
     check("HGEMV of 2048 by 16384 rounds only its results", long_hgemv);
     check("sums that work-groups share lose no term", shared_sums);
     check("sums of reals have the same bits on every run", same_bits);
-    if (is_thorough()) {
-        check("an increment or leading dimension may reach past 2^31", far_steps);
-        check("offsets across 2^31 do not wrap around", far_offsets);
-    }
+    check_thoroughly("an increment or leading dimension may reach past 2^31", far_steps);
+    check_thoroughly("offsets across 2^31 do not wrap around", far_offsets);
     return finish();
 }

@@ -32,9 +32,8 @@ for family in xaxpy xdot xger xgemv xomatcopy; do
     case $family in xaxpy | xdot) sizes=n=70000 ;; *) sizes=m=304,n=272 ;; esac
     for precision in complex-single half int8 double bfloat16 complex-double single; do
         seed=$((seed + 1))
-        test -n "${HONE_THOROUGH-}" || test $((seed % 8)) = 1 || continue
         form=$(echo "gpu cpu general" | cut -d " " -f $((seed % 3 + 1)))
-        check "a seeded configuration of $family's $form form is right in $precision" "
+        check_one_quickly 1 $((seed % 8)) "a seeded configuration of $family's $form form is right in $precision" "
             right $family $precision $sizes --set FORM=$form --sample 1 --seed $seed
         "
     done

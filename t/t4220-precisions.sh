@@ -57,8 +57,8 @@ check_thoroughly "a long sum of test data fits in a half" '
 '
 
 # The manual's own test has axpy and gemm.
-for problem in xtrsv:n=150 ${HONE_THOROUGH:+xtrsm:m=70,n=20 xdot:n=300 xger:m=40,n=9 xgemv:m=40,n=30 xomatcopy:m=40,n=30}; do
-    check "${problem%:*} is right in float-float, on a device without doubles" '
+for problem in xtrsv:n=150 xtrsm:m=70,n=20 xdot:n=300 xger:m=40,n=9 xgemv:m=40,n=30 xomatcopy:m=40,n=30; do
+    check_one_quickly xtrsv "${problem%:*}" "${problem%:*} is right in float-float, on a device without doubles" '
         preload no-doubles
         write_float_float
         hone verify "${problem%:*}" -p ./float-float.lua --size "${problem#*:}" --sample 1 --jobs 1

@@ -16,24 +16,19 @@ check "modes share their sources" '
 '
 
 check "a precision that cannot divide has no solves" '
-    hone gen xtrsm -p int8 >out 2>&1 || true
-    says out "xtrsm must divide"
+    exits 1 hone gen xtrsm -p int8
+    says err "xtrsm must divide"
 '
 
-if test -n "${HONE_THOROUGH-}"; then
-    simulated="half double complex-single"
-    sampled="vector:half vector:double vector:complex-single tiled:bfloat16 tiled:single tiled:complex-double"
-else
-    simulated=half sampled=
-fi
 seed=0
 
 needs oclgrind sqlite3
 
 # The simulator is slow, so its problems are small. So are the blocks, so that there are several.
-for precision in $simulated; do
+for precision in half double complex-single; do
     seed=$((seed + 1))
-    check "the GPU forms are right in $precision, have no race and stay inside their buffers" "
+    check_one_quickly half "$precision" \
+        "the GPU forms are right in $precision, have no race and stay inside their buffers" "
         sample xtrsv $precision $seed n=53 FORM=tiled,TRSV_BLOCK_SIZE=16 on_oclgrind
         sample xtrsm $precision $seed m=19,n=10 FORM=tiled,BLOCK=32,SLAB=4,WGS=8 on_oclgrind
     "
@@ -47,29 +42,27 @@ check "what is shipped for this device is right far from where it was tuned" '
     hone verify xtrsv --size n=93 --mode triangle=upper
 '
 
-for pair in $sampled; do
+for pair in vector:half vector:double vector:complex-single tiled:bfloat16 tiled:single tiled:complex-double; do
     form=${pair%:*} precision=${pair#*:} seed=$((seed + 1))
-    check "seeded configurations of $form are right in $precision, over several blocks" "
+    check_thoroughly "seeded configurations of $form are right in $precision, over several blocks" "
         sample xtrsv $precision $seed n=200 FORM=$form,TRSV_BLOCK_SIZE=64
         sample xtrsm $precision $seed m=100,n=70 FORM=$form,BLOCK=32
     "
 done
 
-if test -n "${HONE_THOROUGH-}"; then
-    check "the GPU forms are right in every mode" '
-        hone verify xtrsv --size n=53 --set FORM=tiled,TRSV_BLOCK_SIZE=16 --json >out
-        test "$(json out passed)" = 8
-        hone verify xtrsm --size m=37,n=35 --set FORM=tiled,BLOCK=32 --json >out
-        test "$(json out passed)" = 16
-    '
+check_thoroughly "the GPU forms are right in every mode" '
+    hone verify xtrsv --size n=53 --set FORM=tiled,TRSV_BLOCK_SIZE=16 --json >out
+    test "$(json out passed)" = 8
+    hone verify xtrsm --size m=37,n=35 --set FORM=tiled,BLOCK=32 --json >out
+    test "$(json out passed)" = 16
+'
 
-    check "half keeps a small residual over a long solve" '
-        hone verify xtrsv -p half --size n=2048 --mode transa=N
-    '
+check_thoroughly "half keeps a small residual over a long solve" '
+    hone verify xtrsv -p half --size n=2048 --mode transa=N
+'
 
-    check "a problem that fills no block can be tuned" '
-        hone tune invert --size m=10,n=500 --mode side=left --evals 2
-    '
-fi
+check_thoroughly "a problem that fills no block can be tuned" '
+    hone tune invert --size m=10,n=500 --mode side=left --evals 2
+'
 
 finish

@@ -292,10 +292,9 @@ int main(void)
     check("trsm keeps small residuals and gives the same bits, in every mode", real_trsm);
     check("so does trsv", real_trsv);
     check("both are right on either side of every size of block", around_blocks);
-    if (is_thorough()) {
-        check("complex trsm keeps small residuals and gives the same bits, in every mode", complex_trsm);
-        check("so does complex trsv", complex_trsv);
-        check("offsets and indices past 2^31 do not wrap around", far_apart);
-    }
+    check_thoroughly("complex trsm keeps small residuals and gives the same bits, in every mode",
+                     complex_trsm);
+    check_thoroughly("so does complex trsv", complex_trsv);
+    check_thoroughly("offsets and indices past 2^31 do not wrap around", far_apart);
     return finish();
 }

@@ -10,9 +10,9 @@ adapter=$top_builddir/t/.libs/netlib.so
 
 # Each mode costs a compilation, and so does each routine that has nothing to multiply.
 if test -n "${HONE_THOROUGH-}"; then
-    precisions="s d c z" orders="0 1 2 3 5 9 33" alphas="0 1 0.7"
+    orders="0 1 2 3 5 9 33" alphas="0 1 0.7"
 else
-    precisions=s orders="1 2 7 33" alphas="0.7"
+    orders="1 2 7 33" alphas="0.7"
 fi
 
 # run PROGRAM: keeps the program's report in `out`, and the adapter's counts in `counts`.
@@ -118,11 +118,13 @@ passes_row_major() {
 
 needs device "$NETLIB_TESTS/xblat1s" "$adapter"
 
-for p in $precisions; do
-    check "$(routines 1 "$p") pass Netlib's tests" "passes_level_1 $p"
+for p in s d c z; do
+    check_one_quickly s $p "$(routines 1 "$p") pass Netlib's tests" "passes_level_1 $p"
     for level in 2 3; do
-        check "$(routines $level "$p") pass Netlib's tests, and those of error exits" "passes_in_fortran $level $p"
-        check "$(routines $level "$p") pass Netlib's row-major tests" "passes_row_major $level $p"
+        check_one_quickly s $p "$(routines $level "$p") pass Netlib's tests, and those of error exits" \
+            "passes_in_fortran $level $p"
+        check_one_quickly s $p "$(routines $level "$p") pass Netlib's row-major tests" \
+            "passes_row_major $level $p"
     done
 done
 

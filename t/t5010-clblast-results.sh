@@ -30,7 +30,7 @@ check "each function and constant is declared as CLBlast declares it" '
     } >constants.cc
     test "$(grep -c static_assert constants.cc)" = 76
     c++ -fsyntax-only -DCL_TARGET_OPENCL_VERSION=120 constants.cc
-    { echo "#include <clblast_c.h>" && sed -n "/^CLBlastStatusCode/,/;/p" "$header"; } >functions.c
+    { echo "#include <clblast_c.h>"; sed -n "/^CLBlastStatusCode/,/;/p" "$header"; } >functions.c
     $CC -fsyntax-only -DCL_TARGET_OPENCL_VERSION=120 functions.c
 '
 
@@ -66,16 +66,15 @@ agree() {
     compare
 }
 
-if test -n "${HONE_THOROUGH-}"; then
-    check "results and status codes match in every routine" '
-        agree 60 Saxpy Sdot Sgemv Sger Strsv Sgemm SgemmStridedBatched Strsm Somatcopy
-    '
-    check "and in the other precisions" '
-        agree 30 Haxpy Hdot Hgemv Hgemm Ddot Dger Zaxpy Zdotu Cdotc Cgeru Zgerc Cgemv Cgemm Zomatcopy
-    '
-else
-    check "results and status codes match" 'agree 30 Hgemv Cgerc Sdot'
-fi
+check "results and status codes match" 'agree 30 Hgemv Cgerc Sdot'
+
+check_thoroughly "they match in every routine" '
+    agree 60 Saxpy Sdot Sgemv Sger Strsv Sgemm SgemmStridedBatched Strsm Somatcopy
+'
+
+check_thoroughly "and in the other precisions" '
+    agree 30 Haxpy Hdot Hgemv Hgemm Ddot Dger Zaxpy Zdotu Cdotc Cgeru Zgerc Cgemv Cgemm Zomatcopy
+'
 
 check "a program that is linked to CLBlast gets Hone when the library is preloaded" '
     HONE_TRACE=trace LD_PRELOAD=$libraries/libhone-clblast.so "$scratch/theirs" "$HONE_SEED" 2 Hgemv >out

@@ -112,9 +112,8 @@ number=$HONE_SEED
 while read -r line; do
     for code in 32 64 3232 6464 16; do
         number=$((number + 1))
-        if test -n "${HONE_THOROUGH-}" || test $((number % 32)) = 0; then
-            check "clblast_tuner_${line%% *} -precision $code leaves valid files" "run_line $code $line"
-        fi
+        check_one_quickly 0 $((number % 32)) "clblast_tuner_${line%% *} -precision $code leaves valid files" \
+            "run_line $code $line"
     done
 done <<END
 $alltuners

@@ -37,8 +37,10 @@ check "the links between pages lead somewhere" '
     for page in "$top_srcdir"/README.md "$top_srcdir"/docs/*.md; do
         for link in $(grep -o "]([^)#: ]*\.[a-z]*[)#]" "$page" | tr -d "]()#"); do
             test -e "${page%/*}/$link"
+            echo "$link" >>followed
         done
     done
+    says followed docs/tuning.md
 '
 
 finish

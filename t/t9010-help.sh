@@ -8,7 +8,7 @@ commands() {
 }
 
 options_of() {
-    hone "$1" --help | sed -n 's/^  \(-., \|    \)\(--[a-z-]*\).*/\2/p'
+    hone "$1" --help | sed -n 's/^  \(-., \|    \)\(--[a-z-]*\).*/\2/p' | must grep .
 }
 
 # examples_of [COMMAND]
@@ -18,7 +18,7 @@ examples_of() {
 
 # offered WORD...: what bash offers for the last word.
 offered() {
-    bash -c '. "$top_builddir/generated/hone.bash"
+    must bash -c '. "$top_builddir/generated/hone.bash"
         COMP_WORDS=(hone "$@") COMP_CWORD=$#
         _hone hone "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
         echo "${COMPREPLY[@]}"' - "$@"
@@ -95,6 +95,7 @@ fields_of() {
 
 # agree LIST LIST
 agree() {
+    test -n "$1"
     echo "$1" | tr -s ', ' '\n' | sort -u >declared
     echo "$2" | tr -s ', ' '\n' | sort -u | diff declared -
 }

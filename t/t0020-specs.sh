@@ -41,6 +41,42 @@ check "a space holds the configurations that meet the constraints" '
     says err "its values are 1, 2, 4, 8"
 '
 
+# shellcheck disable=SC2034
+derive='4s/$/ derived = function(p) return { AREA = p.A * p.B, HALF = p.B \/\/ (p.A - 1), shape = { p.A } } end,/'
+
+check "constraints, the plan, needs, options and the template see derived values" '
+    edit_spec "$derive; 5s/p.A >= p.B end/p.A > 1 end, function(p) return p.AREA <= 6 end/
+        6s/\$/ options = function(p) return \"-DSIZE=\" .. p.AREA end,/; 8s/{ p.A }/{ p.AREA }/
+        9s/\$/ needs = function(p, s) return { multiple(s.n, p.AREA + 100) } end,/"
+    test "$(hone space k.lua | tr "\n" " ")" = "A=2,B=1 A=2,B=2 A=2,B=3 A=4,B=1 "
+    echo "// \${AREA} \${shape[1]} \${kernel \"k\"}" >k.cl
+    exits 0 hone gen k.lua --set A=2,B=3 --json
+    says out "// 6 2 __attribute__((reqd_work_group_size(6, 1, 1)))"
+    says out -DSIZE=6
+    says out "n 106"
+    exits 2 hone gen k.lua --set A=4,B=2
+    says err "k.lua:5"
+'
+
+check "a plain source gets derived numbers as macros" '
+    edit_spec "$derive; 4s/powers(1, 8)/{ 4 }/; 6s/template/source/"
+    echo "kernel void k() {}" >k.cl
+    exits 0 hone gen k.lua --set B=3 --json
+    says out "-DA=4 -DAREA=12 -DB=3 -DHALF=1"
+    never_says out -Dshape
+'
+
+check "an error in derived values gives its line" '
+    refuses "$derive" "k.lua:4: attempt to divide by zero"
+    says err "A=1,B=1"
+    edit_spec "$derive; 5s/p.A >= p.B/p.AREA > 0/"
+    exits 1 hone space k.lua
+    says err "k.lua:4: attempt to divide by zero"
+    refuses "4s/\$/ derived = function(p) return { B = 1 } end,/" "k.lua:4: the derived value '\''B'\'' has a name"
+    refuses "4s/\$/ derived = function(p) return p.A end,/" "k.lua:4: '\''derived'\'' must return a table"
+    refuses "4s/\$/ derived = function(p) return { C = p.D } end,/" "k.lua:4: unknown parameter '\''D'\''"
+'
+
 check "a mistake in a spec gives its file and line, and leaves no output" '
     refuses "2s/=/= =/" "k.lua:2: "
     refuses "2s/64/0.5/" "k.lua:2: "

@@ -4,7 +4,7 @@
 ---A whole number, or a symbol that stands for one until the call. Lua's `if` and `==` cannot see into a symbol.
 ---@alias hone.Expression any
 
----The parameters and modes of one configuration, by name.
+---The parameters, modes and derived values of one configuration, by name.
 ---@alias hone.Parameters table<string, any>
 
 ---Sizes, modes, scalars and buffers by name, and `device`.
@@ -24,6 +24,7 @@
 ---@field description? string one line, for `hone list`
 ---@field suits? "cpu"|"gpu" keeps it out of searches on other devices
 ---@field parameters? table<string, hone.Values>
+---@field derived? fun(p: hone.Parameters): table<string, any> values that the other fields and the template see too
 ---@field constraints? (fun(p: hone.Parameters): boolean)[]
 ---@field template? string the OpenCL, with `@` lines and `${}`
 ---@field source? string a plain OpenCL file, whose parameters are macros

@@ -43,7 +43,7 @@ end
 
 ---@param spec Spec
 ---@param form Form
----@param names Values parameters and modes
+---@param names table<string, any> parameters, modes and derived values
 ---@param signatures table<string, string>
 ---@return Expansion
 local function expand_source(spec, form, names, signatures)
@@ -66,9 +66,10 @@ end
 ---@param values Values
 ---@return Variant
 local function expand_form(spec, form, modes, values)
-  local names, parameters = collections.merge(values, modes), forms.describe(values)
+  local parameters = forms.describe(values)
   local context = table.concat({ spec.name, spec.precision.name, parameters, collections.assignments(modes) }, " ")
   return errors.with_location(form.launch, context:gsub("%s+$", ""), function()
+    local names = form:with_derived(collections.merge(values, modes))
     local p = sandbox.strict(names, "parameter")
     local built = plan.build(spec, form, p, modes)
     local expansion, options

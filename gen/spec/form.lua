@@ -19,6 +19,7 @@ local form = {}
 ---@field description string?
 ---@field suits string? the type of device on which a search includes it
 ---@field parameters Parameter[] in order of name
+---@field derived? fun(p: table): table<string, any> values that follow from the parameters and modes
 ---@field constraints (fun(p: table): any)[]
 ---@field template string?
 ---@field plain string? the name of a plain OpenCL file, which a spec gives as `source` in place of a template
@@ -38,8 +39,11 @@ Form.__index = Form
 form.schema = {
   name = "string?", description = "string?", suits = "string?", parameters = "table?", constraints = "table?",
   template = "string?", source = "string?", launch = "function", needs = "function?", extensions = "table?",
-  options = "function?", edits = "table?", index = "string?", defaults = "table?",
+  options = "function?", edits = "table?", index = "string?", defaults = "table?", derived = "function?",
 }
+
+---What every template sees, beside the parameters, modes and derived values.
+local TEMPLATE_NAMES = { "FORM", "precision", "helpers", "kernel", "launches", "include" }
 
 ---Checks a list of values, such as a parameter's or a mode's.
 ---@param source Source
@@ -177,13 +181,37 @@ function form.parse(text)
   return values
 end
 
----The first constraint that a configuration breaks.
+---The parameters and modes, with the values that the form derives from them.
+---@param given Values parameters and modes
+---@return table<string, any>
+function Form:with_derived(given)
+  if not self.derived then return given end
+  return errors.with_location(self.derived, nil, function()
+    local derived = self.derived(sandbox.strict(given, "parameter"))
+    if type(derived) ~= "table" then errors.at_caller("'derived' must return a table of named values") end
+    for name in collections.sorted(derived) do
+      if not schemas.is_identifier(name) then errors.at_caller("a derived value needs a name, not %s", name) end
+      if given[name] ~= nil or collections.index_of(TEMPLATE_NAMES, name) then
+        errors.at_caller("the derived value '%s' has a name that is already in use", name)
+      end
+    end
+    return collections.merge(given, derived)
+  end)
+end
+
+---The first constraint that a configuration breaks. Values are derived only when a constraint asks for one, so
+---the constraints before it can keep `derived` from dividing by zero.
 ---@param values Values
 ---@param modes Values
 ---@param last integer? how many of the constraints to try
 ---@return function?
 function Form:broken_constraint(values, modes, last)
-  local p = sandbox.strict(collections.merge(values, modes), "parameter")
+  local given, all = collections.merge(values, modes), nil
+  local function derived_value(_, name)
+    all = all or self:with_derived(given)
+    return all[name]
+  end
+  local p = sandbox.strict(setmetatable(collections.merge(given), { __index = derived_value }), "parameter")
   for index = 1, last or #self.constraints do
     local constraint = self.constraints[index]
     if not errors.with_location(constraint, form.describe(values), constraint, p) then return constraint end

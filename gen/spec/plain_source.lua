@@ -140,16 +140,16 @@ function plain_source.literal(value)
 end
 
 ---@param source PlainSource
----@param values Values parameters and modes
+---@param values table<string, any> parameters, modes and derived values; tables and functions make no macros
 ---@return Expansion
 ---@return string[] options
 function plain_source.expand(source, values)
   local lines, origins, options = {}, {}, {}
   for name, value in collections.sorted(values) do
-    local text = plain_source.literal(value)
-    if text:match("^[%w_.+-]+$") then
+    local text = type(value) ~= "table" and type(value) ~= "function" and plain_source.literal(value)
+    if text and text:match("^[%w_.+-]+$") then
       options[#options + 1] = ("-D%s=%s"):format(name, text)
-    elseif table.concat(source.lines, "\n"):find("%f[%w_]" .. name .. "%f[^%w_]") then
+    elseif text and table.concat(source.lines, "\n"):find("%f[%w_]" .. name .. "%f[^%w_]") then
       -- Drivers disagree on how spaces and quotes may be written in an option.
       lines[#lines + 1], origins[#origins + 1] = ("#define %s %s"):format(name, text:gsub("\n", " ")), source.origins[1]
     end

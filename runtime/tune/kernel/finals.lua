@@ -1,6 +1,7 @@
 -- Choosing a winner: the incumbent stays unless a finalist beats it by more than the noise, in a race of their
 -- own, and then passes every probe. These functions run within a worker's job.
 local collections = require "gen.base.collections"
+local probes = require "runtime.tune.kernel.probes"
 local stats = require "runtime.tune.base.stats"
 
 local finals = {}
@@ -29,16 +30,18 @@ end
 ---@param worker Worker
 ---@param experiment Experiment
 ---@param point Point
----@return boolean
-local function passes_probes(worker, experiment, point)
-  local failure = experiment.runner:probe(worker, experiment.problem, experiment:expand(point.values))
-  if failure then disqualify(experiment, point, failure) end
-  return not failure
+---@return CheckResult? check unless the point failed it, and so is disqualified
+local function check_winner(worker, experiment, point)
+  local check = probes.check(worker, experiment.runner, experiment.problem, experiment:expand(point.values))
+  if check.status == "ok" then return check end
+  disqualify(experiment, point, check)
+  return nil
 end
 
 ---@class Outcome
 ---@field problem Problem
 ---@field winner Point?
+---@field check CheckResult? the winner's
 ---@field before_ms number? the incumbent's time, unless it failed
 ---@field after_ms number?
 ---@field replaced boolean?
@@ -94,7 +97,7 @@ end
 ---@param standings Finalist[] of the finalists
 ---@param defender Finalist? the incumbent's
 ---@return Outcome?
-local function judge(worker, experiment, standings, defender)
+local function outcome_of_race(worker, experiment, standings, defender)
   table.sort(standings, function(a, b) return a.racer.ms < b.racer.ms end)
   local before_ms, challenger_ms = defender and defender.racer.ms, standings[1] and standings[1].racer.ms
   local held = {
@@ -102,17 +105,19 @@ local function judge(worker, experiment, standings, defender)
   }
   local winners = collections.filter(standings, function(standing) return standing.racer.wins or not defender end)
   for _, standing in ipairs(winners) do
-    if passes_probes(worker, experiment, standing.point) then
-      return collections.merge(held, { winner = standing.point, after_ms = standing.racer.ms, replaced = true })
+    local check = check_winner(worker, experiment, standing.point)
+    if check then
+      return collections.merge(held,
+        { winner = standing.point, check = check, after_ms = standing.racer.ms, replaced = true })
     end
   end
   if #winners > 0 or not defender then return nil end
   if not defender.point.ms then return held end
-  return passes_probes(worker, experiment, defender.point) and collections.merge(held, { winner = defender.point })
-    or nil
+  local check = check_winner(worker, experiment, defender.point)
+  return check and collections.merge(held, { winner = defender.point, check = check })
 end
 
----Each round either ends the contest, or disqualifies a point, or narrows the race to find whom to disqualify.
+---Each round either decides the winner, or disqualifies a point, or narrows the race to find whom to disqualify.
 ---@param worker Worker
 ---@param experiment Experiment
 ---@param incumbent Point
@@ -127,7 +132,7 @@ function finals.decide(worker, experiment, incumbent)
     if #finalists == 0 and not defender then return { problem = experiment.problem } end
     local standings, failure = race(worker, experiment, finalists, defender)
     if standings then
-      local outcome = judge(worker, experiment, standings, defender and table.remove(standings, 1))
+      local outcome = outcome_of_race(worker, experiment, standings, defender and table.remove(standings, 1))
       if outcome then return collections.merge({ challenger_ms = ranked[1] and ranked[1].ms }, outcome) end
     elseif #finalists > 1 then
       count = 1

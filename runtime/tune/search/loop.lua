@@ -102,16 +102,12 @@ function Loop:progress()
   return math.min(math.max(self.evaluations / most, by_time), 1)
 end
 
----Calls the evaluator. Its mistakes, such as a full disk, are not the strategy's to catch.
+---Calls the evaluator. Its errors, such as a full disk, are not the strategy's to catch.
 ---@param method function
 ---@param ... any
 ---@return any ...
 function Loop:evaluate(method, ...)
-  -- The hook that guards the strategy would halve the evaluator's speed.
-  local hook, mask, count = debug.gethook()
-  debug.sethook()
   local sound, first, second = xpcall(method, errors.with_traceback, self.evaluator, ...)
-  debug.sethook(type(hook) == "function" and hook or nil, mask, count)
   if sound then return first, second end
   self.failure = self.failure or first
 end

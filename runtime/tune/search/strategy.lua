@@ -13,7 +13,7 @@ local strategy = {}
 strategy.DEFAULT = "bayesian"
 
 local FOLDER = "runtime/tune/search/strategies/"
-local IDLE_SECONDS, GRACE_SECONDS, HOOK_INSTRUCTIONS = 5, 0.2, 100000
+local IDLE_SECONDS, GRACE_SECONDS = 5, 0.2
 
 ---@class Strategy
 ---@field name string
@@ -171,20 +171,16 @@ end
 ---@param loop Loop
 ---@return fun(): boolean overstayed
 local function guard(thread, loop)
-  local steps, since, overstayed, place = -1, 0, false, nil
-  local function stop() -- at each of the strategy's own instructions, so that pcall cannot hold it
-    if not errors.is_users(debug.getinfo(2, "S").source) then return end
-    place = place or errors.caller()
-    errors.fail("%s: the strategy has measured nothing new for %d s", place, IDLE_SECONDS)
-  end
-  debug.sethook(thread, function()
-    if not loop.waiting then watchdog.step(IDLE_SECONDS) end -- this guard knows better what is too long
+  local steps, since, overstayed = -1, 0, false
+  watchdog.guard(thread, function()
+    if not loop.waiting then watchdog.step() end -- a strategy may think for long in all, if it keeps measuring
     local now = loop.evaluations + #loop.tried
     if now ~= steps or loop.waiting then steps, since = now, system.seconds() end
     local idle = system.seconds() - since
     overstayed = idle > GRACE_SECONDS and not loop:has_budget()
-    if overstayed or idle > IDLE_SECONDS then debug.sethook(stop, "", 1) end
-  end, "", HOOK_INSTRUCTIONS)
+    local must_stop = overstayed or idle > IDLE_SECONDS
+    return must_stop and ("the strategy has measured nothing new for %d s"):format(IDLE_SECONDS)
+  end)
   return function() return overstayed end
 end
 
@@ -198,6 +194,7 @@ function strategy.run(chosen, loop, given)
   local thread, read = coroutine.create(call), {}
   local overstayed = guard(thread, loop)
   local sound, problem = coroutine.resume(thread, chosen, loop, given, read)
+  watchdog.guard()
   loop:finish()
   if loop.failure then return loop.failure end
   if sound then sound, problem = pcall(check_options, chosen, read) end

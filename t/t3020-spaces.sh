@@ -36,6 +36,7 @@ for _, name in ipairs(names) do parameters[name] = table.move({ 1, 2, 3, 4, 5 },
 for index = 1, draw(6) do
   local a, b, c, modulus = names[draw(6)], names[draw(6)], names[draw(6)], draw(3) + 1
   constraints[index] = function(p) return p[a] == 1 or (p[a] + (p[b] > 2 and p[c] or 0)) % modulus == 0 end
+  if draw(3) == 1 then constraints[index] = function(p) return p[a] ~= modulus and (p[a] == 1 or p[b] ~= 2) end end
 end
 local function visit(p, depth, text)
   local name = names[depth]
@@ -103,6 +104,17 @@ check "a few configurations among a million million are listed, wherever the con
     spec "$huge
         for i = 4, 12 do constraints[#constraints + 1] = function(p) return p[ [[P]] .. i] <= 2 end end"
     test "$(hone space fill.lua --count)" = 256
+'
+
+# Work in the square of the number of values would exceed the limit on processor time many times over.
+check "parameters of 32,768 values are listed, whichever constraint comes first" '
+    wide="local N, all = 32768, {} for i = 1, N do all[i] = i end"
+    spec "$wide parameters.A = all"
+    test "$(ulimit -t 5 && hone space fill.lua --count)" = 32768
+    spec "$wide parameters = { A = all, B = all, C = all }
+        constraints[1] = function(p) return p.A * p.B * p.C == N end
+        for _, name in ipairs { [[C]], [[B]], [[A]] } do table.insert(constraints, function(p) return N % p[name] == 0 end) end"
+    test "$(ulimit -t 20 && hone space fill.lua --count)" = 136
 '
 
 check "neighbours, with and nearest agree with their definitions" '

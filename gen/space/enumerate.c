@@ -3,7 +3,8 @@
  * A point is a digit for each parameter, or one mixed-radix code. Each constraint is remembered as a
  * decision tree over the parameters in the order it reads them. So Lua runs once for each distinct
  * reading, and a walk prunes as soon as all that a constraint reads is set. From a dead end it jumps
- * straight back to the last parameter that had a part in it. */
+ * straight back to the last parameter that had a part in it, and a value that fails whatever the earlier
+ * parameters are is not tried again. */
 #include "gen/base/lua_host.h"
 
 #include <stdbool.h>
@@ -11,7 +12,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_PARAMETERS = 64, MAX_CONSTRAINTS = 256, MAX_CELLS = 1 << 22, STEPS_FOR_A_RUN = 100 };
+enum { MAX_PARAMETERS = 64, MAX_CONSTRAINTS = 256, MAX_VALUES = 2000000, STEPS_FOR_A_RUN = 100 };
+
+/* The trees are forgotten when they fill half of this, which leaves room for a branch on every parameter. */
+enum { MAX_CELLS = 1 << 22 };
 
 /* A cell holds a verdict, or the position of a branch: a parameter, then a cell for each of its values. */
 enum verdict { UNKNOWN = 0, HOLDS = -1, FAILS = -2, UNDECIDED = -3 };
@@ -23,6 +27,7 @@ struct grid {
     int radix[MAX_PARAMETERS], digit[MAX_PARAMETERS];
     int32_t *cells; /* the first are the roots, one for each constraint */
     int32_t used;
+    int *links;        /* room for a walk's lists of digits */
     lua_Integer steps; /* of this walk; running a constraint counts as many */
 };
 
@@ -30,7 +35,8 @@ struct walk {
     lua_State *L;
     struct grid *grid;
     lua_Integer found, limit, max_steps;
-    int first_digit[MAX_PARAMETERS]; /* where each parameter's values start, and wrap around */
+    /* Each parameter's digits that are still worth trying, as a linked list that ends with -1. */
+    int first_digit[MAX_PARAMETERS], *next_digit[MAX_PARAMETERS];
 };
 
 static void forget(struct grid *grid)
@@ -100,18 +106,24 @@ static enum verdict recall(const struct grid *grid, int constraint, int set, par
     return cell;
 }
 
-/* Judges the `count` constraints in `open`, and lists the undecided ones in `still_open`. Returns how
+/* Like `recall`, but runs the constraint if its tree does not say. */
+static enum verdict verdict_of(lua_State *L, struct grid *grid, int constraint, int set, parameter_set *read)
+{
+    enum verdict verdict = recall(grid, constraint, set, read);
+    if (verdict != UNKNOWN)
+        return verdict;
+    learn(L, grid, constraint);
+    return recall(grid, constraint, set, read);
+}
+
+/* Checks the `count` constraints in `open`, and lists the undecided ones in `still_open`. Returns how
  * many those are, or -1 if one fails; then `blamed` has the parameters that it read. */
-static int judge(lua_State *L, struct grid *grid, int set, const uint8_t *open, int count,
-                 uint8_t *still_open, parameter_set *blamed)
+static int check_open(lua_State *L, struct grid *grid, int set, const uint8_t *open, int count,
+                      uint8_t *still_open, parameter_set *blamed)
 {
     int undecided = 0;
     for (int i = 0; i < count; i++) {
-        enum verdict verdict = recall(grid, open[i], set, blamed);
-        if (verdict == UNKNOWN) {
-            learn(L, grid, open[i]);
-            verdict = recall(grid, open[i], set, blamed);
-        }
+        enum verdict verdict = verdict_of(L, grid, open[i], set, blamed);
         if (verdict == FAILS)
             return -1;
         if (verdict == UNDECIDED)
@@ -133,7 +145,7 @@ static parameter_set descend(struct walk *walk, int set, const uint8_t *open, in
     uint8_t still_open[MAX_CONSTRAINTS];
     parameter_set blamed = 0;
     grid->steps++;
-    int undecided = judge(walk->L, grid, set, open, count, still_open, &blamed);
+    int undecided = check_open(walk->L, grid, set, open, count, still_open, &blamed);
     if (undecided < 0)
         return blamed;
     if (set == grid->parameters) {
@@ -142,20 +154,53 @@ static parameter_set descend(struct walk *walk, int set, const uint8_t *open, in
         return UINT64_MAX;
     }
     blamed = 0;
-    for (int i = 0; i < grid->radix[set] && !at_limit(walk); i++) {
-        grid->digit[set] = (walk->first_digit[set] + i) % grid->radix[set];
+    parameter_set earlier = ((parameter_set)1 << set) - 1;
+    for (int *link = &walk->first_digit[set]; *link >= 0 && !at_limit(walk);) {
+        int *next = &walk->next_digit[set][*link];
+        grid->digit[set] = *link;
         parameter_set below = descend(walk, set + 1, still_open, undecided);
         if (!(below >> set & 1))
             return below; /* no other value of this parameter can help */
+        if (below & earlier)
+            link = next;
+        else
+            *link = *next; /* no other values of the earlier ones can help this value */
         blamed |= below;
     }
     return blamed;
 }
 
-static void open_all(uint8_t *open)
+/* Lists all constraints, with those first that read only one parameter at the current digits: if one of
+ * those fails, it rules a value out for good. */
+static void open_all(lua_State *L, struct grid *grid, uint8_t *open)
 {
-    for (int i = 0; i < MAX_CONSTRAINTS; i++)
-        open[i] = (uint8_t)i;
+    uint8_t wide[MAX_CONSTRAINTS];
+    int narrow_count = 0, wide_count = 0;
+    for (int i = 0; i < grid->constraints; i++) {
+        parameter_set read;
+        verdict_of(L, grid, i, grid->parameters, &read);
+        if (read & (read - 1))
+            wide[wide_count++] = (uint8_t)i;
+        else
+            open[narrow_count++] = (uint8_t)i;
+    }
+    memcpy(open + narrow_count, wide, (size_t)wide_count);
+}
+
+/* Each parameter's values start at its current digit, and wrap around. */
+static void link_digits(struct walk *walk)
+{
+    const struct grid *grid = walk->grid;
+    int *next = grid->links;
+    for (int i = 0; i < grid->parameters; next += grid->radix[i++]) {
+        int radix = grid->radix[i], first = grid->digit[i];
+        for (int digit = 0; digit < radix; digit++)
+            next[digit] = digit + 1;
+        next[radix - 1] = 0;
+        next[(first + radix - 1) % radix] = -1;
+        walk->first_digit[i] = first;
+        walk->next_digit[i] = next;
+    }
 }
 
 /* grid:walk(start, limit, steps): up to `limit` valid codes, going on from the code `start`, and whether
@@ -163,11 +208,11 @@ static void open_all(uint8_t *open)
 static int walk_grid(lua_State *L)
 {
     struct grid *grid = luaL_checkudata(L, 1, "native.space");
-    struct walk walk = {L, grid, 0, luaL_checkinteger(L, 3), luaL_checkinteger(L, 4), {0}};
+    struct walk walk = {L, grid, 0, luaL_checkinteger(L, 3), luaL_checkinteger(L, 4), {0}, {0}};
     uint8_t open[MAX_CONSTRAINTS];
-    open_all(open);
     decode(grid, luaL_checkinteger(L, 2));
-    memcpy(walk.first_digit, grid->digit, sizeof walk.first_digit);
+    open_all(L, grid, open);
+    link_digits(&walk);
     grid->steps = 0;
     lua_newtable(L);
     descend(&walk, 0, open, grid->constraints);
@@ -179,17 +224,20 @@ static int walk_grid(lua_State *L)
 static int valid(lua_State *L)
 {
     struct grid *grid = luaL_checkudata(L, 1, "native.space");
-    uint8_t open[MAX_CONSTRAINTS];
-    open_all(open);
     decode(grid, luaL_checkinteger(L, 2));
-    parameter_set blamed = 0;
-    lua_pushboolean(L, judge(L, grid, grid->parameters, open, grid->constraints, open, &blamed) == 0);
+    parameter_set read;
+    int holding = 0;
+    while (holding < grid->constraints && verdict_of(L, grid, holding, grid->parameters, &read) == HOLDS)
+        holding++;
+    lua_pushboolean(L, holding == grid->constraints);
     return 1;
 }
 
 static int release(lua_State *L)
 {
-    free(((struct grid *)lua_touserdata(L, 1))->cells);
+    struct grid *grid = lua_touserdata(L, 1);
+    free(grid->cells);
+    free(grid->links);
     return 0;
 }
 
@@ -206,15 +254,19 @@ static int new_grid(lua_State *L)
     luaL_setmetatable(L, "native.space");
     lua_pushvalue(L, 3);
     lua_setiuservalue(L, -2, 1);
+    lua_Integer values = 0;
     for (int i = 0; i < grid->parameters; i++) {
         lua_geti(L, 1, i + 1);
         lua_Integer radix = luaL_checkinteger(L, -1);
-        luaL_argcheck(L, radix > 0 && radix < MAX_CELLS / 2 / MAX_PARAMETERS, 1, "too many values");
+        luaL_argcheck(L, radix > 0, 1, "a parameter has no values");
+        if ((values += radix) > MAX_VALUES)
+            return luaL_error(L, "the limit is %d values, in all parameters together", MAX_VALUES);
         grid->radix[i] = (int)radix;
         lua_pop(L, 1);
     }
     grid->cells = calloc(MAX_CELLS, sizeof *grid->cells); /* untouched pages cost nothing */
-    if (!grid->cells)
+    grid->links = calloc((size_t)values + 1, sizeof *grid->links);
+    if (!grid->cells || !grid->links)
         return luaL_error(L, "not enough memory");
     forget(grid);
     return 1;

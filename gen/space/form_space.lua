@@ -8,8 +8,9 @@ local watchdog = require "native.watchdog"
 
 local form_space = {}
 
-local MAX_LISTED, MAX_NEAREST_STEPS, MAX_DARTS = 1 << 22, 5000, 100
+local MAX_LISTED, MAX_NEAREST_STEPS, MAX_TRIES = 1 << 22, 5000, 100
 local SHORT_WALK, LONG_WALK = 1 << 13, 1 << 25 -- in the grid's steps
+local STEPS_FOR_A_VALUE = 1 << 12 -- more in a long walk, since constraints run several times for each value
 
 ---@class FormSpace
 ---@field form Form
@@ -17,6 +18,7 @@ local SHORT_WALK, LONG_WALK = 1 << 13, 1 << 25 -- in the grid's steps
 ---@field weights integer[] what a step in each digit adds to the code
 ---@field first integer
 ---@field size integer codes, valid or not
+---@field long_walk integer steps
 ---@field grid userdata|table
 ---@field drawn integer|false|nil the last valid code that `draw_code` gave; false if there is none
 local FormSpace = {}
@@ -173,6 +175,7 @@ function form_space.new(chosen, modes, pinned, first)
   local values, reason = chosen:complete(pinned)
   if not values then return nil, reason end
   local subspace = setmetatable({ form = chosen, first = first, size = 1, weights = {} }, FormSpace)
+  subspace.long_walk = LONG_WALK
   subspace.parameters = collections.map(chosen.parameters, function(parameter)
     local value = values[parameter.name]
     return pinned[parameter.name] == nil and parameter or { name = parameter.name, values = { value }, default = value }
@@ -183,6 +186,7 @@ function form_space.new(chosen, modes, pinned, first)
       schemas.fail(chosen.source, "parameters", "more than 2^56 combinations")
     end
     subspace.weights[index], subspace.size = subspace.size, subspace.size * radices[index]
+    subspace.long_walk = subspace.long_walk + STEPS_FOR_A_VALUE * radices[index]
   end
   local where = schemas.locate(chosen.source, "parameters")
   subspace.grid = chosen.configurations and listed_grid(subspace)
@@ -192,7 +196,8 @@ end
 
 ---@return integer[]? codes all the valid ones, unless they are too many to list
 function FormSpace:list()
-  local codes, complete = self.grid:walk(0, MAX_LISTED + 1, self.size > MAX_LISTED and LONG_WALK or math.maxinteger)
+  local steps = self.size > MAX_LISTED and self.long_walk or math.maxinteger
+  local codes, complete = self.grid:walk(0, MAX_LISTED + 1, steps)
   return complete and codes or nil
 end
 
@@ -213,7 +218,7 @@ function FormSpace:nearest(start)
       end
     end
   end
-  return self.grid:walk(start, 1, LONG_WALK)[1]
+  return self.grid:walk(start, 1, self.long_walk)[1]
 end
 
 ---Changes digits at random, and keeps the changes that leave `code` valid.
@@ -221,7 +226,7 @@ end
 ---@param draw fun(low: integer, high: integer): integer
 ---@return integer
 function FormSpace:wander(code, draw)
-  for _ = 1, MAX_DARTS do
+  for _ = 1, MAX_TRIES do
     local index = draw(1, #self.weights)
     local step = draw(1, #self.parameters[index].values) - 1 - self:digit(code, index)
     local moved = code + step * self.weights[index]
@@ -230,17 +235,17 @@ function FormSpace:wander(code, draw)
   return code
 end
 
----A valid code: a uniform one if darts can hit any, else the next after a dart, else one near the last drawn.
+---A valid code: a uniform one if random tries find any, else the next after a random code, else one near the last.
 ---@param draw fun(low: integer, high: integer): integer
 ---@return integer?
 function FormSpace:draw_code(draw)
   if self.drawn == false then return nil end
-  for _ = 1, MAX_DARTS do
-    local dart = draw(0, self.size - 1)
-    if self.grid:valid(dart) then return dart end
+  for _ = 1, MAX_TRIES do
+    local code = draw(0, self.size - 1)
+    if self.grid:valid(code) then return code end
   end
   local next_valid = self.grid:walk(draw(0, self.size - 1), 1, SHORT_WALK)[1]
-  local from = next_valid or self.drawn or self.grid:walk(self:encode({}), 1, LONG_WALK)[1]
+  local from = next_valid or self.drawn or self.grid:walk(self:encode({}), 1, self.long_walk)[1]
   self.drawn = from and self:wander(from, draw) or false
   return self.drawn or nil
 end

@@ -22,8 +22,16 @@ local space = {}
 ---@field codes integer[]|false
 ---@field interned table<integer, Configuration>
 ---@field code_of table<Configuration, integer>
----@field is_parameter table<string, boolean>
+---@field places table<string, table<Value, integer>> of each parameter's values in its list
 local Space = {}
+
+---@param values Value[]
+---@return table<Value, integer>
+local function places_of(values)
+  local places = {}
+  for index, value in ipairs(values) do places[value] = index end
+  return places
+end
 
 ---@param subspaces FormSpace[]
 ---@return { name: string, values: Value[] }[]
@@ -32,14 +40,13 @@ local function pool_parameters(subspaces)
   local pooled, by_name = { #names > 0 and { name = "FORM", values = names } or nil }, {}
   for _, subspace in ipairs(subspaces) do
     for _, parameter in ipairs(subspace.parameters) do
-      local known = by_name[parameter.name]
-      by_name[parameter.name] = known or {}
+      local values = by_name[parameter.name] or {}
+      local is_shared, is_known = #values > 0, places_of(values)
       for _, value in ipairs(parameter.values) do
-        if not collections.index_of(by_name[parameter.name], value) then
-          table.insert(by_name[parameter.name], value)
-        end
+        if not is_known[value] then values[#values + 1], is_known[value] = value, 0 end
       end
-      if known and #collections.filter(known, tonumber) == #known then table.sort(known) end
+      if is_shared and #collections.filter(values, tonumber) == #values then table.sort(values) end
+      by_name[parameter.name] = values
     end
   end
   for name, values in collections.sorted(by_name) do pooled[#pooled + 1] = { name = name, values = values } end
@@ -80,11 +87,11 @@ function space.new(forms, modes, options)
   end
   if #subspaces == 0 then return nil, reason end
   local self = {
-    subspaces = subspaces, parameters = pool_parameters(subspaces), draw = options.draw, is_parameter = {},
+    subspaces = subspaces, parameters = pool_parameters(subspaces), draw = options.draw, places = {},
     shard = options.shard or false,
     interned = setmetatable({}, { __mode = "v" }), code_of = setmetatable({}, { __mode = "k" }),
   }
-  for _, parameter in ipairs(self.parameters) do self.is_parameter[parameter.name] = true end
+  for _, parameter in ipairs(self.parameters) do self.places[parameter.name] = places_of(parameter.values) end
   return (setmetatable(self, Space))
 end
 
@@ -130,7 +137,7 @@ function Space:configuration(code)
   local values = subspace:decode(within)
   configuration = setmetatable({}, {
     __index = function(_, name)
-      if not self.is_parameter[name] then errors.at_caller("unknown parameter '%s'", name) end
+      if not self.places[name] then errors.at_caller("unknown parameter '%s'", name) end
       return values[name]
     end,
     __newindex = function() errors.at_caller("a configuration cannot be changed; use space:with") end,
@@ -203,7 +210,7 @@ end
 ---@param value Value
 ---@return Configuration?
 function Space:with(configuration, name, value)
-  if not self.is_parameter[name] then errors.at_caller("unknown parameter '%s'", name) end
+  if not self.places[name] then errors.at_caller("unknown parameter '%s'", name) end
   local changed = self:find(collections.merge(configuration, { [name] = value }))
   return changed and changed[name] == value and changed or nil
 end
@@ -242,7 +249,7 @@ end
 ---@return integer[]
 function Space:ranks(configuration)
   return collections.map(self.parameters, function(parameter)
-    return collections.index_of(parameter.values, configuration[parameter.name]) or 0
+    return self.places[parameter.name][configuration[parameter.name]] or 0
   end)
 end
 

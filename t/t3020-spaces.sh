@@ -147,4 +147,18 @@ EOF
     done
 '
 
+check "a configuration whose plan does not fit the device costs no evaluation" '
+    spec "parameters = { A = { 1, 2, 3, 4, 5, 6, 7, 8, 9, 10 }, BIG = { [[nothing]], [[group]], [[memory]] } }"
+    sed -i "s/launch = .*/launch = function(p, s) return { group = { p.BIG == [[group]] and 1 << 20 or 1 }, \\
+        groups = { s.n }, local_bytes = p.BIG == [[memory]] and 1 << 40 or 0 } end,/" fill.lua
+    for strategy in exhaustive ${HONE_THOROUGH:+random bayesian annealing genetic swarm}; do
+        exits 0 hone tune fill.lua --strategy $strategy --evals 6 --cold --json
+        test "$(json out evaluations) $(json out statuses.ok)" = "6 6"
+        says err "left out because they do not fit"
+    done
+    exits 0 hone tune fill.lua --set BIG=memory --evals 6 --cold --json
+    test "$(json out evaluations)" = 1
+    says err "do not fit: 10; the first needs 1099511627776 bytes of local memory"
+'
+
 finish

@@ -7,6 +7,7 @@ local expression = {}
 ---@alias Expression integer|table
 
 local Node = {}
+local DIVIDES = { ["/"] = true, ["%"] = true, ceil_div = true }
 
 ---@type table<string, fun(a: integer, b: integer): integer|boolean>
 local operators = {
@@ -82,7 +83,7 @@ end
 ---@return Expression
 local function apply(operator, a, b)
   a, b = expression.of(a), expression.of(b)
-  if (operator == "/" or operator == "%" or operator == "ceil_div") and b == 0 then
+  if b == 0 and DIVIDES[operator] then
     errors.at_caller("division by zero")
   end
   if type(a) == "number" and type(b) == "number" then return expression.of(operators[operator](a, b)) end
@@ -141,6 +142,21 @@ function Node.__tostring(node)
     return table.concat(operands, " " .. node[1] .. " ")
   end
   return node[1] .. "(" .. table.concat(operands, ", ") .. ")"
+end
+
+---The value of an expression, if the symbols that are known decide it.
+---@param node Expression
+---@param known table<string, integer> by the names of the symbols
+---@return integer?
+function expression.evaluate(node, known)
+  if type(node) == "number" then return node end
+  if node.name then return known[node.name] end
+  local operator, a = node[1], expression.evaluate(node[2], known)
+  if operator == "choose" then return a and expression.evaluate(node[a ~= 0 and 3 or 4], known) end
+  local b = expression.evaluate(node[3], known)
+  if operator == "and" and (a == 0 or b == 0) then return 0 end
+  if not (a and b and operators[operator]) or b == 0 and DIVIDES[operator] then return nil end
+  return expression.of(operators[operator](a, b)) --[[@as integer]]
 end
 
 ---What specs may call. Conditions are 1 or 0, and so must be combined with these, not with Lua's `if`.

@@ -326,6 +326,7 @@ end
 
 ---@class Plan
 ---@field fields any[][] for the library
+---@field needs any[][] each is "need", its text and its condition
 ---@field signatures table<string, string> of each kernel, in OpenCL
 
 ---@param spec Spec
@@ -357,7 +358,7 @@ function plan.build(spec, form, p, modes)
   end
   local locals = sexpr.list("locals", collections.map(self.locals, sexpr.symbol))
   local fields = { locals, sexpr.list("needs", self.needs), sexpr.list("scratch", scratch), steps }
-  return { fields = fields, signatures = self.signatures }
+  return { fields = fields, needs = self.needs, signatures = self.signatures }
 end
 
 return plan

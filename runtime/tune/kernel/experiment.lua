@@ -2,6 +2,7 @@
 -- nothing that the store already holds. It is the search loop's evaluator.
 local Base = require "runtime.tune.search.experiment"
 local collections = require "gen.base.collections"
+local feasible_space = require "runtime.tune.kernel.feasible_space"
 local forms = require "gen.spec.form"
 local runners = require "runtime.tune.kernel.runner"
 local stats = require "runtime.tune.base.stats"
@@ -102,6 +103,12 @@ function Experiment:measure(worker, variant, best_ms)
   local point = self:time(worker, variant, best_ms)
   self:save(point)
   return point
+end
+
+---@param configuration Configuration
+---@return string?
+function Experiment:unmet_need(configuration)
+  return feasible_space.unmet_need(self.problem, self.device, collections.merge(configuration))
 end
 
 ---@param configuration Configuration

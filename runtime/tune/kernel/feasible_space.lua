@@ -2,6 +2,7 @@
 local collections = require "gen.base.collections"
 local devices = require "runtime.tune.workers.devices"
 local errors = require "gen.base.errors"
+local expression = require "gen.plan.expression"
 local plan = require "gen.plan.plan"
 local sandbox = require "gen.base.sandbox"
 local spaces = require "gen.space.space"
@@ -25,6 +26,27 @@ local function restricted(form, problem, device)
   return setmetatable(collections.merge(form, {
     constraints = collections.append(collections.merge(form.constraints), { applies }),
   }), getmetatable(form))
+end
+
+---What a configuration's plan needs that the device or the problem lacks, such as local memory. Plans take too long
+---to make for a whole space, so this is asked of each configuration as it is proposed.
+---@param problem Problem
+---@param device Device
+---@param values Values
+---@return string?
+function feasible_space.unmet_need(problem, device, values)
+  local spec, known = problem.spec, collections.merge(problem.sizes)
+  for name, value in pairs(device.facts) do known["device." .. name] = value end
+  local form = assert(spec:form_of(values))
+  -- An error in the plan is left to the variant's expansion, which explains it.
+  local built = errors.attempt(function()
+    local p = sandbox.strict(form:with_derived(collections.merge(values, problem.modes)), "parameter")
+    return plan.build(spec, form, p, problem.modes)
+  end)
+  for _, need in ipairs(built and built.needs or {}) do
+    if expression.evaluate(need[3], known) == 0 then return "needs " .. need[2] end
+  end
+  return nil
 end
 
 ---@param spec Spec

@@ -75,6 +75,10 @@ function Base:search(request, observer, start)
     if point then loop:record(configuration --[[@as Configuration]], point) end
   end
   local problem = strategies.run(request.strategy, loop, { random = space.draw, known = start.known() })
+  if #loop.skipped > 0 then
+    observer:say(("configurations left out because they do not fit: %d; the first %s"):format(#loop.skipped,
+      loop.skipped[1]))
+  end
   return loop.evaluations, problem
 end
 

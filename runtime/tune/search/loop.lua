@@ -5,12 +5,14 @@ local system = require "native.system"
 local search_loop = {}
 
 local GRACE_SHARE, MOST_GRACE_SECONDS = 0.2, 2 -- past the deadline, for what was started in time
+local MOST_SKIPPED_IN_A_ROW = 5000 -- more are evaluated, or a vast space in which nothing fits would never end
 
 ---@class Evaluator
 ---@field width integer how many configurations it can have under way
 ---@field submit fun(self: Evaluator, configuration: Configuration, best_ms: number?)
 ---@field collect fun(self: Evaluator): Configuration?, Point? waits a moment at most
 ---@field cancel fun(self: Evaluator)
+---@field unmet_need? fun(self: Evaluator, configuration: Configuration): string? why it is known not to fit
 
 ---@class Budget
 ---@field evaluations number
@@ -22,6 +24,8 @@ local GRACE_SHARE, MOST_GRACE_SECONDS = 0.2, 2 -- past the deadline, for what wa
 ---@field budget Budget
 ---@field started number
 ---@field evaluations integer finished
+---@field skipped string[] why each configuration that cost no evaluation does not fit
+---@field skipped_in_a_row integer
 ---@field points table<Configuration, Point>
 ---@field history { configuration: Configuration, ms: number?, status: string }[] the strategy's, to sort as it likes
 ---@field tried Configuration[] finished or under way, in the order in which they started
@@ -46,6 +50,7 @@ function search_loop.new(space, evaluator, budget, on_point)
   return setmetatable({
     space = space, evaluator = evaluator, budget = budget, on_point = on_point, started = system.seconds(),
     evaluations = 0, points = {}, history = {}, tried = {}, hidden = {}, under_way = {}, under_way_count = 0,
+    skipped = {}, skipped_in_a_row = 0,
   }, Loop)
 end
 
@@ -97,9 +102,9 @@ end
 ---How much of the budget is spent, from 0 to 1.
 ---@return number
 function Loop:progress()
-  local most = math.min(self.budget.evaluations, self.space.listed and #self.space or math.huge)
+  local of_space = self.space.listed and (self.evaluations + #self.skipped) / #self.space or 0
   local by_time = (system.seconds() - self.started) / math.max(self.budget.deadline - self.started, 1e-9)
-  return math.min(math.max(self.evaluations / most, by_time), 1)
+  return math.min(math.max(self.evaluations / self.budget.evaluations, of_space, by_time), 1)
 end
 
 ---Calls the evaluator. Its errors, such as a full disk, are not the strategy's to catch.
@@ -129,6 +134,18 @@ function Loop:collect_while(wanted)
   return not wanted()
 end
 
+---The strategy sees a configuration that is known not to fit as a failure, but it costs no evaluation.
+---@param configuration Configuration
+---@return boolean skipped
+function Loop:skip_if_unfit(configuration)
+  local reason = self.evaluator.unmet_need and self:evaluate(self.evaluator.unmet_need, configuration)
+  self.skipped_in_a_row = reason and self.skipped_in_a_row + 1 or 0
+  if not reason or self.skipped_in_a_row > MOST_SKIPPED_IN_A_ROW then return false end
+  self.skipped[#self.skipped + 1] = reason
+  self:reveal(configuration, { status = "unfit" } --[[@as Point]])
+  return true
+end
+
 ---Starts a configuration, unless it has been tried, as soon as the evaluator has room.
 ---@param configuration Configuration
 ---@return boolean within_budget
@@ -139,6 +156,7 @@ function Loop:submit(configuration)
   if self:has_tried(configuration) then return true end
   self:collect_while(function() return self.under_way_count >= self.evaluator.width end)
   if not self:has_budget() then return false end
+  if self:skip_if_unfit(configuration) then return true end
   self.under_way[configuration], self.under_way_count = true, self.under_way_count + 1
   self.tried[#self.tried + 1], self.waiting = configuration, true
   self:evaluate(self.evaluator.submit, configuration, self.best_ms)

@@ -33,6 +33,16 @@ for page in "$top_srcdir"/README.md "$top_srcdir"/docs/*.md; do
     fi
 done
 
+needs
+
+check "the page of signatures agrees with the header; docs/signatures.awk says how to update it" '
+    awk -f "$top_srcdir/docs/signatures.awk" "$top_builddir/generated/hone_routines.h" >signatures.md
+    says signatures.md "hone_status hone_sgemm("
+    test "$(grep -c "^## " signatures.md)" = \
+        "$(grep -c "^HONE_API hone_status .*hone_precision" "$top_builddir/generated/hone_routines.h")"
+    diff "$top_srcdir/docs/signatures.md" signatures.md
+'
+
 check "the links between pages lead somewhere" '
     for page in "$top_srcdir"/README.md "$top_srcdir"/docs/*.md; do
         for link in $(grep -o "]([^)#: ]*\.[a-z]*[)#]" "$page" | tr -d "]()#"); do

@@ -31,7 +31,7 @@ missing=
 AS_IF([test -z "$PKG_CONFIG"], [missing=" pkg-config"])
 PKG_CHECK_MODULES([OPENCL], [OpenCL], [], [missing="$missing ocl-icd-opencl-dev"])
 AS_IF([test -z "$HONE_GEN"], [
-    PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.35], [], [missing="$missing libsqlite3-dev"])
+    PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.34], [], [missing="$missing libsqlite3-dev"])
     PKG_CHECK_MODULES([JANSSON], [jansson >= 2.7], [], [missing="$missing libjansson-dev"])
     for lua in lua5.4 lua-5.4 lua54 lua; do
         PKG_CHECK_EXISTS([$lua >= 5.4 $lua < 5.5], [break])

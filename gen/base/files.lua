@@ -147,27 +147,40 @@ local function holds(path, text)
   return file ~= nil and file:read("a") == text
 end
 
----Writes all the files or none. One that is already right is left alone, for make's sake.
----@param outputs table<string, string> text by path
----@param fresh string[]? paths to write even so
-function files.write_all(outputs, fresh)
+---Replaces files in one step each, and only after all have been written. A failure leaves no temporary file.
+---@generic T
+---@param paths string[]
+---@param make fun(suffix: string): T writes each file under its path with this suffix
+---@return T
+function files.replace(paths, make)
   local suffix = "." .. native.process_id() .. ".tmp"
-  local paths = collections.filter(collections.keys(outputs), function(path)
-    return collections.index_of(fresh or {}, path) or not holds(path, outputs[path])
-  end)
   local _ <close> = setmetatable({}, {
     __close = function()
       for _, path in ipairs(paths) do os.remove(path .. suffix) end
     end,
   })
-  for _, path in ipairs(paths) do
-    files.make_folder(path:match("^(.+)/") or ".")
-    errors.check(write(path .. suffix, outputs[path]))
-  end
+  for _, path in ipairs(paths) do files.make_folder(path:match("^(.+)/") or ".") end
+  local made, result = xpcall(make, errors.with_traceback, suffix)
+  -- The user knows the file by its final name.
+  if errors.is(result) then result.message = result.message:gsub(suffix:gsub("%.", "%%."), "") end
+  if not made then error(result, 0) end
   for _, path in ipairs(paths) do
     local renamed, message = os.rename(path .. suffix, path)
     if not renamed then errors.fail("%s: %s", path, message) end
   end
+  return result
+end
+
+---Writes all the files or none. One that is already right is left alone, for make's sake.
+---@param outputs table<string, string> text by path
+---@param fresh string[]? paths to write even so
+function files.write_all(outputs, fresh)
+  local paths = collections.filter(collections.keys(outputs), function(path)
+    return collections.index_of(fresh or {}, path) or not holds(path, outputs[path])
+  end)
+  files.replace(paths, function(suffix)
+    for _, path in ipairs(paths) do errors.check(write(path .. suffix, outputs[path])) end
+  end)
 end
 
 return files

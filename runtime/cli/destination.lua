@@ -2,7 +2,6 @@
 local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local library = require "native.library"
-local native = require "native.files"
 
 local destination = {}
 
@@ -18,12 +17,7 @@ function destination.replace(path, make)
   if files.absolute(path .. "/.") then errors.usage("%s is a folder; name a file", path) end
   -- Renaming would replace a device such as /dev/null, which is not what is meant.
   if path:find("^/dev/") and not path:find("^/dev/shm/") then errors.usage("%s is a device; name a file", path) end
-  local temporary = ("%s.%d.tmp"):format(real or path, native.process_id())
-  local _ <close> = setmetatable({}, { __close = function() os.remove(temporary) end })
-  files.make_folder(path:match("^(.+)/") or ".")
-  local result = make(temporary)
-  local renamed, message = os.rename(temporary, real or path)
-  return renamed and result or errors.fail("%s: %s", path, message)
+  return files.replace({ real or path }, function(suffix) return make((real or path) .. suffix) end)
 end
 
 ---@param path string? by default, standard output

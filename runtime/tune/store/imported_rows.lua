@@ -77,7 +77,9 @@ function imported_rows.add(store, row)
       time_ms, shipped, origin)
     VALUES (:device_type, :vendor, :architecture, :device, ifnull(:driver, ''), :kernel, :precision, :modes, :sizes,
       :parameters, :time_ms, 1, :origin)
-    ON CONFLICT DO UPDATE SET time_ms = :time_ms WHERE :time_ms < ifnull(time_ms, 9e999)]],
+    ON CONFLICT (device_type, vendor, architecture, device, driver, kernel, precision, modes, sizes, parameters,
+      shipped, origin)
+    DO UPDATE SET time_ms = :time_ms WHERE :time_ms < ifnull(time_ms, 9e999)]],
     collections.merge(row, stores.identity_columns(row.device), {
       modes = stores.object(row.modes), sizes = stores.object(row.sizes), parameters = stores.object(row.parameters),
       device_type = not is_known and imported_rows.UNKNOWN or nil,

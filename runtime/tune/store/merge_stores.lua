@@ -3,12 +3,15 @@
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
 local files = require "gen.base.files"
+local native = require "native.files"
 local schema = require "runtime.tune.store.schema"
 local stores = require "runtime.tune.store.store"
 
 local merge_stores = {}
 
 merge_stores.MAGIC = "SQLite format 3\0"
+
+local COPY_BYTES = 1 << 20
 
 local SUBJECT = "device_type, vendor, architecture, device, driver, kernel, precision, modes, sizes"
 local ABOUT = [[id, started, hone_version, tags, platform, spec_hash, sources, shipped, strategy, seed, settings,
@@ -40,7 +43,8 @@ local MERGE = [[
     UNION ALL SELECT $SUBJECT, parameters, time_ms, shipped, iif(origin = '', 'Hone', origin) FROM other.offers
     WHERE ifnull(verdict, 'adopted') IN ('adopted', 'slower'))
   WHERE $ROWS AND ($SUBJECT, parameters) NOT IN (SELECT $SUBJECT, parameters FROM main.winners WHERE origin = '')
-  ON CONFLICT DO UPDATE SET time_ms = excluded.time_ms WHERE excluded.time_ms < ifnull(time_ms, 9e999)
+  ON CONFLICT ($SUBJECT, parameters, shipped, origin)
+  DO UPDATE SET time_ms = excluded.time_ms WHERE excluded.time_ms < ifnull(time_ms, 9e999)
 ]]
 
 ---@class Selection conditions in SQL, and the values that they bind
@@ -49,24 +53,26 @@ local MERGE = [[
 ---@field MESSAGE "message"|"NULL"
 ---@field fields table?
 
+---Runs `action` in one transaction, with another store attached as `other`.
 ---@param store Store
----@param path string of another store, which is only read
+---@param path string of the other store, which is only read
 ---@param action function
-local function with_other(store, path, action)
-  local escaped = errors.check(files.absolute(path)):gsub("[^%w/._-]", function(byte)
+---@param copy string? a file to use in its place, which may be written
+---@return any
+local function with_other(store, path, action, copy)
+  local escaped = errors.check(files.absolute(copy or path)):gsub("[^%w/._-]", function(byte)
     return ("%%%02X"):format(byte:byte())
   end)
-  local own_path = store.path
   local _ <close> = setmetatable({}, {
     __close = function()
-      store.path = own_path
+      store.other_path = nil
       store.connection:run("DETACH other", {})
     end,
   })
-  store.path = path -- for messages
+  store.other_path = path
   store:run("PRAGMA trusted_schema = OFF; ATTACH :uri AS other; PRAGMA other.cell_size_check = ON",
-    { uri = "file://" .. escaped .. "?mode=ro" })
-  store:atomically(action)
+    { uri = "file://" .. escaped .. (copy and "?mode=rw" or "?mode=ro") })
+  return store:atomically(action)
 end
 
 ---@param store Store
@@ -147,17 +153,61 @@ local function check_values(store, path)
   end
 end
 
+---Whether a store's writer is in the middle of a commit, or was killed there.
+---@param path string
+---@return boolean
+local function is_in_a_commit(path)
+  local journal <close> = io.open(errors.check(files.absolute(path)) .. "-journal", "rb")
+  return journal ~= nil and journal:read(1) ~= nil
+end
+
+---@param from string
+---@param to string
+---@param name string of the copy, for messages
+local function copy_file(from, to, name)
+  local source <close> = errors.check(io.open(from, "rb"))
+  local copy <close> = errors.check(io.open(to, "wb"))
+  copy:setvbuf("no")
+  for piece in source:lines(COPY_BYTES) do
+    local written, message = copy:write(piece)
+    if not written then errors.fail("%s: %s", name, message) end
+  end
+end
+
+---SQLite undoes an unfinished commit by writing to the file. That is not ours to change, so it works on a copy.
+---@param store Store
+---@param path string
+---@param action function
+local function with_recovered_copy(store, path, action)
+  local copy = ("%s.%d.recovered"):format(store.path, native.process_id())
+  local _ <close> = setmetatable({}, {
+    __close = function()
+      os.remove(copy)
+      os.remove(copy .. "-journal")
+    end,
+  })
+  for _, suffix in ipairs { "", "-journal" } do
+    copy_file(files.absolute(path) .. suffix, copy .. suffix, store.path)
+  end
+  with_other(store, path, action, copy)
+end
+
 ---Merges an exported file, or another store, or nothing of it.
 ---@param store Store
 ---@param path string
 function merge_stores.import(store, path)
   if files.absolute(path) == files.absolute(store.path) then return end
-  check_length(path)
-  with_other(store, path, function()
+  local function import()
     check_schema(store, path)
     check_values(store, path)
     merge(store, { EXPERIMENTS = "1", ROWS = "1", MESSAGE = "message" })
-  end)
+  end
+  if not is_in_a_commit(path) then
+    check_length(path)
+  elseif not errors.attempt(with_other, store, path, function() return store:run("PRAGMA other.user_version") end) then
+    return with_recovered_copy(store, path, import)
+  end
+  with_other(store, path, import)
 end
 
 ---Failures' messages stay behind, as compilers put paths in them.
@@ -166,9 +216,7 @@ end
 ---@param selection { EXPERIMENTS: string, ROWS: string, fields: table }
 ---@return Counts
 function merge_stores.export(store, path, selection)
-  local copy = stores.open_file(path)
-  copy:run("PRAGMA journal_mode = MEMORY")
-  os.remove(path .. "-journal")
+  local copy = stores.open_file(path, true)
   with_other(copy, store.path, function() merge(copy, collections.merge(selection, { MESSAGE = "NULL" })) end)
   return copy:counts()
 end

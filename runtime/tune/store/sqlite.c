@@ -1,4 +1,4 @@
-/* native.sqlite: SQLite for Lua. A failure gives nil and a message. */
+/* native.sqlite: SQLite for Lua. A failure gives nil, a message, and whether it was a failure to write. */
 #include "runtime/tune/base/modules.h"
 #include "sql_functions.h"
 
@@ -14,9 +14,13 @@ struct connection {
 
 static int fail(lua_State *L, const struct connection *connection)
 {
+    int code = sqlite3_extended_errcode(connection->db);
     lua_pushnil(L);
     lua_pushstring(L, sqlite3_errmsg(connection->db));
-    return 2;
+    lua_pushboolean(L, code == SQLITE_FULL || code == SQLITE_READONLY || code == SQLITE_READONLY_DIRECTORY ||
+                           code == SQLITE_IOERR_WRITE || code == SQLITE_IOERR_FSYNC ||
+                           code == SQLITE_IOERR_TRUNCATE);
+    return 3;
 }
 
 static int close_connection(lua_State *L)

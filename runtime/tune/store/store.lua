@@ -30,6 +30,7 @@ local OBJECT = {} -- a table with a metatable is a JSON object even when it is e
 ---@class Store
 ---@field path string
 ---@field connection table
+---@field other_path string? of a store that is attached for reading
 local Store = {}
 Store.__index = Store
 
@@ -38,8 +39,8 @@ Store.__index = Store
 ---@param visit function? gets each row's values, in place of their being listed; it must not use the store
 ---@return table[]
 function Store:run(sql, fields, visit)
-  local rows, message = self.connection:run(sql, fields or {}, visit)
-  if not rows then errors.fail("%s: %s", self.path, message) end
+  local rows, message, in_writing = self.connection:run(sql, fields or {}, visit)
+  if not rows then errors.fail("%s: %s", not in_writing and self.other_path or self.path, message) end
   return rows
 end
 
@@ -96,13 +97,14 @@ function store.exists()
 end
 
 ---@param file string
+---@param is_temporary boolean? whether a crash may ruin it, so that it needs no journal beside it
 ---@return Store
-function store.open_file(file)
+function store.open_file(file, is_temporary)
   local connection, message = open_sqlite(file)
   if not connection then errors.fail("%s: %s", file, message) end
   local self = setmetatable({ path = file, connection = connection }, Store)
   -- The rollback journal, unlike WAL, works where the home is on a network file system.
-  self:run("PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = NORMAL")
+  self:run(("PRAGMA journal_mode = %s; PRAGMA synchronous = NORMAL"):format(is_temporary and "MEMORY" or "TRUNCATE"))
   self:migrate()
   return self
 end
@@ -231,21 +233,21 @@ end
 ---@param method Method
 ---@return string id
 function Store:add_experiment(device, problem, method)
-  local spec = problem.spec
-  return self:run([[
+  local spec, id = problem.spec, self:run("SELECT lower(hex(randomblob(8))) AS id")[1].id
+  self:run([[
     INSERT INTO experiments (id, started, hone_version, device_type, vendor, architecture, device, driver, platform,
       kernel, precision, modes, sizes, spec_hash, sources, shipped, spec_file, precision_file,
       strategy, seed, settings, tags, objectives)
-    VALUES (lower(hex(randomblob(8))), strftime('%Y-%m-%dT%H:%M:%SZ'), :version,
+    VALUES (:id, strftime('%Y-%m-%dT%H:%M:%SZ'), :version,
       :device_type, :vendor, :architecture, :device, :driver, :platform,
       :kernel, :precision, :modes, :sizes, :spec_hash, :sources, :spec_file || :precision_file = '',
-      :spec_file, :precision_file, :strategy, :seed, :settings, :tags, :objectives)
-    RETURNING id]],
+      :spec_file, :precision_file, :strategy, :seed, :settings, :tags, :objectives)]],
     collections.merge(subject(device, problem, method), {
-      version = HONE_VERSION, platform = object(device.platform), tags = json.encode(method.tags or {}),
+      id = id, version = HONE_VERSION, platform = object(device.platform), tags = json.encode(method.tags or {}),
       objectives = json.encode(method.objectives or { "time_ms" }), sources = object(store.sources_of(spec)),
       spec_file = store.file_of(spec.source), precision_file = store.file_of(spec.precision.source),
-    }))[1].id
+    }))
+  return id
 end
 
 ---Records that an experiment ran to its end.

@@ -2,13 +2,15 @@
 local collections = require "gen.base.collections"
 local csv = require "runtime.tune.formats.csv"
 local errors = require "gen.base.errors"
-local forms = require "gen.spec.form"
 local json = require "native.json"
 local output = require "runtime.cli.output"
 local queries = require "runtime.cli.query"
+local spool = require "runtime.cli.spool"
 local stores = require "runtime.tune.store.store"
 
 local listing = {}
+
+local MAX_ARGUMENTS = 100 -- of a function in SQL; SQLite allows 127
 
 -- Columns of JSON. The members of a map can be columns themselves.
 local MAPS, LISTS = { "parameters", "figures", "sizes", "modes", "platform" }, { "tags", "objectives", "timings_ms" }
@@ -58,80 +60,108 @@ local function expression_of(list, name)
   return expression
 end
 
----Calls `visit` with the values of each line, by column.
+---@param name string of a column
+---@return (fun(text: string): table)? decode if the column holds JSON
+local function decoder_of(name)
+  return collections.index_of(MAPS, name) and stores.map or collections.index_of(LISTS, name) and stores.list or nil
+end
+
+---The expressions of the columns, with lists and maps as text such as 1,2 and A=1,B=2.
 ---@param list Listing
----@param visit fun(line: table)
-local function each_line(list, visit)
-  local expressions = collections.map(list.columns, function(name) return expression_of(list, name) end)
+---@return string[]
+local function flat_expressions(list)
+  return collections.map(list.columns, function(name)
+    return (decoder_of(name) and "flatten(%s)" or "%s"):format(expression_of(list, name))
+  end)
+end
+
+---Calls `visit` with the values of the expressions for each line.
+---@param list Listing
+---@param expressions string[]
+---@param visit fun(...: any)
+local function each_line(list, expressions, visit)
   local order = collections.map(list.sort, function(key)
     -- The plus keeps SQLite from walking an index, which would not give this order and would scatter its reads.
     return ("+%s %s NULLS LAST"):format(expression_of(list, (key:gsub("^%-", ""))), key:find("^%-") and "DESC" or "")
   end)
-  local readers = {}
-  for _, name in ipairs(MAPS) do readers[name] = stores.map end
-  for _, name in ipairs(LISTS) do readers[name] = stores.list end
-  list.query:run(("SELECT %s FROM %s WHERE %s ORDER BY %s LIMIT %d"):format(table.concat(expressions, ", "),
-    list.source, queries.all(list.conditions), table.concat(order, ", "), list.limit or -1), function(...)
-    local values, line = { ... }, {}
-    for index, name in ipairs(list.columns) do
-      line[name] = readers[name] and readers[name](values[index]) or values[index]
-    end
-    visit(line)
-  end)
+  -- With any LIMIT, even -1, SQLite sorts in a B-tree, which is slow for many lines.
+  local limit = list.limit and "LIMIT " .. list.limit or ""
+  list.query:run(("SELECT %s FROM %s WHERE %s ORDER BY %s %s"):format(table.concat(expressions, ", "), list.source,
+    queries.all(list.conditions), table.concat(order, ", "), limit), visit)
 end
 
----@param value any
----@return Value
-local function flat(value)
-  if type(value) ~= "table" then return value or "" end
-  return value[1] and table.concat(value, ",") or forms.describe(value)
-end
-
----@param value any
+---@param cell Value?
 ---@return string
-local function legible(value)
-  local text = math.type(value) == "float" and output.number(value) or tostring(flat(value))
+local function legible(cell)
+  local text = math.type(cell) == "float" and output.number(cell --[[@as number]]) or tostring(cell or "")
   return text == "" and "-" or output.printable(text)
 end
 
 ---@type table<string, fun(list: Listing)>
 listing.writers = {}
 
+---The widths are known only after the last line, so the cells wait in a file, with tabs between them.
 function listing.writers.table(list)
-  local rows, limit = { list.columns }, list.limit
-  each_line(collections.merge(list, { limit = limit and limit + 1 }), function(line)
-    rows[#rows + 1] = collections.map(list.columns, function(name) return legible(line[name]) end)
+  local waiting <close>, widths, count, limit = spool.new(), {}, 0, list.limit
+  local function add(cells)
+    output.widen(widths, cells)
+    waiting:write(table.concat(cells, "\t"), "\n")
+  end
+  add(list.columns)
+  each_line(collections.merge(list, { limit = limit and limit + 1 }), flat_expressions(list), function(...)
+    local cells = { ... }
+    count = count + 1
+    if limit and count > limit then return end
+    add(collections.map(list.columns, function(_, index) return legible(cells[index]) end))
   end)
-  local more = limit and table.remove(rows, math.min(limit + 2, #rows + 1))
-  io.stdout:write(output.columns(rows)):flush()
-  if more then io.stderr:write(("These are the first %d; --limit 0 shows all.\n"):format(limit)) end
+  for line in waiting:rewound():lines("L") do
+    local cells = {}
+    for cell in line:gmatch("([^\t\n]*)[\t\n]") do cells[#cells + 1] = cell end
+    io.stdout:write(output.aligned(widths, cells))
+  end
+  io.stdout:flush()
+  if limit and count > limit then io.stderr:write(("These are the first %d; --limit 0 shows all.\n"):format(limit)) end
 end
 
 ---A line for each column.
 function listing.writers.record(list)
-  each_line(list, function(line)
-    io.stdout:write(output.columns(collections.map(list.columns, function(name)
-      return { name, legible(line[name]) }
-    end)))
+  spool.to_standard_output(function(file)
+    each_line(list, flat_expressions(list), function(...)
+      local cells = { ... }
+      file:write(output.columns(collections.map(list.columns, function(name, index)
+        return { name, legible(cells[index]) }
+      end)))
+    end)
   end)
 end
 
 function listing.writers.csv(list)
-  local header = csv.line(list.columns)
-  each_line(list, function(line)
-    io.stdout:write(header, csv.line(collections.map(list.columns, function(name) return flat(line[name]) end)))
-    header = ""
+  local expressions, parts = flat_expressions(list), {}
+  for first = 1, #expressions, MAX_ARGUMENTS do
+    local last = math.min(first + MAX_ARGUMENTS - 1, #expressions)
+    parts[#parts + 1] = ("csv_cells(%s)"):format(table.concat(expressions, ", ", first, last))
+  end
+  spool.to_standard_output(function(file)
+    file:write(csv.line(list.columns))
+    each_line(list, { table.concat(parts, " || ',' || ") }, function(line) file:write(line, "\n") end)
   end)
-  io.stdout:write(header)
 end
 
 function listing.writers.json(list)
-  local opening, separator = ('{"%s": ['):format(list.name), ""
-  each_line(list, function(line)
-    io.stdout:write(opening, separator, "\n", json.encode(setmetatable(line, {})))
-    opening, separator = "", ","
+  local decoders, separator = {}, ""
+  for _, name in ipairs(list.columns) do decoders[name] = decoder_of(name) end
+  spool.to_standard_output(function(file)
+    file:write(('{"%s": ['):format(list.name))
+    each_line(list, collections.map(list.columns, function(name) return expression_of(list, name) end), function(...)
+      local values, line = { ... }, output.object {}
+      for index, name in ipairs(list.columns) do
+        line[name] = values[index] and decoders[name] and decoders[name](values[index]) or values[index]
+      end
+      file:write(separator, "\n", json.encode(line))
+      separator = ","
+    end)
+    file:write("]}\n")
   end)
-  io.stdout:write(opening, "]}\n")
 end
 
 return listing

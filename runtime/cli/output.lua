@@ -3,18 +3,34 @@ local collections = require "gen.base.collections"
 
 local output = {}
 
+---@param cell any
+---@return integer
+local function width_of(cell)
+  return utf8.len(tostring(cell)) or #tostring(cell)
+end
+
+---Makes the widths of a table's columns large enough for a row.
+---@param widths integer[]
+---@param row any[]
+function output.widen(widths, row)
+  for index, cell in ipairs(row) do widths[index] = math.max(widths[index] or 0, width_of(cell)) end
+end
+
+---One line of a table.
+---@param widths integer[]
+---@param row any[]
+---@return string
+function output.aligned(widths, row)
+  local cells = collections.map(row, function(cell, index) return cell .. (" "):rep(widths[index] - width_of(cell)) end)
+  return (table.concat(cells, "  "):match("^.*%S") or "") .. "\n"
+end
+
 ---@param rows any[][]
 ---@return string
 function output.columns(rows)
   local widths = {}
-  local function width(cell) return utf8.len(tostring(cell)) or #tostring(cell) end
-  for _, row in ipairs(rows) do
-    for index, cell in ipairs(row) do widths[index] = math.max(widths[index] or 0, width(cell)) end
-  end
-  return table.concat(collections.map(rows, function(row)
-    local cells = collections.map(row, function(cell, index) return cell .. (" "):rep(widths[index] - width(cell)) end)
-    return table.concat(cells, "  "):gsub("%s+$", "") .. "\n"
-  end))
+  for _, row in ipairs(rows) do output.widen(widths, row) end
+  return table.concat(collections.map(rows, function(row) return output.aligned(widths, row) end))
 end
 
 ---Text from a file, without the control characters that a terminal would obey.

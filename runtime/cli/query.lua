@@ -53,7 +53,7 @@ function Query:member(column, name)
     self:bind('$."' .. name .. '"'))
 end
 
----TrialOptions that the JSON in a column has these members.
+---The conditions that the JSON in a column has these members.
 ---@param column string
 ---@param wanted table<string, string>?
 ---@return string[]

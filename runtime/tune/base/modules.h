@@ -7,6 +7,7 @@
 extern const struct embedded_file tuner_files[];
 extern const struct host_program tuner; /* a base, with no entry */
 
+int luaopen_native_csv_split(lua_State *L);
 int luaopen_native_gaussian(lua_State *L);
 int luaopen_native_library(lua_State *L);
 int luaopen_native_sqlite(lua_State *L);

@@ -3,7 +3,8 @@
 
 #include <sqlite3.h>
 
-/* Adds is_text, statistic and integer_member to a connection, and returns SQLite's code. */
+/* Adds is_text, statistic, integer_member and those of sql_cells.h to a connection, and returns SQLite's
+ * code. */
 int add_sql_functions(sqlite3 *db);
 
 #endif

@@ -48,21 +48,34 @@ generated/generator_files.c: generated/generator.manifest build-aux/embed.sh
 generated/tuner_files.c: generated/tuner.manifest build-aux/embed.sh
 	$(AM_V_GEN)$(embed) tuner_files $(srcdir) <generated/tuner.manifest >$@.tmp && mv $@.tmp $@
 
-# hone-gen rewrites only the files that change, so only those are compiled again.
 if NATIVE
 hone_gen = ./hone-gen$(EXEEXT)
-generated/routines.stamp: hone-gen$(EXEEXT)
-	$(AM_V_GEN)$(hone_gen) generated && touch $@
+generator = hone-gen$(EXEEXT)
 else
 hone_gen = '$(HONE_GEN)'
-generated/routines.stamp: generated/generator.manifest
+generator = generated/generator.stamp
+generated/generator.stamp: generated/generator.manifest
 	@here=$$(cut -d ' ' -f 3- generated/generator.manifest | (cd $(srcdir) && tr '\n' '\0' | xargs -0 cat) | cksum); \
 	test "$$here" = "$$($(hone_gen) --sources | cksum)" || \
 		{ echo "$(HONE_GEN) has other specs, templates or rows than $(srcdir); make it again" >&2; exit 1; }
-	$(AM_V_GEN)$(hone_gen) generated && touch $@
+	@touch $@
 endif
+
+# hone-gen rewrites only the files that change, so only those are compiled again. A stamp says when it last ran.
+generated/routines.stamp: $(generator)
+	$(AM_V_GEN)$(hone_gen) generated && touch $@
 generated/hone_routines.c generated/hone_routines.h: generated/routines.stamp
 	@test -f $@ || $(hone_gen) generated
+
+spec_stamps = $(SPEC_SOURCES:.c=.stamp)
+spec_objects = $(SPEC_SOURCES:.c=.lo)
+generate_spec = $(MKDIR_P) generated/routines/$(DEPDIR) && file=$(@F) && $(hone_gen) generated/routines $${file%.*}
+$(spec_stamps): $(generator)
+	$(AM_V_GEN)$(generate_spec) && touch $@
+.stamp.c:
+	@test -f $@ || { $(generate_spec); }
+$(SPEC_SOURCES):
+$(spec_objects): generated/hone_routines.h runtime/lib/hone/runtime.h runtime/lib/hone/table.h
 
 BUILT_SOURCES = generated/hone_routines.h
 
@@ -71,39 +84,48 @@ clean-local:
 
 ## The library: the runtime, which knows no routine, and the generated tables.
 
-noinst_LTLIBRARIES = libruntime.la
+noinst_LTLIBRARIES = libruntime.la libroutines.la
 libruntime_la_SOURCES = \
-	runtime/lib/api/check_arguments.c \
-	runtime/lib/core/bundle.c runtime/lib/core/bundle.h \
-	runtime/lib/core/cache.c \
-	runtime/lib/api/call.c \
-	runtime/lib/api/padded_choice.c \
-	runtime/lib/core/device.c runtime/lib/core/device.h \
+	runtime/lib/base/checksummed_file.c runtime/lib/base/checksummed_file.h \
 	runtime/lib/base/element.c runtime/lib/base/element.h \
-	runtime/lib/core/error.c \
 	runtime/lib/base/expression.c \
-	runtime/lib/core/loaded_table.c runtime/lib/core/loaded_table.h \
-	runtime/lib/api/open.c runtime/lib/core/handle.h \
 	runtime/lib/base/os.c runtime/lib/base/os.h \
+	runtime/lib/base/settings.c runtime/lib/base/settings.h \
+	runtime/lib/base/sexpr.c runtime/lib/base/sexpr.h \
+	runtime/lib/base/text.c runtime/lib/base/text.h \
+	runtime/lib/core/bundle.c runtime/lib/core/bundle.h \
+	runtime/lib/core/cache.c runtime/lib/core/cache.h \
+	runtime/lib/core/device.c runtime/lib/core/device.h \
+	runtime/lib/core/error.c \
+	runtime/lib/core/grammar.c runtime/lib/core/grammar.h \
+	runtime/lib/core/handle.h \
+	runtime/lib/core/interface.c runtime/lib/core/interface.h \
+	runtime/lib/core/loaded_table.c runtime/lib/core/loaded_table.h \
+	runtime/lib/core/packed_table.c runtime/lib/core/packed_table.h \
 	runtime/lib/core/problem.c runtime/lib/core/problem.h \
 	runtime/lib/core/program.c runtime/lib/core/program.h \
 	runtime/lib/core/run_plan.c runtime/lib/core/run_plan.h \
 	runtime/lib/core/scratch.c runtime/lib/core/scratch.h \
-	runtime/lib/base/checksummed_file.c runtime/lib/base/checksummed_file.h \
-	runtime/lib/api/search.c \
 	runtime/lib/core/select.c runtime/lib/core/select.h \
-	runtime/lib/measure/test_buffer.c runtime/lib/measure/test_buffer.h \
-	runtime/lib/base/text.c runtime/lib/base/text.h \
-	runtime/lib/measure/timing.c runtime/lib/measure/timing.h \
 	runtime/lib/core/trace.c runtime/lib/core/trace.h \
-	runtime/lib/base/sexpr.c runtime/lib/base/sexpr.h \
+	runtime/lib/core/variant.c runtime/lib/core/variant.h \
+	runtime/lib/measure/test_buffer.c runtime/lib/measure/test_buffer.h \
+	runtime/lib/measure/timing.c runtime/lib/measure/timing.h \
 	runtime/lib/measure/trial.c runtime/lib/measure/trial.h \
-	runtime/lib/core/variant.c runtime/lib/core/variant.h
+	runtime/lib/api/call.c \
+	runtime/lib/api/check_arguments.c runtime/lib/api/check_arguments.h \
+	runtime/lib/api/open.c \
+	runtime/lib/api/padded_choice.c \
+	runtime/lib/api/search.c
 libruntime_la_LIBADD = $(OPENCL_LIBS)
 
+nodist_libroutines_la_SOURCES = generated/hone_routines.c
+libroutines_la_LIBADD = $(spec_objects)
+libroutines_la_DEPENDENCIES = $(spec_objects)
+
 lib_LTLIBRARIES = libhone.la
-nodist_libhone_la_SOURCES = generated/hone_routines.c
-libhone_la_LIBADD = libruntime.la
+libhone_la_SOURCES =
+libhone_la_LIBADD = libroutines.la libruntime.la
 libhone_la_LDFLAGS = -version-info 0:0:0 -no-undefined
 
 include_HEADERS = runtime/lib/hone.h
@@ -197,19 +219,19 @@ test_scripts = \
 check-slurm: all
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/t/slurm.sh
 
-EXTRA_DIST += t/lib.sh t/ignored-failures.awk
+EXTRA_DIST += t/lib.sh t/manual.sh t/ignored-failures.awk
 EXTRA_DIST += t/results.sh t/slurm.sh t/verify-rows.sh t/fixtures t/bench/select.c t/bench/store.sh \
 	t/bench/tuning.sh $(test_scripts)
 
 # Each is built from the source of its name. Those that reach inside the library link the runtime itself.
 check_PROGRAMS = t/t1000-gemm t/t1010-arguments t/t1020-plans t/t1030-cache t/t1040-selection t/t1050-search
-check_PROGRAMS += t/t4100-gemm-devices t/t4200-stream t/t9020-stored-by-library
+check_PROGRAMS += t/t1100-strict-tables t/t4100-gemm-devices t/t4200-stream t/t9020-stored-by-library
 LDADD = t/libharness.a libhone.la $(OPENCL_LIBS) -ldl
-t_t1040_selection_LDADD = t/libharness.a generated/hone_routines.lo libruntime.la
+t_t1040_selection_LDADD = t/libharness.a libroutines.la libruntime.la
 t_t1050_search_LDADD = t/libharness.a libruntime.la
 
 check_PROGRAMS += t/t1090-faults
-t_t1090_faults_LDADD = t/libharness.a generated/hone_routines.lo t/libfaulty.a $(OPENCL_LIBS)
+t_t1090_faults_LDADD = t/libharness.a libroutines.la t/libfaulty.a $(OPENCL_LIBS)
 t_libfaulty_a_SOURCES = $(libruntime_la_SOURCES) t/faulty.h
 t_libfaulty_a_CPPFLAGS = $(AM_CPPFLAGS) -include $(srcdir)/t/faulty.h
 
@@ -266,12 +288,15 @@ generated/clblast/clblast_c.c generated/clblast/clblast_c.h: generated/clblast.s
 $(libhone_clblast_la_OBJECTS) runtime/compat/client/main.$(OBJEXT) $(t_t5000_clblast_api_OBJECTS): \
 	generated/clblast/clblast_c.h generated/hone_routines.h
 
-# It holds libhone's objects, so that it can be preloaded alone, and libtool need not link it again to install it.
+# It finds libhone in its own folder, so that it can be preloaded alone. Were it given libhone.la, libtool would link
+# it again to install it, and refuse any other prefix than the configured one.
 lib_LTLIBRARIES += libhone-clblast.la
 libhone_clblast_la_SOURCES = runtime/compat/api/session.h runtime/compat/api/session.c runtime/compat/api/check.c
-nodist_libhone_clblast_la_SOURCES = generated/clblast/clblast_c.c $(nodist_libhone_la_SOURCES)
-libhone_clblast_la_LIBADD = libruntime.la
-libhone_clblast_la_LDFLAGS = -version-info 0:0:0 -no-undefined -export-symbols-regex '^CLBlast'
+nodist_libhone_clblast_la_SOURCES = generated/clblast/clblast_c.c
+libhone_clblast_la_LIBADD = $(OPENCL_LIBS)
+EXTRA_libhone_clblast_la_DEPENDENCIES = libhone.la
+libhone_clblast_la_LDFLAGS = -version-info 0:0:0 -no-undefined -export-symbols-regex '^CLBlast' \
+	-Wl,.libs/libhone.so -Wl,-rpath,'$$ORIGIN'
 
 clblastincludedir = $(pkgincludedir)/clblast
 clblastinclude_HEADERS = runtime/compat/api/clblast_half.h

@@ -1,4 +1,6 @@
--- hone-gen FOLDER: writes the tables and entry points of every shipped spec in every shipped precision.
+-- hone-gen writes the C files of libhone's routines:
+--   hone-gen FOLDER SPEC  the tables and entry points of a shipped spec, in every shipped precision
+--   hone-gen FOLDER       the header that declares them all, and the list of precisions
 -- A cross build asks for its --version, and for the --sources that it embeds.
 local c_unit = require "gen.emit.c_unit"
 local collections = require "gen.base.collections"
@@ -10,44 +12,74 @@ local precisions = require "gen.number.precision"
 local specs = require "gen.spec.spec"
 local table_entries = require "gen.emit.table_entries"
 
+---@param name string
+---@param on_lacking? fun(precision: Precision, reason: string)
 ---@return Spec[]
-local function shipped_specs()
+local function in_every_precision(name, on_lacking)
+  return collections.map(precisions.all(), function(precision)
+    local spec, lacking = specs.load(name, precision)
+    if lacking and on_lacking then on_lacking(precision, lacking) end
+    return spec
+  end)
+end
+
+---@param folder string
+local function write_index(folder)
   local all, exists = {}, {}
-  for _, name in ipairs(specs.names()) do
-    for _, precision in ipairs(precisions.all()) do
-      local spec, lacking = specs.load(name, precision)
-      if not spec then io.stderr:write(("hone-gen: skipping %s in %s: %s\n"):format(name, precision.name, lacking)) end
-      all[#all + 1], exists[name .. " in " .. precision.name] = spec, spec ~= nil
-    end
-  end
+  for _, name in ipairs(specs.names()) do collections.append(all, in_every_precision(name)) end
+  for _, spec in ipairs(all) do exists[spec.name .. " in " .. spec.precision.name] = true end
   for _, row in ipairs(db_rows.shipped()) do
     local wanted = row.kernel .. " in " .. row.precision
     if not exists[wanted] then errors.fail("%s: this row is for %s, which does not exist", row.where, wanted) end
   end
-  return all
+  files.write_all(c_unit.library_index(all, precisions.all(), folder))
+end
+
+---A hash of all that a spec's files are made from. Make sees only that hone-gen has changed, which it does with any
+---spec, so this is what spares the others.
+---@param family Spec[]
+---@return string
+local function hash_of_inputs(family)
+  local parts = collections.map(family, function(spec) return spec.hash end)
+  for path, text in collections.sorted(embedded) do
+    if path:find("^gen/") or path:find("^db/") or path:find("^templates/c/") then parts[#parts + 1] = path .. text end
+  end
+  return files.hash(table.concat(parts))
 end
 
 ---@param folder string
-local function write_tables(folder)
-  files.write_all(c_unit.unit({
-    name = "hone_routines", prefix = "hone_", specs = shipped_specs(), precisions = precisions.all(),
+---@param name string
+local function write_spec(folder, name)
+  local skipped = {}
+  local family = in_every_precision(name, function(precision, reason)
+    skipped[#skipped + 1] = ("hone-gen: skipping %s in %s: %s\n"):format(name, precision.name, reason)
+  end)
+  local stem, inputs = folder .. "/" .. name, hash_of_inputs(family)
+  if files.bytes(stem .. ".inputs") == inputs and files.absolute(stem .. ".c") then return end
+  io.stderr:write(table.concat(skipped))
+  local outputs = c_unit.unit({
+    name = name, prefix = "hone_", specs = family, in_library = true,
     entries = function(spec) return table_entries.entries(spec, db_rows.shipped()) end,
-  }, folder))
+    refers_to = function() return true end,
+  }, folder)
+  files.write_all(collections.merge(outputs, { [stem .. ".inputs"] = inputs }))
 end
 
 ---@param arguments string[]
 ---@return integer status
 return function(arguments)
   return errors.main("hone-gen", function()
-    local only = #arguments == 1 and arguments[1] or "-"
-    if only == "--version" then
+    local first, name = arguments[1] or "-", arguments[2]
+    if first == "--version" then
       io.stdout:write("hone-gen ", HONE_VERSION, "\n")
-    elseif only == "--sources" then
+    elseif first == "--sources" then
       for _, text in collections.sorted(embedded) do io.stdout:write(text) end
-    elseif only:match("^%-") then
-      errors.usage("usage: hone-gen FOLDER | --version | --sources")
+    elseif first:match("^%-") or arguments[3] then
+      errors.usage("usage: hone-gen FOLDER [SPEC] | --version | --sources")
+    elseif name then
+      write_spec(first, name)
     else
-      write_tables(only)
+      write_index(first)
     end
   end)
 end

@@ -233,3 +233,51 @@ cl_mem new_buffer(const struct fixture *fixture, cl_mem_flags flags, size_t byte
     EXPECT(buffer);
     return buffer;
 }
+
+/* This reads the packed format by itself, so that the tests do not take the library's word for it. */
+static hone_text unpacked_text(const hone_text_pool *pool, uint32_t text)
+{
+    static const char *lines[1 << 16], **line = lines;
+    const char **first = line;
+    for (const hone_slice *slice = pool->slices + pool->texts[text];
+         slice < pool->slices + pool->texts[text + 1]; slice++) {
+        EXPECT(line + slice->count < lines + COUNT(lines));
+        for (uint32_t i = 0; i < slice->count; i++)
+            *line++ = pool->lines[pool->sequence[slice->first + i]];
+    }
+    *line++ = NULL;
+    return first;
+}
+
+const hone_table *unpacked(const hone_table *table)
+{
+    static const hone_table *latest;
+    static hone_table plain;
+    static hone_row rows[64];
+    const hone_packed_table *packed = (const hone_packed_table *)table;
+    const hone_text_pool *pool = packed->pool;
+    if (table == latest)
+        return &plain;
+    EXPECT(table->format == HONE_PACKED_TABLE_FORMAT && packed->row_count <= COUNT(rows));
+    for (size_t i = 0; i < packed->row_count; i++) {
+        const hone_packed_row *row = &packed->rows[i];
+        rows[i] = (hone_row){row->role,
+                             pool->devices[row->device],
+                             pool->lines[row->modes],
+                             pool->lines[row->sizes],
+                             pool->lines[row->parameters],
+                             pool->lines[row->note],
+                             unpacked_text(pool, row->plan),
+                             unpacked_text(pool, row->source)};
+    }
+    plain = (hone_table){HONE_TABLE_FORMAT,
+                         table->kernel,
+                         table->precision,
+                         table->hash,
+                         unpacked_text(pool, packed->interface_text),
+                         rows,
+                         packed->row_count,
+                         NULL};
+    latest = table;
+    return &plain;
+}

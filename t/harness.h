@@ -3,7 +3,7 @@
 #ifndef HARNESS_H
 #define HARNESS_H
 
-#include <hone/runtime.h>
+#include <hone/table.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -69,5 +69,8 @@ void close_fixture(struct fixture *fixture);
 
 cl_command_queue new_queue(const struct fixture *fixture, cl_command_queue_properties properties);
 cl_mem new_buffer(const struct fixture *fixture, cl_mem_flags flags, size_t bytes, void *host);
+
+/* A generated table with all its rows and texts written out, for tests to read or rearrange. */
+const hone_table *unpacked(const hone_table *table);
 
 #endif

@@ -234,7 +234,7 @@ const hone_table *sketch_table(const struct sketch *sketches, size_t count)
     static hone_table table;
     static hone_row rows[MAX_ROWS];
     static const char *sources[MAX_ROWS][2], *plans[MAX_ROWS][2];
-    const hone_table *generated = tuned_twice_table("single");
+    const hone_table *generated = unpacked(tuned_twice_table("single"));
     EXPECT(count < MAX_ROWS);
     for (size_t i = 0; i <= count; i++) {
         const struct sketch sketch = i < count ? sketches[i] : (struct sketch){.label = "fallback"};

@@ -115,7 +115,7 @@ check "text from a spec stays text in the generated C" '
     cat >print.c <<END
 #include "generated/k.c"
 #include <stdio.h>
-int main(void) { return puts(k_single_rows[0].parameters) < 0; }
+int main(void) { return puts(k_pool_lines[k_single_rows[0].parameters]) < 0; }
 hone_status hone_call(hone_handle *h, const hone_table *t, const char *r, const hone_value *a, cl_command_queue q,
                       cl_uint n, const cl_event *w, cl_event *e) { return HONE_OK; }
 hone_status hone_choose(hone_handle *h, const hone_table *t, int64_t m, hone_choice *c) { return HONE_OK; }

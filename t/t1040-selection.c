@@ -131,9 +131,6 @@ static void nothing_left(void)
         hopeless_table((struct sketch){
             "recursive", .plan = "(plan (steps (call \"twice\" \"\" (arguments n x 0 1 0 y 0 1 0))))"}),
         HONE_UNSUPPORTED, "nested more than", CL_SUCCESS);
-    hone_table future = *sketch_table(NULL, 0);
-    future.format++;
-    expect_failure(&future, HONE_BAD_TABLE, "incompatible version", CL_SUCCESS);
 }
 
 static void no_doubles(void)

@@ -96,7 +96,7 @@ static void exhaustive(void)
 /* Each candidate in turn is given its chance against the slow default, at a size that is small and even. */
 static void wrong_at_the_edges(void)
 {
-    const hone_table *whole = tuned_twice_table("single");
+    const hone_table *whole = unpacked(tuned_twice_table("single"));
     for (size_t i = 0; i < whole->row_count; i++) {
         if (whole->rows[i].role != HONE_CANDIDATE ||
             expected_status(whole->rows[i].parameters) != HONE_WRONG_RESULT)
@@ -121,7 +121,7 @@ static void random_order(void)
     fixture = open_fixture(NULL, (const char *[]){"cache", "", "bundles", "", NULL});
     for (size_t i = 0; i < COUNT(diaries) && !differ; i++) {
         EXPECT_OK(fixture.handle, search(NULL, HONE_RANDOM, 0, &diaries[i]));
-        const hone_table *table = tuned_twice_table("single");
+        const hone_table *table = unpacked(tuned_twice_table("single"));
         for (size_t row = 0; row < table->row_count; row++)
             EXPECT(strstr(diaries[i].order, table->rows[row].parameters));
         differ = strcmp(diaries[i].order, diaries[0].order) != 0;
@@ -132,7 +132,7 @@ static void random_order(void)
 
 static void cancelling(void)
 {
-    const hone_table *table = tuned_twice_table("single");
+    const hone_table *table = unpacked(tuned_twice_table("single"));
     struct diary first = {.cancel_at = 1}, at_winner = {0};
     for (size_t i = 0; at_winner.cancel_at == 0 || strcmp(table->rows[i - 1].parameters, "WAY=quick") != 0;
          i++)

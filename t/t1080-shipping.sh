@@ -138,4 +138,50 @@ check "tuned rows are compiled in, and serve where there is no store" '
     test "$(HONE_HOME=$PWD/elsewhere LD_LIBRARY_PATH=$top_builddir/.libs ./main 91)" = "96: 3 0 1.5 a,b 1; 1 0"
 '
 
+# outer.lua passes its call on to the shipped xaxpy.
+write_outer() {
+    cat >outer.lua <<'END'
+return {
+  sizes = { n = 8 },
+  arguments = { vector("x", "n"), inout(vector("y", "n")) },
+  calls = { "xaxpy" },
+  template = "outer.cl",
+  launch = function(_, s) return call("xaxpy", { n = s.n, alpha = 3, x = s.x, y = s.y }) end,
+  reference = function(a, i) return a.y(i) + 3 * a.x(i) end,
+}
+END
+    echo "kernel void unused(void) {}" >outer.cl
+    cat >main.c <<'END'
+#include "harness.h"
+#include "made/outer.h"
+int main(void)
+{
+    struct fixture f = open_fixture(NULL, NULL);
+    float x = 2, y = 1;
+    cl_mem X = new_buffer(&f, CL_MEM_COPY_HOST_PTR, sizeof x, &x), Y = new_buffer(&f, CL_MEM_COPY_HOST_PTR, sizeof y, &y);
+    EXPECT_OK(f.handle, tuned_souter(f.handle, 1, X, 0, 1, Y, 0, 1, f.queue, 0, NULL, NULL));
+    clEnqueueReadBuffer(f.queue, Y, CL_TRUE, 0, sizeof y, &y, 0, NULL, NULL);
+    close_fixture(&f);
+    return y != 7;
+}
+END
+}
+
+check "a shipped callee is found in the library, and is copied when asked for or when the user has rows for it" '
+    write_outer
+    for callees in refer copy; do
+        hone gen outer.lua -o made --callees $callees
+        $CC ${LDFLAGS-} -I"$top_srcdir/runtime/lib" -I"$top_srcdir/t" main.c made/outer.c "$top_builddir/t/libharness.a" \
+            -L"$top_builddir/.libs" -lhone -lOpenCL -o main
+        LD_LIBRARY_PATH=$top_builddir/.libs ./main
+    done
+    hone gen outer.lua -o small
+    test ! -e small/outer-tables/xaxpy_single.h
+    hone gen outer.lua -o alone --standalone
+    test -e alone/outer-tables/xaxpy_single.h
+    hone tune xaxpy --size n=64 --evals 1
+    hone gen outer.lua -o tuned
+    says tuned/outer-tables/xaxpy_single.h "n=64"
+'
+
 finish

@@ -1,8 +1,9 @@
 #!/bin/sh
-# Runs the manual's examples against an installed Hone. In a page, a block after `<!-- file: NAME -->` is saved
-# as NAME, and one after `<!-- run -->` is run.
+# Runs the manual's examples against an installed Hone.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=t/manual.sh
+. "$top_srcdir/t/manual.sh"
 
 prefix=$scratch/prefix
 install_hone() {
@@ -12,18 +13,6 @@ install_hone() {
 install_hone >"$scratch/install.log" 2>&1 || sed 's/^/# /' "$scratch/install.log"
 PATH=$prefix/bin:${PATH#"$top_builddir:"}
 export PKG_CONFIG_PATH="$prefix/lib/pkgconfig" LD_LIBRARY_PATH="$prefix/lib"
-
-run_page() {
-    awk '
-        /^<!-- file: .* -->$/ { wanted = $3; next }
-        /^<!-- run -->$/      { wanted = "run"; next }
-        /^```/ && inside      { if (wanted != "run") print "END_OF_FILE"; inside = 0; wanted = ""; next }
-        /^```/ && wanted      { if (wanted != "run") print "cat >" wanted " <<\\END_OF_FILE"; inside = 1; next }
-        inside
-    ' "$1" >page.sh
-    test -s page.sh
-    sh -ex page.sh
-}
 
 needs device pkg-config sqlite3
 

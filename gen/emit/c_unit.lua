@@ -1,4 +1,6 @@
--- Writes a unit of generated C: a header, the entry points, and a database file and the OpenCL of each table.
+-- Writes a unit of generated C: a header, the entry points, the tables with the text that they share, and a copy
+-- of each OpenCL source for reading.
+local c_text = require "gen.emit.c_text"
 local choose_struct = require "gen.emit.choose_struct"
 local collections = require "gen.base.collections"
 local entry_points = require "gen.emit.entry_point"
@@ -8,45 +10,9 @@ local schemas = require "gen.base.schema"
 local spec_files = require "gen.spec.spec"
 local table_entries = require "gen.emit.table_entries"
 local template = require "gen.base.template"
+local text_pool = require "gen.emit.text_pool"
 
 local c_unit = {}
-
--- C promises string literals of only 4095 characters, and each costs a pointer and its relocation.
-local MAX_LITERAL, MIN_LITERAL = 4000, 100
-
-local escapes = { ['"'] = '\\"', ["\\"] = "\\\\", ["\n"] = "\\n", ["?"] = "\\?" }
-
----@param text string
----@return string
-local function literal(text)
-  -- Only a doubled question mark can start a trigraph.
-  local special = text:find("??", 1, true) and '[%c"\\?\128-\255]' or '[%c"\\\128-\255]'
-  return '"' .. text:gsub(special, function(byte) return escapes[byte] or ("\\%03o"):format(byte:byte()) end) .. '"'
-end
-
----The initialisers of an array of strings that together are `text`, laid out line for line. Each paragraph starts a
----string, as variants have many in common and compilers store equal strings once.
----@param text string
----@return string
-local function chunks(text)
-  local lines, length = {}, 0
-  for line in text:gmatch("[^\n]*\n?") do
-    for start = 1, #line, MAX_LITERAL do
-      local piece = line:sub(start, start + MAX_LITERAL - 1)
-      if length + #piece > MAX_LITERAL or piece == "\n" and length > MIN_LITERAL then
-        lines[#lines], length = lines[#lines] .. ",", 0
-      end
-      lines[#lines + 1], length = literal(piece), length + #piece
-    end
-  end
-  return (#lines > 0 and table.concat(lines, "\n") or '""') .. ",\nNULL"
-end
-
----@param text string
----@return string
-local function comment(text)
-  return "/* " .. text:gsub("%*/", "* /"):gsub("/%*", "/ *"):gsub("%?%?", "? ?"):gsub("\n", "\n * ") .. " */"
-end
 
 ---@param spec Spec
 ---@return string
@@ -59,10 +25,7 @@ end
 ---@return string
 local function render(name, names)
   local source = assert(files.shipped("templates/c/" .. name .. ".tpl"))
-  local helpers = {
-    literal = literal, chunks = chunks, comment = comment, table_name = table_name, FORMAT = table_entries.FORMAT,
-  }
-  return template.render(source, collections.merge(helpers, names)) .. "\n"
+  return template.render(source, collections.merge(c_text, { table_name = table_name }, names)) .. "\n"
 end
 
 ---@class Unit
@@ -70,21 +33,35 @@ end
 ---@field prefix string of its functions
 ---@field specs Spec[] those that get entry points
 ---@field entries fun(spec: Spec): Entry[]
----@field precisions Precision[]? descriptors to define; only the library's own unit has them
+---@field refers_to fun(callee: Spec): boolean whether to use libhone's table of a callee, in place of a copy
+---@field in_library boolean? whether it is part of libhone, whose specs share one header
 ---@field runtime_header string? one to include in place of the installed ones
+
+---A row in words, for whoever reads its table.
+---@param entry Entry
+---@return string
+local function describe(entry)
+  local device = entry.device
+  local function words(list)
+    return table.concat(collections.filter(list, function(word) return word ~= "" end), " ")
+  end
+  local subject = words { device.type, device.vendor, device.architecture, device.name, entry.modes, entry.sizes }
+  return ("%s\n%s"):format(subject == "" and "any device" or subject, words { entry.variant.parameters, entry.note })
+end
 
 ---@param unit Unit
 ---@param spec Spec
+---@param pool TextPool gains the table's text
 ---@param outputs table<string, string>
-local function add_table(unit, spec, outputs)
+local function add_table(unit, spec, pool, outputs)
   local entries, searched, folder = unit.entries(spec), {}, unit.name .. "-tables/" .. table_name(spec)
   for _, entry in ipairs(entries) do searched[entry.modes] = searched[entry.modes] or entry.role == "candidate" end
-  local sources, source_number = table_entries.distinct(entries, "source")
-  local plans, plan_number = table_entries.distinct(entries, "plan")
-  for number, source in ipairs(sources) do outputs[("%s/source_%d.cl"):format(folder, number)] = source end
+  for number, source in ipairs(table_entries.distinct(entries, "source")) do
+    outputs[("%s/source_%d.cl"):format(folder, number)] = source
+  end
   outputs[folder .. ".h"] = render("table.h", {
-    spec = spec, entries = entries, interface = interface.write(spec, searched),
-    sources = sources, source_number = source_number, plans = plans, plan_number = plan_number,
+    unit = unit, spec = spec, entries = entries, interface = interface.write(spec, searched), pool = pool,
+    describe = describe,
   })
 end
 
@@ -161,12 +138,10 @@ local function group_families(specs)
 end
 
 ---@param unit Unit
----@param outputs table<string, string> its tables
 ---@return table names for the templates of its header and C file
-local function unit_names(unit, outputs)
+local function unit_names(unit)
   local names = {
-    unit = unit, prefix = unit.prefix, specs = spec_files.with_callees(unit.specs),
-      families = group_families(unit.specs),
+    unit = unit, prefix = unit.prefix, families = group_families(unit.specs),
     declare = declare, c_name = c_name, problem_formals = problem_formals, constants = choose_struct.constants,
   }
   function names.typed_name(spec, name)
@@ -177,26 +152,54 @@ local function unit_names(unit, outputs)
       family = family, size_names = family.specs[1].size_names, fields = choose_struct.fields(family.specs),
     })):gsub("\n$", ""))
   end
-  function names.tables_hash()
-    return files.hash(table.concat(collections.map(collections.keys(outputs), function(path) return outputs[path] end)))
-  end
   return names
 end
 
----The whole unit.
+---The specs whose tables a unit holds, each after its callees; and the names of those that it finds in libhone.
+---@param unit Unit
+---@return Spec[] held
+---@return table<string, boolean> referred_to
+local function tables_of(unit)
+  local referred_to = {}
+  local held = spec_files.with_callees(unit.specs, function(callee)
+    referred_to[callee.name] = referred_to[callee.name] or unit.refers_to(callee) or nil
+    return not unit.refers_to(callee)
+  end)
+  return held, referred_to
+end
+
+---A unit's files. One that is part of libhone has no header of its own.
 ---@param unit Unit
 ---@param folder string
 ---@return table<string, string> text by path
 function c_unit.unit(unit, folder)
-  local outputs, by_path = {}, {}
+  local outputs, by_path, pool, names = {}, {}, text_pool.new(), unit_names(unit)
   for _, spec in ipairs(unit.specs) do
     if spec.order_in_doubt then schemas.fail(spec.source, "sizes", "%s", spec.order_in_doubt) end
   end
-  for _, spec in ipairs(spec_files.with_callees(unit.specs)) do add_table(unit, spec, outputs) end
-  local names = unit_names(unit, outputs)
-  outputs[unit.name .. ".h"], outputs[unit.name .. ".c"] = render("unit.h", names), render("unit.c", names)
+  names.specs, names.referred_to = tables_of(unit)
+  for _, spec in ipairs(names.specs) do add_table(unit, spec, pool, outputs) end
+  outputs[unit.name .. "-tables/text.h"] = render("pool.h", { unit = unit, pool = pool })
+  names.tables_hash = files.hash(table.concat(collections.map(collections.keys(outputs), function(path)
+    return outputs[path]
+  end)))
+  outputs[unit.name .. ".c"] = render("unit.c", names)
+  outputs[unit.name .. ".h"] = not unit.in_library and render("unit.h", names) or nil
   for path, text in pairs(outputs) do by_path[folder .. "/" .. path] = text end
   return by_path
+end
+
+---What libhone's units share: the header of all their functions, and the list of precisions.
+---@param specs Spec[]
+---@param precisions Precision[]
+---@param folder string
+---@return table<string, string> text by path
+function c_unit.library_index(specs, precisions, folder)
+  local names = unit_names { name = "hone_routines", prefix = "hone_", specs = specs, in_library = true } --[[@as Unit]]
+  return {
+    [folder .. "/hone_routines.h"] = render("unit.h", names),
+    [folder .. "/hone_routines.c"] = render("precisions.c", { precisions = precisions }),
+  }
 end
 
 return c_unit

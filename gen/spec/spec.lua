@@ -358,12 +358,15 @@ end
 
 ---The specs and all that they call, each after its callees.
 ---@param specs Spec[]
+---@param is_wanted? fun(callee: Spec): boolean by default, every callee is
 ---@return Spec[]
-function spec.with_callees(specs)
+function spec.with_callees(specs, is_wanted)
   local ordered = {}
   local function visit(each)
     if collections.index_of(ordered, each) then return end
-    for _, callee in collections.sorted(each.callees) do visit(callee) end
+    for _, callee in collections.sorted(each.callees) do
+      if not is_wanted or is_wanted(callee) then visit(callee) end
+    end
     ordered[#ordered + 1] = each
   end
   for _, each in ipairs(specs) do visit(each) end

@@ -13,7 +13,7 @@
 #include <string.h>
 
 #ifndef TABLE
-extern const hone_table TABLE;
+extern const hone_packed_table TABLE;
 #endif
 
 int main(int argc, char **argv)
@@ -34,7 +34,7 @@ int main(int argc, char **argv)
     struct hone_problem problem;
     struct hone_rank rank = {0};
     const double start = seconds();
-    if (hone_make_problem(handle, &TABLE, argv[1], (struct hone_placement){.increment = 1}, &problem) !=
+    if (hone_make_problem(handle, &TABLE.table, argv[1], (struct hone_placement){.increment = 1}, &problem) !=
             HONE_OK ||
         !hone_next_row(&problem, &rank))
         fail("%s", hone_last_error(handle)->message);

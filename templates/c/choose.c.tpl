@@ -1,7 +1,7 @@
 @ local choice_type, read = prefix .. family.name .. "_choice", "hone_read_" .. family.name
 @ if #fields > 0 then
 /* The place of the longest of `settings` that `text` lists; if none, of the NULL that ends them. */
-static size_t hone_setting_in(const char *text, const char *const *settings)
+static size_t ${unit.name}_setting_in(const char *text, const char *const *settings)
 {
     size_t place = 0, found = 0, longest = 0;
     for (; settings[place]; place++) {
@@ -25,7 +25,7 @@ static void ${read}(const hone_choice *found, ${choice_type} *choice)
     {
         static const char *const settings[] = {${table.concat(settings, ", ")}, NULL};
         static ${field.c_type} const values[] = {${table.concat(constants(field, literal), ", ")}, 0};
-        choice->parameters.${c_name(field.name)} = values[hone_setting_in(found->parameters, settings)];
+        choice->parameters.${c_name(field.name)} = values[${unit.name}_setting_in(found->parameters, settings)];
     }
 @ end
     choice->source = found->source;
@@ -44,7 +44,7 @@ hone_status ${typed_name(spec, spec.name)}_choose(hone_handle *handle, ${problem
 @   for index, name in ipairs(spec.size_names) do
     hone_found.sizes[${index - 1}] = (int64_t)${c_name(name)};
 @   end
-    hone_status hone_result = hone_choose(handle, &${table_name(spec)}, hone_mode, choice ? &hone_found : NULL);
+    hone_status hone_result = hone_choose(handle, &${table_name(spec)}.table, hone_mode, choice ? &hone_found : NULL);
     if (hone_result != HONE_OK || !choice)
         return hone_result;
 @   for index, name in ipairs(spec.size_names) do

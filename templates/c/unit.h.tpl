@@ -11,7 +11,7 @@
 @ else
 #include <hone/runtime.h>
 @ end
-@ if not unit.precisions then
+@ if not unit.in_library then
 #include <stdbool.h>
 #include <stdint.h>
 @ end
@@ -19,8 +19,8 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
-@ local api = unit.precisions and "HONE_API " or ""
-@ if unit.precisions then
+@ local api = unit.in_library and "HONE_API " or ""
+@ if unit.in_library then
 
 /* A precision by name, such as "single"; NULL if this library has none of that name. */
 ${api}const hone_precision *${prefix}precision_named(const char *name);
@@ -50,7 +50,7 @@ ${api}hone_status ${typed_name(typed.spec, name)}(hone_handle *handle,
     ${declare(typed.routine.formals)});
 @     end
 @   end
-@   if not unit.precisions then
+@   if not unit.in_library then
 
 ${choose("h", family)}
 @   end

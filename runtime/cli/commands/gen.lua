@@ -1,5 +1,6 @@
 local c_unit = require "gen.emit.c_unit"
 local collections = require "gen.base.collections"
+local db_rows = require "gen.emit.db_rows"
 local depfile = require "gen.emit.depfile"
 local errors = require "gen.base.errors"
 local feasible_space = require "runtime.tune.kernel.feasible_space"
@@ -84,6 +85,24 @@ local function specs_named(given)
   return errors.check(found[1] and found, lacking)
 end
 
+---A unit refers to libhone's table of a callee, unless a copy would hold rows that libhone lacks.
+---@param given table
+---@param store Store
+---@return fun(callee: Spec): boolean
+local function callee_rule(given, store)
+  if given.standalone and given.callees == "refer" then errors.usage("--standalone has no libhone to refer to") end
+  local wanted = given.standalone and "copy" or given.callees
+  local function has_users_rows(spec)
+    return #collections.filter(merge_rows.for_table(store, spec), function(row)
+      return not (row.where or db_rows.is_default(row))
+    end) > 0
+  end
+  return function(callee)
+    if wanted == "copy" or not stores.is_shipped(callee) then return false end
+    return wanted == "refer" or #collections.filter(spec_files.with_callees { callee }, has_users_rows) == 0
+  end
+end
+
 ---@param given table
 ---@return Report
 local function write_unit(given)
@@ -91,7 +110,7 @@ local function write_unit(given)
   local name, folder = specs[1].name, given.output:gsub("(.)/+$", "%1")
   local outputs = c_unit.unit({
     name = name, prefix = given.prefix or "tuned_", specs = specs,
-    runtime_header = given.standalone and standalone.HEADER,
+    runtime_header = given.standalone and standalone.HEADER, refers_to = callee_rule(given, store),
     entries = function(each)
       local entries = table_entries.entries(each, merge_rows.for_table(store, each))
       local is_searched = given.candidates and collections.index_of(specs, each)
@@ -143,6 +162,12 @@ return {
       read = function(text) return schemas.is_identifier(text) and text or nil, "the start of a C name" end,
     },
     { name = "standalone", help = "with -o, also write the library as one .c and .h, to compile in place of libhone" },
+    {
+      name = "callees", value = "refer|copy",
+      help = "with -o, use libhone's tables of the shipped specs that this one calls, or copy them "
+        .. "(default: copy only those for which you have rows of your own)",
+      read = function(text) return (text == "refer" or text == "copy") and text or nil, "'refer' or 'copy'" end,
+    },
     { name = "depfile", value = "FILE", help = "with -o, write make's rule for what the header and C file depend on" },
     collections.merge(options.common.no_verify, { help = "with -o, accept a spec that has no reference" }),
   },
@@ -151,7 +176,7 @@ return {
       errors.usage("-o writes every row in every mode; --set and --mode narrow only --candidates")
     end
     if given.output then return write_unit(given) end
-    for _, name in ipairs { "candidates", "prefix", "standalone", "depfile" } do
+    for _, name in ipairs { "candidates", "prefix", "standalone", "callees", "depfile" } do
       if given[name] then errors.usage("--%s goes with -o DIR", name) end
     end
     local spec = target.spec(given)

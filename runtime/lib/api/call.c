@@ -1,4 +1,5 @@
 /* The way in for generated entry points, and for hone_prepare. */
+#include "api/check_arguments.h"
 #include "base/os.h"
 #include "core/problem.h"
 #include "core/run_plan.h"

@@ -1,5 +1,4 @@
-/* Checks a program's arguments by BLAS's rules, and its buffers against their real sizes. */
-#include "core/problem.h"
+#include "api/check_arguments.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "base/os.h"
 #include "core/handle.h"
 #include "core/loaded_table.h"
-#include "core/program.h"
 #include "core/scratch.h"
 #include "core/trace.h"
+#include "core/variant.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -83,6 +83,7 @@ void hone_close(hone_handle *handle)
 {
     if (!handle)
         return;
+    hone_release_all_variants(handle);
     hone_free_loaded_tables(handle);
     hone_free_scratch(handle);
     hone_close_log(handle->trace);

@@ -8,8 +8,8 @@ bool hone_read_element(const struct hone_node *description, struct hone_element 
     const char *kind = hone_text_at(description, 0);
     int64_t word_bytes = hone_integer_at(description, 1), fraction_bits = hone_integer_at(description, 2);
     int64_t words = hone_integer_at(description, 3), padding = hone_integer_at(description, 5) != 0;
-    if (word_bytes < 1 || word_bytes > 8 || words < 1 || words > 16 || fraction_bits < 0 ||
-        fraction_bits > 8 * word_bytes - 3)
+    if (!hone_lists_word("float signed unsigned", kind, strlen(kind)) || word_bytes < 1 || word_bytes > 8 ||
+        words < 1 || words > 16 || fraction_bits < 0 || fraction_bits > 8 * word_bytes - 3)
         return false;
     *element = (struct hone_element){.floating = strcmp(kind, "float") == 0,
                                      .is_signed = strcmp(kind, "unsigned") != 0,

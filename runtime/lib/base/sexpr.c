@@ -205,14 +205,17 @@ static bool find_slot(struct hone_node *word, const struct hone_node *names)
     return false;
 }
 
-bool hone_bind(struct hone_node *tree, const struct hone_node *names, const struct hone_node *locals)
+const struct hone_node *hone_bind(struct hone_node *tree, const struct hone_node *names,
+                                  const struct hone_node *locals)
 {
     if (tree && tree->kind == HONE_WORD) {
         tree->integer = 0;
-        return find_slot(tree, names) || find_slot(tree, locals);
+        return find_slot(tree, names) || find_slot(tree, locals) ? NULL : tree;
     }
-    HONE_EACH (item, tree)
-        if (!hone_bind(item, names, locals))
-            return false;
-    return true;
+    HONE_EACH (item, tree) {
+        const struct hone_node *unbound = hone_bind(item, names, locals);
+        if (unbound)
+            return unbound;
+    }
+    return NULL;
 }

@@ -61,8 +61,10 @@ int64_t hone_length(const struct hone_node *list);
 const char *hone_text_at(const struct hone_node *list, int64_t index);
 int64_t hone_integer_at(const struct hone_node *list, int64_t index);
 
-/* Gives each word its slot: its place in `names`, or in `locals` after those. False if one has none. */
-bool hone_bind(struct hone_node *tree, const struct hone_node *names, const struct hone_node *locals);
+/* Gives each word its slot: its place in `names`, or in `locals` after those. Returns the first word that has
+ * none, or NULL. */
+const struct hone_node *hone_bind(struct hone_node *tree, const struct hone_node *names,
+                                  const struct hone_node *locals);
 
 /* Arithmetic is Lua's, as in the generator: it wraps, and division rounds down. Dividing by 0 gives 0. */
 int64_t hone_evaluate(const struct hone_node *expression, const hone_value *slots);

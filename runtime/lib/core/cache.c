@@ -1,8 +1,8 @@
 /* An entry is the whole key, a zero byte and the binary, in a sealed file named after the key's hash. It is
  * replaced in one step, so processes share the folder without locks. */
+#include "core/cache.h"
 #include "base/checksummed_file.h"
 #include "base/os.h"
-#include "core/program.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,64 +1,21 @@
-/* A table made ready for one device: its interface decoded, and its rows joined by the user's. */
+/* Loads a table for a handle's device: its interface, the rows that concern the device, and the user's
+ * bundles. */
 #ifndef HONE_LOADED_TABLE_H
 #define HONE_LOADED_TABLE_H
 
-#include "base/element.h"
-#include "core/handle.h"
-
-enum { HONE_MAX_SIZES = 8, HONE_MAX_ARGUMENTS = 20, HONE_MAX_SLOTS = 128 };
-
-/* A problem's slots are the device's facts, the sizes, the arguments, and then a plan's own. A scalar has one
- * slot, and a buffer these four. */
-enum { HONE_MEMORY, HONE_OFFSET, HONE_LD, HONE_STRIDE, HONE_BUFFER_SLOTS };
-
-struct hone_argument {
-    enum { HONE_IS_SCALAR, HONE_IS_ARRAY, HONE_IS_VECTOR, HONE_IS_MATRIX } kind;
-    const char *name;
-    int slot;
-    bool written;
-    struct hone_element element;
-};
-
-/* A row, and as much of its variant as has been needed. */
-struct hone_entry {
-    const hone_row *row;
-    struct hone_mode *mode;
-    enum hone_tier tier;
-    bool bundled;
-    double place[HONE_MAX_SIZES]; /* the coordinates of its sizes */
-    struct hone_node *plan, *needs, *scratch, *steps;
-    struct hone_program *program;
-    struct hone_entry *next;
-};
-
-/* One combination of the spec's modes. */
-struct hone_mode {
-    struct hone_loaded_table *loaded;
-    const char *name;
-    struct hone_node *shapes, *legal, *empty, *degenerate, *data;
-    struct hone_entry *entries; /* on a tie, the earlier wins */
-};
-
-struct hone_loaded_table {
-    const hone_table *table;
-    struct hone_node *description, *names, *routines;
-    int size_count, argument_count, mode_count;
-    struct hone_argument arguments[HONE_MAX_ARGUMENTS];
-    struct hone_mode *modes;
-    struct hone_bundle *bundles;
-    struct hone_loaded_table *next;
-};
-
-struct hone_problem {
-    struct hone_mode *mode;
-    hone_value slots[HONE_MAX_SLOTS];
-};
+#include "core/interface.h"
 
 /* Loads the table on first use. */
 hone_status hone_load_table(hone_handle *handle, const hone_table *table, struct hone_loaded_table **loaded);
+
+/* The variants of their rows must have been released. */
 void hone_free_loaded_tables(hone_handle *handle);
 
-struct hone_mode *hone_find_mode(const struct hone_loaded_table *loaded, const char *name);
+/* A size, as distances between problems are worked out from it. */
+static inline double hone_coordinate(int64_t size)
+{
+    return (double)(size > 1 ? size : 1);
+}
 
 /* Puts a bundle's rows ahead of the others. The table owns the bundle, whatever the outcome. */
 hone_status hone_adopt_bundle(hone_handle *handle, struct hone_loaded_table *loaded,

@@ -23,65 +23,6 @@ double hone_extent(struct hone_shape shape, const hone_value *buffer)
            (double)(shape.batches - 1) * (double)buffer[HONE_STRIDE].integer;
 }
 
-/* One NAME=VALUE of a list that commas, semicolons or spaces separate. */
-struct setting {
-    const char *name, *value;
-    size_t name_length, value_length;
-};
-
-#define SPACES " \t\r\n"
-
-static bool next_setting(const char **text, struct setting *setting)
-{
-    setting->name = *text + strspn(*text, ",;" SPACES);
-    setting->name_length = strcspn(setting->name, "=,;" SPACES);
-    setting->value = setting->name + setting->name_length;
-    setting->value += strspn(setting->value, "=" SPACES);
-    setting->value_length = strcspn(setting->value, ",;" SPACES);
-    *text = setting->value + setting->value_length;
-    return *setting->name != '\0';
-}
-
-static bool is_named(struct setting setting, const char *name, size_t length)
-{
-    return setting.name_length == length && memcmp(setting.name, name, length) == 0;
-}
-
-/* The first setting in `text` of the same name as `wanted`. */
-static bool find_setting(const char *text, struct setting wanted, struct setting *found)
-{
-    while (next_setting(&text, found))
-        if (is_named(*found, wanted.name, wanted.name_length))
-            return true;
-    return false;
-}
-
-/* The size that a setting gives a valid value to, or -1. */
-static int size_set_by(const struct hone_loaded_table *loaded, struct setting setting)
-{
-    size_t digits = strspn(setting.value, "0123456789");
-    if (digits == 0 || digits > 15 || digits != setting.value_length)
-        return -1;
-    for (int i = 0; i < loaded->size_count; i++) {
-        const char *name = hone_text_at(loaded->names, HONE_FACTS + i);
-        if (is_named(setting, name, strlen(name)))
-            return i;
-    }
-    return -1;
-}
-
-void hone_read_sizes(const struct hone_loaded_table *loaded, const char *text, int64_t *sizes)
-{
-    const struct hone_node *defaults = hone_field(loaded->description, "sizes");
-    for (int i = 0; i < loaded->size_count; i++)
-        sizes[i] = hone_integer_at(defaults, i);
-    for (struct setting setting; next_setting(&text, &setting);) {
-        int size = size_set_by(loaded, setting);
-        if (size >= 0)
-            sizes[size] = strtoll(setting.value, NULL, 10);
-    }
-}
-
 void hone_describe_sizes(const struct hone_problem *problem, struct hone_string *text)
 {
     const struct hone_loaded_table *loaded = problem->mode->loaded;
@@ -92,8 +33,8 @@ void hone_describe_sizes(const struct hone_problem *problem, struct hone_string 
 
 static bool mode_matches(const char *mode, const char *text, const char *defaults, bool any_case)
 {
-    for (struct setting own, wanted; next_setting(&mode, &own);)
-        if (!(find_setting(text, own, &wanted) || find_setting(defaults, own, &wanted)) ||
+    for (struct hone_setting own, wanted; hone_next_setting(&mode, &own);)
+        if (!(hone_find_setting(text, own, &wanted) || hone_find_setting(defaults, own, &wanted)) ||
             wanted.value_length != own.value_length ||
             (any_case ? strncasecmp : strncmp)(wanted.value, own.value, own.value_length) != 0)
             return false;
@@ -104,12 +45,12 @@ static hone_status read_mode(hone_handle *handle, struct hone_loaded_table *load
                              struct hone_mode **mode)
 {
     const char *defaults = hone_text_at(hone_field(loaded->description, "default"), 0), *rest = text;
-    for (struct setting setting, other; next_setting(&rest, &setting);) {
-        if (size_set_by(loaded, setting) < 0 && !find_setting(defaults, setting, &other))
+    for (struct hone_setting setting, other; hone_next_setting(&rest, &setting);) {
+        if (hone_size_set_by(loaded, setting) < 0 && !hone_find_setting(defaults, setting, &other))
             return hone_fail_argument(handle, HONE_INVALID_ARGUMENT, "problem",
                                       "has '%.*s', which sets no size or mode of %s",
                                       (int)(rest - setting.name), setting.name, loaded->table->kernel);
-        if (find_setting(rest, setting, &other))
+        if (hone_find_setting(rest, setting, &other))
             return hone_fail_argument(handle, HONE_INVALID_ARGUMENT, "problem", "sets %.*s twice",
                                       (int)setting.name_length, setting.name);
     }
@@ -177,16 +118,18 @@ hone_status hone_make_problem(hone_handle *handle, const hone_table *table, cons
 static hone_status resolve_call(hone_handle *handle, struct hone_loaded_table *callers,
                                 struct hone_node *call)
 {
+    const char *name = hone_text_at(call, 0);
     const hone_table *table = callers->table;
-    for (const hone_table *const *callee = table->callees; callee && *callee; callee++)
-        if (strcmp(table->kernel, hone_text_at(call, 0)) != 0)
+    for (const hone_table *const *callee = callers->contents->callees; callee && *callee; callee++)
+        if (strcmp(table->kernel, name) != 0)
             table = *callee;
+    if (strcmp(table->kernel, name) != 0)
+        return hone_fail(handle, HONE_BAD_TABLE, "calls %s, which this version of Hone does not have", name);
     struct hone_loaded_table *loaded;
     hone_status status = hone_load_table(handle, table, &loaded);
     if (status != HONE_OK)
         return status;
-    if (strcmp(table->kernel, hone_text_at(call, 0)) == 0 &&
-        hone_length(hone_item(call, 2)) == hone_length(loaded->names) - HONE_FACTS - 2)
+    if (hone_length(hone_item(call, 2)) == hone_length(loaded->names) - HONE_FACTS - 2)
         call->memo = hone_find_mode(loaded, hone_text_at(call, 1));
     return call->memo ? HONE_OK
                       : hone_fail(handle, HONE_BAD_TABLE, "a call of %s is malformed", table->kernel);

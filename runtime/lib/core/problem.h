@@ -1,4 +1,4 @@
-/* Problems: made from text or from a call, and checked. */
+/* Problems: made from text or from a call. */
 #ifndef HONE_PROBLEM_H
 #define HONE_PROBLEM_H
 
@@ -15,10 +15,7 @@ struct hone_shape hone_shape_of(const struct hone_node *node, const struct hone_
 /* The elements that a buffer needs, its offset included; as a double, which cannot overflow. */
 double hone_extent(struct hone_shape shape, const hone_value *buffer);
 
-/* Reads the sizes in "m=1,n=2"; the others take their defaults. */
-void hone_read_sizes(const struct hone_loaded_table *loaded, const char *text, int64_t *sizes);
-
-/* Appends a problem's sizes in that form. */
+/* Appends a problem's sizes, as in "m=1,n=2". */
 void hone_describe_sizes(const struct hone_problem *problem, struct hone_string *text);
 
 /* How a made-up problem lies in its buffers. */
@@ -36,10 +33,5 @@ hone_status hone_make_problem(hone_handle *handle, const hone_table *table, cons
 /* The problem that a `call` node describes, in terms of the caller's slots. */
 hone_status hone_pass_problem(hone_handle *handle, struct hone_loaded_table *callers, struct hone_node *call,
                               const hone_value *slots, struct hone_problem *problem);
-
-/* Checks what a program passed, and moves each vector's offset to its element 0. `names` lists the
- * program's name for each slot after the device's facts. */
-hone_status hone_check_arguments(hone_handle *handle, struct hone_problem *problem,
-                                 const struct hone_node *names);
 
 #endif

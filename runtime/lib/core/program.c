@@ -1,4 +1,5 @@
 #include "core/program.h"
+#include "core/cache.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -26,9 +26,4 @@ const char *hone_source_of(const struct hone_program *program);
 /* Saves a built program for later processes, unless that has been done. */
 void hone_cache_program(const hone_handle *handle, struct hone_program *program);
 
-/* The disk cache. A miss, a damaged entry and a failure to save are all silent. */
-bool hone_load_binary(const hone_handle *handle, const struct hone_string *key, struct hone_string *binary);
-void hone_save_binary(const hone_handle *handle, const struct hone_string *key,
-                      const struct hone_string *binary);
-
 #endif

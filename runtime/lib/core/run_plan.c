@@ -19,8 +19,6 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, const struct hone_no
     }
     if (argument->head == HONE_LOCAL)
         return clSetKernelArg(kernel, index, (size_t)hone_evaluate(value, slots), NULL);
-    if (!value || value->kind != HONE_WORD)
-        return CL_INVALID_ARG_VALUE;
     if (argument->head == HONE_SCALAR)
         return clSetKernelArg(kernel, index, (size_t)hone_integer_at(argument, 1),
                               slots[value->integer].pointer);
@@ -112,7 +110,7 @@ static hone_status repeat(struct hone_run *run, const struct hone_node *step, st
 {
     const struct hone_node *counter = step->first, *count = hone_item(step, 1);
     hone_status status = HONE_OK;
-    int64_t rounds = count && counter->kind == HONE_WORD ? hone_evaluate(count, problem->slots) : 0;
+    int64_t rounds = hone_evaluate(count, problem->slots);
     for (int64_t round = 0; status == HONE_OK && round < rounds; round++) {
         problem->slots[counter->integer].integer = round;
         status = run_steps(run, count->next, problem);
@@ -139,13 +137,20 @@ hone_status hone_run_variant(struct hone_run *run, struct hone_entry *entry, str
     hone_status status = hone_ready_variant(run->handle, entry, problem);
     if (status != HONE_OK)
         return status;
-    bool has_scratch = entry->scratch && run->queue;
-    if (has_scratch)
-        status = hone_take_scratch(run, entry->scratch, problem->slots);
+    if (!entry->scratch || !run->queue)
+        return run_steps(run, hone_item(entry->steps, 0), problem);
+    if (!run->serial)
+        run->serial = ++run->handle->runs;
+    const struct hone_scratch_user user = {.handle = run->handle,
+                                           .queue = run->queue,
+                                           .out_of_order = run->out_of_order,
+                                           .wants_poison = run->inspected,
+                                           .serial = run->serial,
+                                           .level = run->depth + 1};
+    status = hone_take_scratch(&user, entry->scratch, problem->slots);
     if (status == HONE_OK)
         status = run_steps(run, hone_item(entry->steps, 0), problem);
-    if (has_scratch)
-        hone_return_scratch(run);
+    hone_return_scratch(&user, run->launches > 0, run->last);
     return status;
 }
 

@@ -16,7 +16,7 @@ struct hone_run {
     cl_event last; /* the run's own reference, where one was needed */
 
     uint64_t serial, launches, writes;
-    int depth, holding_scratch;
+    int depth;
     bool too_deep;             /* the variant under way has run into the limit of depth */
     double busy_ms;            /* of an inspected run */
     struct hone_entry *chosen; /* by the outermost selection */

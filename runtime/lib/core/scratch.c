@@ -10,7 +10,7 @@ enum { MAX_BLOCKS = 32 };
 struct hone_block {
     cl_mem memory;
     size_t size;
-    int holder; /* how many plans held scratch once this was taken; 0 if it is not held */
+    int holder; /* the level of the plan that holds it; 0 if none does */
     /* Its last use, if it has had one. */
     cl_command_queue queue; /* retained */
     cl_event event;         /* may be NULL for an in-order queue */
@@ -18,12 +18,12 @@ struct hone_block {
     struct hone_block *next;
 };
 
-static bool is_available(const struct hone_block *block, const struct hone_run *run)
+static bool is_available(const struct hone_block *block, const struct hone_scratch_user *user)
 {
     cl_int state = CL_QUEUED;
     if (block->holder)
         return false;
-    if (!block->queue || block->run == run->serial || (block->queue == run->queue && !run->out_of_order))
+    if (!block->queue || block->run == user->serial || (block->queue == user->queue && !user->out_of_order))
         return true;
     if (block->event)
         clGetEventInfo(block->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
@@ -45,10 +45,10 @@ static void record_use(struct hone_block *block, cl_command_queue queue, cl_even
 }
 
 /* Gives an event to each block of another queue, so that it can be taken or freed once that queue is done. */
-static void mark_other_queues(const struct hone_run *run)
+static void mark_other_queues(const struct hone_scratch_user *user)
 {
-    for (struct hone_block *block = run->handle->scratch; block; block = block->next)
-        if (block->queue && block->queue != run->queue && !block->event &&
+    for (struct hone_block *block = user->handle->scratch; block; block = block->next)
+        if (block->queue && block->queue != user->queue && !block->event &&
             clEnqueueMarkerWithWaitList(block->queue, 0, NULL, &block->event) == CL_SUCCESS)
             clFlush(block->queue);
 }
@@ -64,11 +64,11 @@ static void free_block(struct hone_block **link)
 }
 
 /* Before the pool grows, it drops the blocks that proved too small, and the oldest. */
-static void make_room(struct hone_run *run)
+static void make_room(const struct hone_scratch_user *user)
 {
     int count = 0;
-    for (struct hone_block **link = &run->handle->scratch; *link;) {
-        bool stale = (*link)->run != run->serial && is_available(*link, run);
+    for (struct hone_block **link = &user->handle->scratch; *link;) {
+        bool stale = (*link)->run != user->serial && is_available(*link, user);
         if (stale || (!(*link)->holder && ++count >= MAX_BLOCKS))
             free_block(link);
         else
@@ -76,11 +76,11 @@ static void make_room(struct hone_run *run)
     }
 }
 
-static hone_status add_block(struct hone_run *run, size_t size)
+static hone_status add_block(const struct hone_scratch_user *user, size_t size)
 {
-    hone_handle *handle = run->handle;
+    hone_handle *handle = user->handle;
     cl_int code;
-    make_room(run);
+    make_room(user);
     struct hone_block *block = calloc(1, sizeof *block);
     if (!block)
         return hone_out_of_memory(handle);
@@ -95,67 +95,64 @@ static hone_status add_block(struct hone_run *run, size_t size)
     return HONE_OK;
 }
 
-static struct hone_block *best_fit(const struct hone_run *run, size_t size)
+static struct hone_block *best_fit(const struct hone_scratch_user *user, size_t size)
 {
     struct hone_block *best = NULL;
-    for (struct hone_block *block = run->handle->scratch; block; block = block->next)
-        if (block->size >= size && (!best || block->size < best->size) && is_available(block, run))
+    for (struct hone_block *block = user->handle->scratch; block; block = block->next)
+        if (block->size >= size && (!best || block->size < best->size) && is_available(block, user))
             best = block;
     return best;
 }
 
-static hone_status take_block(struct hone_run *run, size_t size, hone_value *slot)
+static hone_status take_block(const struct hone_scratch_user *user, size_t size, hone_value *slot)
 {
-    struct hone_block *best = best_fit(run, size);
-    if (!best || best->queue != run->queue) {
-        mark_other_queues(run);
-        best = best_fit(run, size);
+    struct hone_block *best = best_fit(user, size);
+    if (!best || best->queue != user->queue) {
+        mark_other_queues(user);
+        best = best_fit(user, size);
     }
     if (!best) {
-        hone_status status = add_block(run, size);
+        hone_status status = add_block(user, size);
         if (status != HONE_OK)
             return status;
-        best = run->handle->scratch;
+        best = user->handle->scratch;
     }
-    best->holder = run->holding_scratch;
+    best->holder = user->level;
     *slot = (hone_value){0, best->memory};
-    if (!run->inspected)
+    if (!user->wants_poison)
         return HONE_OK;
     const unsigned char poison = 0xff;
-    cl_int code = clEnqueueFillBuffer(run->queue, best->memory, &poison, 1, 0, size, 0, NULL, NULL);
-    return hone_opencl(run->handle, code, "poison scratch memory");
+    cl_int code = clEnqueueFillBuffer(user->queue, best->memory, &poison, 1, 0, size, 0, NULL, NULL);
+    return hone_opencl(user->handle, code, "poison scratch memory");
 }
 
-hone_status hone_take_scratch(struct hone_run *run, const struct hone_node *list, hone_value *slots)
+hone_status hone_take_scratch(const struct hone_scratch_user *user, const struct hone_node *list,
+                              hone_value *slots)
 {
     hone_status status = HONE_OK;
-    if (!run->serial)
-        run->serial = ++run->handle->runs;
-    run->holding_scratch++;
     HONE_EACH (item, list) {
         const struct hone_node *name = hone_item(item, 0);
         int64_t size = hone_evaluate(hone_item(item, 1), slots);
-        if (size < 0 || (uint64_t)size > run->handle->device.largest_buffer)
-            return hone_fail(run->handle, HONE_UNSUPPORTED,
+        if (size < 0 || (uint64_t)size > user->handle->device.largest_buffer)
+            return hone_fail(user->handle, HONE_UNSUPPORTED,
                              "needs more scratch memory than a buffer can hold");
-        if (status == HONE_OK && name && name->kind == HONE_WORD)
-            status = take_block(run, size > 0 ? (size_t)size : 1, &slots[name->integer]);
+        if (status == HONE_OK)
+            status = take_block(user, size > 0 ? (size_t)size : 1, &slots[name->integer]);
     }
     return status;
 }
 
-void hone_return_scratch(struct hone_run *run)
+void hone_return_scratch(const struct hone_scratch_user *user, bool used, cl_event last)
 {
-    for (struct hone_block *block = run->handle->scratch; block; block = block->next) {
-        if (block->holder != run->holding_scratch)
+    for (struct hone_block *block = user->handle->scratch; block; block = block->next) {
+        if (block->holder != user->level)
             continue;
         block->holder = 0;
-        if (run->launches == 0)
+        if (!used)
             continue;
-        record_use(block, run->queue, run->last);
-        block->run = run->serial;
+        record_use(block, user->queue, last);
+        block->run = user->serial;
     }
-    run->holding_scratch--;
 }
 
 void hone_free_scratch(hone_handle *handle)

@@ -19,11 +19,6 @@ static double distance(const double *from, const double *to, int count)
     return larger / smaller;
 }
 
-double hone_coordinate(int64_t size)
-{
-    return (double)(size > 1 ? size : 1);
-}
-
 static inline bool precedes(const struct hone_rank *a, const struct hone_rank *b)
 {
     if (a->group != b->group)

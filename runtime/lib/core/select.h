@@ -12,9 +12,6 @@ struct hone_rank {
     int position;
 };
 
-/* A size, as distances are worked out from it. */
-double hone_coordinate(int64_t size);
-
 /* Moves on to the next row; false after the fallback. */
 bool hone_next_row(const struct hone_problem *problem, struct hone_rank *rank);
 

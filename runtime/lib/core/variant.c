@@ -1,18 +1,20 @@
 #include "core/variant.h"
+#include "core/grammar.h"
 #include "core/program.h"
 
 static hone_status read_plan(hone_handle *handle, struct hone_entry *entry)
 {
     const struct hone_node *names = entry->mode->loaded->names;
     struct hone_node *plan;
-    hone_status status = hone_parse_text(entry->row->plan, &plan);
+    hone_status status = hone_read_plan_text(handle, entry->row->plan, &plan);
     const struct hone_node *locals = hone_field(plan, "locals");
-    if (status == HONE_OK &&
-        (hone_length(names) + hone_length(locals) > HONE_MAX_SLOTS || !hone_bind(plan, names, locals)))
-        status = HONE_BAD_TABLE;
+    if (status == HONE_OK && hone_length(names) + hone_length(locals) > HONE_MAX_SLOTS)
+        status = hone_fail(handle, HONE_BAD_TABLE, "has a plan with more than %d names", HONE_MAX_SLOTS);
+    if (status == HONE_OK)
+        status = hone_bind_names(handle, plan, names, locals);
     if (status != HONE_OK) {
         hone_free_tree(plan);
-        return hone_fail(handle, status, "cannot read a plan: %s", hone_status_text(status));
+        return status;
     }
     entry->plan = plan;
     entry->needs = hone_field(plan, "needs");
@@ -42,6 +44,10 @@ static hone_status create_kernel(hone_handle *handle, cl_program built, struct h
     cl_int code;
     cl_ulong local_bytes = 0;
     cl_uint passed = (cl_uint)hone_length(hone_item(launch, 3)), takes = passed;
+    int64_t dimensions = hone_length(hone_item(launch, 1));
+    if (dimensions > 3 || dimensions != hone_length(hone_item(launch, 2)))
+        return hone_fail(handle, HONE_BAD_TABLE,
+                         "has a launch whose group and groups are not of the same 1 to 3 dimensions");
     cl_kernel kernel = clCreateKernel(built, hone_text_at(launch, 0), &code);
     if (code == CL_INVALID_KERNEL_NAME)
         return hone_fail(handle, HONE_BUILD_FAILED, "has no kernel called %s in its source",
@@ -122,4 +128,12 @@ void hone_release_variant(hone_handle *handle, struct hone_entry *entry)
     hone_free_tree(entry->plan);
     entry->plan = entry->needs = entry->scratch = entry->steps = NULL;
     entry->program = NULL;
+}
+
+void hone_release_all_variants(hone_handle *handle)
+{
+    for (const struct hone_loaded_table *loaded = handle->loaded_tables; loaded; loaded = loaded->next)
+        for (int i = 0; i < loaded->mode_count; i++)
+            for (struct hone_entry *entry = loaded->modes[i].entries; entry; entry = entry->next)
+                hone_release_variant(handle, entry);
 }

@@ -13,5 +13,6 @@ hone_status hone_ready_variant(hone_handle *handle, struct hone_entry *entry,
                                const struct hone_problem *problem);
 
 void hone_release_variant(hone_handle *handle, struct hone_entry *entry);
+void hone_release_all_variants(hone_handle *handle);
 
 #endif

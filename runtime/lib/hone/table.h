@@ -9,7 +9,8 @@
 extern "C" {
 #endif
 
-enum { HONE_TABLE_FORMAT = 1 };
+/* The library reads tables of both formats. The generator writes packed ones. */
+enum { HONE_TABLE_FORMAT = 1, HONE_PACKED_TABLE_FORMAT = 2 };
 
 /* A long text is an array of pieces that ends with NULL, as C limits the length of a literal. */
 typedef const char *const *hone_text;
@@ -36,6 +37,46 @@ struct hone_table {
     size_t row_count;
     const hone_table *const *callees; /* ends with NULL */
 };
+
+typedef struct hone_slice {
+    uint32_t first, count;
+} hone_slice;
+
+/* What the packed tables of one C file share. Variants differ in few lines, so each line is stored once, and
+ * a text is a few slices of one long sequence of line numbers. */
+typedef struct hone_text_pool {
+    const char *const *lines; /* with their line ends; also the short strings of rows */
+    const uint32_t *sequence;
+    const hone_slice *slices;
+    const uint32_t *texts; /* text i has the slices from texts[i] up to texts[i + 1] */
+    size_t text_count;
+    const hone_identity *devices;
+} hone_text_pool;
+
+/* A row without pointers, each of which would cost a shared library a relocation. */
+typedef struct hone_packed_row {
+    hone_role role;
+    uint32_t device;
+    uint32_t modes, sizes, parameters, note; /* lines */
+    uint32_t plan, source;                   /* texts */
+} hone_packed_row;
+
+/* A table of the same C file, or else the function of libhone that finds a shipped one. */
+typedef struct hone_callee {
+    const hone_table *table;
+    const hone_table *(*find)(const char *precision);
+    const char *precision;
+} hone_callee;
+
+typedef struct hone_packed_table {
+    hone_table table; /* with only its format, kernel, precision and hash */
+    const hone_text_pool *pool;
+    uint32_t interface_text;
+    const hone_packed_row *rows;
+    size_t row_count;
+    const hone_callee *callees;
+    size_t callee_count;
+} hone_packed_table;
 
 /* An argument: a number, or else a cl_mem or the address of a scalar. */
 typedef struct hone_value {

@@ -69,7 +69,7 @@ hone_status handle_trial(struct worker *worker, struct hone_node **request)
         return status;
     struct hone_entry *fallback = hone_fallback_of(problem.mode);
     struct hone_node *data = hone_field(given, "data");
-    if (!fallback || !hone_bind(data, problem.mode->loaded->names, NULL))
+    if (!fallback || hone_bind(data, problem.mode->loaded->names, NULL))
         return HONE_BAD_TABLE;
     begin(worker, COMPILING);
     status = hone_open_trial(worker->handle, &problem, data, trial);

@@ -1,0 +1,144 @@
+#include "core/interface.h"
+#include "core/grammar.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The names of the slots: this library's facts of the device, and then the table's other names. A table may
+ * have been made when there were fewer facts or more, and finds each by its name. */
+static hone_status list_names(hone_handle *handle, struct hone_loaded_table *loaded)
+{
+    static const char device[] = "device.";
+    struct hone_string text = {0};
+    const struct hone_node *own = hone_field(loaded->description, "names");
+    hone_print(&text, "(names");
+    for (int fact = 0; fact < HONE_FACTS; fact++)
+        hone_print(&text, " %s%s", device, hone_fact_name(fact));
+    HONE_EACH (name, own)
+        if (strncmp(name->text, device, strlen(device)) != 0)
+            hone_print(&text, " %s", name->text);
+    hone_print(&text, ")");
+    bool listed = hone_finish(&text) && hone_parse(text.bytes, text.size, &loaded->names) == HONE_OK;
+    free(text.bytes);
+    return listed ? HONE_OK : hone_out_of_memory(handle);
+}
+
+/* (KIND NAME "access" (element ...)), where the grammar has checked the kind */
+static hone_status read_argument(hone_handle *handle, const struct hone_node *node,
+                                 struct hone_argument *argument)
+{
+    static const char *const kinds[] = {"scalar", "array", "vector", "matrix"};
+    const char *access = hone_text_at(node, 1);
+    while (argument->kind < HONE_IS_MATRIX && strcmp(node->text, kinds[argument->kind]) != 0)
+        argument->kind++;
+    argument->name = hone_text_at(node, 0);
+    argument->written = strcmp(access, "in") != 0;
+    if (!hone_lists_word("in out inout", access, strlen(access)))
+        return hone_fail(handle, HONE_BAD_TABLE,
+                         "has the access '%s', which this version of Hone does not know", access);
+    if (!hone_read_element(hone_item(node, 2), &argument->element))
+        return hone_fail(handle, HONE_BAD_TABLE,
+                         "has '%s' elements in %s, of a kind that this version of Hone does not know",
+                         hone_text_at(hone_item(node, 2), 0), argument->name);
+    return HONE_OK;
+}
+
+static hone_status read_arguments(hone_handle *handle, struct hone_loaded_table *loaded)
+{
+    const struct hone_node *list = hone_field(loaded->description, "arguments");
+    int64_t sizes = hone_length(hone_field(loaded->description, "sizes"));
+    if (sizes > HONE_MAX_SIZES || hone_length(list) > HONE_MAX_ARGUMENTS)
+        return hone_fail(handle, HONE_BAD_TABLE, "has more than %d sizes or %d other arguments",
+                         HONE_MAX_SIZES, HONE_MAX_ARGUMENTS);
+    loaded->size_count = (int)sizes;
+    int slot = HONE_FACTS + loaded->size_count;
+    HONE_EACH (node, list) {
+        struct hone_argument *argument = &loaded->arguments[loaded->argument_count++];
+        hone_status status = read_argument(handle, node, argument);
+        if (status != HONE_OK)
+            return status;
+        argument->slot = slot;
+        slot += argument->kind == HONE_IS_SCALAR ? 1 : HONE_BUFFER_SLOTS;
+    }
+    /* The last two names are the indices that test data is made from. */
+    if (slot + 2 != hone_length(loaded->names))
+        return hone_fail(handle, HONE_BAD_TABLE, "has names that do not match its arguments");
+    return HONE_OK;
+}
+
+static hone_status read_modes(hone_handle *handle, struct hone_loaded_table *loaded)
+{
+    struct hone_node *modes = hone_field(loaded->description, "modes");
+    if (!(loaded->modes = calloc((size_t)hone_length(modes) + 1, sizeof *loaded->modes)))
+        return hone_out_of_memory(handle);
+    HONE_EACH (node, modes) {
+        struct hone_mode *mode = &loaded->modes[loaded->mode_count++];
+        *mode = (struct hone_mode){.loaded = loaded,
+                                   .name = hone_text_at(node, 0),
+                                   .shapes = hone_field(node, "shapes"),
+                                   .legal = hone_field(node, "legal"),
+                                   .empty = hone_item(hone_field(node, "empty"), 0),
+                                   .degenerate = hone_item(hone_field(node, "degenerate"), 0),
+                                   .data = hone_field(node, "data")};
+        if (hone_length(mode->shapes) != loaded->argument_count)
+            return hone_fail(handle, HONE_BAD_TABLE, "has shapes that do not match its arguments");
+    }
+    return hone_bind_names(handle, modes, loaded->names, NULL);
+}
+
+hone_status hone_read_interface(hone_handle *handle, struct hone_loaded_table *loaded)
+{
+    hone_status status =
+        hone_read_interface_text(handle, loaded->contents->interface_text, &loaded->description);
+    if (status == HONE_OK)
+        status = list_names(handle, loaded);
+    if (status == HONE_OK)
+        status = read_arguments(handle, loaded);
+    if (status == HONE_OK)
+        status = read_modes(handle, loaded);
+    loaded->routines = hone_field(loaded->description, "routines");
+    HONE_EACH (routine, loaded->routines)
+        if (status == HONE_OK)
+            status = hone_bind_names(handle, routine, hone_field(routine, "names"), NULL);
+    return status;
+}
+
+void hone_release_interface(struct hone_loaded_table *loaded)
+{
+    hone_free_tree(loaded->description);
+    hone_free_tree(loaded->names);
+    free(loaded->modes);
+}
+
+struct hone_mode *hone_find_mode(const struct hone_loaded_table *loaded, const char *name)
+{
+    for (int i = 0; i < loaded->mode_count; i++)
+        if (strcmp(loaded->modes[i].name, name) == 0)
+            return &loaded->modes[i];
+    return NULL;
+}
+
+int hone_size_set_by(const struct hone_loaded_table *loaded, struct hone_setting setting)
+{
+    size_t digits = strspn(setting.value, "0123456789");
+    if (digits == 0 || digits > 15 || digits != setting.value_length)
+        return -1;
+    for (int i = 0; i < loaded->size_count; i++) {
+        const char *name = hone_text_at(loaded->names, HONE_FACTS + i);
+        if (hone_setting_is_named(setting, name, strlen(name)))
+            return i;
+    }
+    return -1;
+}
+
+void hone_read_sizes(const struct hone_loaded_table *loaded, const char *text, int64_t *sizes)
+{
+    const struct hone_node *defaults = hone_field(loaded->description, "sizes");
+    for (int i = 0; i < loaded->size_count; i++)
+        sizes[i] = hone_integer_at(defaults, i);
+    for (struct hone_setting setting; hone_next_setting(&text, &setting);) {
+        int size = hone_size_set_by(loaded, setting);
+        if (size >= 0)
+            sizes[size] = strtoll(setting.value, NULL, 10);
+    }
+}

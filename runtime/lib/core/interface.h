@@ -1,0 +1,74 @@
+/* A spec as the library sees it: its sizes, arguments and modes, read from the interface in its table. */
+#ifndef HONE_INTERFACE_H
+#define HONE_INTERFACE_H
+
+#include "base/element.h"
+#include "base/settings.h"
+#include "core/handle.h"
+#include "core/packed_table.h"
+
+enum { HONE_MAX_SIZES = 8, HONE_MAX_ARGUMENTS = 20, HONE_MAX_SLOTS = 128 };
+
+/* A problem's slots are the device's facts, the sizes, the arguments, and then a plan's own. A scalar has one
+ * slot, and a buffer these four. */
+enum { HONE_MEMORY, HONE_OFFSET, HONE_LD, HONE_STRIDE, HONE_BUFFER_SLOTS };
+
+struct hone_argument {
+    enum { HONE_IS_SCALAR, HONE_IS_ARRAY, HONE_IS_VECTOR, HONE_IS_MATRIX } kind;
+    const char *name;
+    int slot;
+    bool written;
+    struct hone_element element;
+};
+
+/* A row, and as much of its variant as has been needed. */
+struct hone_entry {
+    const hone_row *row;
+    struct hone_mode *mode;
+    enum hone_tier tier;
+    bool bundled;
+    double place[HONE_MAX_SIZES]; /* the coordinates of its sizes */
+    struct hone_node *plan, *needs, *scratch, *steps;
+    struct hone_program *program;
+    struct hone_entry *next;
+};
+
+/* One combination of the spec's modes. */
+struct hone_mode {
+    struct hone_loaded_table *loaded;
+    const char *name;
+    struct hone_node *shapes, *legal, *empty, *degenerate, *data;
+    struct hone_entry *entries; /* on a tie, the earlier wins */
+};
+
+/* A table made ready for one device. */
+struct hone_loaded_table {
+    const hone_table *table;    /* as the program knows it */
+    const hone_table *contents; /* the same, or what has been unpacked of it */
+    struct hone_unpacked unpacked;
+    struct hone_node *description, *names, *routines;
+    int size_count, argument_count, mode_count;
+    struct hone_argument arguments[HONE_MAX_ARGUMENTS];
+    struct hone_mode *modes;
+    struct hone_bundle *bundles;
+    struct hone_loaded_table *next;
+};
+
+struct hone_problem {
+    struct hone_mode *mode;
+    hone_value slots[HONE_MAX_SLOTS];
+};
+
+/* Reads the interface of `loaded->contents`. On failure too, the caller releases it. */
+hone_status hone_read_interface(hone_handle *handle, struct hone_loaded_table *loaded);
+void hone_release_interface(struct hone_loaded_table *loaded);
+
+struct hone_mode *hone_find_mode(const struct hone_loaded_table *loaded, const char *name);
+
+/* The size that a setting gives a valid value to, or -1. */
+int hone_size_set_by(const struct hone_loaded_table *loaded, struct hone_setting setting);
+
+/* Reads the sizes in "m=1,n=2"; the others take their defaults. */
+void hone_read_sizes(const struct hone_loaded_table *loaded, const char *text, int64_t *sizes);
+
+#endif

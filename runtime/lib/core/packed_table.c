@@ -1,0 +1,111 @@
+#include "core/packed_table.h"
+
+#include <stdlib.h>
+
+/* Many rows share a text, which is unpacked once. */
+struct layout {
+    const hone_text_pool *pool;
+    size_t *ends; /* by text: the place after its NULL among the unpacked lines, or 0 if it is not needed */
+    size_t size;
+};
+
+static size_t count_lines(const hone_text_pool *pool, uint32_t text)
+{
+    size_t count = 0;
+    for (uint32_t slice = pool->texts[text]; slice < pool->texts[text + 1]; slice++)
+        count += pool->slices[slice].count;
+    return count;
+}
+
+static void reserve_text(struct layout *layout, uint32_t text)
+{
+    if (layout->ends[text] == 0)
+        layout->ends[text] = layout->size += count_lines(layout->pool, text) + 1;
+}
+
+/* `lines` starts as all NULL. */
+static hone_text unpack_text(const struct layout *layout, uint32_t text, const char **lines)
+{
+    const hone_text_pool *pool = layout->pool;
+    const char **first = lines + layout->ends[text] - 1 - count_lines(pool, text), **line = first;
+    if (*first)
+        return first;
+    for (uint32_t slice = pool->texts[text]; slice < pool->texts[text + 1]; slice++)
+        for (uint32_t i = 0; i < pool->slices[slice].count; i++)
+            *line++ = pool->lines[pool->sequence[pool->slices[slice].first + i]];
+    return first;
+}
+
+static bool concerns(const hone_text_pool *pool, const hone_packed_row *row, const hone_identity *device)
+{
+    return hone_tier_of(&pool->devices[row->device], device) != HONE_NO_TIER;
+}
+
+static hone_row unpack_row(const struct layout *layout, const hone_packed_row *row, const char **lines)
+{
+    const hone_text_pool *pool = layout->pool;
+    return (hone_row){.role = row->role,
+                      .device = pool->devices[row->device],
+                      .modes = pool->lines[row->modes],
+                      .sizes = pool->lines[row->sizes],
+                      .parameters = pool->lines[row->parameters],
+                      .note = pool->lines[row->note],
+                      .plan = unpack_text(layout, row->plan, lines),
+                      .source = unpack_text(layout, row->source, lines)};
+}
+
+static bool unpack_rows(const hone_packed_table *packed, const hone_identity *device, struct layout *layout,
+                        struct hone_unpacked *unpacked)
+{
+    const hone_packed_row *end = packed->rows + packed->row_count;
+    size_t count = 0;
+    reserve_text(layout, packed->interface_text);
+    for (const hone_packed_row *row = packed->rows; row < end; row++) {
+        if (concerns(packed->pool, row, device)) {
+            reserve_text(layout, row->plan);
+            reserve_text(layout, row->source);
+            count++;
+        }
+    }
+    unpacked->table.rows = unpacked->rows = calloc(count + 1, sizeof *unpacked->rows);
+    unpacked->lines = calloc(layout->size + 1, sizeof *unpacked->lines);
+    if (!unpacked->rows || !unpacked->lines)
+        return false;
+    unpacked->table.interface_text = unpack_text(layout, packed->interface_text, unpacked->lines);
+    for (const hone_packed_row *row = packed->rows; row < end; row++)
+        if (concerns(packed->pool, row, device))
+            unpacked->rows[unpacked->table.row_count++] = unpack_row(layout, row, unpacked->lines);
+    return true;
+}
+
+/* A callee that the library lacks is left out, and is missed only if a plan calls it. */
+static bool find_callees(const hone_packed_table *packed, struct hone_unpacked *unpacked)
+{
+    const hone_table **found = calloc(packed->callee_count + 1, sizeof(const hone_table *));
+    unpacked->table.callees = unpacked->callees = found;
+    for (size_t i = 0; found && i < packed->callee_count; i++) {
+        const hone_callee *callee = &packed->callees[i];
+        *found = callee->find ? callee->find(callee->precision) : callee->table;
+        found += *found != NULL;
+    }
+    return found;
+}
+
+bool hone_unpack_table(const hone_packed_table *packed, const hone_identity *device,
+                       struct hone_unpacked *unpacked)
+{
+    struct layout layout = {packed->pool, calloc(packed->pool->text_count, sizeof *layout.ends), 0};
+    *unpacked = (struct hone_unpacked){.table = packed->table};
+    unpacked->table.format = HONE_TABLE_FORMAT;
+    bool done =
+        layout.ends && unpack_rows(packed, device, &layout, unpacked) && find_callees(packed, unpacked);
+    free(layout.ends);
+    return done;
+}
+
+void hone_release_unpacked(struct hone_unpacked *unpacked)
+{
+    free(unpacked->rows);
+    free(unpacked->lines);
+    free(unpacked->callees);
+}

@@ -26,7 +26,7 @@ function collections.sorted(map)
   end
 end
 
----The results of `transform`, less the nil and false ones.
+---Applies `transform` to each item. Results that are nil or false are left out, so this can filter too.
 ---@generic T
 ---@param list T[]
 ---@param transform fun(item: T, index: integer): any

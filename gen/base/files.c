@@ -50,7 +50,8 @@ static int match_paths(lua_State *L)
     return 1;
 }
 
-/* hash(text, earlier): its 64-bit FNV-1a hash in hexadecimal; `earlier` is that of the text before it */
+/* hash(text, earlier): its 64-bit FNV-1a hash in hexadecimal; to hash in pieces, pass the last result as
+ * `earlier` */
 static int hash(lua_State *L)
 {
     size_t size;

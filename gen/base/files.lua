@@ -14,16 +14,17 @@ local MAX_SOURCE_BYTES, MAX_DATA_BYTES, PIECE_BYTES = 16 << 20, 256 << 20, 16 <<
 ---@field text string with Unix line ends
 ---@field shipped boolean
 
+---Removes a byte-order mark, and gives every line a Unix line end.
 ---@param text string
 ---@return string
-local function plain(text)
+local function normalised(text)
   return (text:gsub("^\239\187\191", ""):gsub("\r\n?", "\n"))
 end
 
 ---@param path string
 ---@return Source?
 function files.shipped(path)
-  return embedded[path] and { path = path, text = plain(embedded[path]), shipped = true }
+  return embedded[path] and { path = path, text = normalised(embedded[path]), shipped = true }
 end
 
 ---The captures of `pattern` in the shipped paths that match it, sorted.
@@ -43,7 +44,7 @@ function files.bytes(path, limit)
   limit = limit or MAX_DATA_BYTES
   local file <close>, message = io.open(path, "rb")
   if not file then return nil, message end
-  -- In pieces, since Lua reserves as much as it is asked to read.
+  -- Read in pieces: one read of `limit` bytes would make Lua allocate that much, however small the file.
   local pieces, size = {}, 0
   repeat
     local piece, problem = file:read(PIECE_BYTES)
@@ -62,7 +63,7 @@ function files.on_disk(path, limit)
   local text, message = files.bytes(path, limit or MAX_SOURCE_BYTES)
   if not text then return nil, message end
   if text:find("\0", 1, true) then errors.fail("%s:1: this is not UTF-8 text; save it as UTF-8", path) end
-  return { path = path, text = plain(text), shipped = false }
+  return { path = path, text = normalised(text), shipped = false }
 end
 
 ---Opens a file that is too large to read at once, past any byte-order mark.
@@ -95,7 +96,7 @@ function files.stem(path)
   return (path:match("[^/]*$"):gsub("%.[^.]*$", ""))
 end
 
----The path of a file that `from` names.
+---The path of a file that `from` refers to. A relative name starts from the folder that `from` is in.
 ---@param from Source
 ---@param name string
 ---@return string
@@ -142,7 +143,7 @@ end
 ---@param path string
 ---@param text string
 ---@return boolean
-local function holds(path, text)
+local function has_text(path, text)
   local file <close> = io.open(path, "rb")
   return file ~= nil and file:read("a") == text
 end
@@ -171,12 +172,12 @@ function files.replace(paths, make)
   return result
 end
 
----Writes all the files or none. One that is already right is left alone, for make's sake.
+---Writes all the files or none. A file that already has the right text keeps its date, so make does no extra work.
 ---@param outputs table<string, string> text by path
----@param fresh string[]? paths to write even so
+---@param fresh string[]? paths to write even if they have not changed
 function files.write_all(outputs, fresh)
   local paths = collections.filter(collections.keys(outputs), function(path)
-    return collections.index_of(fresh or {}, path) or not holds(path, outputs[path])
+    return collections.index_of(fresh or {}, path) or not has_text(path, outputs[path])
   end)
   files.replace(paths, function(suffix)
     for _, path in ipairs(paths) do errors.check(write(path .. suffix, outputs[path])) end

@@ -10,7 +10,7 @@ struct parser {
     char letters[2 * MAX_OPTIONS + 2];
 };
 
-/* Reads the list of { name, letter?, value? } at index 2, which anchors the names. */
+/* Reads the list of { name, letter?, value? } at index 2. That list keeps the names' strings alive. */
 static void declare_options(lua_State *L, struct parser *parser)
 {
     int count = (int)luaL_len(L, 2);

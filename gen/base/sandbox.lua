@@ -22,7 +22,7 @@ standard.math.random, standard.math.randomseed = nil, nil
 
 ---A read-only view of `values`, in which reading a name that is not there is an error.
 ---@param values table
----@param what string what a name in it is, for messages
+---@param what string what to call a name in an error message, such as "parameter"
 ---@return table
 function sandbox.strict(values, what)
   return setmetatable({}, {
@@ -36,7 +36,7 @@ function sandbox.strict(values, what)
   })
 end
 
----Globals for the user's code: the standard ones and `names`. It may add its own, and change none.
+---The globals for a user's code: the standard ones and `names`. The code may add globals, but not change these.
 ---@param names table<string, any>
 ---@return table
 function sandbox.environment(names)

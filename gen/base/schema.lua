@@ -4,7 +4,7 @@ local errors = require "gen.base.errors"
 
 local schemas = {}
 
----The `file:line` on which a file sets `key`, for mistakes that are found after it has run.
+---The `file:line` on which a file sets `key`, for errors that are found only after the file has run.
 ---@param source Source
 ---@param key any
 ---@return string

@@ -22,23 +22,23 @@ local schema = { description = "string?", set = "table?", modes = "table?", prob
 ---@param fields table
 ---@return Part
 local function build(spec, name, fields)
-  local function sure(result, reason)
+  local function or_fail(result, reason)
     return result or schemas.fail(spec.source, name, "%s", reason)
   end
   local mismatch = schemas.mismatch(fields, schema, "a part")
-  sure(not mismatch, mismatch)
+  or_fail(not mismatch, mismatch)
   local problems = collections.map(fields.problems or { {} }, function(given)
     local sizes, modes = {}, collections.merge(fields.modes)
     for key, value in pairs(given) do (spec.declared_modes[key] and modes or sizes)[key] = value end
-    return { sizes = sure(spec:complete_sizes(sizes)), modes = sure(spec:complete_modes(modes)) }
+    return { sizes = or_fail(spec:complete_sizes(sizes)), modes = or_fail(spec:complete_modes(modes)) }
   end)
-  sure(#problems > 0, "'problems' is empty")
+  or_fail(#problems > 0, "'problems' is empty")
   local description = fields.description or spec.description
   return { name = name, description = description, spec = spec, pinned = fields.set or {}, problems = problems }
 end
 
----A spec's parts; without any, its whole space at its default problem. The narrow ones come first, so that a
----part which chooses among all the forms starts from what they have found.
+---A spec's parts. A spec that declares none has one: its whole space, at its default problem. Parts that fix some
+---parameters come first, so that a part which searches all the forms can start from their winners.
 ---@param spec Spec
 ---@return Part[]
 function part.all(spec)

@@ -15,7 +15,7 @@ local MAX_DEPTH, MAX_INCLUDES, MAX_LINES = 32, 4096, 500000
 ---@field spec Source
 ---@field macros table<string, boolean> the names that Hone defines
 ---@field open string[] the files being read
----@field conditionals integer how many are open
+---@field conditionals integer how many #if blocks are open
 local Inliner = {}
 Inliner.__index = Inliner
 
@@ -86,7 +86,7 @@ function Inliner:add_lines(file, guard)
       if in_comment then self:emit("/*", where) end
       guarded = guarded or once
     else
-      -- The file's own value for a parameter gives way to the configuration's.
+      -- Wrap the file's own #define of a parameter in #ifndef, so that the configuration's value wins.
       if directive == "define" and self.macros[word] and not previous:match("^%s*#%s*ifndef%s+" .. word .. "%s*$") then
         self:emit((was_in_comment and "*/ " or "") .. "#ifndef " .. word, where)
         line, overridable = was_in_comment and line:match("%*/(.*)") or line, true
@@ -104,7 +104,7 @@ end
 ---@param where string
 function Inliner:add(file, where)
   local identity = files.absolute(file.path) or file.path
-  -- A file that includes itself, however indirectly, has a guard that would leave nothing of it.
+  -- A file that includes itself, directly or not, must have an include guard, so the inner copy would be empty.
   if collections.index_of(self.open, identity) then return end
   if #self.open == MAX_DEPTH then errors.fail("%s: includes are nested more than %d deep", where, MAX_DEPTH) end
   if #self.sources > MAX_INCLUDES then errors.fail("%s: a source is limited to %d includes", where, MAX_INCLUDES) end
@@ -128,7 +128,7 @@ function plain_source.read(name, spec, where, macros)
   return self
 end
 
----A value as C writes it. A float keeps its point, and the fewest digits that give it back.
+---A value as C writes it. A float always has a point or an exponent, and enough digits to read back exactly.
 ---@param value Value
 ---@return string
 function plain_source.literal(value)

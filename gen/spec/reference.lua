@@ -1,4 +1,4 @@
--- What a spec's outputs are judged by: a function, a residual, a file of expected output, or a plain kernel.
+-- What a spec's outputs are checked against: a function, a residual, a file of expected output, or a plain kernel.
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
 local form = require "gen.spec.form"
@@ -9,7 +9,7 @@ local references = {}
 local Kernel = {}
 local kernel_schema = { source = "string", launch = "function" }
 
----The word `kernel { source =, launch = }` of specs.
+---The function that specs call as `kernel { source =, launch = }`.
 ---@param fields table
 ---@return table
 function references.kernel(fields)
@@ -18,7 +18,7 @@ function references.kernel(fields)
   return setmetatable(fields, Kernel)
 end
 
----A reference kernel is a form without parameters, and no part of the space.
+---If the spec's reference is a kernel, returns it as a form without parameters. That form is not in the space.
 ---@param spec Spec
 ---@return Form?
 function references.reference_form(spec)
@@ -54,7 +54,7 @@ local function outputs(spec)
   return collections.filter(spec.arguments, function(each) return each.access ~= "in" end)
 end
 
----Whether a file fixes the problem, so that no other can be checked.
+---Whether any input or expected output comes from a file. If so, the spec can be checked at only one problem.
 ---@param spec Spec
 ---@return boolean
 function references.has_files(spec)

@@ -1,4 +1,5 @@
--- T1 files, the auto-tuning community's JSON for a tuning problem. Any gives a space; one for OpenCL gives a spec.
+-- T1 files, the auto-tuning community's JSON for a tuning problem. Every T1 file gives a space to search; one
+-- whose kernel is in OpenCL also gives a spec that can be run.
 local arguments = require "gen.spec.t1.arguments"
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
@@ -20,7 +21,7 @@ function t1.is(path)
   return path ~= nil and path:lower():find("%.json$") ~= nil
 end
 
----Each gives a value as its Type has it, or nil if it is none of that Type.
+---For each Type of parameter, a function that converts a value to that type, or returns nil if it cannot.
 ---@type table<string, fun(value: any): Value?>
 local TYPES = {
   int = function(value) return math.type(value) and math.tointeger(value) or nil end,
@@ -48,7 +49,7 @@ local function read_values(entry)
     end
   end
   if #values == 0 then entry:fail("Values", "%s has no values", entry.fields.Name) end
-  -- Published files have defaults in lists, and ones that are not among the values.
+  -- Some published files put the default in a list, and some give a default that is not among the values.
   local default = entry.fields.Default
   if type(default) == "table" then default = default[1] end
   if default ~= nil and seen[convert(default)] then values.default = convert(default) end
@@ -90,7 +91,7 @@ local function read_space(file, constants)
   end)
 end
 
----The space alone, which is there whatever the language, and without the kernel's file.
+---Reads only the space. This works for a kernel in any language, and does not need the kernel's file.
 ---@param path string
 ---@return Form
 function t1.space(path)
@@ -98,7 +99,7 @@ function t1.space(path)
   return form.of_parameters(file.source, read_space(file, { ProblemSize = problem_size(file) }))
 end
 
----The fields that say how to tune, which Hone takes from the command line.
+---A note for each field that says how to tune. Hone ignores those, and takes such settings from the command line.
 ---@param path string
 ---@return string[]
 function t1.ignored(path)
@@ -125,11 +126,12 @@ end
 
 ---@param value any
 ---@return integer
-local function covering(value)
+local function rounded_up(value)
   return arguments.count(math.ceil(python.number(value)))
 end
 
----Kernel Tuner divides the ProblemSize by a GridDiv, whatever the GlobalSize; so does Hone, where there is one.
+---Reads one axis of the grid. If the axis has a GridDiv, the number of work-groups is ProblemSize divided by it, and
+---GlobalSize is ignored, as it is by Kernel Tuner.
 ---@param kernel Section
 ---@param place integer
 ---@param known table<string, any>
@@ -143,12 +145,12 @@ local function read_axis(kernel, place, known)
   local items = size("LocalSize", arguments.count)
   if #divisors > 0 then
     local text = ("ProblemSize[%d] / ((%s))"):format(place - 1, table.concat(divisors, ") * ("))
-    local groups = kernel:formula("GridDiv" .. axis, known, covering, text)
+    local groups = kernel:formula("GridDiv" .. axis, known, rounded_up, text)
     return function(names) return items(names), groups(names) end
   end
-  local global = size("GlobalSize", covering)
+  local global = size("GlobalSize", rounded_up)
   local in_items = kernel:choice("GlobalSizeType", { OpenCL = true, CUDA = false, Vulkan = false }, "OpenCL")
-  return function(names) return items(names), in_items and covering(global(names) / items(names)) or global(names) end
+  return function(names) return items(names), in_items and rounded_up(global(names) / items(names)) or global(names) end
 end
 
 ---@param kernel Section
@@ -167,7 +169,7 @@ local function kernel_file(kernel)
   return found[1] or kernel:fail("KernelFile", "cannot find the KernelFile '%s'", name) --[[@as string]]
 end
 
----What a spec's Lua would return.
+---Translates a T1 file into the table of fields that a spec's Lua file would return.
 ---@param source Source
 ---@param precision Precision
 ---@return table fields

@@ -8,7 +8,7 @@ local schemas = require "gen.base.schema"
 
 local arguments = {}
 
-local words = argument.vocabulary
+local vocabulary = argument.vocabulary
 local MAX_ENTRIES = 64
 
 local OPENCL_TYPES = {}
@@ -27,7 +27,7 @@ function arguments.count(value)
   return count --[[@as integer]]
 end
 
----Each gives what `filled` takes.
+---For each FillType, a function that returns the second argument of a spec's `filled`.
 ---@type table<string, fun(entry: Section, element: Element, read: Source[]): any>
 local fills = {}
 
@@ -44,7 +44,7 @@ function fills.BinaryRaw(entry, _, read)
   return argument.from_file(entry:get("DataSource", "string"), entry.source, entry:where("DataSource"), read)
 end
 
----From 0 to FillValue.
+---Random values from 0 to FillValue.
 function fills.Random(entry, element)
   local most = math.abs(entry:get("FillValue", "number?") or 2)
   local function scaled(x)
@@ -65,30 +65,30 @@ end
 ---@param reading Reading
 ---@return Argument
 local function buffer(entry, name, element, reading)
-  local made = words.array(name, entry:formula("Size", reading.lists, arguments.count)(reading.lists))
+  local made = vocabulary.array(name, entry:formula("Size", reading.lists, arguments.count)(reading.lists))
   local is_result = reading.targets[entry.fields.Name] or python.truth(entry.fields.Output or false)
   local access = entry:choice("AccessType", { ReadOnly = "in", WriteOnly = "out", ReadWrite = "inout" },
     is_result and "ReadWrite" or "ReadOnly")
-  if access == "out" and not entry.fields.FillType then return words.output(made) end
-  made = words.filled(made, entry:choice("FillType", fills, "Random")(entry, element, reading.read))
-  return access == "in" and made or words.inout(made)
+  if access == "out" and not entry.fields.FillType then return vocabulary.output(made) end
+  made = vocabulary.filled(made, entry:choice("FillType", fills, "Random")(entry, element, reading.read))
+  return access == "in" and made or vocabulary.inout(made)
 end
 
 ---@param entry Section
 ---@param index integer
 ---@param reading Reading
----@return Argument|fun(names: table): Argument passed local memory is made for each configuration
+---@return Argument|fun(names: table): Argument passed a function for local memory, whose size depends on parameters
 local function read_argument(entry, index, reading)
   local name, opencl = entry:get("Name", "string?"), entry:choice("Type", OPENCL_TYPES)
   name = schemas.is_identifier(name) and name or "argument" .. index
   local memory = entry:choice("MemoryType", { Scalar = "scalar", Vector = "buffer", Local = "local" })
   if memory == "local" then
     local size = entry:formula("Size", reading.lists, arguments.count)
-    return function(names) return words.typed(words.array(name, size(names)), opencl) end
+    return function(names) return vocabulary.typed(vocabulary.array(name, size(names)), opencl) end
   end
-  local made = memory == "scalar" and words.filled(words.scalar(name), entry:get("FillValue", "number"))
+  local made = memory == "scalar" and vocabulary.filled(vocabulary.scalar(name), entry:get("FillValue", "number"))
     or buffer(entry, name, assert(elements.named(opencl)), reading)
-  made = words.typed(made, opencl)
+  made = vocabulary.typed(made, opencl)
   made.where = entry:where()
   return made
 end
@@ -96,7 +96,7 @@ end
 ---@param output Argument
 ---@param expected function|DataFile
 ---@return number
-local function largest(output, expected)
+local function largest_magnitude(output, expected)
   local element, most = assert(elements.named(output.type)), 0
   local is_file = type(expected) == "table"
   for i = 0, (is_file and #expected.bytes // element.bytes or output.rows) - 1 do
@@ -120,16 +120,16 @@ local function read_reference(entry, output, read)
     AbsoluteDifference = false, SideBySideComparison = false, SideBySideRelativeComparison = true,
   }, "SideBySideComparison")
   return expected, threshold and function()
-    scale = scale or relative and 1 or largest(output, expected)
+    scale = scale or relative and 1 or largest_magnitude(output, expected)
     return scale > 0 and threshold / scale or 0
   end
 end
 
 ---@param kernel Section the KernelSpecification
 ---@param lists table<string, any> each parameter's values, and ProblemSize
----@param read Source[] gains the data files
+---@param read Source[] the data files that are read are appended to this
 ---@return table fields a spec's `arguments`, `reference` and `tolerance`
----@return (Argument|fun(names: table): Argument)[] passed all that the kernel gets; a function gives local memory
+---@return (Argument|fun(names: table): Argument)[] passed the kernel's arguments in order, as from `read_argument`
 function arguments.read(kernel, lists, read)
   local reading, outputs = { lists = lists, targets = {}, read = read }, {}
   for _, entry in ipairs(kernel:children("ReferenceArguments", MAX_ENTRIES)) do

@@ -1,4 +1,4 @@
--- Formulas: the expressions of a T1 file as functions, made from their trees. Each has a limit of work.
+-- Formulas: the parsed expressions of a T1 file, turned into Lua functions. An evaluation may take only so many steps.
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
 local python = require "gen.spec.t1.python"
@@ -122,7 +122,7 @@ makers["for"] = function(scope, name, over, rest)
   end
 end
 
----Both this and the formula that it gives raise plain messages, for the caller to place.
+---Errors from this function, and from the formula that it returns, have no file and line. The caller adds them.
 ---@param text string
 ---@param known table<string, any> has a field for each name that the formula may use
 ---@return Formula

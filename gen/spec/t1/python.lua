@@ -65,10 +65,11 @@ function python.item(items, index)
   return items[place + 1]
 end
 
----Lua wraps around where Python does not, so each result is also worked out roughly in floating point.
+---Makes an operation fail on overflow. Lua's integers wrap around and Python's do not, so the result is compared with
+---the same operation in floating point.
 ---@param operate fun(a: number, b: number): number
 ---@return fun(a: any, b: any): number
-local function checked(operate)
+local function no_overflow(operate)
   return function(a, b)
     local exact, rough = operate(number(a), number(b)), operate(number(a) + 0.0, number(b) + 0.0)
     if math.abs(rough) == math.huge or math.abs(exact - rough) > 2.0 ^ 62 then
@@ -87,7 +88,7 @@ local function dividing(operate)
   end
 end
 
-local add, multiply = checked(function(a, b) return a + b end), checked(function(a, b) return a * b end)
+local add, multiply = no_overflow(function(a, b) return a + b end), no_overflow(function(a, b) return a * b end)
 
 ---@param base any
 ---@param exponent any
@@ -114,10 +115,10 @@ end
 ---@type table<string, fun(a: any, b: any): any>
 python.arithmetic = {
   ["+"] = function(a, b) return type(a) == "table" and python.extend(python.extend({}, a), b) or add(a, b) end,
-  ["-"] = checked(function(a, b) return a - b end),
+  ["-"] = no_overflow(function(a, b) return a - b end),
   ["*"] = multiply,
   ["/"] = dividing(function(a, b) return a / b end),
-  ["//"] = dividing(checked(function(a, b) return a // b end)),
+  ["//"] = dividing(no_overflow(function(a, b) return a // b end)),
   ["%"] = dividing(function(a, b) return a % b end),
   ["**"] = power,
   ["<<"] = function(a, b) return multiply(whole(a), power(2, shift(b))) end,
@@ -217,7 +218,7 @@ local function sum(items)
   return total
 end
 
----Each is the function, then the fewest and the most arguments if those are not 1.
+---Each entry is { function, fewest arguments, most arguments }. A count that is left out is 1.
 ---@type table<string, { [1]: function, [2]: integer?, [3]: integer? }>
 python.functions = {
   range = { range, 1, 3 }, list = { list }, tuple = { list }, sum = { sum }, pow = { power, 2, 2 },

@@ -10,7 +10,7 @@ local section = {}
 ---@field source Source
 ---@field fields table
 ---@field title string for messages
----@field start integer a place in the text at or before its fields
+---@field start integer where to start looking for its fields in the file's text
 local Section = {}
 Section.__index = Section
 
@@ -54,7 +54,7 @@ function Section:get(key, types)
   return value
 end
 
----What a field's word stands for, whatever its case.
+---Looks up a field's text in `meanings`, ignoring letter case.
 ---@param key string
 ---@param meanings table<string, any>
 ---@param default string? without one, the field must be there
@@ -94,11 +94,11 @@ function Section:children(key, limit)
   return children
 end
 
----A field that holds an expression. Its mistakes, now or when it is evaluated, are placed at the field.
+---Compiles a field that holds an expression. Any error, now or when it is evaluated, names the field's line.
 ---@param key string
 ---@param known table<string, any> has a field for each name that it may use
 ---@param convert fun(value: any): any checks the result
----@param text string? in place of the field's own
+---@param text string? an expression to use in place of the field's own
 ---@return Formula
 function Section:formula(key, known, convert, text)
   text = text or tostring(self:get(key, "string|number"))

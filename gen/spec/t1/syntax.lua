@@ -5,7 +5,7 @@ local syntax = {}
 
 local MAX_BYTES, MAX_DEPTH = 8192, 64
 
----@alias Syntax any[] its kind, then its parts
+---@alias Syntax any[] a node of the tree: its kind, followed by its operands
 
 ---@param words string
 ---@return table<string, boolean>
@@ -77,7 +77,7 @@ function Parser:refuse()
   errors.at_caller(known and "'%s' is not expected here" or "'%s' is not supported", self.word)
 end
 
----Passes the token if it is of this kind.
+---If the current token is of this kind, moves past it and returns its text.
 ---@param kind string
 ---@return string? word
 function Parser:take(kind)
@@ -158,7 +158,7 @@ function Parser:unary()
   return self:take "**" and { "arithmetic", "**", node, self:nested(self.unary) } or node
 end
 
----@param weakest integer the least binding of the operators to take
+---@param weakest integer stop at an operator whose precedence is lower than this
 ---@return Syntax
 function Parser:arithmetic(weakest)
   local node = self:unary()
@@ -203,7 +203,7 @@ function Parser:conditional()
   return { "if", condition, node, self:nested(self.conditional) }
 end
 
----Raises a plain message if the text is no expression, or one that is not supported.
+---Raises an error, without file or line, if the text is not an expression or uses something that is not supported.
 ---@param text string
 ---@return Syntax
 function syntax.parse(text)

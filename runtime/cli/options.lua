@@ -46,7 +46,7 @@ end
 ---@return string
 function options.assignments(text, earlier)
   local values, expected = earlier or {}, "NAME=VALUE, or several with commas between"
-  -- A value may hold commas and spaces, so only a name with its equals sign starts the next.
+  -- A value may itself hold commas and spaces, so a new assignment starts only where a name is followed by "=".
   local marked = ("," .. text:gsub("[%s,;]+$", "")):gsub("[%s,;]+([%a_][%w_]*)%s*=%s*", "\0%1=")
   if not marked:match("^%z") then return nil, expected end
   for name, value in marked:gmatch("%z([%w_]+)=(%Z*)") do
@@ -114,14 +114,14 @@ options.common = {
   mode = {
     name = "mode", value = "transa=T,...", help = "modes (default: the first of each)", read = options.assignments,
   },
-  set = { name = "set", value = "A=1,B=2", help = "hold parameters at these values", read = options.assignments },
+  set = { name = "set", value = "A=1,B=2", help = "fix parameters at these values", read = options.assignments },
   option = {
     name = "option", value = "NAME=VALUE", help = "set one of the strategy's options", read = options.assignments,
   },
   log = { name = "log", value = "FILE.csv", help = "write a row for each evaluation" },
-  seed = { name = "seed", value = "N", help = "for random choices (default: 1)", read = options.integer(0) },
+  seed = { name = "seed", value = "N", help = "the seed of random choices (default: 1)", read = options.integer(0) },
   jobs = {
-    name = "jobs", letter = "j", value = "N", help = "workers that compile side by side (default: one for each core)",
+    name = "jobs", letter = "j", value = "N", help = "workers that compile in parallel (default: one for each core)",
     read = options.integer(1),
   },
   time_limit = {
@@ -130,10 +130,10 @@ options.common = {
     read = options.duration,
   },
   no_verify = { name = "no-verify", help = "check no output, and mark the results as unverified" },
-  verbose = { name = "verbose", letter = "v", help = "pass on what drivers and kernels print" },
+  verbose = { name = "verbose", letter = "v", help = "show what drivers and kernels print" },
 }
 
----Those that every command has.
+---The options that every command has.
 ---@type Option[]
 options.universal = {
   { name = "json", help = "print one JSON object" },
@@ -182,7 +182,8 @@ local function check_operands(name, command, operands)
   end
 end
 
----The options' values by name, with `_` for `-`, and the operands as a list.
+---Returns one table, which commands call `given`. It has each option's value under the option's name, with `_` in
+---place of `-`, and the operands at the indices 1, 2 and so on.
 ---@param name string
 ---@param command Command
 ---@param words string[]

@@ -16,7 +16,7 @@ local BAR_WIDTH, REDRAW_SECONDS = 20, 0.1
 local Progress = {}
 Progress.__index = Progress
 
----@class Wording for a search that is not a kernel's
+---@class Wording how to print costs and configurations when tuning a host program
 ---@field cost fun(value: number): string
 ---@field values fun(values: Values): string
 
@@ -41,7 +41,7 @@ function Progress:clear()
 end
 Progress.__close = Progress.clear
 
----A line that stays.
+---Prints a line above the bar, where it is not overwritten.
 ---@param text string
 function Progress:say(text)
   io.stderr:write(self.width and "\r\27[K" or "", text, "\n")

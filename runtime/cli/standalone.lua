@@ -6,7 +6,8 @@ local standalone = { HEADER = "hone_runtime.h", SOURCE = "hone_runtime.c" }
 
 local FOLDER = "runtime/lib/"
 
----A file of the library, with each of the library's headers in place of its first include.
+---The text of one of the library's files. The first #include of each of the library's headers is replaced by that
+---header's text, and later ones are dropped.
 ---@param name string
 ---@param seen table<string, boolean>
 ---@return string

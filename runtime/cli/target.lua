@@ -1,4 +1,4 @@
--- What a command is about: the spec, problem and device that its words name.
+-- Finds the spec, problem and device that a command's operands and options name.
 local collections = require "gen.base.collections"
 local devices = require "runtime.tune.workers.devices"
 local errors = require "gen.base.errors"
@@ -9,6 +9,7 @@ local problems = require "runtime.tune.kernel.problem"
 
 local target = {}
 
+---Returns `result`, or if there is none, raises a usage error with the reason.
 ---@generic T
 ---@param result T?
 ---@param reason string?
@@ -18,7 +19,7 @@ function target.usable(result, reason)
   return result
 end
 
----What a part holds fixed, with the user's words over it.
+---The sizes, modes and parameters that a part fixes, overridden by those on the command line.
 ---@param part Part
 ---@param problem { sizes: table<string, integer>, modes: Values } one of the part's
 ---@param given table
@@ -31,7 +32,7 @@ function target.settings(part, problem, given)
   }
 end
 
----Those that `--precision P,...|all` names.
+---The precisions that `--precision P,...|all` names.
 ---@param given table
 ---@return Precision[]
 function target.precisions(given)
@@ -42,13 +43,13 @@ function target.precisions(given)
     if #chosen == 0 then errors.usage("--precision names none") end
     return chosen
   end
-  -- A precision borrows from the one that it is like, so that one goes first.
+  -- A precision starts from the rows of the one that it is `like`, so that one must be tuned first.
   local all = precisions.all()
   table.sort(all, function(a, b) return #a.sources < #b.sources or #a.sources == #b.sources and a.name < b.name end)
   return all
 end
 
----The spec that the operand names. If it names a part, `given` gains what that part holds fixed.
+---The spec that the operand names. If it names a part, the settings that the part fixes are added to `given`.
 ---@param given table
 ---@return Spec
 function target.spec(given)
@@ -72,7 +73,7 @@ function target.problem(spec, given)
   return problem
 end
 
----One of each kind of device that the words name, on this host or behind each launcher.
+---One device of each kind that --device names, on this host or behind each launcher.
 ---@param given table
 ---@param pool Pool
 ---@return Device[]
@@ -84,7 +85,7 @@ function target.devices(given, pool)
   return devices.kinds(chosen)
 end
 
----Puts the pool's workers on a device and its twins; there is no store yet.
+---Puts the pool's workers on a device and on those identical to it. The session that it returns has no store yet.
 ---@param given table
 ---@param pool Pool
 ---@param device Device
@@ -96,7 +97,7 @@ function target.session_on(given, pool, device)
   return { pool = pool, device = device, jobs = given.jobs or math.max(cores, #device.twins) }
 end
 
----For commands that are about one kind of device.
+---A session for a command that works on only one kind of device.
 ---@param given table
 ---@return Session
 function target.session(given)

@@ -17,7 +17,7 @@ end
 
 ---@type Command
 return {
-  summary = "Check and time the call that a program would get",
+  summary = "Check and time the configuration that a program's call would use",
   operand = "KERNEL",
   examples = {
     {

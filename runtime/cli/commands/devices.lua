@@ -6,7 +6,7 @@ local pools = require "runtime.tune.workers.pool"
 
 ---@type Command
 return {
-  summary = "List the OpenCL devices as selection sees them",
+  summary = "List the OpenCL devices, under the names by which Hone knows them",
   examples = {
     { purpose = "List this machine's devices, each with the index that --device takes", line = "hone devices" },
   },

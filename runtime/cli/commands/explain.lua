@@ -22,7 +22,7 @@ end
 
 ---@type Command
 return {
-  summary = "Say which row a problem gets, and why",
+  summary = "Say which configuration a call of this size gets, and why",
   operand = "KERNEL",
   examples = {
     {

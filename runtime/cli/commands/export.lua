@@ -51,7 +51,7 @@ local function export_csv(query, given)
   return given.output and written { given.output }
 end
 
----Experiments on the same problem and device share a file, as one that resumed another holds only its new points.
+---Experiments on the same problem and device share a file, because a resumed one holds only its new points.
 ---@param query Query
 ---@return StoredExperiment[][]
 local function group_experiments(query)
@@ -83,7 +83,7 @@ local function points_of(store, group)
   end
 end
 
----A format that holds one problem on one device.
+---Makes the exporter for a format in which each file holds only one problem on one device.
 ---@param write fun(file: file*, experiment: StoredExperiment, each_point: function)
 ---@param name_of fun(experiment: StoredExperiment): string
 ---@return fun(query: Query, given: table): Report?

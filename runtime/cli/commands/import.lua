@@ -141,9 +141,9 @@ return {
   options = {
     { name = "spec", value = "FILE", help = "for rows of a kernel that is not shipped and was not tuned here" },
     { name = "store-only", help = "do not try the rows for this machine's devices; a later import will" },
-    { name = "kernel", value = "NAME", help = "for a file that does not say (default: its name)", read = label },
-    { name = "precision", letter = "p", value = "P", help = "likewise" },
-    { name = "device", value = "NAME", help = "likewise", read = label },
+    { name = "kernel", value = "NAME", help = "the kernel, if a file does not say (default: its name)", read = label },
+    { name = "precision", letter = "p", value = "P", help = "the precision, for a file that does not say" },
+    { name = "device", value = "NAME", help = "the device, for a file that does not say", read = label },
     { name = "tag", value = "A,B", help = "label other tools' experiments", read = options.words },
     common.verbose,
   },

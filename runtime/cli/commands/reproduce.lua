@@ -17,7 +17,7 @@ local SAME_WITHIN = 0.08
 
 ---@alias Recorded table a line of `points`, with its experiment's columns
 
----The device that was asked for, or else one of the recorded name, or else the usual one.
+---The device that --device names. Without that option, one with the point's device name, or else the default device.
 ---@param pool Pool
 ---@param recorded Recorded
 ---@param wanted string?
@@ -39,12 +39,12 @@ end
 local function measure_again(store, recorded, given)
   if recorded.device_type == "host" then return reproduce_program(recorded, given) end
   local spec = errors.check(find_spec.spec(store, recorded, given.spec))
-  local function fitting(result, reason)
+  local function must_fit(result, reason)
     return result or errors.fail("the point does not fit %s as it is here: %s", spec.source.path, reason)
   end
-  local modes = fitting(spec:complete_modes(stores.map(recorded.modes)))
-  local sizes = fitting(spec:complete_sizes(stores.map(recorded.sizes)))
-  local values = fitting(spec:configuration(stores.map(recorded.parameters), modes))
+  local modes = must_fit(spec:complete_modes(stores.map(recorded.modes)))
+  local sizes = must_fit(spec:complete_sizes(stores.map(recorded.sizes)))
+  local values = must_fit(spec:configuration(stores.map(recorded.parameters), modes))
   local problem, pool = target.problem(spec, { size = sizes, mode = modes }), pools.new(given.verbose)
   local device = choose_device(pool, recorded, given.device)
   local obstacle = target.obstacle(spec, device)
@@ -54,7 +54,7 @@ local function measure_again(store, recorded, given)
   local variant = variants.expand(spec, modes, values)
   return pool:run(function(worker)
     local point = runner:measure(worker, runner:timing_trial(problem), variant, 0)
-    -- A finalist may have failed only at the other problems that a winner must pass.
+    -- A point that failed then but passes now may have failed in a winner's probes, so run those too.
     return point.ms and recorded.status ~= "ok" and runner:probe(worker, problem, variant) or point
   end), device, spec
 end
@@ -78,7 +78,7 @@ end
 ---@param recorded Recorded
 ---@param point Point
 ---@return Difference[]
-local function in_result(recorded, point)
+local function result_differences(recorded, point)
   return differences(
     collections.merge(stores.map(recorded.figures), { status = recorded.status, time_ms = recorded.time_ms }),
     collections.merge(point.figures, { status = point.status, time_ms = point.ms }))
@@ -87,7 +87,7 @@ end
 ---@param recorded Recorded
 ---@param device Device
 ---@return Difference[]
-local function in_platform(recorded, device)
+local function platform_differences(recorded, device)
   local names = { "device_type", "vendor", "architecture", "device", "driver", "hone_version" }
   local before, now = stores.map(recorded.platform), collections.merge(device.platform)
   local here = collections.merge(stores.identity_columns(device.identity), {
@@ -102,7 +102,7 @@ end
 ---@param spec Spec
 ---@return { changed: boolean, files: string[], same_variant: boolean }
 ---@return string
-local function in_spec(recorded, point, spec)
+local function spec_differences(recorded, point, spec)
   local changed = collections.map(differences(stores.map(recorded.sources), stores.sources_of(spec)),
     function(difference) return difference.name end)
   local found = {
@@ -155,8 +155,8 @@ local function run(given)
     errors.usage("the point is of %s, and %s is another kernel", recorded.kernel, given.spec)
   end
   local point, device, spec = measure_again(store, recorded, given)
-  local result, platform = in_result(recorded, point), in_platform(recorded, device)
-  local spec_changes, spec_text = in_spec(recorded, point, spec)
+  local result, platform = result_differences(recorded, point), platform_differences(recorded, device)
+  local spec_changes, spec_text = spec_differences(recorded, point, spec)
   local rows = {
     { "point", ("%s: %s %s"):format(id, spec.name, forms.describe(point.values)) },
     { "recorded", outcome(recorded.status, recorded.time_ms, #stores.list(recorded.timings_ms)) },

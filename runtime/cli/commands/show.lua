@@ -102,9 +102,9 @@ return {
     { name = "rows", help = "list your rows and the imported ones" },
     {
       name = "columns", value = "A,B", read = options.words,
-      help = "of those in --format csv, or a size, mode, parameter, figure or platform feature",
+      help = "the columns to show: any that --format csv has, or a size, mode, parameter, figure or platform feature",
     },
-    { name = "sort", value = "A,-B", help = "by these columns; a minus puts the largest first", read = options.words },
+    { name = "sort", value = "A,-B", help = "sort by these; a minus puts the largest first", read = options.words },
     {
       name = "limit", value = "N", read = options.integer(0),
       help = ("at most this many; 0 for all (default: all, but %d in a table of points)"):format(POINTS_IN_A_TABLE),

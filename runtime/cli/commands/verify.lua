@@ -18,7 +18,7 @@ local common = options.common
 ---@class Check
 ---@field problem Problem
 ---@field variant Variant
----@field rows Problem[]? those for which the variant is shipped
+---@field rows Problem[]? the problems of the shipped rows that use this variant
 
 ---Seeded configurations from each form in turn, each in random modes unless those were given.
 ---@param problem Problem
@@ -56,8 +56,8 @@ local function nearest_to_defaults(problem, device, given)
   end)
 end
 
----The rows of the device's architecture, the defaults for its type and the fallbacks. There is a check for each
----variant, at the largest of its problems, as the probes of large problems are much alike and share their references.
+---The rows of the device's architecture, the defaults for its type and the fallbacks. Each variant is probed only
+---once, at the largest of its rows' problems: the probes of large problems are much alike, and can share references.
 ---@param problem Problem
 ---@param device Device
 ---@param given table

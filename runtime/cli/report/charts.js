@@ -3,7 +3,7 @@
 const FRAME = { width: 560, height: 240, left: 58, right: 544, top: 22, bottom: 202 };
 const MOST_DOTS = 1500, MOST_LINES = 6;
 
-// Round numbers from low to high.
+// Positions for an axis's ticks: round numbers between low and high.
 function roundTicks(low, high, leastStep = 0) {
   const rough = (high - low) / 6, power = 10 ** Math.floor(Math.log10(rough));
   const step = Math.max([1, 2, 5, 10].find(multiple => multiple * power >= rough) * power, leastStep);
@@ -73,7 +73,7 @@ const radiusOf = dots => dots.length > 300 ? 1.6 : 3;
 // A path through corners from left to right, which stays level until the next.
 const staircase = corners => corners.map(([x, y], index) => index > 0 ? `H${x}V${y}` : `M${x} ${y}`).join("");
 
-// The sample, thinned to what can be told apart.
+// The sampled points, thinned to as many as can be told apart in a chart.
 function drawable(points) {
   const sample = points.filter(point => point.sampled), stride = Math.max(sample.length / MOST_DOTS, 1);
   return sample.filter((_, index) => index % stride < 1);

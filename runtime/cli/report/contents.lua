@@ -1,4 +1,5 @@
--- The data of a report's page. Its counts, extremes and curves rest on every point, but it lists only so many.
+-- The data of a report's page. Its counts, extremes and curves are computed from every point, but only a limited
+-- number of points are listed one by one.
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
 local files = require "gen.base.files"
@@ -10,8 +11,9 @@ local problems = require "runtime.tune.kernel.problem"
 local queries = require "runtime.cli.query"
 local stores = require "runtime.tune.store.store"
 
-local MOST_EXPERIMENTS, MOST_LISTED, MOST_RIVALS = 2000, 12000, 8
-local USUAL_BYTES = 400 -- of a point's parameters and figures; fewer of larger ones are listed
+local MOST_EXPERIMENTS, MOST_LISTED, MOST_COMPARED = 2000, 12000, 8
+-- The usual size of a point's parameters and figures. Where points are larger, fewer of them are listed.
+local USUAL_BYTES = 400
 local NEAR = 1.1
 
 local text = output.printable
@@ -23,7 +25,7 @@ local function assignments(stored)
 end
 
 ---@param store Store
----@param group Group
+---@param group ReportGroup
 ---@param index integer
 ---@return table a line of `points`
 local function stored_point(store, group, index)
@@ -32,9 +34,9 @@ local function stored_point(store, group, index)
     FROM points WHERE rowid = :rowid]], { rowid = group.tally.rowids[index] })[1]
 end
 
----Its parameters and figures stay text, for the page to decode.
+---A point as the page gets it. Its parameters and figures stay as JSON text, which the page decodes.
 ---@param store Store
----@param group Group
+---@param group ReportGroup
 ---@param index integer
 ---@param reasons Reasons
 ---@return table
@@ -46,8 +48,8 @@ local function listed_point(store, group, index, reasons)
 end
 
 ---How many points each group may list. What a small one does not need goes to the larger ones.
----@param list Group[]
----@return table<Group, integer>
+---@param list ReportGroup[]
+---@return table<ReportGroup, integer>
 local function allowances(list)
   local by_size, left, allowed = collections.merge(list), MOST_LISTED, {}
   table.sort(by_size, function(a, b) return a.tally.count < b.tally.count end)
@@ -59,7 +61,7 @@ local function allowances(list)
 end
 
 ---@param store Store
----@param group Group
+---@param group ReportGroup
 ---@param allowance integer
 ---@param front integer[]
 ---@return table[]
@@ -76,7 +78,7 @@ end
 ---@param spec Spec
 ---@param experiment StoredExperiment
 ---@return table?
-local function told_by(spec, experiment)
+local function facts_from_spec(spec, experiment)
   if experiment.shipped == 0 and spec.hash ~= experiment.spec_hash then return nil end
   local sizes = spec:complete_sizes(stores.map(experiment.sizes))
   local modes = spec:complete_modes(stores.map(experiment.modes))
@@ -88,10 +90,10 @@ local function told_by(spec, experiment)
   }
 end
 
----Makes a function that asks an experiment's spec. A report does without one that is missing or broken.
+---Makes a function that returns `facts_from_spec` for an experiment, or nil if its spec is missing or broken.
 ---@param store Store
 ---@return fun(experiment: StoredExperiment): table?
-local function spec_asker(store)
+local function spec_fact_finder(store)
   local specs = {}
   return function(experiment)
     if groups.tool(experiment) ~= "Hone" or experiment.device_type == "host" then return nil end
@@ -101,14 +103,15 @@ local function spec_asker(store)
       specs[key] = loaded and spec or false
     end
     if not specs[key] then return nil end
-    local answered, answer = pcall(told_by, specs[key], experiment)
+    local answered, answer = pcall(facts_from_spec, specs[key], experiment)
     return answered and answer or nil
   end
 end
 
----The first race's incumbent and the best race's winner; of several shards, that need not be the last. Without races,
----the best point is set against the first, which in Hone's experiments is the incumbent, or else against the median.
----@param group Group
+---The cost before and after tuning: that of the incumbent in the first race, and that of the fastest winner of any
+---race, which among several shards need not be the last. If there was no race, the best point is compared with the
+---first, which in Hone's experiments is the incumbent; for other tools it is compared with the median.
+---@param group ReportGroup
 ---@return { basis: string, before: number?, after: number? }
 local function gain(group)
   local tally = group.tally
@@ -123,21 +126,21 @@ local function gain(group)
   return { basis = first and "first" or "median", before = first or tally:median(), after = tally.ranked[1] }
 end
 
----@param group Group
+---@param group ReportGroup
 ---@return table[]
 local function experiments_of(group)
   return collections.map(group.experiments, function(each, index)
-    local course = group.courses[index]
-    return course.count > 0 and {
+    local curve = group.curves[index]
+    return curve.count > 0 and {
       id = each.id, date = each.started, origin = each.origin, tags = stores.list(each.tags),
       strategy = text(each.strategy), seed = each.seed and tostring(each.seed),
-      has_seconds = course.has_seconds ~= nil, count = course.count, length = group.tally.places[course.last],
-      steps = group.tally:steps(course),
+      has_seconds = curve.has_seconds ~= nil, count = curve.count, length = group.tally.places[curve.last],
+      steps = group.tally:steps(curve),
     }
   end)
 end
 
----@param group Group
+---@param group ReportGroup
 ---@return table
 local function summary(group)
   local latest, tally = group.latest, group.tally
@@ -153,9 +156,9 @@ local function summary(group)
 end
 
 ---@param store Store
----@param group Group
+---@param group ReportGroup
 ---@param parameters string as they are stored
----@return number|string its least cost there, or else its failure, or else "" if it was not measured
+---@return number|string the configuration's least cost in the group, or its failure, or "" if it was not measured
 local function outcome_on(store, group, parameters)
   local least, failure = nil, nil
   for _, experiment in ipairs(group.experiments) do
@@ -165,10 +168,10 @@ local function outcome_on(store, group, parameters)
   return least or failure or ""
 end
 
----The groups that share a problem and an objective, the fastest first, and how the leaders' best points fare on each
----other's devices.
+---Compares devices. For each problem and objective, it lists the groups from the fastest, and for the first few it
+---looks up how each one's best configuration did on the others' devices.
 ---@param store Store
----@param list Group[]
+---@param list ReportGroup[]
 ---@return { groups: integer[], outcomes: (number|string)[][] }[] with groups numbered from 0
 local function comparisons(store, list)
   local by_problem = {}
@@ -177,18 +180,18 @@ local function comparisons(store, list)
     by_problem[key] = collections.append(by_problem[key] or {}, { group.tally.ranked[1] and index })
   end
   return collections.map(collections.keys(by_problem), function(key)
-    local rivals = by_problem[key]
-    table.sort(rivals, function(a, b)
+    local ranking = by_problem[key]
+    table.sort(ranking, function(a, b)
       local cost_a, cost_b = list[a].tally.ranked[1], list[b].tally.ranked[1]
       return cost_a < cost_b or cost_a == cost_b and a < b
     end)
-    local leaders = collections.map(rivals, function(index, place) return place <= MOST_RIVALS and list[index] end)
-    if not rivals[2] then return nil end
+    local leaders = collections.map(ranking, function(index, place) return place <= MOST_COMPARED and list[index] end)
+    if not ranking[2] then return nil end
     local winners = collections.map(leaders, function(from)
       return stored_point(store, from, assert(from.tally.best))
     end)
     return {
-      groups = collections.map(rivals, function(index) return index - 1 end),
+      groups = collections.map(ranking, function(index) return index - 1 end),
       outcomes = collections.map(winners, function(winner)
         return collections.map(leaders, function(on) return outcome_on(store, on, winner.parameters) end)
       end),
@@ -218,9 +221,9 @@ return function(query, condition)
   local list = groups.gather(query, experiments, condition)
   if #list == 0 then errors.fail("there are no points to report; see `hone show`") end
   local data = { version = HONE_VERSION, left_out = left_out, experiments = 0, points = 0, listed = 0, near = NEAR }
-  local allowed, ask_spec = allowances(list), spec_asker(store)
+  local allowed, spec_facts_of = allowances(list), spec_fact_finder(store)
   data.groups = collections.map(list, function(group)
-    local shown = collections.merge(summary(group), ask_spec(group.latest))
+    local shown = collections.merge(summary(group), spec_facts_of(group.latest))
     local front = group.objectives[2] and group.tally:front() or {}
     shown.points, shown.front = listed_points(store, group, allowed[group], front), #front
     data.experiments, data.points = data.experiments + #shown.experiments, data.points + shown.count

@@ -10,7 +10,7 @@ function median(values) {
   return (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;
 }
 
-// The names in one of the points' maps whose value is not the same in all of them.
+// The keys of a map, such as "parameters", whose values differ between the points.
 function varying(points, map) {
   const names = new Set(points.flatMap(point => Object.keys(point[map])));
   const differs = name => points.some(point => member(point[map], name) !== member(points[0][map], name));
@@ -28,7 +28,8 @@ function explained(samples) {
   return Math.max((total - within - (samples.length - 1) * noise) / (total + noise), 0) || 0;
 }
 
-// Only the best may come from outside the sample, since the fastest points are listed whether sampled or not.
+// The statistics of one value of a parameter. The fastest points are listed even if they were not sampled, so they
+// would bias everything but the best speed; the rest uses only sampled points.
 function level(group, value, points) {
   const shares = some => some.filter(point => point.cost !== undefined).map(point => share(group, point.cost));
   const sampled = points.filter(point => point.sampled);
@@ -65,7 +66,7 @@ function effectPanel({ name, levels, weight }, winner) {
     shown.length < levels.length && html("small", {}, `The best ${shown.length} of ${whole(levels.length)} values`));
 }
 
-// Of the parameters that vary, the weightiest first.
+// The effects of the parameters that vary, the largest first.
 function effectsOf(group) {
   return varying(group.points, "parameters").map(name => effectOf(group, name)).sort((a, b) => b.weight - a.weight);
 }

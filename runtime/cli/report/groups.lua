@@ -1,16 +1,17 @@
--- A report pools the experiments on one problem and device, as one that resumed another holds only its new points.
+-- A report pools the experiments on one problem and device into a group, because an experiment that resumed another
+-- holds only the points that were new.
 local collections = require "gen.base.collections"
 local stores = require "runtime.tune.store.store"
 local tallies = require "runtime.cli.report.tally"
 
 local groups = {}
 
----@class Group
+---@class ReportGroup
 ---@field experiments StoredExperiment[] oldest first
 ---@field latest StoredExperiment
----@field objectives string[] the latest's; one or two
+---@field objectives string[] one or two, from the latest experiment
 ---@field tally Tally
----@field courses ExperimentCurve[] one for each experiment
+---@field curves ExperimentCurve[] one for each experiment
 
 ---@param experiment StoredExperiment
 ---@return string
@@ -37,10 +38,10 @@ function groups.problem(experiment)
   return table.concat({ experiment.kernel, experiment.precision, experiment.sizes, experiment.modes }, "\0")
 end
 
----Two files that name no device may well be of different ones.
+---Experiments with the same key are pooled. One that names no device gets a key of its own, as its device is unknown.
 ---@param experiment StoredExperiment
 ---@return string
-local function subject(experiment)
+local function group_key(experiment)
   return table.concat({
     groups.problem(experiment), experiment.vendor, experiment.device ~= "" and experiment.device or experiment.id,
     experiment.driver, groups.tool(experiment), experiment.spec_hash,
@@ -48,16 +49,16 @@ local function subject(experiment)
 end
 
 ---@param experiments StoredExperiment[] oldest first
----@return Group[]
+---@return ReportGroup[]
 local function pool(experiments)
-  local list, by_subject = {}, {}
+  local list, by_key = {}, {}
   for _, experiment in ipairs(experiments) do
-    local key = subject(experiment)
-    local group = by_subject[key] or { experiments = {}, courses = {}, tally = tallies.new() }
-    list[#list + 1], by_subject[key] = not by_subject[key] and group or nil, group
+    local key = group_key(experiment)
+    local group = by_key[key] or { experiments = {}, curves = {}, tally = tallies.new() }
+    list[#list + 1], by_key[key] = not by_key[key] and group or nil, group
     group.latest, group.objectives = experiment, groups.objectives(experiment)
     table.insert(group.experiments, experiment)
-    table.insert(group.courses, group.tally:course())
+    table.insert(group.curves, group.tally:curve())
   end
   return list
 end
@@ -76,23 +77,23 @@ local function objective(path)
   return (("CASE WHEN ? ISNULL THEN time_ms WHEN ? != '' THEN json_extract(figures, ?) END"):gsub("%?", path))
 end
 
----Makes the table `reported`, of the experiments with their groups' objectives.
+---Makes the temporary SQL table `reported`, which numbers the experiments and gives each its group's objectives.
 ---@param store Store
----@param list Group[]
----@return ExperimentCurve[] by the table's `number`
+---@param list ReportGroup[]
+---@return ExperimentCurve[] indexed by that number
 local function register(store, list)
-  local courses = {}
+  local curves = {}
   store:run("CREATE TEMP TABLE reported (id TEXT PRIMARY KEY, number, first, second) WITHOUT ROWID")
   for _, group in ipairs(list) do
     for index, experiment in ipairs(group.experiments) do
-      courses[#courses + 1] = group.courses[index]
+      curves[#curves + 1] = group.curves[index]
       store:run("INSERT INTO reported VALUES (:id, :number, :first, :second)", {
-        id = experiment.id, number = #courses, first = path_of(group.objectives[1]),
+        id = experiment.id, number = #curves, first = path_of(group.objectives[1]),
         second = path_of(group.objectives[2]),
       })
     end
   end
-  return courses
+  return curves
 end
 
 local POINTS = ([[SELECT number, points.rowid, seconds, nullif(status, 'ok') AS failure, %s AS cost, %s
@@ -102,11 +103,11 @@ local POINTS = ([[SELECT number, points.rowid, seconds, nullif(status, 'ok') AS 
 ---@param query Query
 ---@param experiments StoredExperiment[] oldest first
 ---@param condition string on points
----@return Group[] those that have points
+---@return ReportGroup[] those that have points
 function groups.gather(query, experiments, condition)
   local list = pool(experiments)
-  local courses = register(query.store, list)
-  query:run(("%s WHERE %s ORDER BY points.rowid"):format(POINTS, condition), tallies.adder(courses))
+  local curves = register(query.store, list)
+  query:run(("%s WHERE %s ORDER BY points.rowid"):format(POINTS, condition), tallies.adder(curves))
   for _, group in ipairs(list) do group.tally:finish() end
   return collections.filter(list, function(group) return group.tally.count > 0 end)
 end

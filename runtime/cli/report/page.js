@@ -1,8 +1,8 @@
-// The page: an overview of the groups, each one problem on one device, and all about the one that is chosen.
+// The page: an overview of the groups, and the details of the chosen group. A group is one problem on one device.
 
 const report = JSON.parse(document.getElementById("data").textContent);
 
-// A map from another's store may be nested, so only its plain members count.
+// A map that came from someone else's store may hold nested values. Those are left out.
 function plainMap(text) {
   return Object.fromEntries(Object.entries(JSON.parse(text)).filter(([, value]) => typeof value !== "object"));
 }
@@ -96,8 +96,8 @@ function groupView(group) {
   ];
 }
 
-// The address may name any of a group's experiments. By default it is the newest group that was searched,
-// since a tuning ends by trying its winner in the sibling modes.
+// The group to show: the one that has the experiment whose id is in the address. The default is the newest group that
+// was searched. That may not be the newest of all, since a tuning ends by trying its winner in the other modes.
 function chosenGroup() {
   const named = group => group.experiments.some(each => `#${each.id}` === location.hash);
   const searched = group => group.experiments.at(-1).strategy !== "sibling";

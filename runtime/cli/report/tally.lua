@@ -1,4 +1,4 @@
--- The figures of a report that rest on every point, and the choice of the few points that it lists.
+-- Computes a report's statistics from every point of a group, and chooses the few points that it lists one by one.
 local collections = require "gen.base.collections"
 local stats = require "runtime.tune.base.stats"
 
@@ -21,8 +21,8 @@ local GOLDEN = (math.sqrt(5) - 1) / 2
 ---@field rowids integer[]
 ---@field places number[] when each was measured: in seconds, or else its number in its experiment
 ---@field costs (number|false)[] the first objective
----@field others table<integer, number> the second
----@field ranked number[] the costs, from the least; this and `best` wait for `finish`
+---@field others table<integer, number> the second objective
+---@field ranked number[] the costs in ascending order; this and `best` are set by `finish`
 ---@field failures table<string, { status: string, count: integer, first: integer }>
 ---@field best integer? the first point of the least cost
 local Tally = {}
@@ -35,29 +35,29 @@ function tally.new()
 end
 
 ---@return ExperimentCurve
-function Tally:course()
+function Tally:curve()
   return { tally = self, count = 0, best = math.huge, steps = {} }
 end
 
----Makes the function that adds a point. It runs a million times, so it calls nothing that it can do without.
----A figure from another's store may be anything, and counts only if it can be ranked.
----@param courses ExperimentCurve[]
+---Makes the function that adds a point. That may run a million times, so it avoids calling other functions.
+---A figure that came from someone else's store may have any type or value, and counts only if it is a sensible number.
+---@param curves ExperimentCurve[]
 ---@return fun(number: integer, rowid: integer, seconds: number?, failure: string?, cost: any, other: any)
-function tally.adder(courses)
+function tally.adder(curves)
   local is_number = math.type
   return function(number, rowid, seconds, failure, cost, other)
-    local course = courses[number]
-    local self, count = course.tally, course.count + 1
+    local curve = curves[number]
+    local self, count = curve.tally, curve.count + 1
     local index = self.count + 1
     cost = not failure and cost and is_number(cost) and cost >= 0 and cost < LARGEST and cost or false
     self.count, self.rowids[index], self.places[index], self.costs[index] = index, rowid, seconds or count, cost
-    course.count, course.last, course.has_seconds = count, index, seconds
+    curve.count, curve.last, curve.has_seconds = count, index, seconds
     if other and is_number(other) and other >= 0 and other < LARGEST then self.others[index] = other end
     if failure then
       local cause = self.failures[failure] or { status = failure, count = 0, first = index }
       self.failures[failure], cause.count = cause, cause.count + 1
-    elseif cost and cost < course.best then
-      course.steps[#course.steps + 1], course.best = index, cost
+    elseif cost and cost < curve.best then
+      curve.steps[#curve.steps + 1], curve.best = index, cost
     end
   end
 end
@@ -87,10 +87,10 @@ local function thin(list, most)
   return kept
 end
 
----@param course ExperimentCurve
+---@param curve ExperimentCurve
 ---@return number[][] places and costs
-function Tally:steps(course)
-  local steps = thin(course.steps, MOST_STEPS)
+function Tally:steps(curve)
+  local steps = thin(curve.steps, MOST_STEPS)
   return collections.map(steps, function(index) return { self.places[index], self.costs[index] } end)
 end
 
@@ -99,7 +99,7 @@ function Tally:median()
   return self.ranked[1] and stats.median_of_sorted(self.ranked)
 end
 
----How many points have each share of the best one's speed, in equal bins from `least` to 1.
+---A histogram of the points' speeds as fractions of the best speed, in equal bins from `least` to 1.
 ---@return { least: number, counts: integer[] }?
 function Tally:histogram()
   local best, counts = self.ranked[1], {}
@@ -135,7 +135,7 @@ function Tally:causes()
   return table.move(causes, 1, MOST_STATUSES, 1, {}), failed
 end
 
----The points that no other beats in one objective without losing in the other, from the least cost.
+---The Pareto front, in order of cost: the points that no other beats in one objective without losing in the other.
 ---@return integer[]
 function Tally:front()
   local costs, others, best_at = self.costs, self.others, {}
@@ -152,7 +152,7 @@ function Tally:front()
 end
 
 ---@param count integer
----@return integer[] so many points of the least cost, in no order
+---@return integer[] the `count` points of least cost, in no particular order
 function Tally:fastest(count)
   local limit, below, ties = self.ranked[math.min(count, #self.ranked)], {}, {}
   for index = 1, self.count do
@@ -172,7 +172,8 @@ end
 function Tally:choose(allowance, front)
   local chosen, quarter = {}, math.max(allowance // 4, 2)
   local rate = self.count <= allowance and 1 or (allowance - quarter) / self.count
-  -- Every n-th point would miss values of a parameter that an exhaustive search cycles through.
+  -- Sample by multiples of the golden ratio. Taking every n-th point could miss some values of a parameter altogether,
+  -- because an exhaustive search cycles through them.
   for index = 1, self.count do
     if index * GOLDEN % 1 < rate then chosen[index] = { sampled = true } end
   end

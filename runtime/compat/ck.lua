@@ -1,4 +1,4 @@
--- The files that CK's post-processing scripts would make of the commands' output.
+-- Writes the files that the scripts of Collective Knowledge (CK) would make from the tuner's and the client's output.
 local collections = require "gen.base.collections"
 local files = require "gen.base.files"
 local json = require "native.json"

@@ -1,4 +1,4 @@
-/* What the programs of this folder add to the generator. */
+/* Declarations that CLBlast's stand-in commands share. Each command is the generator with more Lua files. */
 #ifndef HONE_COMPAT_H
 #define HONE_COMPAT_H
 
@@ -8,7 +8,7 @@
 
 extern const struct embedded_file compat_files[];
 
-/* The device that the first two arguments name by platform and place. NULL if there is none. */
+/* The device whose platform index and device index are the first two Lua arguments, or NULL. */
 cl_device_id find_device(lua_State *L, lua_Integer *index);
 
 int luaopen_native_device(lua_State *L);

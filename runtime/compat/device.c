@@ -3,7 +3,7 @@
 
 enum { MOST = 64 };
 
-/* `index` gets its place among the devices of all platforms, which is how Hone numbers them. */
+/* `index` gets the device's position among the devices of all platforms, which is how Hone numbers them. */
 cl_device_id find_device(lua_State *L, lua_Integer *index)
 {
     lua_Integer platform = luaL_checkinteger(L, 1), place = luaL_checkinteger(L, 2);
@@ -22,7 +22,8 @@ cl_device_id find_device(lua_State *L, lua_Integer *index)
     return place < count ? devices[place] : NULL;
 }
 
-/* Sets a field of the table on top of the stack to a text of the platform's, or without one the device's. */
+/* Queries a string from the platform, or from the device if `platform` is NULL, and stores it in the table
+ * on top of the stack. */
 static void set_text(lua_State *L, const char *name, cl_platform_id platform, cl_device_id device,
                      cl_uint key)
 {

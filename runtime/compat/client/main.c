@@ -19,7 +19,7 @@ struct call {
     } a, b, c;
 };
 
-/* Of the table at index 3. A double holds any size exactly. */
+/* A number from the table at index 3 of the stack. A double holds any size exactly. */
 static double field(lua_State *L, const char *name)
 {
     lua_getfield(L, 3, name);

@@ -3,25 +3,25 @@ local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
 local flags = require "runtime.compat.flags"
 
----@class Phase a search, and the file that it leaves
+---@class Phase one search of a tuner, which writes one file
 ---@field family string
----@field file string? if it is not named after the family
----@field kernel string CLBlast's name
----@field among "all"|"neighbours"|"known" which configurations
----@field fraction number? its default
+---@field file string? the file's name, if that is not the family's
+---@field kernel string CLBlast's name for the kernel
+---@field among "all"|"neighbours"|"known" the configurations to choose from
+---@field fraction number? the default of -fraction
 ---@field modes Values?
 ---@field set Values?
----@field ladder boolean? whether it goes through the problems of the part
+---@field ladder boolean? whether it tunes each of the part's problems in turn
 
----@class Tuner of the part that has its name
+---@class Tuner it tunes the shipped part that has the same name
 ---@field arguments Flag[] those that the files record
 ---@field runs integer
 ---@field phases Phase[]|fun(given: table): Phase[]
----@field sizes? fun(given: table): table<string, integer> if they are not just its flags
----@field own_modes boolean? whether other phases or tuners see to the other modes
+---@field sizes? fun(given: table): table<string, integer> the problem's sizes, if those differ from the flags
+---@field own_modes boolean? true if other phases or tuners cover the other modes, so the winner is not tried there
 ---@field ck string? the kernel's name, if CK has a program for it
 
----A letter is a size, and a word a scalar.
+---Makes flags from a list of names. A single letter is a size, whose default is `size`; a longer name is a scalar.
 ---@param names string
 ---@param size integer?
 ---@return Flag[]

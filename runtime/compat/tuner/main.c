@@ -1,4 +1,5 @@
-/* clblast_tuner_NAME. CK copies just this file to a device, so it is its own worker too. */
+/* clblast_tuner_NAME. Collective Knowledge copies only this executable to a device, so it also serves as
+ * its own worker. */
 #include "runtime/compat/compat.h"
 #include "runtime/tune/base/modules.h"
 #include "runtime/tune/workers/server/worker.h"

@@ -1,4 +1,4 @@
--- clblast_tuner_NAME: one program, which goes by the name that it was run under.
+-- clblast_tuner_NAME: all the tuners are one program, which picks the tuner from the name that it was run under.
 local bundle = require "runtime.tune.store.bundle"
 local ck = require "runtime.compat.ck"
 local collections = require "gen.base.collections"

@@ -10,7 +10,8 @@ local phases = {}
 
 local SEED = 42
 
----The configurations of a phase. An incumbent from outside the space has no neighbours in it.
+---The configurations that a phase chooses from. If the incumbent is outside the phase's space, it has no neighbours
+---there, so those of the first known configuration are used.
 local AMONG = {
   all = function(search) return search.space end,
   known = function(search) return search.known end,
@@ -55,7 +56,7 @@ end
 ---@param job TunerJob
 ---@param phase Phase
 ---@param sizes table<string, integer>
----@return Point[] points those that passed, less an incumbent from outside the phase's space
+---@return Point[] points those that passed, without the incumbent if it is outside the phase's space
 ---@return Point incumbent
 local function search(job, phase, sizes)
   local wanted = { size = sizes, mode = phase.modes, set = phase.set }
@@ -80,7 +81,7 @@ local function search(job, phase, sizes)
   end), result.incumbent
 end
 
----The problems of a part, of which a fraction leaves the smallest.
+---The sizes of the part's problems. With -fraction, only that share of them, from the smallest.
 ---@param job TunerJob
 ---@return table<string, integer>[]
 function phases.ladder(job)
@@ -90,7 +91,7 @@ end
 
 ---@param job TunerJob
 ---@param phase Phase
----@return Point[] points on a ladder, each with its SIZE among its values
+---@return Point[] points if the phase tunes several problems, each point has its problem's SIZE among its values
 ---@return Point? incumbent
 function phases.run(job, phase)
   if not phase.ladder then

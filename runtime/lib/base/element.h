@@ -6,14 +6,14 @@
 
 struct hone_element {
     bool floating, is_signed;
-    bool summed; /* its words add up to one number; otherwise they stand apart */
+    bool summed; /* its parts add up to one number, unlike those of a complex number */
     int word_bytes, fraction_bits, words;
     size_t bytes;
 };
 
 bool hone_read_element(const struct hone_node *description, struct hone_element *element);
 
-/* 0 or 1 if the element is exactly that, else 2. */
+/* Returns 0 if the element is exactly zero, 1 if it is exactly one, and otherwise 2. */
 int hone_classify(const struct hone_element *element, const void *bytes);
 
 /* The largest difference between the parts of two elements, or with `b` NULL the size of `a`. Infinite if

@@ -66,7 +66,7 @@ static int64_t combine(enum hone_head head, int64_t a, int64_t b)
 
 static int64_t evaluate_list(const struct hone_node *list, const hone_value *slots);
 
-/* Half of all nodes are leaves, which are not worth a call. */
+/* Half of all nodes are leaves. Evaluating those inline saves a function call for each. */
 static inline int64_t value_of(const struct hone_node *node, const hone_value *slots)
 {
     if (node->kind == HONE_LIST)

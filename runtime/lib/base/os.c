@@ -99,7 +99,7 @@ void hone_free_listing(struct hone_listing *listing)
 
 #define WIN32_LEAN_AND_MEAN
 #include <windows.h>
-#undef far /* a name that the library uses, which matters where it is one file */
+#undef far /* windows.h defines this, and the standalone library uses it as a name */
 
 struct hone_mutex {
     SRWLOCK windows;
@@ -230,7 +230,7 @@ static uint64_t join_halves(DWORD high, DWORD low)
     return (uint64_t)high << 32 | low;
 }
 
-/* A pattern would match short names and other cases too, so the prefix is compared here. */
+/* Windows would match a pattern against 8.3 names too, and ignore case, so the prefix is compared here. */
 static void find_files(struct hone_listing *listing, const char *folder, const char *prefix)
 {
     struct hone_string all = {0};

@@ -10,7 +10,7 @@ void hone_free_mutex(struct hone_mutex *mutex);
 void hone_lock(struct hone_mutex *mutex);
 void hone_unlock(struct hone_mutex *mutex);
 
-/* Differs between threads that are alive at once. */
+/* A number for the calling thread. No two threads that are alive at the same time have the same one. */
 uintptr_t hone_thread_id(void);
 
 double hone_seconds(void);
@@ -26,7 +26,7 @@ bool hone_write_file(const char *path, const char *bytes, size_t size);
 void hone_touch_file(const char *path);
 void hone_remove_file(const char *path);
 
-/* A file that several processes may append to, each write staying in one piece. NULL is no log. */
+/* A file that several processes may append to, each write staying in one piece. NULL means none. */
 struct hone_log;
 struct hone_log *hone_open_log(const char *path);
 void hone_write_log(struct hone_log *log, const char *bytes, size_t size);

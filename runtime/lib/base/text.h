@@ -1,4 +1,5 @@
-/* Strings that grow. One that cannot remembers it, so a series of additions needs a single check. */
+/* Growable strings. A string remembers if an allocation has failed, so a series of appends needs only one
+ * check, at the end. */
 #ifndef HONE_TEXT_H
 #define HONE_TEXT_H
 
@@ -29,10 +30,10 @@ void hone_print(struct hone_string *string, const char *format, ...) HONE_PRINTF
 void hone_append_quoted(struct hone_string *string, const char *bytes, size_t size);
 void hone_quote(struct hone_string *string, const char *text);
 
-/* The string's bytes, or NULL once they are freed if it has failed. */
+/* Returns the string's bytes. If an allocation has failed, it frees them and returns NULL. */
 char *hone_finish(struct hone_string *string);
 
-/* Whether a list of words that spaces separate has the one of `length` bytes at `word`. */
+/* Whether the first `length` bytes of `word` are one of the space-separated words in `list`. */
 bool hone_lists_word(const char *list, const char *word, size_t length);
 
 uint64_t hone_hash(const void *bytes, size_t size);

@@ -46,33 +46,33 @@ static bool starts_with(const char *text, const char *prefix)
 }
 
 /* A series of queries that stops at the first error. */
-struct inquiry {
+struct query {
     cl_device_id id;
     cl_int error;
 };
 
-static void ask(struct inquiry *inquiry, cl_device_info key, void *value, size_t size)
+static void query_info(struct query *query, cl_device_info key, void *value, size_t size)
 {
-    if (inquiry->error == CL_SUCCESS)
-        inquiry->error = clGetDeviceInfo(inquiry->id, key, size, value, NULL);
+    if (query->error == CL_SUCCESS)
+        query->error = clGetDeviceInfo(query->id, key, size, value, NULL);
 }
 
-static cl_uint ask_number(struct inquiry *inquiry, cl_device_info key)
+static cl_uint query_number(struct query *query, cl_device_info key)
 {
     cl_uint value = 0;
-    ask(inquiry, key, &value, sizeof value);
+    query_info(query, key, &value, sizeof value);
     return value;
 }
 
-static char *ask_text(struct inquiry *inquiry, cl_device_info key)
+static char *query_text(struct query *query, cl_device_info key)
 {
     size_t size = 0;
-    if (inquiry->error == CL_SUCCESS)
-        inquiry->error = clGetDeviceInfo(inquiry->id, key, 0, NULL, &size);
+    if (query->error == CL_SUCCESS)
+        query->error = clGetDeviceInfo(query->id, key, 0, NULL, &size);
     char *text = calloc(size + 1, 1);
     if (!text)
-        inquiry->error = CL_OUT_OF_HOST_MEMORY;
-    ask(inquiry, key, text, size);
+        query->error = CL_OUT_OF_HOST_MEMORY;
+    query_info(query, key, text, size);
     return text;
 }
 
@@ -125,27 +125,27 @@ static const char *type_name(cl_device_type type)
     }
 }
 
-static void ask_limits(struct inquiry *inquiry, struct hone_device *device)
+static void query_limits(struct query *query, struct hone_device *device)
 {
     size_t group_size = 0;
     cl_ulong local_bytes = 0;
-    ask(inquiry, CL_DEVICE_MAX_WORK_GROUP_SIZE, &group_size, sizeof group_size);
-    ask(inquiry, CL_DEVICE_LOCAL_MEM_SIZE, &local_bytes, sizeof local_bytes);
-    ask(inquiry, CL_DEVICE_GLOBAL_MEM_SIZE, &device->memory_bytes, sizeof(cl_ulong));
-    ask(inquiry, CL_DEVICE_MAX_MEM_ALLOC_SIZE, &device->largest_buffer, sizeof(cl_ulong));
-    ask(inquiry, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, &device->cache_bytes, sizeof(cl_ulong));
+    query_info(query, CL_DEVICE_MAX_WORK_GROUP_SIZE, &group_size, sizeof group_size);
+    query_info(query, CL_DEVICE_LOCAL_MEM_SIZE, &local_bytes, sizeof local_bytes);
+    query_info(query, CL_DEVICE_GLOBAL_MEM_SIZE, &device->memory_bytes, sizeof(cl_ulong));
+    query_info(query, CL_DEVICE_MAX_MEM_ALLOC_SIZE, &device->largest_buffer, sizeof(cl_ulong));
+    query_info(query, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, &device->cache_bytes, sizeof(cl_ulong));
     device->facts[HONE_GROUP_SIZE].integer = (int64_t)group_size;
     device->facts[HONE_LOCAL_BYTES].integer = (int64_t)local_bytes;
-    device->facts[HONE_UNITS].integer = ask_number(inquiry, CL_DEVICE_MAX_COMPUTE_UNITS);
+    device->facts[HONE_UNITS].integer = query_number(query, CL_DEVICE_MAX_COMPUTE_UNITS);
     device->facts[HONE_VECTOR_BYTES].integer =
-        4 * (int64_t)ask_number(inquiry, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT);
+        4 * (int64_t)query_number(query, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT);
 }
 
-/* AMD's driver gives the architecture as the device's name, and the name apart. */
-static void ask_board_name(struct hone_device *device)
+/* AMD's driver reports the architecture as the device's name. The real name needs a query of its own. */
+static void query_board_name(struct hone_device *device)
 {
-    struct inquiry optional = {device->id, CL_SUCCESS};
-    char *board = ask_text(&optional, AMD_BOARD_NAME);
+    struct query optional = {device->id, CL_SUCCESS};
+    char *board = query_text(&optional, AMD_BOARD_NAME);
     if (optional.error != CL_SUCCESS || *board == '\0') {
         free(board);
         return;
@@ -155,21 +155,21 @@ static void ask_board_name(struct hone_device *device)
     device->identity.name = hone_normalise_name(board);
 }
 
-static void ask_architecture(struct inquiry *inquiry, struct hone_device *device)
+static void query_architecture(struct query *query, struct hone_device *device)
 {
     char *architecture = device->architecture;
     size_t room = sizeof device->architecture;
     if (strcmp(device->identity.type, "cpu") == 0) {
         snprintf(architecture, room, "SIMD%d", 8 * (int)device->facts[HONE_VECTOR_BYTES].integer);
     } else if (hone_has_extension(device, "cl_nv_device_attribute_query")) {
-        cl_uint major = ask_number(inquiry, NV_COMPUTE_CAPABILITY_MAJOR);
-        cl_uint minor = ask_number(inquiry, NV_COMPUTE_CAPABILITY_MINOR);
+        cl_uint major = query_number(query, NV_COMPUTE_CAPABILITY_MAJOR);
+        cl_uint minor = query_number(query, NV_COMPUTE_CAPABILITY_MINOR);
         snprintf(architecture, room, "SM%u.%u", major, minor);
         device->facts[HONE_SM].integer = 10 * major + minor;
     } else if (starts_with(device->identity.name, "gfx") ||
                hone_has_extension(device, "cl_amd_device_attribute_query")) {
         snprintf(architecture, room, "%s", device->identity.name);
-        ask_board_name(device);
+        query_board_name(device);
     }
     for (size_t i = 0; i < COUNT(corrections); i++)
         if (strcmp(architecture, corrections[i].architecture) == 0)
@@ -178,23 +178,23 @@ static void ask_architecture(struct inquiry *inquiry, struct hone_device *device
 
 cl_int hone_identify(cl_device_id id, struct hone_device *device)
 {
-    struct inquiry inquiry = {id, CL_SUCCESS};
+    struct query query = {id, CL_SUCCESS};
     cl_device_type type = 0;
     *device = (struct hone_device){.id = id};
-    ask(&inquiry, CL_DEVICE_TYPE, &type, sizeof type);
-    device->reported_name = ask_text(&inquiry, CL_DEVICE_NAME);
-    device->name = ask_text(&inquiry, CL_DEVICE_NAME);
-    device->vendor = ask_text(&inquiry, CL_DEVICE_VENDOR);
-    device->version = ask_text(&inquiry, CL_DEVICE_VERSION);
-    device->driver = ask_text(&inquiry, CL_DRIVER_VERSION);
-    device->extensions = ask_text(&inquiry, CL_DEVICE_EXTENSIONS);
-    ask_limits(&inquiry, device);
-    if (inquiry.error != CL_SUCCESS)
-        return inquiry.error;
+    query_info(&query, CL_DEVICE_TYPE, &type, sizeof type);
+    device->reported_name = query_text(&query, CL_DEVICE_NAME);
+    device->name = query_text(&query, CL_DEVICE_NAME);
+    device->vendor = query_text(&query, CL_DEVICE_VENDOR);
+    device->version = query_text(&query, CL_DEVICE_VERSION);
+    device->driver = query_text(&query, CL_DRIVER_VERSION);
+    device->extensions = query_text(&query, CL_DEVICE_EXTENSIONS);
+    query_limits(&query, device);
+    if (query.error != CL_SUCCESS)
+        return query.error;
     device->identity = (hone_identity){type_name(type), hone_normalise_vendor(device->vendor),
                                        device->architecture, hone_normalise_name(device->name)};
-    ask_architecture(&inquiry, device);
-    return inquiry.error;
+    query_architecture(&query, device);
+    return query.error;
 }
 
 void hone_release_device(struct hone_device *device)
@@ -227,7 +227,8 @@ enum hone_tier hone_tier_of(const hone_identity *row, const hone_identity *devic
         return HONE_SAME_DEVICE;
     if (same_field(row->architecture, device->architecture))
         return HONE_SAME_ARCHITECTURE;
-    /* Among CPUs the width of the vectors says more than the maker does. */
+    /* A CPU's architecture is its vector width. A row for another width is no use, even from the same vendor.
+     */
     bool other_width = strcmp(device->type, "cpu") == 0 && *row->architecture != '\0';
     if (same_field(row->vendor, device->vendor) && !other_width)
         return HONE_SAME_VENDOR;

@@ -32,7 +32,7 @@ const char *hone_fact_name(int fact);
 cl_int hone_identify(cl_device_id id, struct hone_device *device);
 void hone_release_device(struct hone_device *device);
 
-/* Each edits the text in place, and returns the part of it, or the constant, that rows use. */
+/* These return the name as rows spell it. They may edit their argument, and return a pointer into it. */
 const char *hone_normalise_name(char *name);
 const char *hone_normalise_vendor(char *vendor);
 

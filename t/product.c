@@ -93,7 +93,7 @@ static size_t slack(struct product *product, size_t most)
     return product->scattered && draw(&product->seed, 0, 1) ? draw(&product->seed, 1, most) : 0;
 }
 
-/* Half of the scattered buffers have no guard behind them, and so not a byte more than the call needs. */
+/* Half of the scattered buffers have no guard zone at their end, so they are exactly as large as needed. */
 static void lay_out(struct product *product, struct operand *x, hone_transpose transpose)
 {
     bool by_columns = (product->layout == HONE_COLUMN_MAJOR) == (transpose == HONE_NO_TRANS);
@@ -225,7 +225,8 @@ static double complex reference(const struct product *p, const struct operand *a
     return word_bytes[c->word] == 2 ? as_stored(c->word, creal(exact)) : exact;
 }
 
-/* Of a large product, the last row and column and a lattice that meets every other. */
+/* A large product is checked only in its last row and column, and at a lattice of elements that touches
+ * every row and column. */
 static bool is_sampled(const struct product *p, size_t i, size_t j)
 {
     return p->m * p->n * p->k < 1 << 25 || i == p->m - 1 || j == p->n - 1 || (i + 5 * j) % 31 == 0;

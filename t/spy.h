@@ -1,5 +1,6 @@
-/* The benchmark's null driver, made to keep accounts. A program's binary is its source; one that says
- * "unbuildable", "unlaunchable" or "greedy" (for local memory) is so. Only one thread may use it. */
+/* The benchmark's null driver, extended to count what the library creates and launches. A program's binary is
+ * just its source. If that contains "unbuildable" the build fails, with "unlaunchable" the launch fails, and
+ * with "greedy" the kernel needs too much local memory. Only one thread may use the driver. */
 #ifndef SPY_H
 #define SPY_H
 
@@ -15,7 +16,7 @@ extern struct spy {
     bool full;                               /* no buffer can be created */
     cl_uint vector_bytes;
     cl_ulong local_bytes;
-    /* What it sees. */
+    /* What the driver has counted. */
     int compiled, loaded, buffers, launches, events;
     size_t buffer_bytes; /* created, in all */
     int alive;           /* programs, kernels, buffers and events that are not yet released */

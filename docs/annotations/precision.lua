@@ -5,15 +5,15 @@
 ---@field description? string
 ---@field prefix string goes in front of a routine's name
 ---@field code? integer CLBlast's number for it
----@field like? string whose rows it borrows, and whose arithmetic unless it has its own
+---@field like? string the precision whose rows it uses, and whose arithmetic it uses if it has none of its own
 ---@field input hone.Word
 ---@field accumulator? hone.Word by default `input`
 ---@field output? hone.Word by default `input`
 ---@field scalar? hone.Word by default `accumulator`
----@field parts? string[] names for the 2 or 4 words of an element
+---@field parts? string[] names for the 2 or 4 parts of an element, such as "re" and "im"
 ---@field summed? boolean whether the parts add up to one number
 ---@field arithmetic? hone.Arithmetic
----@field host? { join: function, split: function, conj?: function } between parts and host numbers
+---@field host? { join: function, split: function, conj?: function } converts between parts and host numbers
 ---@field integers? integer[] test data whose sums of products are exact
 ---@field tolerance? number relative error allowed for a sum of one term
 ---@field extensions? string[]

@@ -1,7 +1,7 @@
 ---@meta
 -- What a spec sees and returns. The reference is specs.md, and for a host program programs.md.
 
----A whole number, or a symbol that stands for one until the call. Lua's `if` and `==` cannot see into a symbol.
+---A whole number, or a symbol that stands for one until the call. Lua's `if` and `==` do not work on a symbol.
 ---@alias hone.Expression any
 
 ---The parameters, modes and derived values of one configuration, by name.
@@ -40,17 +40,17 @@
 ---@field sizes table<string, integer> each with its value in the default problem
 ---@field modes? table<string, hone.Values> fixed when a variant is generated
 ---@field arguments (hone.Argument|string)[] scalars and buffers, and the places of sizes and modes among them
----@field forms? (hone.Form|false)[] sub-spaces; the first gives the fallback
+---@field forms? (hone.Form|false)[] several ways to write the kernel; the first gives the fallback
 ---@field reference? table|fun(a: table, i: integer, j: integer, batch: integer): any one element of the output
----@field residual? table|fun(a: table, i: integer, j: integer, batch: integer): any, any two numbers that are equal
----@field terms? fun(s: hone.Problem): integer how many each output sums
+---@field residual? table|fun(a: table, i: integer, j: integer, batch: integer): any, any two sides that must be equal
+---@field terms? fun(s: hone.Problem): integer how many terms are summed for each element of the output
 ---@field tolerance? number|fun(s: hone.Problem): number error allowed, relative to the largest element
 ---@field legal? fun(s: hone.Problem): hone.Expression whether the call is allowed
 ---@field empty? fun(s: hone.Problem): hone.Expression whether it has nothing to do
 ---@field degenerate? fun(s: hone.Problem): hone.Expression whether only the fallback may run it
 ---@field flops? fun(s: hone.Problem): number operations done, for reporting speed
----@field elements? fun(s: hone.Problem): number elements moved, likewise
----@field requires? ("divide"|"conjugate")[] of the precision
+---@field elements? fun(s: hone.Problem): number elements moved, for reporting speed
+---@field requires? ("divide"|"conjugate")[] what the precision must be able to do
 ---@field calls? table the other specs that plans call
 ---@field routines? table<string, { description?: string, arguments?: table, call?: function }> C entry points
 ---@field parts? table<string, { description?: string, set?: table, modes?: table, problems?: table[] }>
@@ -63,7 +63,7 @@
 ---@field constraints? (fun(p: hone.Parameters): boolean)[]
 ---@field compiler? string whose --version is recorded
 ---@field build table|fun(p: hone.Parameters, options: string[]): table a command, or a list of them
----@field run table|fun(p: hone.Parameters, options: string[]): table likewise
+---@field run table|fun(p: hone.Parameters, options: string[]): table a command, or a list of them
 ---@field binary string|string[] what the build makes
 ---@field objects? string|string[]
 ---@field figures? string the JSON file that the program writes
@@ -157,7 +157,7 @@ output = nil
 ---@type fun(argument: hone.Argument, type: string): hone.Argument
 typed = nil
 
----When the condition holds, its contents must not matter.
+---Promises that the buffer's contents do not affect the result when the condition holds.
 ---@type fun(buffer: hone.Argument, condition: fun(s: hone.Problem): hone.Expression): hone.Argument
 unread = nil
 
@@ -218,11 +218,11 @@ is_one = nil
 ---@type fun(buffer: hone.Argument): hone.Buffer
 scratch = nil
 
----The same in each work-group's local memory.
+---A temporary array in each work-group's local memory.
 ---@type fun(buffer: hone.Argument): hone.Buffer
 local_memory = nil
 
----Runs a spec, through selection.
+---Runs a spec, with whichever variant selection picks for the given sizes.
 ---@type fun(spec: string, given: table<string, any>): table
 call = nil
 
@@ -233,6 +233,6 @@ times = nil
 ---@type fun(condition: hone.Expression, steps: hone.Steps): table
 when = nil
 
----A condition, with words for `hone explain`.
+---A condition, with the text that `hone explain` prints when it fails.
 ---@type fun(condition: hone.Expression, words: string): table
 need = nil

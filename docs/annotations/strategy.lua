@@ -10,8 +10,8 @@
 ---@class hone.Search
 ---@field space hone.Space
 ---@field measure fun(c: hone.Configuration): number?, string? milliseconds, or nil and the status; a repeat is free
----@field measure_all fun(list: hone.Configuration[]): table<integer, number> side by side; a failure leaves a hole
----@field submit fun(c: hone.Configuration) starts it, and waits only for a free worker
+---@field measure_all fun(list: hone.Configuration[]): table<integer, number> times by index; nil for a failure
+---@field submit fun(c: hone.Configuration) starts measuring it, and returns once a worker has taken it
 ---@field collect fun(): hone.Configuration?, number?, string? a submitted one that has finished
 ---@field pending fun(): integer how many are submitted and not collected
 ---@field width integer how many can be under way at once
@@ -35,7 +35,7 @@
 ---@field nearest fun(self: hone.Space, values: table<string, any>): hone.Configuration
 ---@field ranks fun(self: hone.Space, c: hone.Configuration): integer[] the index of each parameter's value, or 0
 
----A Gaussian process that follows the search.
+---A Gaussian process that learns from each measurement, and predicts how good untried configurations are.
 ---@class hone.Model
 ---@field offer fun(self: hone.Model, candidates: hone.Configuration[])
 ---@field suggest fun(self: hone.Model, boldness: number): hone.Configuration? the most promising untried one

@@ -110,6 +110,8 @@ libruntime_la_SOURCES = \
 	runtime/lib/core/trace.c runtime/lib/core/trace.h \
 	runtime/lib/core/variant.c runtime/lib/core/variant.h \
 	runtime/lib/measure/test_buffer.c runtime/lib/measure/test_buffer.h \
+	runtime/lib/measure/probes.c runtime/lib/measure/probes.h \
+	runtime/lib/measure/spares.c runtime/lib/measure/spares.h \
 	runtime/lib/measure/timing.c runtime/lib/measure/timing.h \
 	runtime/lib/measure/trial.c runtime/lib/measure/trial.h \
 	runtime/lib/api/call.c \
@@ -137,7 +139,7 @@ pkgconfig_DATA = runtime/lib/hone.pc
 
 libtuner_a_SOURCES = runtime/tune/base/modules.h runtime/tune/base/modules.c \
 	runtime/tune/search/gaussian.c \
-	runtime/tune/base/libhone_binding.c \
+	runtime/tune/base/libhone_binding.c runtime/tune/base/probes_binding.c \
 	runtime/tune/formats/csv_split.c runtime/tune/store/sql_cells.c runtime/tune/store/sql_cells.h \
 	runtime/tune/store/sql_functions.c runtime/tune/store/sql_functions.h \
 	runtime/tune/store/sqlite.c \

@@ -45,7 +45,7 @@ local function write_mode(spec, modes, with_data)
   return {
     "mode", name, sexpr.list("shapes", shapes), { "legal", legal, tostring(legal) },
     { "empty", condition(spec.empty, 0) }, { "degenerate", condition(spec.degenerate, 0) },
-    with_data and test_data.make(spec, spec.sizes, modes, s, {}).node or nil,
+    with_data and test_data.for_table(spec, modes, s) or nil,
   }
 end
 

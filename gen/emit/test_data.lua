@@ -6,86 +6,156 @@ local expression = require "gen.plan.expression"
 local new_random = require "gen.base.random"
 local sandbox = require "gen.base.sandbox"
 local sexpr = require "gen.base.sexpr"
+local test_values = require "gen.emit.test_values"
 local watchdog = require "native.watchdog"
 
 local test_data = {}
 
-local PALETTE_SIZE, MAX_CONTENTS = 256, 256 << 20
+local words = expression.vocabulary
+local PALETTE_SIZE, MAX_CONTENTS = test_values.PALETTE_SIZE, 256 << 20
 local ORDINARY = { { value = function(x) return x end } }
 
 ---@class DataOptions
----@field reals boolean? random reals, in place of small integers whose sums are exact
----@field zero string? the scalar that is zero
+---@field data string? a kind in `test_values.KINDS`, or a scalar's value as in "beta=0"; by default small integers
 ---@field unverified boolean? any output will do, so long as nothing else is written
-
----Random reals, each with its negative.
----@param kind string of the word
----@param random function
----@return number[]
-local function opposite_reals(kind, random)
-  local reals = {}
-  for index = 1, PALETTE_SIZE // 2 do
-    local real = kind == "float" and random() or random(0, 127)
-    reals[2 * index - 1], reals[2 * index] = real, -real
-  end
-  return reals
-end
-
----Samples are dealt from a pack, so that a palette has no bias. With one, a long sum would outgrow a short word.
----@param element Element
----@param integers integer[]
----@param reals boolean?
----@param random function
----@return fun(): any
-local function dealer(element, integers, reals, random)
-  local kind, pack = element.word.kind, {}
-  local function deal()
-    if #pack == 0 then pack = reals and opposite_reals(kind, random) or collections.merge(integers) end
-    local value = table.remove(pack, random(#pack))
-    return kind == "unsigned" and math.abs(value) or value
-  end
-  return function() return element:compose(deal) end
-end
+---@field unguarded boolean? whether buffers go without guard zones, so that Oclgrind sees their true ends
+---@field for_table boolean? whether it serves `hone_search`, at any sizes
 
 ---The problem as a spec's functions see it on the host.
 ---@param spec Spec
 ---@param sizes table<string, integer>
 ---@param modes Values
----@param zero string?
+---@param data string? as in DataOptions
 ---@return table
-function test_data.problem(spec, sizes, modes, zero)
+function test_data.problem(spec, sizes, modes, data)
   local problem = collections.merge(sizes, modes)
   for _, each in ipairs(spec.arguments) do
-    local value = each.constant or each.name == zero and 0
+    local value = each.constant or data == each.name .. "=0" and 0 or data == each.name .. "=1" and 1
     if each.kind == "scalar" then problem[each.name] = (value == 0 or value == 1) and math.tointeger(value) or 2 end
   end
   return sandbox.strict(problem, "size, mode or scalar")
 end
 
----@class Palette
----@field where? fun(s: table, i: Expression, j: Expression): Expression
----@field bytes string empty for poison
-
 ---@param spec Spec
 ---@param buffer Argument
----@param s table
----@param recipe DataOptions
 ---@param random function
----@return Palette[]
-local function palettes(spec, buffer, s, recipe, random)
-  local element = buffer:element(spec.precision)
-  if buffer.access == "out" or buffer.unread and expression.of(buffer.unread(s)) ~= 0 then return { { bytes = "" } } end
+---@return ValueSource? source unless the buffer's contents are given, or it has none
+local function value_source(spec, buffer, random)
+  if buffer.kind == "scalar" or buffer.access == "out" or buffer.contents or buffer.constant then return nil end
+  local word = buffer:element(spec.precision).word
+  local first = collections.filter(spec.arguments, function(each)
+    return each.kind ~= "scalar" and each.access ~= "out" and not (each.contents or each.regions)
+      and each:element(spec.precision).word.kind == "float"
+  end)[1]
   -- Regions make data that is well conditioned, say, so they must know how large a sample can be.
   local integers = collections.map(spec.precision.integers, function(x)
     return buffer.regions and math.max(-2, math.min(x, 2)) or x
   end)
-  return collections.map(buffer.regions or ORDINARY, function(region)
-    local entries, sample = {}, dealer(element, integers, recipe.reals, random)
+  return {
+    word = word, integers = integers, bounded = buffer.regions ~= nil and word.kind == "float",
+    is_first = buffer == first, random = random,
+  }
+end
+
+---@type table<Spec, string[]>
+local kinds_of = setmetatable({}, { __mode = "k" })
+
+---The kinds of data that make a difference to some argument of a spec.
+---@param spec Spec
+---@return string[]
+function test_data.kinds(spec)
+  if kinds_of[spec] then return kinds_of[spec] end
+  local found = { [test_values.SMALL_INTEGERS] = true }
+  for _, each in ipairs(spec.arguments) do
+    local source = value_source(spec, each, new_random(1))
+    for name, kind in pairs(source and test_values.KINDS or {}) do found[name] = found[name] or kind.values(source) end
+    if each.kind == "scalar" and not each.constant then
+      found.reals, found[each.name .. "=0"], found[each.name .. "=1"] = true, true, true
+    end
+  end
+  kinds_of[spec] = collections.keys(found)
+  return kinds_of[spec]
+end
+
+---Samples are drawn without replacement, as with a bias a long sum would outgrow a short word.
+---@param element Element
+---@param values fun(): number[]
+---@param random function
+---@return fun(): any
+local function sampler(element, values, random)
+  local left = {}
+  local function draw()
+    if #left == 0 then left = collections.merge(values()) end
+    local value = table.remove(left, random(#left))
+    -- An unsigned long above 2^63 is negative in Lua, and must stay as it is.
+    return element.word.kind == "unsigned" and value > -1 << 32 and math.abs(value) or value
+  end
+  return function() return element:compose(draw) end
+end
+
+---@class Palette
+---@field where? fun(s: table, i: Expression, j: Expression): Expression
+---@field bytes string empty for poison
+---@field place? fun(s: table): Expression, Expression the one element that it is for, if it holds a planted extreme
+
+---A palette of one element for each extreme in each region.
+---@param buffer Argument
+---@param element Element
+---@param source ValueSource
+---@param places Place[]
+---@param s table
+---@return Palette[]
+local function planted_extremes(buffer, element, source, places, s)
+  local planted = {}
+  for which, extreme in ipairs(test_values.extremes(source)) do
+    local down, across = source.random(), source.random()
+    local function place(problem)
+      local rows, columns = buffer:shape(problem)
+      if buffer.kind == "vector" then rows, columns = columns, 1 end
+      return test_values.index_of(places[which], which, rows, down),
+        test_values.index_of(places[which], which, columns, across)
+    end
+    for _, region in ipairs(buffer.regions or ORDINARY) do
+      local bytes = region.value and element:encode(region.value(element:compose(function() return extreme end), s))
+      planted[#planted + 1] = { where = region.where, bytes = bytes or "", place = place }
+    end
+  end
+  return planted
+end
+
+---@param spec Spec
+---@param buffer Argument
+---@param s table
+---@param kind DataKind
+---@param random function
+---@return Palette[] palettes of which the first that applies gives an element
+local function palettes(spec, buffer, s, kind, random)
+  if buffer.access == "out" or buffer.unread and expression.of(buffer.unread(s)) ~= 0 then return { { bytes = "" } } end
+  local element, source = buffer:element(spec.precision), value_source(spec, buffer, random)
+  local function values() return source and (kind.values(source) or source.integers) or { 0 } end
+  local made = source and kind.places and planted_extremes(buffer, element, source, kind.places, s) or {}
+  for _, region in ipairs(buffer.regions or ORDINARY) do
+    local entries, sample = {}, sampler(element, values, random)
     for index = 1, region.value and PALETTE_SIZE or 0 do
       entries[index] = element:encode(region.value(sample(), s))
     end
-    return { where = region.where, bytes = table.concat(entries) }
-  end)
+    made[#made + 1] = { where = region.where, bytes = table.concat(entries) }
+  end
+  return made
+end
+
+---Workers of version 1 read a planted element as one more region, so it has a condition and a full palette too.
+---@param palette Palette
+---@param symbolic table
+---@param options DataOptions
+---@return any[]
+local function palette_node(palette, symbolic, options)
+  local i, j = expression.symbol "fill.i", expression.symbol "fill.j"
+  local where = expression.of(not palette.where or palette.where(symbolic, i, j))
+  if not palette.place then return { "region", where, palette.bytes } end
+  local row, column = palette.place(symbolic)
+  local bytes = palette.bytes:rep(options.for_table and 1 or PALETTE_SIZE)
+  return { "planted", words.all(words.equal(i, row), words.equal(j, column), where), bytes, row, column }
 end
 
 ---All the elements of a buffer that is filled by a function or from a file.
@@ -113,86 +183,168 @@ local function contents(spec, buffer, s)
   return table.concat(runs) .. table.concat(run)
 end
 
----Scalars are neither 0 nor 1, differ from each other, and keep repeated runs from growing fast.
+---Scalars are neither 0 nor 1 unless the data says so, and differ from each other.
+---@param scalar Argument
 ---@param element Element
 ---@param position integer among the scalars
----@param recipe DataOptions
----@param is_zero boolean
+---@param kind DataKind
+---@param s table
 ---@return string
-local function scalar(element, position, recipe, is_zero)
-  local scale = is_zero and 0 or recipe.reals and element.word.kind == "float" and 0.9 or 1
+local function scalar_bytes(scalar, element, position, kind, s)
+  if scalar.constant then return element:encode(scalar.constant) end
+  if s[scalar.name] < 2 then
+    return element:encode(element:compose(function(part) return part == 1 and s[scalar.name] or 0 end))
+  end
+  local scale = kind.inexact and element.word.kind == "float" and 0.9 or 1
   local first = position == 2 and element.word.kind ~= "unsigned" and -1 or position + 1
   return element:encode(element:compose(function(part) return scale * (part == 1 and first or 1) end))
+end
+
+---@class Rounding the error allowed in a sum of t terms is constant + per_root * sqrt(t) + per_term * t
+---@field constant number
+---@field per_root number
+---@field per_term number
+---@field term_size number how large a term may be, however small the sum
+
+---@param spec Spec
+---@param kind DataKind
+---@return Rounding
+local function rounding_of(spec, kind)
+  local precision, stored, term_size = spec.precision, 0, 1
+  for _, each in ipairs(spec.arguments) do
+    local word = each:element(precision).word
+    if each.access ~= "in" then stored = math.max(stored, word.epsilon) end
+    if kind.largest and word.kind ~= "float" and each.kind ~= "scalar" and each.access ~= "out" then
+      term_size = math.max(term_size, kind.largest(word))
+    end
+  end
+  local summed = spec.uses_precision and precision.accumulator.word.epsilon or stored
+  local per_root = precision.tolerance or 4 * summed
+  -- Harsh data is there to show gross faults, and so can be lenient about rounding.
+  local slack = (kind.same_sign or kind.largest) and 4 or 1
+  return {
+    constant = precision.tolerance and 0 or slack * 4 * stored, per_root = slack * per_root,
+    per_term = kind.same_sign and per_root / 4 or 0, term_size = spec.terms and term_size or 0,
+  }
+end
+
+---@param spec Spec
+---@param s table
+---@param rounding Rounding
+---@return number tolerance
+---@return number floor
+local function tolerance(spec, s, rounding)
+  local terms = spec.terms and spec.terms(s) or 1
+  local given = type(spec.tolerance) == "function" and spec.tolerance(s) or tonumber(spec.tolerance)
+  return given or rounding.constant + rounding.per_root * math.sqrt(terms) + rounding.per_term * terms,
+    rounding.term_size * math.sqrt(terms)
+end
+
+---@param x number
+---@return integer
+local function whole(x)
+  return math.floor(math.min(x, 2.0 ^ 62))
+end
+
+---The library reads only integers, so a small number goes as its reciprocal, and 0 as 0.
+---@param x number
+---@return integer
+local function reciprocal(x)
+  return x > 0 and whole(math.max(1 / x, 1)) or 0
+end
+
+---What lets the library work out the tolerance at other sizes, if `terms` can be an expression of them.
+---@param spec Spec
+---@param symbolic table
+---@param rounding Rounding
+---@return any[]?
+local function rounding_node(spec, symbolic, rounding)
+  local known, terms = pcall(function() return expression.of(spec.terms(symbolic)) end)
+  return known and not spec.tolerance and {
+    "rounding", terms, reciprocal(rounding.constant), reciprocal(rounding.per_root), reciprocal(rounding.per_term),
+    whole(rounding.term_size),
+  } or nil
 end
 
 ---@class Data
 ---@field scalars table<string, string> encoded
 ---@field contents table<string, string> encoded, for buffers without palettes
 ---@field palettes table<string, Palette[]>
+---@field exact boolean whether whole results must match exactly
 ---@field tolerance number the largest error allowed, relative to the largest expected element
 ---@field floor number the least that this largest element is taken to be, in case its terms cancel
+---@field arguments any[] a node for each
 ---@field node any[] for the library
 
 ---@param spec Spec
 ---@param s table
----@return number tolerance
----@return number floor
-local function tolerance(spec, s)
-  local precision, spread = spec.precision, math.sqrt(spec.terms and spec.terms(s) or 1)
-  local stored = 0
-  for _, each in ipairs(spec.arguments) do
-    if each.access ~= "in" then stored = math.max(stored, each:element(precision).word.epsilon) end
+---@param symbolic table
+---@param kind DataKind
+---@param options DataOptions
+---@return Data
+local function make_arguments(spec, s, symbolic, kind, options)
+  local made, random, scalars = { scalars = {}, palettes = {}, contents = {} }, new_random(1), 0
+  local function make(each)
+    if each.kind == "scalar" then
+      scalars = scalars + 1
+      made.scalars[each.name] = scalar_bytes(each, each:element(spec.precision), scalars, kind, s)
+      return made.scalars[each.name]
+    elseif each.contents and each.access ~= "out" then
+      -- A table holds them once, in its first data.
+      made.contents[each.name] = options.for_table and options.data and "" or contents(spec, each, s)
+      return { "contents", made.contents[each.name] }
+    end
+    made.palettes[each.name] = palettes(spec, each, s, kind, random)
+    return sexpr.list("fill", collections.map(made.palettes[each.name], function(palette)
+      return palette_node(palette, symbolic, options)
+    end))
   end
-  local summed = spec.uses_precision and precision.accumulator.word.epsilon or stored
-  local rounding = precision.tolerance and precision.tolerance * spread or 4 * stored + 4 * summed * spread
-  local given = type(spec.tolerance) == "function" and spec.tolerance(s) or tonumber(spec.tolerance)
-  return given or rounding, spec.terms and spread or 0
+  made.arguments = collections.map(spec.arguments, function(each)
+    return errors.with_location(each.where, nil, make, each)
+  end)
+  return made
 end
 
 ---@param spec Spec
 ---@param sizes table<string, integer>
 ---@param modes Values
 ---@param symbolic table the same problem, in symbols
----@param recipe DataOptions
+---@param options DataOptions
 ---@return Data
-function test_data.make(spec, sizes, modes, symbolic, recipe)
-  local s, random = test_data.problem(spec, sizes, modes, recipe.zero), new_random(1)
-  local made, nodes, scalars = { scalars = {}, palettes = {}, contents = {} }, {}, 0
-  for index, each in ipairs(spec.arguments) do
-    if each.kind == "scalar" then
-      scalars = scalars + 1
-      local element = each:element(spec.precision)
-      nodes[index] = each.constant and errors.with_location(each.where, nil, element.encode, element, each.constant)
-        or scalar(element, scalars, recipe, each.name == recipe.zero)
-      made.scalars[each.name] = nodes[index]
-    elseif each.contents and each.access ~= "out" then
-      made.contents[each.name] = errors.with_location(each.where, nil, contents, spec, each, s)
-      nodes[index] = { "contents", made.contents[each.name] }
-    else
-      errors.with_location(each.where, nil, function()
-        made.palettes[each.name] = palettes(spec, each, s, recipe, random)
-        nodes[index] = sexpr.list("fill", collections.map(made.palettes[each.name], function(palette)
-          local where = not palette.where
-            or palette.where(symbolic, expression.symbol "fill.i", expression.symbol "fill.j")
-          return { "region", expression.of(where), palette.bytes }
-        end))
-      end)
-    end
-  end
-  made.tolerance, made.floor = errors.with_location(spec.terms or spec.source.path, nil, tolerance, spec, s)
-  -- The library reads only integers, so the tolerance goes as its reciprocal.
-  local reciprocal = made.tolerance > 0 and math.floor(math.max(math.min(1 / made.tolerance, 2.0 ^ 62), 1)) or 0
+function test_data.make(spec, sizes, modes, symbolic, options)
+  local s = test_data.problem(spec, sizes, modes, options.data)
+  local kind = test_values.KINDS[options.data] or test_values.KINDS[test_values.SMALL_INTEGERS]
+  local made, rounding = make_arguments(spec, s, symbolic, kind, options), rounding_of(spec, kind)
+  made.exact = not kind.inexact and not spec.tolerance
+  made.tolerance, made.floor = errors.with_location(spec.terms or spec.source.path, nil, tolerance, spec, s, rounding)
   -- Palettes serve any sizes; contents only those that they were made for.
   local fits = 1 ---@type Expression
   for name, size in collections.sorted(next(made.contents) and sizes or {}) do
-    fits = expression.vocabulary.all(fits, expression.vocabulary.equal(symbolic[name], size))
+    fits = words.all(fits, words.equal(symbolic[name], size))
   end
   made.node = {
-    "data", { "tolerance", reciprocal }, { "floor", math.floor(made.floor) },
-    { "exact", not recipe.reals and not spec.tolerance }, { "unverified", recipe.unverified or false },
-    { "fits", fits }, sexpr.list("arguments", nodes),
+    "data", { "tolerance", reciprocal(made.tolerance) }, { "floor", whole(made.floor) }, { "exact", made.exact },
+    { "unverified", options.unverified or false }, { "fits", fits }, sexpr.list("arguments", made.arguments),
   }
+  made.node[#made.node + 1] = options.unguarded and { "unguarded", 1 } or nil
+  made.node[#made.node + 1] = options.for_table and rounding_node(spec, symbolic, rounding) or nil
   return made
+end
+
+---The data that `hone_search` needs: small integers, and within that node each other kind under its name. A kind
+---that the spec's own functions cannot take is left out.
+---@param spec Spec
+---@param modes Values
+---@param symbolic table
+---@return any[]
+function test_data.for_table(spec, modes, symbolic)
+  local first = test_data.make(spec, spec.sizes, modes, symbolic, { for_table = true })
+  local others = collections.map(test_data.kinds(spec), function(name)
+    if name == test_values.SMALL_INTEGERS then return nil end
+    local made = errors.attempt(test_data.make, spec, spec.sizes, modes, symbolic, { for_table = true, data = name })
+    return made and { "kind", name, made.node }
+  end)
+  return collections.append(first.node, { sexpr.list("kinds", others) })
 end
 
 return test_data

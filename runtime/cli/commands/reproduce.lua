@@ -7,6 +7,7 @@ local forms = require "gen.spec.form"
 local output = require "runtime.cli.output"
 local pools = require "runtime.tune.workers.pool"
 local reproduce_program = require "runtime.tune.program.reproduce"
+local probes = require "runtime.tune.kernel.probes"
 local runners = require "runtime.tune.kernel.runner"
 local specs = require "gen.spec.spec"
 local stores = require "runtime.tune.store.store"
@@ -55,7 +56,9 @@ local function measure_again(store, recorded, given)
   return pool:run(function(worker)
     local point = runner:measure(worker, runner:timing_trial(problem), variant, 0)
     -- A point that failed then but passes now may have failed in a winner's probes, so run those too.
-    return point.ms and recorded.status ~= "ok" and runner:probe(worker, problem, variant) or point
+    local check = point.ms and recorded.status ~= "ok" and probes.check(worker, runner, problem, variant)
+    if not check or check.status == "ok" then return point end
+    return { values = values, timings = {}, status = check.status, message = check.message }
   end), device, spec
 end
 

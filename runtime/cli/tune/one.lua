@@ -33,6 +33,8 @@ local function describe(result)
     result.winner and { "after", output.speed(problem, result.after_ms) .. gain(result) },
     result.winner and { "winner", forms.describe(result.winner.values) },
   }
+  lines[#lines + 1] = result.check and { "checked", result.check.summary }
+  for _, why in ipairs(result.check and result.check.left_out or {}) do lines[#lines + 1] = { "left out", why } end
   for _, sibling in ipairs(result.siblings) do
     local text = sibling.replaced and output.speed(sibling.problem, sibling.after_ms)
     lines[#lines + 1] = text and { "also", collections.assignments(sibling.problem.modes) .. ": " .. text } or nil
@@ -57,6 +59,9 @@ function one.summarise(result, device)
     challenger_ms = result.challenger_ms,
     incumbent = result.before_ms and output.measurement(problem, result.before_ms, result.incumbent.values),
     best = result.winner and output.measurement(problem, result.after_ms, result.winner.values),
+    check = result.check and {
+      probes = result.check.probes, left_out = result.check.left_out, oclgrind = result.check.oclgrind,
+    },
     siblings = collections.map(result.siblings, function(sibling)
       return { modes = sibling.problem.modes, replaced = sibling.replaced or false, time_ms = sibling.after_ms }
     end),

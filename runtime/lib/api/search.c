@@ -4,62 +4,83 @@
 #include "core/program.h"
 #include "core/select.h"
 #include "core/variant.h"
+#include "measure/probes.h"
 #include "measure/timing.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
-
-/* A winner will serve other sizes too, so it must also be right at small, odd ones. Those that are offset and
- * strided are not enough, as a variant may need its data dense. */
-static const struct hone_placement PROBES[] = {{0, 0, 1}, {3, 2, -2}};
-enum { PROBE_COUNT = sizeof PROBES / sizeof *PROBES };
 
 struct search {
     hone_handle *handle;
     struct hone_problem problem;
     struct hone_trial trial;
-    struct hone_trial probes[PROBE_COUNT]; /* unopened where the spec calls them illegal */
     struct hone_entry **candidates, *incumbent, *best;
+    struct hone_probe probes[HONE_MAX_PROBES];
+    char checked[96]; /* what the best has passed */
     hone_progress progress;
 };
 
-static hone_status check(struct hone_trial *trial, struct hone_entry *entry, bool as_expected,
-                         struct hone_verdict *verdict)
-{
-    hone_status status = hone_reset_trial(trial);
-    if (status == HONE_OK)
-        status = hone_run_trial(trial, entry, verdict);
-    return status == HONE_OK ? hone_compare_trial(trial, as_expected, verdict) : status;
-}
-
 static hone_status start_trial(hone_handle *handle, const struct hone_problem *problem,
-                               struct hone_trial *trial)
+                               const struct hone_node *data, struct hone_trial *trial)
 {
     struct hone_verdict verdict;
-    hone_status status = hone_open_trial(handle, problem, problem->mode->data, trial);
-    return status == HONE_OK ? check(trial, hone_fallback_of(problem->mode), true, &verdict) : status;
+    hone_status status = hone_open_trial(handle, problem, data, trial);
+    return status == HONE_OK ? hone_check_variant(trial, hone_fallback_of(problem->mode), true, &verdict)
+                             : status;
 }
 
-static hone_status start_probe(struct search *search, int index)
+enum outcome { NOT_APPLICABLE, LEFT_OUT, PASSED, FAILED, OUTCOMES };
+
+/* A probe is left out if the fallback cannot pass it. A failure is recorded in the handle. */
+static enum outcome run_probe(struct search *search, struct hone_entry *entry, const struct hone_probe *probe,
+                              const struct hone_node *data)
 {
-    struct hone_string text = {0};
-    struct hone_problem odd = search->problem;
-    const struct hone_mode *mode = odd.mode;
-    for (int i = 0; i < mode->loaded->size_count; i++) {
-        int64_t *size = &odd.slots[HONE_FACTS + i].integer, most = 131 - 14 * i;
-        *size = *size > most ? most : *size | 1;
+    struct hone_problem problem = hone_problem_of(probe, &search->problem);
+    struct hone_trial trial;
+    struct hone_verdict verdict;
+    enum outcome outcome = LEFT_OUT;
+    if (start_trial(search->handle, &problem, data, &trial) == HONE_OK) {
+        hone_status status = hone_evaluate(problem.mode->degenerate, trial.problem.slots)
+                                 ? HONE_UNSUPPORTED
+                                 : hone_check_variant(&trial, entry, false, &verdict);
+        outcome = status == HONE_OK              ? PASSED
+                  : status == HONE_UNSUPPORTED   ? NOT_APPLICABLE
+                  : status == HONE_OUT_OF_MEMORY ? LEFT_OUT
+                                                 : FAILED;
     }
-    hone_describe_sizes(&odd, &text);
-    hone_print(&text, ",%s", mode->name);
-    if (!hone_finish(&text))
-        return hone_out_of_memory(search->handle);
-    hone_status status =
-        hone_make_problem(search->handle, mode->loaded->table, text.bytes, PROBES[index], &odd);
-    free(text.bytes);
-    if (status != HONE_OK || !hone_evaluate(hone_item(mode->legal, 0), odd.slots) ||
-        !hone_data_fits(mode->data, &odd))
-        return status;
-    return start_trial(search->handle, &odd, &search->probes[index]);
+    hone_close_trial(&trial);
+    return outcome;
+}
+
+/* A winner will serve other problems too. The probes are made anew for each, as they follow its needs. */
+static hone_status run_probes(struct search *search, struct hone_entry *entry)
+{
+    const struct hone_mode *mode = search->problem.mode;
+    const struct hone_node *fits = hone_item(hone_field(mode->data, "fits"), 0);
+    bool fixed_sizes = fits && fits->kind != HONE_INTEGER;
+    int count = hone_list_probes(search->handle, entry, &search->problem, fixed_sizes, search->probes);
+    int counts[OUTCOMES] = {0};
+    enum outcome outcome = PASSED;
+    for (const struct hone_probe *probe = search->probes; probe < search->probes + count; probe++) {
+        const struct hone_node *data = hone_find_data(mode, probe->data);
+        if (probe->simulated || (!data && !probe->tests_sizes)) {
+            outcome = NOT_APPLICABLE;
+            continue;
+        }
+        if (!(probe->follows && outcome == LEFT_OUT))
+            outcome = run_probe(search, entry, probe, data ? data : mode->data);
+        if (outcome == LEFT_OUT && data && probe->tests_sizes) {
+            counts[LEFT_OUT]++;
+            outcome = run_probe(search, entry, probe, mode->data);
+        }
+        if (outcome == FAILED)
+            return search->handle->failure.error.status;
+        counts[outcome]++;
+    }
+    snprintf(search->checked, sizeof search->checked, "%d probes, %d left out%s", counts[PASSED],
+             counts[LEFT_OUT], hone_field(mode->data, "kinds") ? "" : "; the table has only small integers");
+    return HONE_OK;
 }
 
 static hone_status list_candidates(struct search *search, hone_order order)
@@ -93,7 +114,7 @@ static hone_status try_entry(struct search *search, struct hone_entry *entry)
     hone_progress *progress = &search->progress;
     struct hone_verdict verdict = {0};
     struct hone_samples samples = {0};
-    hone_status status = check(&search->trial, entry, false, &verdict);
+    hone_status status = hone_check_variant(&search->trial, entry, false, &verdict);
     if (status == HONE_OK && !hone_is_far_slower(&verdict, progress->best_ms))
         status = hone_time_variant(&search->trial, verdict.entry, progress->best_ms, &samples);
     progress->ms = status != HONE_OK   ? 0
@@ -101,10 +122,8 @@ static hone_status try_entry(struct search *search, struct hone_entry *entry)
                                        : verdict.busy_ms;
     if (status != HONE_OK || !verdict.entry || (search->best && progress->ms >= progress->best_ms))
         return status;
-    for (struct hone_trial *probe = search->probes; probe < search->probes + PROBE_COUNT; probe++)
-        if (status == HONE_OK && entry && probe->handle &&
-            hone_variant_applies(search->handle, entry, &probe->problem) == HONE_OK)
-            status = check(probe, entry, false, &verdict);
+    if (entry)
+        status = run_probes(search, entry);
     if (status == HONE_OK) {
         search->best = verdict.entry;
         progress->best_ms = progress->ms;
@@ -155,7 +174,9 @@ static hone_status keep_winner(struct search *search)
     hone_describe_sizes(&search->problem, &sizes);
     row.device = handle->device.identity;
     row.sizes = hone_finish(&sizes);
-    row.note = "found by hone_search";
+    char note[sizeof search->checked + 32];
+    snprintf(note, sizeof note, "found by hone_search: %s", search->checked);
+    row.note = note;
     if (row.sizes)
         hone_write_bundle(&text, loaded->table, &row);
     if (hone_finish(&text))
@@ -204,6 +225,7 @@ hone_status hone_search(hone_handle *handle, const hone_table *table, const char
         return HONE_INVALID_ARGUMENT;
     double deadline = seconds > 0 ? hone_seconds() + seconds : 0;
     struct search search = {.handle = handle};
+    search.progress.best_checked = search.checked;
     hone_lock(handle->mutex);
     hone_status status =
         hone_make_problem(handle, table, problem, (struct hone_placement){0}, &search.problem);
@@ -212,9 +234,7 @@ hone_status hone_search(hone_handle *handle, const hone_table *table, const char
     if (status == HONE_OK)
         status = list_candidates(&search, order);
     if (status == HONE_OK)
-        status = start_trial(handle, &search.problem, &search.trial);
-    for (int i = 0; status == HONE_OK && i < PROBE_COUNT; i++)
-        status = start_probe(&search, i);
+        status = start_trial(handle, &search.problem, search.problem.mode->data, &search.trial);
     if (status == HONE_OK)
         status = try_entry(&search, NULL);
     if (status == HONE_OK) {
@@ -223,8 +243,6 @@ hone_status hone_search(hone_handle *handle, const hone_table *table, const char
         status = conclude(&search);
     }
     hone_close_trial(&search.trial);
-    for (int i = 0; i < PROBE_COUNT; i++)
-        hone_close_trial(&search.probes[i]);
     free(search.candidates);
     return hone_leave(handle, status);
 }

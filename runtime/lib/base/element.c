@@ -88,3 +88,19 @@ bool hone_is_whole(const struct hone_element *element, const void *bytes)
     }
     return true;
 }
+
+void hone_print_element(struct hone_string *text, const struct hone_element *element, const void *bytes)
+{
+    for (int word = 0; word < element->words; word++) {
+        double value = decode_word(element, bytes, word);
+        uint64_t bits = 0;
+        hone_print(text, "%s", word > 0 ? ", " : element->words > 1 ? "(" : "");
+        if (element->floating || element->word_bytes < 8) {
+            hone_print(text, "%.*g", element->word_bytes == 8 ? 17 : 10, isnan(value) ? fabs(value) : value);
+            continue;
+        }
+        memcpy(&bits, (const char *)bytes + (ptrdiff_t)8 * word, sizeof bits);
+        hone_print(text, "%s%llu", value < 0 ? "-" : "", (unsigned long long)(value < 0 ? -bits : bits));
+    }
+    hone_print(text, "%s", element->words > 1 ? ")" : "");
+}

@@ -4,6 +4,8 @@
 
 #include "base/sexpr.h"
 
+enum { HONE_MAX_ELEMENT_BYTES = 8 * 17 };
+
 struct hone_element {
     bool floating, is_signed;
     bool summed; /* its parts add up to one number, unlike those of a complex number */
@@ -21,5 +23,8 @@ int hone_classify(const struct hone_element *element, const void *bytes);
 double hone_distance(const struct hone_element *element, const void *a, const void *b);
 
 bool hone_is_whole(const struct hone_element *element, const void *bytes);
+
+/* Appends an element's value, with enough digits to tell it from its neighbours. */
+void hone_print_element(struct hone_string *text, const struct hone_element *element, const void *bytes);
 
 #endif

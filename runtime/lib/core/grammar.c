@@ -5,7 +5,6 @@
 /* What may stand in a place of a list. */
 enum place {
     NOTHING,
-    ANYTHING,
     TEXT,
     INTEGER,
     NAME,
@@ -18,6 +17,11 @@ enum place {
     MODE,
     MODE_PART,
     SHAPE,
+    DATA,
+    DATA_PART,
+    DATA_KIND,
+    FILLING, /* of a buffer, or the bytes of a scalar */
+    REGION,
     ROUTINE,
     ROUTINE_PART,
     CHOICE,
@@ -69,7 +73,7 @@ static const struct rule {
     {MODE_PART, "legal", {EXPRESSION, TEXT}, NOTHING},
     {MODE_PART, "empty", {EXPRESSION}, NOTHING},
     {MODE_PART, "degenerate", {EXPRESSION}, NOTHING},
-    {MODE_PART, "data", {NOTHING}, ANYTHING}, /* only a search needs it, and checks it then */
+    {MODE_PART, "data", {NOTHING}, DATA_PART},
     {SHAPE, "scalar", {NOTHING}, NOTHING},
     {SHAPE, "shape", {EXPRESSION, EXPRESSION, EXPRESSION, EXPRESSION}, NOTHING},
     {ROUTINE, "routine", {TEXT, ROUTINE_PART, ROUTINE_PART, ROUTINE_PART}, NOTHING},
@@ -79,6 +83,22 @@ static const struct rule {
     {CHOICE, "choice", {NAME, INTEGER, INTEGER}, NOTHING},
     {CASE, "call", {TEXT, TEXT, VALUES}, NOTHING},
     {VALUES, "arguments", {NOTHING}, VALUE},
+
+    {DATA, "data", {NOTHING}, DATA_PART},
+    {DATA_PART, "tolerance", {INTEGER}, NOTHING},
+    {DATA_PART, "floor", {INTEGER}, NOTHING},
+    {DATA_PART, "rounding", {EXPRESSION, INTEGER, INTEGER, INTEGER, INTEGER}, NOTHING},
+    {DATA_PART, "exact", {INTEGER}, NOTHING},
+    {DATA_PART, "unverified", {INTEGER}, NOTHING},
+    {DATA_PART, "unguarded", {INTEGER}, NOTHING},
+    {DATA_PART, "fits", {EXPRESSION}, NOTHING},
+    {DATA_PART, "arguments", {NOTHING}, FILLING},
+    {DATA_PART, "kinds", {NOTHING}, DATA_KIND},
+    {DATA_KIND, "kind", {TEXT, DATA}, NOTHING},
+    {FILLING, "contents", {TEXT}, NOTHING},
+    {FILLING, "fill", {NOTHING}, REGION},
+    {REGION, "region", {EXPRESSION, TEXT}, NOTHING},
+    {REGION, "planted", {EXPRESSION, TEXT, EXPRESSION, EXPRESSION}, NOTHING},
 
     {PLAN, "plan", {NOTHING}, PLAN_PART},
     {PLAN_PART, "extensions", {NOTHING}, TEXT},
@@ -120,7 +140,7 @@ static const struct rule *rule_for(const struct hone_node *list, enum place plac
 static bool atom_fits(const struct hone_node *atom, enum place place)
 {
     if (atom->kind == HONE_STRING)
-        return place == TEXT || place == VALUE;
+        return place == TEXT || place == VALUE || place == FILLING;
     return place == EXPRESSION || place == VALUE || place == (atom->kind == HONE_WORD ? NAME : INTEGER);
 }
 
@@ -132,7 +152,7 @@ static hone_status refuse_unknown(hone_handle *handle, const char *what, const c
 
 static hone_status check_node(hone_handle *handle, const struct hone_node *node, enum place place)
 {
-    if (place == ANYTHING || (node->kind != HONE_LIST && atom_fits(node, place)))
+    if (node->kind != HONE_LIST && atom_fits(node, place))
         return HONE_OK;
     if (node->kind != HONE_LIST)
         return hone_fail(handle, HONE_BAD_TABLE, "has '%s' where it does not belong", node->text);
@@ -174,9 +194,9 @@ hone_status hone_read_plan_text(hone_handle *handle, hone_text text, struct hone
     return read_text(handle, text, PLAN, tree);
 }
 
-hone_status hone_check_expression(hone_handle *handle, const struct hone_node *expression)
+hone_status hone_check_test_data(hone_handle *handle, const struct hone_node *data)
 {
-    return check_node(handle, expression, EXPRESSION);
+    return check_node(handle, data, DATA);
 }
 
 hone_status hone_bind_names(hone_handle *handle, struct hone_node *tree, const struct hone_node *names,

@@ -85,6 +85,7 @@ typedef struct hone_progress {
     double ms;              /* its time, if it is HONE_OK */
     const char *best_parameters;
     double best_ms;
+    const char *best_checked; /* the probes that the best has passed, or "" while it is the incumbent */
 } hone_progress;
 
 /* Returns 0 to go on, or anything else to end the search with the best so far. */

@@ -1,11 +1,12 @@
 #include "measure/test_buffer.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* All ones is a NaN in every floating-point format. A guard is a multiple of any device's alignment. */
-enum { POISON = 0xff, GUARD_BYTES = 16384, PALETTE_SIZE = 256 };
+/* All ones is a NaN in every floating-point format. */
+enum { POISON = 0xff, PALETTE_SIZE = 256 };
 
 unsigned hone_pick(int argument, uint64_t index)
 {
@@ -16,7 +17,7 @@ unsigned hone_pick(int argument, uint64_t index)
 size_t hone_position(const struct hone_test_buffer *buffer, int64_t i, int64_t j, int64_t batch)
 {
     int64_t index = buffer->offset + i + j * buffer->ld + batch * buffer->stride;
-    return GUARD_BYTES + (size_t)index * buffer->argument->element.bytes;
+    return buffer->guard + (size_t)index * buffer->argument->element.bytes;
 }
 
 /* Visits the elements in the order of their index; start from {0} and test before the first step. */
@@ -47,45 +48,68 @@ static size_t position_at(const struct hone_test_buffer *buffer, const struct cu
     return hone_position(buffer, cursor->i, cursor->j, cursor->batch);
 }
 
-/* The palette of the first region that applies, or NULL for poison. */
-static const char *palette_for(const struct hone_node *fill, const hone_value *slots, size_t element_bytes)
-{
-    HONE_EACH (region, fill) {
-        const struct hone_node *where = region->first, *palette = where ? where->next : NULL;
-        if (palette && (where->kind == HONE_INTEGER ? where->integer : hone_evaluate(where, slots)))
-            return palette->kind == HONE_STRING && (size_t)palette->integer == PALETTE_SIZE * element_bytes
-                       ? palette->text
-                       : NULL;
-    }
-    return NULL;
-}
-
-static void fill_elements(struct hone_test_buffer *buffer, struct hone_problem *problem, int argument,
-                          const struct hone_node *fill)
+/* Gives an element its value from the first region that applies. A palette may also hold just one element,
+ * and an empty one means poison. */
+static void fill_element(struct hone_test_buffer *buffer, struct hone_problem *problem, hone_value *indices,
+                         const struct hone_node *region, const struct cursor *at, unsigned pick)
 {
     size_t bytes = buffer->argument->element.bytes;
     bool is_vector = buffer->argument->kind == HONE_IS_VECTOR;
-    hone_value *indices = &problem->slots[hone_length(problem->mode->loaded->names) - 2];
-    memset(buffer->initial, POISON, buffer->size);
-    buffer->has_gaps = hone_length(fill) > 1;
-    const struct hone_node *contents = fill && strcmp(fill->text, "contents") == 0 ? fill->first : NULL;
-    for (struct cursor at = {0}; within(buffer, &at); advance(buffer, &at)) {
-        indices[0].integer = is_vector ? at.j : at.i;
-        indices[1].integer = is_vector ? 0 : at.j;
-        const char *palette = palette_for(fill, problem->slots, bytes);
-        char *element = buffer->initial + position_at(buffer, &at);
-        if (palette)
-            memcpy(element, palette + hone_pick(argument, at.index) * bytes, bytes);
-        else if (contents && contents->kind == HONE_STRING &&
-                 (at.index + 1) * bytes <= (size_t)contents->integer)
-            memcpy(element, contents->text + at.index * bytes, bytes);
+    indices[0].integer = is_vector ? at->j : at->i;
+    indices[1].integer = is_vector ? 0 : at->j;
+    for (; region; region = region->next) {
+        const struct hone_node *where = region->first, *palette = where ? where->next : NULL;
+        if (!palette ||
+            !(where->kind == HONE_INTEGER ? where->integer : hone_evaluate(where, problem->slots)))
+            continue;
+        size_t size = palette->kind == HONE_STRING ? (size_t)palette->integer : 0;
+        if (size == PALETTE_SIZE * bytes || size == bytes) {
+            memcpy(buffer->initial + position_at(buffer, at),
+                   palette->text + (size == bytes ? 0 : pick * bytes), bytes);
+            buffer->is_updated = buffer->argument->written;
+        }
+        return;
     }
+}
+
+static void fill_from_palettes(struct hone_test_buffer *buffer, struct hone_problem *problem, int argument,
+                               const struct hone_node *fill)
+{
+    hone_value *indices = &problem->slots[hone_length(problem->mode->loaded->names) - 2];
+    const struct hone_node *regions = hone_field(fill, "region");
+    bool is_vector = buffer->argument->kind == HONE_IS_VECTOR;
+    buffer->has_gaps = regions && regions->next;
+    for (struct cursor at = {0}; within(buffer, &at); advance(buffer, &at))
+        fill_element(buffer, problem, indices, regions, &at, hone_pick(argument, at.index));
+    for (const struct hone_node *planted = fill->first; planted != regions; planted = planted->next) {
+        int64_t i = hone_evaluate(hone_item(planted, 2), problem->slots),
+                j = hone_evaluate(hone_item(planted, 3), problem->slots);
+        struct cursor at = {.i = is_vector ? 0 : i, .j = is_vector ? i : j};
+        bool inside = i >= 0 && j >= 0 && at.i < buffer->shape.rows && at.j < buffer->shape.columns;
+        for (; inside && within(buffer, &at); at.batch++)
+            fill_element(buffer, problem, indices, fill->first, &at, 0);
+    }
+}
+
+void hone_fill_test_buffer(struct hone_test_buffer *buffer, struct hone_problem *problem, int argument,
+                           const struct hone_node *fill)
+{
+    size_t bytes = buffer->argument->element.bytes;
+    if (fill && strcmp(fill->text, "fill") == 0) {
+        fill_from_palettes(buffer, problem, argument, fill);
+        return;
+    }
+    const struct hone_node *contents = hone_item(fill, 0);
+    size_t count = contents && contents->kind == HONE_STRING ? (size_t)contents->integer / bytes : 0;
+    buffer->is_updated = buffer->argument->written;
+    for (struct cursor at = {0}; within(buffer, &at) && at.index < count; advance(buffer, &at))
+        memcpy(buffer->initial + position_at(buffer, &at), contents->text + at.index * bytes, bytes);
 }
 
 static cl_int allocate(const hone_handle *handle, struct hone_test_buffer *buffer)
 {
     cl_int code;
-    cl_buffer_region inside = {GUARD_BYTES, buffer->size - 2 * (size_t)GUARD_BYTES};
+    cl_buffer_region inside = {buffer->guard, buffer->size - 2 * buffer->guard};
     buffer->guarded = clCreateBuffer(handle->context, CL_MEM_READ_WRITE, buffer->size, NULL, &code);
     if (code == CL_SUCCESS)
         buffer->memory = clCreateSubBuffer(buffer->guarded, 0, CL_BUFFER_CREATE_TYPE_REGION, &inside, &code);
@@ -93,13 +117,13 @@ static cl_int allocate(const hone_handle *handle, struct hone_test_buffer *buffe
 }
 
 hone_status hone_make_test_buffer(hone_handle *handle, struct hone_problem *problem, int argument,
-                                  const struct hone_node *fill, struct hone_test_buffer *buffer)
+                                  size_t guard, struct hone_test_buffer *buffer)
 {
     const struct hone_argument *declared = &problem->mode->loaded->arguments[argument];
     hone_value *slots = &problem->slots[declared->slot];
     struct hone_shape shape = hone_shape_of(hone_item(problem->mode->shapes, argument), problem);
     double extent = hone_extent(shape, slots),
-           size = (extent > 0 ? extent : 1) * (double)declared->element.bytes + 2 * GUARD_BYTES;
+           size = (extent > 0 ? extent : 1) * (double)declared->element.bytes + 2 * (double)guard;
     if (size > (double)handle->device.largest_buffer)
         return hone_fail_argument(
             handle, HONE_OUT_OF_MEMORY, declared->name,
@@ -112,13 +136,14 @@ hone_status hone_make_test_buffer(hone_handle *handle, struct hone_problem *prob
                                         slots[HONE_OFFSET].integer,
                                         slots[HONE_LD].integer,
                                         slots[HONE_STRIDE].integer,
+                                        guard,
                                         (size_t)size,
                                         .spoiled = true};
     buffer->initial = malloc(buffer->size);
     buffer->expected = declared->written ? malloc(buffer->size) : NULL;
     if (!buffer->initial || (declared->written && !buffer->expected))
         return hone_out_of_memory(handle);
-    fill_elements(buffer, problem, argument, fill);
+    memset(buffer->initial, POISON, buffer->size);
     cl_int code = allocate(handle, buffer);
     slots->pointer = buffer->memory;
     return hone_opencl(handle, code, "allocate test data");
@@ -154,25 +179,58 @@ bool hone_expect(struct hone_test_buffer *buffer, const char *seen)
     return true;
 }
 
-double hone_compare(const struct hone_test_buffer *buffer, char *seen, bool *strayed)
+static double distance_between(const struct hone_element *element, const char *seen, const char *expected)
+{
+    double distance = hone_distance(element, seen, expected);
+    /* A double cannot tell long integers apart that differ only in their last bits. */
+    bool differ = !element->floating && !element->summed &&
+                  memcmp(seen, expected, (size_t)element->words * element->word_bytes) != 0;
+    return distance == 0 && differ ? 1 : distance;
+}
+
+struct hone_difference hone_compare(const struct hone_test_buffer *buffer, char *seen, bool any_nan)
 {
     const struct hone_element *element = &buffer->argument->element;
     const char *expected = buffer->expected ? buffer->expected : buffer->initial;
-    double largest = 0;
+    struct hone_difference worst = {0};
     if (memcmp(seen, expected, buffer->size) == 0)
-        return 0;
+        return worst;
     for (struct cursor at = {0}; buffer->expected && within(buffer, &at); advance(buffer, &at)) {
         size_t position = position_at(buffer, &at);
         if (memcmp(seen + position, expected + position, element->bytes) == 0)
             continue;
-        double distance = hone_distance(element, seen + position, expected + position);
-        /* A double cannot tell long integers apart that differ only in their last bits. */
-        if (!element->floating && !element->summed && distance == 0 &&
-            memcmp(seen + position, expected + position, (size_t)element->words * element->word_bytes) != 0)
-            distance = 1;
-        largest = distance > largest ? distance : largest;
+        double distance = distance_between(element, seen + position, expected + position);
+        if (distance > worst.distance &&
+            !(any_nan && isinf(hone_distance(element, expected + position, NULL)))) {
+            worst = (struct hone_difference){distance, at.i, at.j, at.batch, .index = (int64_t)at.index};
+            memcpy(worst.seen, seen + position, element->bytes);
+        }
         memcpy(seen + position, expected + position, element->bytes);
     }
-    *strayed |= memcmp(seen, expected, buffer->size) != 0;
-    return largest;
+    worst.strayed = memcmp(seen, expected, buffer->size) != 0;
+    size_t first = 0;
+    while (worst.strayed && seen[first] == expected[first])
+        first++;
+    worst.stray =
+        ((int64_t)(first - first % element->bytes) - (int64_t)buffer->guard) / (int64_t)element->bytes;
+    return worst;
+}
+
+void hone_describe_difference(const struct hone_test_buffer *buffer, const struct hone_difference *difference,
+                              struct hone_string *text)
+{
+    const struct hone_argument *argument = buffer->argument;
+    hone_print(text, "%s(%" PRId64, argument->name,
+               argument->kind == HONE_IS_VECTOR ? difference->j : difference->i);
+    if (argument->kind == HONE_IS_MATRIX)
+        hone_print(text, ", %" PRId64, difference->j);
+    if (buffer->shape.batches > 1)
+        hone_print(text, ", %" PRId64, difference->batch);
+    hone_print(text, ") is ");
+    hone_print_element(text, &argument->element, difference->seen);
+    hone_print(text, " where ");
+    hone_print_element(text, &argument->element,
+                       buffer->expected +
+                           hone_position(buffer, difference->i, difference->j, difference->batch));
+    hone_print(text, " is expected");
 }

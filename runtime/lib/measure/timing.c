@@ -1,13 +1,15 @@
 #include "measure/timing.h"
 #include "base/os.h"
 #include "core/run_plan.h"
+#include "measure/spares.h"
 
 #include <stdlib.h>
 
-enum { USUAL_SAMPLES = 5, MAX_SPARES = 256 };
+enum { USUAL_SAMPLES = 5 };
 
-/* A sample is the mean of as many calls as fill this, which is well above the clock's resolution. */
-static const double SAMPLE_SECONDS = 5e-4;
+/* A sample is the mean of as many calls, back to back, as fill about this long. Waiting for the last of them
+ * takes some 20 microseconds on a GPU. That matters more in a race, whose times are the ones reported. */
+static const double SAMPLE_SECONDS = 5e-4, RACE_SAMPLE_SECONDS = 2e-3;
 /* Sampling stops after this long, once it has the least that it can use. */
 static const double VARIANT_SECONDS = 0.25, RACE_SECONDS = 2;
 /* A win must be by this factor at the median, and in this share of the rounds. By chance alone, the latter
@@ -37,73 +39,43 @@ bool hone_has_enough_rounds(int rounds, double seconds)
     return rounds >= HONE_MAX_SAMPLES || (rounds >= HONE_FEWEST_ROUNDS && seconds >= RACE_SECONDS);
 }
 
-hone_status hone_add_cache_spares(struct hone_trial *trial)
-{
-    const struct hone_device *device = &trial->handle->device;
-    double bytes = 0, cache = (double)device->cache_bytes;
-    for (int i = 0; i < HONE_MAX_ARGUMENTS; i++)
-        bytes += (double)trial->buffers[i].size;
-    /* GPUs report their first-level caches, which are far smaller than the last. */
-    double wanted = 4 * (cache < 0x1p25 ? 0x1p25 : cache > 0x1p27 ? 0x1p27 : cache);
-    wanted = wanted < (double)device->memory_bytes / 16 ? wanted : (double)device->memory_bytes / 16;
-    size_t count = wanted / bytes < MAX_SPARES ? (size_t)(wanted / bytes) : MAX_SPARES;
-    if (!(trial->spares = calloc(count + 1, sizeof *trial->spares)))
-        return hone_out_of_memory(trial->handle);
-    trial->spare_count = count;
-    cl_int code = CL_SUCCESS;
-    for (size_t spare = 0; spare < count; spare++) {
-        for (int i = 0; code == CL_SUCCESS && i < HONE_MAX_ARGUMENTS; i++) {
-            const struct hone_test_buffer *buffer = &trial->buffers[i];
-            size_t guard = buffer->argument ? hone_position(buffer, -buffer->offset, 0, 0) : 0;
-            if (buffer->argument)
-                trial->spares[spare][i] =
-                    clCreateBuffer(trial->handle->context, CL_MEM_COPY_HOST_PTR, buffer->size - guard,
-                                   buffer->initial + guard, &code);
-            if (buffer->argument && code == CL_SUCCESS)
-                code =
-                    clEnqueueMigrateMemObjects(trial->queue, 1, &trial->spares[spare][i], 0, 0, NULL, NULL);
-        }
-    }
-    return hone_opencl(trial->handle, code == CL_SUCCESS ? clFinish(trial->queue) : code,
-                       "allocate test data");
-}
-
-static void take_turn(struct hone_trial *trial, struct hone_problem *problem)
-{
-    size_t turn = trial->turn++ % (trial->spare_count + 1);
-    for (int i = 0; i < HONE_MAX_ARGUMENTS; i++) {
-        const struct hone_test_buffer *buffer = &trial->buffers[i];
-        if (buffer->argument)
-            problem->slots[buffer->argument->slot].pointer =
-                turn < trial->spare_count ? trial->spares[turn][i] : buffer->memory;
-    }
-}
-
-static hone_status call_and_wait(struct hone_trial *trial, struct hone_entry *entry,
-                                 struct hone_problem *problem)
-{
-    struct hone_run run = {.handle = trial->handle, .queue = trial->queue};
-    take_turn(trial, problem);
-    hone_status status = entry ? hone_run_variant(&run, entry, problem) : hone_run_selected(&run, problem);
-    cl_int code = clFinish(run.queue);
-    if (run.last)
-        clReleaseEvent(run.last);
-    return status == HONE_OK ? hone_opencl(trial->handle, code, "run a kernel") : status;
-}
-
-static hone_status add_sample(struct hone_trial *trial, struct hone_entry *entry,
-                              struct hone_samples *samples)
+/* Enqueues calls without waiting between them, as programs do. Only the calls are inside the clock. */
+static hone_status time_calls(struct hone_trial *trial, struct hone_entry *entry, int calls, double *seconds)
 {
     struct hone_problem problem = trial->problem;
-    double start = hone_seconds(), elapsed = 0;
-    hone_status status = HONE_OK;
-    int calls = 0;
-    for (; status == HONE_OK && elapsed < SAMPLE_SECONDS; calls++) {
-        status = call_and_wait(trial, entry, &problem);
-        elapsed = hone_seconds() - start;
+    hone_status status = trial->spares.first_is_spoiled ? hone_restore_spares(trial, 0) : HONE_OK;
+    double start = hone_seconds();
+    for (int call = 0; status == HONE_OK && call < calls; call++) {
+        struct hone_run run = {.handle = trial->handle, .queue = trial->queue};
+        hone_take_spare(trial, &problem);
+        status = entry ? hone_run_variant(&run, entry, &problem) : hone_run_selected(&run, &problem);
+        if (run.last)
+            clReleaseEvent(run.last);
     }
-    samples->ms[samples->count++] = 1e3 * elapsed / calls;
-    return status;
+    cl_int code = clFinish(trial->queue);
+    *seconds = hone_seconds() - start;
+    if (status == HONE_OK)
+        status = hone_opencl(trial->handle, code, "run a kernel");
+    return status == HONE_OK ? hone_restore_spares(trial, calls) : status;
+}
+
+/* A run of calls that is much too short is not kept, but shows how many to make. */
+static hone_status add_sample(struct hone_trial *trial, struct hone_entry *entry, double wanted_seconds,
+                              struct hone_samples *samples)
+{
+    for (;;) {
+        int calls = samples->calls > 0 ? samples->calls : 1;
+        double seconds = 0;
+        hone_status status = hone_reserve_spares(trial, &calls);
+        if (status == HONE_OK)
+            status = time_calls(trial, entry, calls, &seconds);
+        bool is_at_limit = calls < samples->calls;
+        if (status != HONE_OK || seconds > wanted_seconds / 2 || is_at_limit) {
+            samples->ms[samples->count++] = 1e3 * seconds / calls;
+            return status;
+        }
+        samples->calls = calls * (seconds > wanted_seconds / 64 ? (int)(wanted_seconds / seconds) : 64);
+    }
 }
 
 /* The margin is wide because other work may have shared the device with a checked run. */
@@ -116,9 +88,9 @@ hone_status hone_time_variant(struct hone_trial *trial, struct hone_entry *entry
                               struct hone_samples *samples)
 {
     double start = hone_seconds(), fastest = 0;
-    samples->count = 0;
+    *samples = (struct hone_samples){0};
     for (;;) {
-        hone_status status = add_sample(trial, entry, samples);
+        hone_status status = add_sample(trial, entry, SAMPLE_SECONDS, samples);
         double latest = samples->ms[samples->count - 1];
         fastest = samples->count == 1 || latest < fastest ? latest : fastest;
         if (status != HONE_OK || hone_has_enough_samples(samples->count, hone_seconds() - start, fastest,
@@ -133,11 +105,11 @@ hone_status hone_race(struct hone_trial *trial, struct hone_entry *const *entrie
     double start = hone_seconds();
     hone_status status = HONE_OK;
     for (int i = 0; i < count; i++)
-        samples[i].count = 0;
+        samples[i] = (struct hone_samples){0};
     for (int round = 0; !hone_has_enough_rounds(round, hone_seconds() - start); round++) {
         for (int turn = 0; status == HONE_OK && turn < count; turn++) {
             int i = (round + turn) % count;
-            status = add_sample(trial, entries[i], &samples[i]);
+            status = add_sample(trial, entries[i], RACE_SAMPLE_SECONDS, &samples[i]);
         }
     }
     return status;
@@ -145,7 +117,7 @@ hone_status hone_race(struct hone_trial *trial, struct hone_entry *const *entrie
 
 bool hone_beats(const struct hone_samples *challenger, const struct hone_samples *incumbent)
 {
-    struct hone_samples ratios = {challenger->count, {0}};
+    struct hone_samples ratios = {.count = challenger->count};
     int wins = 0;
     for (int i = 0; i < ratios.count; i++) {
         ratios.ms[i] = challenger->ms[i] / incumbent->ms[i];

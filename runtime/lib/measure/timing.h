@@ -1,4 +1,4 @@
-/* Timing whole calls on a trial, by the host's clock. */
+/* Timing whole calls on a trial, back to back and by the host's clock. */
 #ifndef HONE_TIMING_H
 #define HONE_TIMING_H
 
@@ -8,6 +8,7 @@ enum { HONE_FEWEST_ROUNDS = 9, HONE_MAX_SAMPLES = 15 };
 
 struct hone_samples {
     int count;
+    int calls; /* how many a sample should have, once that is known */
     double ms[HONE_MAX_SAMPLES];
 };
 
@@ -19,9 +20,6 @@ double hone_median(double *numbers, size_t count);
  * none. */
 bool hone_has_enough_samples(int count, double seconds, double least, double best);
 bool hone_has_enough_rounds(int rounds, double seconds);
-
-/* Has timed calls take turns among enough copies of the buffers to overflow the device's cache. */
-hone_status hone_add_cache_spares(struct hone_trial *trial);
 
 /* Whether the checked run was so slow, next to the best time so far (0 if none), that it is time enough. */
 bool hone_is_far_slower(const struct hone_verdict *verdict, double best_ms);

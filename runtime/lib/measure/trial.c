@@ -1,18 +1,35 @@
 #include "measure/trial.h"
 #include "core/run_plan.h"
+#include "measure/probes.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
-static hone_status make_arguments(struct hone_trial *trial, const struct hone_node *values)
+static hone_status make_buffer(struct hone_trial *trial, int argument, const struct hone_node *data)
+{
+    struct hone_test_buffer *buffer = &trial->buffers[argument];
+    const struct hone_node *fill = hone_item(hone_field(data, "arguments"), argument);
+    /* A table holds a buffer's contents once, in its first data. */
+    if (fill && strcmp(fill->text, "contents") == 0 && trial->problem.mode->data)
+        fill = hone_item(hone_field(trial->problem.mode->data, "arguments"), argument);
+    size_t guard = hone_field(data, "unguarded") ? 0 : HONE_GUARD_BYTES;
+    hone_status status = hone_make_test_buffer(trial->handle, &trial->problem, argument, guard, buffer);
+    if (status == HONE_OK)
+        hone_fill_test_buffer(buffer, &trial->problem, argument, fill);
+    return status;
+}
+
+static hone_status make_arguments(struct hone_trial *trial, const struct hone_node *data)
 {
     const struct hone_loaded_table *loaded = trial->problem.mode->loaded;
     hone_status status = HONE_OK;
     size_t largest = 1;
     for (int i = 0; status == HONE_OK && i < loaded->argument_count; i++) {
         const struct hone_argument *argument = &loaded->arguments[i];
-        const struct hone_node *value = hone_item(values, i);
+        const struct hone_node *value = hone_item(hone_field(data, "arguments"), i);
         if (argument->kind != HONE_IS_SCALAR)
-            status = hone_make_test_buffer(trial->handle, &trial->problem, i, value, &trial->buffers[i]);
+            status = make_buffer(trial, i, data);
         else if (value && value->kind == HONE_STRING && (size_t)value->integer == argument->element.bytes)
             trial->problem.slots[argument->slot] =
                 (hone_value){hone_classify(&argument->element, value->text), value->text};
@@ -30,16 +47,53 @@ bool hone_data_fits(const struct hone_node *data, const struct hone_problem *pro
     return hone_evaluate(hone_item(hone_field(data, "fits"), 0), problem->slots);
 }
 
+const struct hone_node *hone_find_data(const struct hone_mode *mode, const char *kind)
+{
+    const struct hone_node *kinds = hone_field(mode->data, "kinds");
+    HONE_EACH (each, kinds)
+        if (strcmp(hone_text_at(each, 0), kind) == 0)
+            return hone_field(each, "data");
+    return strcmp(kind, HONE_SMALL_INTEGERS) == 0 ? mode->data : NULL;
+}
+
+static double reciprocal_at(const struct hone_node *list, int index)
+{
+    int64_t number = hone_integer_at(list, index);
+    return number > 0 ? 1 / (double)number : 0;
+}
+
+/* Of a number from 1 to 2^64. The library does not link libm. */
+static double square_root(double x)
+{
+    double root = x;
+    for (int step = 0; step < 40; step++)
+        root = (root + x / root) / 2;
+    return root;
+}
+
+/* Data in a table serves any sizes, and so says how the tolerance grows with the terms of a sum. */
+static void read_tolerance(struct hone_trial *trial, const struct hone_node *data)
+{
+    const struct hone_node *rounding = hone_field(data, "rounding");
+    trial->tolerance = reciprocal_at(hone_field(data, "tolerance"), 0);
+    trial->floor = (double)hone_integer_at(hone_field(data, "floor"), 0);
+    int64_t terms = rounding ? hone_evaluate(rounding->first, trial->problem.slots) : 0;
+    if (terms < 1)
+        return;
+    double root = square_root((double)terms);
+    trial->tolerance = reciprocal_at(rounding, 1) + reciprocal_at(rounding, 2) * root +
+                       reciprocal_at(rounding, 3) * (double)terms;
+    trial->floor = (double)hone_integer_at(rounding, 4) * root;
+}
+
 hone_status hone_open_trial(hone_handle *handle, const struct hone_problem *problem,
                             const struct hone_node *data, struct hone_trial *trial)
 {
-    int64_t reciprocal = hone_integer_at(hone_field(data, "tolerance"), 0);
     *trial = (struct hone_trial){.handle = handle,
                                  .problem = *problem,
-                                 .tolerance = reciprocal > 0 ? 1 / (double)reciprocal : 0,
-                                 .floor = (double)hone_integer_at(hone_field(data, "floor"), 0),
                                  .exact = hone_integer_at(hone_field(data, "exact"), 0),
                                  .unverified = hone_integer_at(hone_field(data, "unverified"), 0)};
+    read_tolerance(trial, data);
     if (!hone_evaluate(hone_item(problem->mode->legal, 0), problem->slots))
         return hone_fail_argument(handle, HONE_INVALID_ARGUMENT, "problem", "is legal only where %s",
                                   hone_text_at(problem->mode->legal, 1));
@@ -52,22 +106,24 @@ hone_status hone_open_trial(hone_handle *handle, const struct hone_problem *prob
         trial->profiling_queue =
             clCreateCommandQueue(handle->context, handle->device.id, CL_QUEUE_PROFILING_ENABLE, &code);
     hone_status status = hone_opencl(handle, code, "create a queue");
-    return status == HONE_OK ? make_arguments(trial, hone_field(data, "arguments")) : status;
+    return status == HONE_OK ? make_arguments(trial, data) : status;
 }
 
 void hone_close_trial(struct hone_trial *trial)
 {
     for (int i = 0; i < HONE_MAX_ARGUMENTS; i++) {
         hone_free_test_buffer(&trial->buffers[i]);
-        for (size_t spare = 0; spare < trial->spare_count; spare++)
-            if (trial->spares[spare][i])
-                clReleaseMemObject(trial->spares[spare][i]);
+        for (size_t set = 0; set < trial->spares.count; set++)
+            if (trial->spares.sets[set][i])
+                clReleaseMemObject(trial->spares.sets[set][i]);
+        if (trial->spares.originals[i])
+            clReleaseMemObject(trial->spares.originals[i]);
     }
     if (trial->queue)
         clReleaseCommandQueue(trial->queue);
     if (trial->profiling_queue)
         clReleaseCommandQueue(trial->profiling_queue);
-    free(trial->spares);
+    free(trial->spares.sets);
     free(trial->seen);
     *trial = (struct hone_trial){0};
 }
@@ -93,8 +149,22 @@ hone_status hone_run_trial(struct hone_trial *trial, struct hone_entry *entry, s
     cl_int code = clFinish(run.queue);
     if (run.last)
         clReleaseEvent(run.last);
-    *verdict = (struct hone_verdict){entry ? entry : run.chosen, run.busy_ms, 0, false};
+    trial->spares.first_is_spoiled = true;
+    *verdict = (struct hone_verdict){.entry = entry ? entry : run.chosen, .busy_ms = run.busy_ms};
     return status == HONE_OK ? hone_opencl(trial->handle, code, "run a kernel") : status;
+}
+
+static hone_status report_difference(struct hone_trial *trial, const struct hone_test_buffer *buffer,
+                                     const struct hone_difference *difference, double allowed)
+{
+    struct hone_string text = {0};
+    hone_describe_difference(buffer, difference, &text);
+    if (allowed > 0)
+        hone_print(&text, ", to within %.3g", allowed);
+    hone_status status = hone_finish(&text) ? hone_fail(trial->handle, HONE_WRONG_RESULT, "%s", text.bytes)
+                                            : hone_out_of_memory(trial->handle);
+    free(text.bytes);
+    return status;
 }
 
 static hone_status compare_buffer(struct hone_trial *trial, struct hone_test_buffer *buffer, bool as_expected,
@@ -108,18 +178,21 @@ static hone_status compare_buffer(struct hone_trial *trial, struct hone_test_buf
     buffer->has_gaps |= trial->unverified;
     if (as_expected && buffer->expected && !hone_expect(buffer, trial->seen))
         return hone_fail(trial->handle, HONE_WRONG_RESULT, "part of %s is unwritten, infinite or NaN", name);
-    double distance = hone_compare(buffer, trial->seen, &verdict->strayed);
+    struct hone_difference difference = hone_compare(buffer, trial->seen, false);
     double scale = buffer->largest > trial->floor ? buffer->largest : trial->floor;
-    double error = distance > 0 && scale > 0 ? distance / scale : distance;
+    double error = scale > 0 ? difference.distance / scale : difference.distance;
     double allowed = trial->exact && buffer->whole ? 0 : trial->tolerance;
     verdict->error = error > verdict->error ? error : verdict->error;
-    if (verdict->strayed)
+    verdict->strayed = difference.strayed;
+    if (difference.strayed)
         return hone_fail(trial->handle, HONE_WRONG_RESULT,
-                         buffer->expected ? "wrote outside %s" : "wrote to the input %s", name);
-    if (error > allowed && !trial->unverified)
-        return hone_fail(trial->handle, HONE_WRONG_RESULT,
-                         "%s is off by %.3g of its largest element; %.3g is allowed", name, error, allowed);
-    return HONE_OK;
+                         "wrote %s %s, at element %" PRId64 " of its buffer",
+                         buffer->expected ? "outside" : "to the input", name, difference.stray);
+    if (error <= allowed || trial->unverified)
+        return HONE_OK;
+    verdict->argument = (int)(buffer - trial->buffers);
+    verdict->index = difference.index;
+    return report_difference(trial, buffer, &difference, allowed * scale);
 }
 
 hone_status hone_compare_trial(struct hone_trial *trial, bool as_expected, struct hone_verdict *verdict)
@@ -131,4 +204,13 @@ hone_status hone_compare_trial(struct hone_trial *trial, bool as_expected, struc
     for (int i = 0; status != HONE_OK && i < HONE_MAX_ARGUMENTS; i++)
         trial->buffers[i].spoiled = trial->buffers[i].argument;
     return status;
+}
+
+hone_status hone_check_variant(struct hone_trial *trial, struct hone_entry *entry, bool as_expected,
+                               struct hone_verdict *verdict)
+{
+    hone_status status = hone_reset_trial(trial);
+    if (status == HONE_OK)
+        status = hone_run_trial(trial, entry, verdict);
+    return status == HONE_OK ? hone_compare_trial(trial, as_expected, verdict) : status;
 }

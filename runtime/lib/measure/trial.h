@@ -5,6 +5,15 @@
 
 #include "measure/test_buffer.h"
 
+/* See spares.h. */
+struct hone_spares {
+    cl_mem (*sets)[HONE_MAX_ARGUMENTS];
+    size_t count, turn;
+    cl_mem originals[HONE_MAX_ARGUMENTS]; /* the initial data of buffers that calls update */
+    bool cold;                            /* calls must not find their data in the cache */
+    bool first_is_spoiled;                /* by a checked run */
+};
+
 struct hone_trial {
     hone_handle *handle;
     cl_command_queue queue, profiling_queue;
@@ -14,17 +23,17 @@ struct hone_trial {
     double tolerance, floor;
     bool exact;      /* whole numbers, where they are expected, must be matched exactly */
     bool unverified; /* any output will do, so long as nothing else is written */
-    /* Further sets of buffers that timed calls take turns with, so that they find no data in the cache. */
-    cl_mem (*spares)[HONE_MAX_ARGUMENTS];
-    size_t spare_count, turn;
+    struct hone_spares spares;
 };
 
 /* Data that came from a file or a function suits only the sizes that it was made for. */
 bool hone_data_fits(const struct hone_node *data, const struct hone_problem *problem);
 
-/* `data` is (data (tolerance RECIPROCAL) (floor N) (exact 0|1) (unverified 0|1) (fits CONDITION)
- * (arguments "scalar" | FILL ...)), and must outlive the trial. On failure too, the caller closes the trial.
- */
+/* A mode's test data of the kind that a probe names, or NULL. Older tables have only small integers. */
+const struct hone_node *hone_find_data(const struct hone_mode *mode, const char *kind);
+
+/* `data` is described in docs/formats.md, and must outlive the trial. On failure too, the caller closes the
+ * trial. */
 hone_status hone_open_trial(hone_handle *handle, const struct hone_problem *problem,
                             const struct hone_node *data, struct hone_trial *trial);
 void hone_close_trial(struct hone_trial *trial);
@@ -34,6 +43,8 @@ struct hone_verdict {
     double busy_ms;           /* the device's time for that one call */
     double error;             /* relative to the largest expected element */
     bool strayed;             /* it wrote outside its output */
+    int argument;             /* the output that is wrong, if one is, */
+    int64_t index;            /* and its worst element, counted down each column in turn */
 };
 
 /* A check has three parts, of which only the second computes on the device. In that one a NULL entry means
@@ -42,5 +53,9 @@ struct hone_verdict {
 hone_status hone_reset_trial(struct hone_trial *trial);
 hone_status hone_run_trial(struct hone_trial *trial, struct hone_entry *entry, struct hone_verdict *verdict);
 hone_status hone_compare_trial(struct hone_trial *trial, bool as_expected, struct hone_verdict *verdict);
+
+/* All three. */
+hone_status hone_check_variant(struct hone_trial *trial, struct hone_entry *entry, bool as_expected,
+                               struct hone_verdict *verdict);
 
 #endif

@@ -107,7 +107,7 @@ static int pick(lua_State *L)
 
 static struct hone_samples check_samples(lua_State *L, int list)
 {
-    struct hone_samples samples = {(int)luaL_len(L, list), {0}};
+    struct hone_samples samples = {.count = (int)luaL_len(L, list)};
     luaL_argcheck(L, samples.count <= HONE_MAX_SAMPLES, list, "too many samples");
     for (int i = 0; i < samples.count; i++) {
         lua_geti(L, list, i + 1);

@@ -10,6 +10,7 @@ extern const struct host_program tuner; /* a base, with no entry */
 int luaopen_native_csv_split(lua_State *L);
 int luaopen_native_gaussian(lua_State *L);
 int luaopen_native_library(lua_State *L);
+int luaopen_native_probes(lua_State *L);
 int luaopen_native_sqlite(lua_State *L);
 int luaopen_native_system(lua_State *L);
 int luaopen_native_host_os(lua_State *L);

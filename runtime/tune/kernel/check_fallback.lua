@@ -13,6 +13,7 @@ local watchdog = require "native.watchdog"
 local check_fallback = {}
 
 local TERM_BUDGET, MOST_WHOLE, MOST_SAMPLES, PAGE = 100000, 20000, 256, 256
+local QUICK_TERM_BUDGET = 10000
 local SECONDS_FOR_TERM = 2e-5
 
 ---@alias Fetch fun(argument: integer, first: integer, count: integer, step: integer): string[] encoded elements
@@ -46,6 +47,15 @@ local function stored(buffer, element, bytes, s)
   return indexed(buffer, s, function(number) return element:decode(bytes, number * element.bytes + 1) end)
 end
 
+---@param region { where: function? }
+---@param s table
+---@param i integer
+---@param j integer
+---@return boolean
+local function holds(region, s, i, j)
+  return not region.where or expression.of(region.where(s, i, j)) ~= 0
+end
+
 ---A buffer's contents before the call, worked out as the worker made them.
 ---@param buffer Argument
 ---@param position integer among the arguments, from 0
@@ -56,19 +66,25 @@ end
 local function initial(buffer, position, element, palettes, s)
   -- What must not be read is zero here, so that a reference may multiply it by zero.
   local blank = element:decode((#palettes == 1 and "\0" or "\255"):rep(element.bytes), 1)
-  local decoded, pick = {}, library.pick
-  for region, palette in ipairs(palettes) do
-    decoded[region] = {}
-    for place = 0, 255 do
-      decoded[region][place] = palette.bytes == "" and blank or element:decode(palette.bytes, place * element.bytes + 1)
+  local pick, regions, planted = library.pick, {}, {}
+  for _, palette in ipairs(palettes) do
+    local region = { where = palette.where }
+    for place = 0, palette.place and 0 or 255 do
+      region[place] = palette.bytes == "" and blank or element:decode(palette.bytes, place * element.bytes + 1)
+    end
+    local i, j = (palette.place or function() end)(s)
+    if not i then
+      regions[#regions + 1] = region
+    elseif not (planted[i] and planted[i][j]) and holds(region, s, i, j) then
+      planted[i] = planted[i] or {}
+      planted[i][j] = region[0]
     end
   end
-  local only = not palettes[1].where and decoded[1]
-  return indexed(buffer, s, only and function(number) return only[pick(position, number)] end or function(number, i, j)
-    for region, palette in ipairs(palettes) do
-      if not palette.where or expression.of(palette.where(s, i, j)) ~= 0 then
-        return decoded[region][pick(position, number)]
-      end
+  return indexed(buffer, s, function(number, i, j)
+    if planted[i] and planted[i][j] then return planted[i][j] end
+    for index = 1, #regions do
+      local region = regions[index]
+      if not region.where or holds(region, s, i, j) then return region[pick(position, number)] end
     end
     return blank
   end)
@@ -98,23 +114,25 @@ end
 ---@param buffer Argument
 ---@param s table
 ---@param terms number? none if every element is to be checked, at any cost
+---@param budget integer how many terms to spend
+---@param doubted integer? the number of an element that must be among them
 ---@return integer count
 ---@return fun(place: integer): integer, integer, integer
-local function places(buffer, s, terms)
+local function places(buffer, s, terms, budget, doubted)
   local rows, columns, batches = buffer:shape(s)
   local extents = buffer.kind == "matrix" and { rows, columns, batches } or { rows * columns, batches, 1 }
-  local total, affordable, random = rows * columns * batches, TERM_BUDGET // math.max(terms or 1, 1), new_random(1)
+  local total, affordable, random = rows * columns * batches, budget // math.max(terms or 1, 1), new_random(1)
+  local function indices_of(number)
+    return number % extents[1], number // extents[1] % extents[2], number // extents[1] // extents[2]
+  end
   if not terms or total <= math.min(affordable, MOST_WHOLE) then
-    return total, function(place)
-      local number = place - 1
-      return number % extents[1], number // extents[1] % extents[2], number // extents[1] // extents[2]
-    end
+    return total, function(place) return indices_of(place - 1) end
   end
   -- Along each axis: the first, the last, or anywhere. Samples from the 27th on are anywhere along all.
   local function along(axis, way)
     return way == 0 and 0 or way == 1 and extents[axis] - 1 or random(0, extents[axis] - 1)
   end
-  local found, seen = {}, {}
+  local found, seen = { doubted and { indices_of(doubted) } }, {}
   for sample = 0, math.max(math.min(affordable, MOST_SAMPLES), 27) - 1 do
     local ways = math.min(sample, 26)
     local i, j, k = along(1, ways % 3), along(2, ways // 3 % 3), along(3, ways // 9)
@@ -154,8 +172,9 @@ local function compare(buffer, element, count, indices, sides, made, exact)
   end
   if not report or not exact and worst <= made.tolerance * largest then return nil end
   local function show(x)
-    return table.concat(collections.map({ element.host.split(x) }, function(part) return ("%.9g"):format(part) end),
-      ", ")
+    return table.concat(collections.map({ element.host.split(x) }, function(part)
+      return (math.type(part) == "integer" and "%d" or "%.9g"):format(part)
+    end), ", ")
   end
   local where = table.concat(report.at, ", ", 1, (buffer.kind == "matrix" and 2 or 1) + (buffer.batches and 1 or 0))
   return ("at %s(%s) it gives %s where %s is expected"):format(buffer.name, where, show(report.got),
@@ -169,7 +188,7 @@ end
 ---@param s table
 ---@return fun(i: integer, j: integer, k: integer): any, any sides
 ---@return string where the reference is
-local function judgement(problem, output, before, result, s)
+local function both_sides(problem, output, before, result, s)
   local spec = problem.spec
   local element, direct = output:element(spec.precision), references.of(spec, output, "reference")
   if type(direct) == "table" then
@@ -178,21 +197,26 @@ local function judgement(problem, output, before, result, s)
   end
   local a = sandbox.strict(collections.merge(before, { result = not direct and result or nil }),
     "size, mode or argument")
-  local judge = direct or references.of(spec, output, "residual") --[[@as function]]
+  local given = direct or references.of(spec, output, "residual") --[[@as function]]
   return function(i, j, k)
-    if not direct then return judge(a, i, j, k) end
+    if not direct then return given(a, i, j, k) end
     local wanted = direct(a, i, j, k)
     return result(i, j, k), wanted and element:decode(element:encode(wanted), 1)
-  end, errors.definition(judge)
+  end, errors.definition(given)
 end
+
+---@class CheckEffort
+---@field quick boolean? whether fewer elements will do
+---@field doubted integer[]? an argument, from 0, and the number of an element in which a variant differs
 
 ---Fails, at the reference's line, if the fallback is wrong.
 ---@param problem Problem
 ---@param conditions TrialOptions
 ---@param made Data
 ---@param read Fetch
-function check_fallback.check(problem, conditions, made, read)
-  local spec, s = problem.spec, test_data.problem(problem.spec, problem.sizes, problem.modes, conditions.zero)
+---@param effort CheckEffort
+function check_fallback.check(problem, conditions, made, read, effort)
+  local spec, s = problem.spec, test_data.problem(problem.spec, problem.sizes, problem.modes, conditions.data)
   local before = collections.merge(problem.sizes, problem.modes)
   for index, each in ipairs(spec.arguments) do
     local element = each:element(spec.precision)
@@ -209,9 +233,11 @@ function check_fallback.check(problem, conditions, made, read)
     if output.access ~= "in" then
       local element, direct = output:element(spec.precision), references.of(spec, output, "reference")
       local result = final(output, index - 1, element, function(...) return renewed(read(...)) end, s)
-      local sides, where = judgement(problem, output, before, result, s)
-      local count, indices = places(output, s, type(direct) ~= "table" and terms or nil)
-      local exact = direct and not conditions.reals and not spec.tolerance
+      local sides, where = both_sides(problem, output, before, result, s)
+      local doubted = effort.doubted and effort.doubted[1] == index - 1 and effort.doubted[2] or nil
+      local count, indices = places(output, s, type(direct) ~= "table" and terms or nil,
+        effort.quick and QUICK_TERM_BUDGET or TERM_BUDGET, doubted)
+      local exact = direct and made.exact
       local wrong = errors.with_location(where, tostring(problem), compare,
         output, element, count, indices, function(...) return sides(renewed(...)) end, made, exact)
       if wrong then

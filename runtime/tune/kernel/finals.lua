@@ -33,6 +33,9 @@ end
 ---@return CheckResult? check unless the point failed it, and so is disqualified
 local function check_winner(worker, experiment, point)
   local check = probes.check(worker, experiment.runner, experiment.problem, experiment:expand(point.values))
+  if experiment.runner.has_older_worker then
+    table.insert(check.left_out, "timing back to back, on restored data: a worker is of an older version")
+  end
   if check.status == "ok" then return check end
   disqualify(experiment, point, check)
   return nil

@@ -1,8 +1,7 @@
--- Problems: a spec with sizes and modes. Also the small, odd and offset ones that a winner must pass.
+-- Problems: a spec with sizes and modes.
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
 local expression = require "gen.plan.expression"
-local references = require "gen.spec.reference"
 local test_data = require "gen.emit.test_data"
 
 local problem = {}
@@ -72,70 +71,6 @@ function Problem:rate(ms)
   local first_buffer = collections.filter(spec.arguments, function(each) return each.kind ~= "scalar" end)[1]
   local element = spec.uses_precision and spec.precision.input or first_buffer:element(spec.precision)
   return elements * element.bytes / ms / 1e6, "GB/s"
-end
-
----@class TrialOptions: DataOptions
----@field offset integer?
----@field padding integer?
----@field increment integer?
----@field cold boolean? whether timed calls must find no data in the cache
-
----@class Probe
----@field problem Problem
----@field conditions TrialOptions
-
----Sizes that span several work-groups and are quick to check, by how many sizes a spec has.
-local SPANNING = { 100000, 700, 290 }
-
----The legal problem nearest above the sizes that `choose` gives.
----@param choose fun(position: integer, own: integer): integer
----@return Problem?
-function Problem:resized(choose)
-  local step = 1
-  while step <= 4096 do
-    local sizes = {}
-    for position, name in ipairs(self.spec.size_names) do
-      local wanted = math.max(choose(position, self.sizes[name]), 1)
-      -- A size that is 1 by default counts repeats, such as batches; a few will do.
-      sizes[name] = self.spec.sizes[name] == 1 and math.min(wanted, 3)
-        or expression.vocabulary.round_up(wanted, step)
-    end
-    local resized = problem.new(self.spec, sizes, self.modes)
-    if resized:is_legal() then return resized end
-    step = step < 256 and step + 1 or 2 * step
-  end
-  return nil
-end
-
----None is much larger than this problem, so a variant for a narrow range of sizes still gets some.
----@return Probe[]
-function Problem:probes()
-  if references.has_files(self.spec) then return { { problem = self, conditions = { reals = true } } } end
-  local dimensions = #collections.filter(self.spec.size_names, function(name) return self.spec.sizes[name] > 1 end)
-  local span = SPANNING[dimensions] or 40
-  local function odd(limit)
-    return function(position, own) return own == 1 and 2 or math.min(own - 1, limit * (11 - position) // 10) - 1 | 1 end
-  end
-  local function round(position, own) return math.min(own, span * (8 + position) // 192 * 16) end
-  local probes = {}
-  local function add(resized, conditions)
-    probes[#probes + 1] = resized and { problem = resized, conditions = conditions }
-  end
-  add(self:resized(function() return 1 end), {})
-  add(self:resized(function(position) return ({ 7, 3, 5 })[position] or 2 end), {
-    offset = 3, padding = 2, increment = 2,
-  })
-  add(self:resized(odd(span // 4)), { offset = 1, padding = 3, increment = -3, reals = true })
-  add(self:resized(odd(span)), {})
-  add(self:resized(round), { offset = 64, padding = 32 })
-  for _, each in ipairs(self.spec.arguments) do
-    if each.kind == "scalar" and not each.constant then
-      add(self:resized(round), { zero = each.name })
-      add(self:resized(odd(span // 4)), { zero = each.name, offset = 1 })
-    end
-  end
-  add(self, { reals = true })
-  return probes
 end
 
 return problem

@@ -1,7 +1,7 @@
 -- A runner runs one spec's variants on one device. It brings any worker, even one just restarted, to the state
 -- that a request needs. Its methods take a worker, and run within that worker's job.
+local baseline = require "runtime.tune.kernel.baseline"
 local bundle = require "runtime.tune.store.bundle"
-local check_fallback = require "runtime.tune.kernel.check_fallback"
 local collections = require "gen.base.collections"
 local db_rows = require "gen.emit.db_rows"
 local devices = require "runtime.tune.workers.devices"
@@ -9,9 +9,9 @@ local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local forms = require "gen.spec.form"
 local interface = require "gen.emit.interface"
+local oclgrind = require "runtime.tune.workers.oclgrind"
 local plan = require "gen.plan.plan"
 local references = require "gen.spec.reference"
-local schemas = require "gen.base.schema"
 local sexpr = require "gen.base.sexpr"
 local spec_files = require "gen.spec.spec"
 local stats = require "runtime.tune.base.stats"
@@ -22,16 +22,24 @@ local variants = require "gen.emit.variant"
 
 local runners = {}
 
-local BUILD_SECONDS, LEAST_RUN_SECONDS, FALLBACK_SECONDS = 60, 10, 600
+local BUILD_SECONDS, LEAST_RUN_SECONDS = 60, 10
 local MAIN_SLOT, PROBE_SLOT = 0, 1
+
+---@class TrialOptions: DataOptions
+---@field offset integer?
+---@field padding integer?
+---@field increment integer?
+---@field cold boolean? whether timed calls must find no data in the cache
 
 ---@class Trial
 ---@field problem Problem
 ---@field conditions TrialOptions
 ---@field slot integer a worker holds one trial in each
 ---@field data Data
----@field checked table<string, true|table> by digest of the fallback's output; see `Runner:check_fallback`
+---@field checked table<string, true|table> by digest of the baseline's output; see `baseline.check`
 ---@field fallback_ms number?
+---@field is_optional boolean? a probe that may be far larger than the problem that the user's time limit is for
+---@field left_out string? why the baseline cannot pass it, where that is no error
 
 ---@class Runner
 ---@field spec Spec
@@ -41,6 +49,8 @@ local MAIN_SLOT, PROBE_SLOT = 0, 1
 ---@field unverified boolean? whether outputs go unchecked
 ---@field tables string[] requests
 ---@field trials table<string, Trial>
+---@field baselines table<string, Baseline> by modes
+---@field has_older_worker boolean? one that times lone calls, and does not restore their data
 local Runner = {}
 Runner.__index = Runner
 
@@ -69,8 +79,9 @@ function runners.new(spec, device, options)
     end)
     return sexpr.write(collections.append(request, { sexpr.list("callees", places) }))
   end)
-  return setmetatable(collections.merge(options, { spec = spec, device = device, tables = requests, trials = {} }),
-    Runner)
+  return setmetatable(collections.merge(options, {
+    spec = spec, device = device, tables = requests, trials = {}, baselines = {},
+  }), Runner)
 end
 
 ---@param trial Trial?
@@ -78,7 +89,8 @@ end
 ---@return TimeLimits
 function Runner:limits(trial, runs)
   local usual = LEAST_RUN_SECONDS + (trial and trial.fallback_ms or 0) / 100
-  return { build = math.max(self.time_limit or 0, BUILD_SECONDS), run = (self.time_limit or usual) * (runs or 1) }
+  local run = self.time_limit and math.max(self.time_limit, trial and trial.is_optional and usual or 0) or usual
+  return { build = math.max(self.time_limit or 0, BUILD_SECONDS), run = run * (runs or 1) }
 end
 
 ---@param worker Worker
@@ -100,7 +112,7 @@ function Runner:trial(problem, conditions, slot)
   self.trials[key] = self.trials[key] or {
     problem = problem, conditions = conditions, slot = slot, checked = {},
     data = test_data.make(self.spec, problem.sizes, problem.modes, plan.symbolic_problem(self.spec, problem.modes),
-      collections.merge(conditions, { unverified = self.unverified })),
+      collections.merge(conditions, { unverified = self.unverified, unguarded = oclgrind.is(self.device) })),
   }
   return self.trials[key]
 end
@@ -114,83 +126,25 @@ end
 
 ---A trial that only checks.
 ---@param problem Problem
+---@param conditions TrialOptions?
 ---@return Trial
-function Runner:plain_trial(problem)
-  return self:trial(problem, {}, PROBE_SLOT)
+function Runner:plain_trial(problem, conditions)
+  return self:trial(problem, conditions or {}, PROBE_SLOT)
 end
 
----@param trial Trial
----@param reply Reply
-function Runner:blame_fallback(trial, reply)
-  local spec, problem = self.spec, trial.problem
-  if reply.text:find("try a smaller problem", 1, true) then errors.fail("%s: %s", problem, reply.text) end
-  local fallback = variants.expand(spec, problem.modes, variants.fallback_values(spec, problem.modes))
-  local traced, first = variants.trace_log(fallback, reply.text), spec.forms[1]
-  local where = traced:match("([^%s:]+:%d+): ") or schemas.locate(first.source, first.plain and "source" or "template")
-  errors.fail("%s: the fallback must run every legal problem, but: %s\n  in %s %s",
-    where, traced:gsub("%s+$", ""), problem, fallback.parameters)
-end
-
----Runs the reference kernel on the same data, and compares the whole of its output with the fallback's.
----@param worker Worker
----@param trial Trial
----@param limits TimeLimits
-function Runner:check_by_kernel(worker, trial, limits)
-  local variant = variants.reference(self.spec, trial.problem.modes)
-  local reply = worker:ask({ "measure", trial.slot, false, 0, self:batch { variant } }, limits)
-  if reply.status == "ok" then return end
-  local traced = variants.trace_log(variant, reply.text):gsub("%s+$", "")
-  local disagrees = reply.status == "wrong" and reply.strayed[1] == 0
-  errors.fail("%s: %s: %s\n  in %s",
-    traced:match("([^%s:]+:%d+): ") or errors.definition(self.spec.reference_form.launch),
-    disagrees and "the fallback disagrees with this reference" or "the reference kernel fails", traced, trial.problem)
-end
-
----Checks a worker's expected output against the reference, unless one with the same output has done so, or is doing
----so and has not been lost. A failure ends the command.
----@param worker Worker
----@param trial Trial
-function Runner:check_fallback(worker, trial)
-  local held = worker.state[trial.slot]
-  local checker = trial.checked[held.digest]
-  if self.unverified or checker == true or checker and checker.worker.state == checker.state then return end
-  trial.checked[held.digest] = { worker = worker, state = worker.state }
-  if self.spec.reference_form then
-    self:check_by_kernel(worker, trial, held.limits)
-  else
-    check_fallback.check(trial.problem, trial.conditions, trial.data, function(argument, first, count, step)
-      return worker:ask_or_fail({ "read", trial.slot, argument, first, count, step }, held.limits).elements
-    end)
-  end
-  trial.checked[held.digest] = true
-end
-
----Has a worker make a trial's data and run the fallback on it.
+---Has a worker make a trial's data and the output to expect.
 ---@param worker Worker
 ---@param trial Trial
 function Runner:prepare(worker, trial)
-  self:attach(worker)
-  local held = worker.state[trial.slot]
-  if held and held.trial == trial then return end
-  local conditions, limits = trial.conditions, {
-    build = FALLBACK_SECONDS, run = self.time_limit and 10 * self.time_limit or FALLBACK_SECONDS,
-  }
-  local reply = worker:ask({
-    "trial", trial.slot, trial.problem:text(), conditions.offset or 0, conditions.padding or 0,
-    conditions.increment or 1,
-    conditions.cold or false, trial.data.node,
-  }, limits)
-  if reply.status ~= "ok" then self:blame_fallback(trial, reply) end
-  worker.state[trial.slot] = { trial = trial, digest = reply.digest[1], limits = limits }
-  trial.fallback_ms = tonumber(reply.busy[1])
+  baseline.prepare(worker, self, trial)
 end
 
----Prepares a trial, and checks the fallback's output against the reference.
+---Prepares a trial, and checks the expected output against the reference.
 ---@param worker Worker
 ---@param trial Trial
 function Runner:prepare_and_check(worker, trial)
-  self:prepare(worker, trial)
-  self:check_fallback(worker, trial)
+  baseline.prepare(worker, self, trial)
+  baseline.check(worker, self, trial, {})
 end
 
 ---@param candidates Variant[]
@@ -207,14 +161,14 @@ function runners.source_hash(variant)
   return files.hash(variant.source .. variant.plan)
 end
 
----Checks a variant, and times it if `best_ms` is given: 0 where there is no best yet.
+---Compares a variant's output with that of a prepared trial, and times it if `best_ms` is given.
 ---@param worker Worker
 ---@param trial Trial
 ---@param variant Variant
 ---@param best_ms number?
 ---@return Point
-function Runner:measure(worker, trial, variant, best_ms)
-  self:prepare_and_check(worker, trial)
+---@return Reply
+function Runner:compare(worker, trial, variant, best_ms)
   local request = { "measure", trial.slot, best_ms ~= nil, math.floor((best_ms or 0) * 1e6), self:batch { variant } }
   local reply = worker:ask(request, self:limits(trial))
   local point = {
@@ -224,34 +178,37 @@ function Runner:measure(worker, trial, variant, best_ms)
     error = reply.error and (tonumber(reply.error[1]) or math.huge),
   }
   if reply.strayed and reply.strayed[1] == 1 then point.status = "overrun" end
+  local report = oclgrind.is(self.device) and oclgrind.report(worker.noise, variant)
+  if report then point.status, point.message = "wrong", report end
   if self.unverified and point.status == "ok" then point.message, point.error = "unverified", nil end
-  -- A stray write or a fault may have damaged the process or its context.
-  if point.status == "overrun" or point.status == "failed" then worker:stop() end
+  -- A stray write or a fault may have damaged the process or its context. Oclgrind stops reporting after a while.
+  if point.status == "overrun" or point.status == "failed" or report then worker:stop() end
   if point.status == "ok" and best_ms then
     point.ms = stats.median(point.timings)
     if point.ms <= 0 then point.status, point.ms, point.message = "failed", nil, "its time was measured as zero" end
   end
-  return point
+  return point, reply
 end
 
----Checks a variant on random reals, and at small, odd and offset problems.
+---Checks a variant, and times it if `best_ms` is given: 0 where there is no best yet.
+---@param worker Worker
+---@param trial Trial
+---@param variant Variant
+---@param best_ms number?
+---@return Point
+function Runner:measure(worker, trial, variant, best_ms)
+  self:prepare_and_check(worker, trial)
+  return (self:compare(worker, trial, variant, best_ms))
+end
+
 ---@param worker Worker
 ---@param problem Problem
 ---@param variant Variant
----@return Point? failure
----@return integer passed the probes that it applied to
+---@return table? failure
+---@return integer passed
 function Runner:probe(worker, problem, variant)
-  local passed = 0
-  for _, probe in ipairs(self.unverified and {} or problem:probes()) do
-    local point = self:measure(worker, self:trial(probe.problem, probe.conditions, PROBE_SLOT), variant)
-    if point.status ~= "ok" and point.status ~= "unfit" then
-      point.message = ("at %s %s: %s"):format(probe.problem:text(), collections.assignments(probe.conditions),
-        point.message)
-      return point, passed
-    end
-    passed = passed + (point.status == "ok" and 1 or 0)
-  end
-  return nil, passed
+  local check = require("runtime.tune.kernel." .. "probes").check(worker, self, problem, variant)
+  return check.status ~= "ok" and check.status ~= "unfit" and check or nil, check.passed
 end
 
 ---@class RaceResult
@@ -308,25 +265,26 @@ function Runner:explain(worker, problem)
   return walk, collections.filter(walk, function(step) return step.verdict == "chosen" end)[1]
 end
 
----The variant that selection returns for a problem that can be run.
+---The variant that selection returns, or the fallback if none can run.
 ---@param worker Worker
 ---@param problem Problem
 ---@return Variant
 function Runner:selected(worker, problem)
   local _, chosen = self:explain(worker, problem)
-  local values = self.spec:configuration(forms.parse(assert(chosen).parameters), problem.modes)
-  return variants.expand(self.spec, problem.modes, assert(values))
+  local values = chosen and self.spec:configuration(forms.parse(chosen.parameters), problem.modes)
+    or variants.fallback_values(self.spec, problem.modes)
+  return variants.expand(self.spec, problem.modes, values)
 end
 
 ---How many workers the device's memory and the host's have room for.
 ---@param problem Problem
 ---@return integer
 function Runner:room_for_workers(problem)
-  -- Each has two trials, scratch and a context on the device, and three copies of each trial on the host.
+  -- Each has two trials, spares, scratch and a context on the device, and three copies of each trial on the host.
   local bytes, overhead = problem:bytes(), 768 << 20
-  local on_device = self.device.memory_bytes * 0.8 / (3 * bytes + overhead)
+  local on_device = self.device.memory_bytes * 0.8 / (4 * bytes + overhead)
   local on_host = self.device.host.memory_bytes * 0.8 / (
-    (self.device.identity.type == "gpu" and 4 or 7) * bytes + overhead)
+    (self.device.identity.type == "gpu" and 4 or 8) * bytes + overhead)
   local function in_all(room, places) return math.max(math.floor(room), 1) * #places end
   return math.min(in_all(on_device, self.device.twins), in_all(on_host, devices.hosts(self.device.twins)))
 end

@@ -1,6 +1,8 @@
 /* The requests that run variants. */
+#include "core/grammar.h"
 #include "core/run_plan.h"
 #include "core/select.h"
+#include "measure/spares.h"
 #include "worker.h"
 
 #include <inttypes.h>
@@ -34,76 +36,9 @@ static hone_status check(struct worker *worker, struct hone_trial *trial, struct
     status = hone_compare_trial(trial, as_expected, verdict);
     hone_print(&worker->reply, " (busy \"%.9g\") (error \"%g\") (strayed %d)", verdict->busy_ms,
                verdict->error, verdict->strayed);
+    if (status == HONE_WRONG_RESULT && !verdict->strayed)
+        hone_print(&worker->reply, " (worst %d %" PRId64 ")", verdict->argument, verdict->index);
     return status;
-}
-
-static void report_digest(struct worker *worker, const struct hone_trial *trial)
-{
-    hone_print(&worker->reply, " (digest \"");
-    for (const struct hone_test_buffer *each = trial->buffers; each < trial->buffers + HONE_MAX_ARGUMENTS;
-         each++)
-        if (each->expected)
-            hone_print(&worker->reply, "%016" PRIx64, hone_hash(each->expected, each->size));
-    hone_print(&worker->reply, "\")");
-}
-
-/* (trial SLOT "problem" OFFSET PADDING INCREMENT COLD (data ...)) runs the fallback, and from then on expects
- * its output, which the tuner checks against the spec's reference. */
-hone_status handle_trial(struct worker *worker, struct hone_node **request)
-{
-    const struct hone_node *given = *request;
-    int64_t slot = hone_integer_at(given, 0);
-    struct hone_placement placement = {hone_integer_at(given, 2), hone_integer_at(given, 3),
-                                       hone_integer_at(given, 4)};
-    struct hone_problem problem;
-    struct hone_verdict verdict;
-    if (slot < 0 || slot >= MAX_TRIALS || placement.offset < 0 || placement.padding < 0)
-        return HONE_INVALID_ARGUMENT;
-    struct hone_trial *trial = &worker->trials[slot];
-    close_trial(worker, slot);
-    worker->trial_requests[slot] = *request;
-    *request = NULL;
-    hone_status status = hone_make_problem(worker->handle, &worker->tables->table, hone_text_at(given, 1),
-                                           placement, &problem);
-    if (status != HONE_OK)
-        return status;
-    struct hone_entry *fallback = hone_fallback_of(problem.mode);
-    struct hone_node *data = hone_field(given, "data");
-    if (!fallback || hone_bind(data, problem.mode->loaded->names, NULL))
-        return HONE_BAD_TABLE;
-    begin(worker, COMPILING);
-    status = hone_open_trial(worker->handle, &problem, data, trial);
-    if (status == HONE_OK && hone_integer_at(given, 5))
-        status = hone_add_cache_spares(trial);
-    if (status == HONE_OK)
-        status = build(worker, trial, fallback);
-    if (status == HONE_OK)
-        status = check(worker, trial, fallback, true, &verdict);
-    if (status == HONE_OK)
-        report_digest(worker, trial);
-    else
-        close_trial(worker, slot);
-    return status;
-}
-
-/* (read SLOT ARGUMENT FIRST COUNT STEP) gives expected elements, numbered down each column in turn. */
-hone_status handle_read(struct worker *worker, struct hone_node **request)
-{
-    const struct hone_trial *trial = trial_named_by(worker, *request);
-    int64_t argument = hone_integer_at(*request, 1), first = hone_integer_at(*request, 2),
-            count = hone_integer_at(*request, 3), step = hone_integer_at(*request, 4);
-    if (!trial || argument < 0 || argument >= HONE_MAX_ARGUMENTS || !trial->buffers[argument].expected ||
-        first < 0 || step < 1)
-        return HONE_INVALID_ARGUMENT;
-    const struct hone_test_buffer *buffer = &trial->buffers[argument];
-    int64_t rows = buffer->shape.rows, columns = buffer->shape.columns;
-    hone_print(&worker->reply, " (elements");
-    for (int64_t at = first; count-- > 0 && at < rows * columns * buffer->shape.batches; at += step) {
-        size_t position = hone_position(buffer, at % rows, at / rows % columns, at / rows / columns);
-        hone_append_quoted(&worker->reply, buffer->expected + position, buffer->argument->element.bytes);
-    }
-    hone_print(&worker->reply, ")");
-    return HONE_OK;
 }
 
 /* Takes the table that ends a request, and builds its variants. */
@@ -129,6 +64,84 @@ static hone_status load_batch(struct worker *worker, struct hone_trial *trial, s
     return status;
 }
 
+static void report_digest(struct worker *worker, const struct hone_trial *trial)
+{
+    hone_print(&worker->reply, " (digest \"");
+    for (const struct hone_test_buffer *each = trial->buffers; each < trial->buffers + HONE_MAX_ARGUMENTS;
+         each++)
+        if (each->expected)
+            hone_print(&worker->reply, "%016" PRIx64, hone_hash(each->expected, each->size));
+    hone_print(&worker->reply, "\")");
+}
+
+/* (trial SLOT "problem" OFFSET PADDING INCREMENT COLD (data ...) [(table ...)]) runs the fallback, or else
+ * the variant in the table, and from then on expects its output. The tuner checks that against the spec's
+ * reference. */
+hone_status handle_trial(struct worker *worker, struct hone_node **request)
+{
+    struct hone_node *given = *request;
+    int64_t slot = hone_integer_at(given, 0);
+    struct hone_placement placement = {hone_integer_at(given, 2), hone_integer_at(given, 3),
+                                       hone_integer_at(given, 4)};
+    struct hone_problem problem;
+    struct hone_verdict verdict;
+    if (slot < 0 || slot >= MAX_TRIALS || placement.offset < 0 || placement.padding < 0)
+        return HONE_INVALID_ARGUMENT;
+    struct hone_trial *trial = &worker->trials[slot];
+    close_trial(worker, slot);
+    worker->trial_requests[slot] = *request;
+    *request = NULL;
+    hone_status status = hone_make_problem(worker->handle, &worker->tables->table, hone_text_at(given, 1),
+                                           placement, &problem);
+    if (status != HONE_OK)
+        return status;
+    struct hone_entry *baseline = hone_fallback_of(problem.mode);
+    struct hone_node *data = hone_field(given, "data");
+    status = baseline && data ? hone_check_test_data(worker->handle, data) : HONE_BAD_TABLE;
+    if (status == HONE_OK)
+        status = hone_bind_names(worker->handle, data, problem.mode->loaded->names, NULL);
+    if (status != HONE_OK)
+        return status;
+    begin(worker, COMPILING);
+    status = hone_open_trial(worker->handle, &problem, data, trial);
+    if (status == HONE_OK && hone_field(given, "table")) {
+        status = load_batch(worker, trial, given);
+        baseline = worker->batch.count > 0 ? worker->batch.entries : baseline;
+    }
+    if (status == HONE_OK)
+        status = build(worker, trial, baseline);
+    if (status == HONE_OK)
+        status = check(worker, trial, baseline, true, &verdict);
+    if (status == HONE_OK && hone_integer_at(given, 5))
+        status = hone_add_cache_spares(trial);
+    if (status == HONE_OK)
+        report_digest(worker, trial);
+    else
+        close_trial(worker, slot);
+    hone_print(&worker->reply, " (back_to_back 1)");
+    return status;
+}
+
+/* (read SLOT ARGUMENT FIRST COUNT STEP) gives expected elements, numbered down each column in turn. */
+hone_status handle_read(struct worker *worker, struct hone_node **request)
+{
+    const struct hone_trial *trial = trial_named_by(worker, *request);
+    int64_t argument = hone_integer_at(*request, 1), first = hone_integer_at(*request, 2),
+            count = hone_integer_at(*request, 3), step = hone_integer_at(*request, 4);
+    if (!trial || argument < 0 || argument >= HONE_MAX_ARGUMENTS || !trial->buffers[argument].expected ||
+        first < 0 || step < 1)
+        return HONE_INVALID_ARGUMENT;
+    const struct hone_test_buffer *buffer = &trial->buffers[argument];
+    int64_t rows = buffer->shape.rows, columns = buffer->shape.columns;
+    hone_print(&worker->reply, " (elements");
+    for (int64_t at = first; count-- > 0 && at < rows * columns * buffer->shape.batches; at += step) {
+        size_t position = hone_position(buffer, at % rows, at / rows % columns, at / rows / columns);
+        hone_append_quoted(&worker->reply, buffer->expected + position, buffer->argument->element.bytes);
+    }
+    hone_print(&worker->reply, ")");
+    return HONE_OK;
+}
+
 static void report_samples(struct worker *worker, const struct hone_samples *samples)
 {
     hone_print(&worker->reply, " (samples");
@@ -152,7 +165,7 @@ hone_status handle_measure(struct worker *worker, struct hone_node **request)
         status = check(worker, trial, entry, false, &verdict);
     if (status != HONE_OK || !hone_integer_at(*request, 1))
         return status;
-    struct hone_samples samples = {1, {verdict.busy_ms}};
+    struct hone_samples samples = {.count = 1, .ms = {verdict.busy_ms}};
     if (!hone_is_far_slower(&verdict, best_ms)) {
         begin(worker, TIMING);
         status = hone_time_variant(trial, entry, best_ms, &samples);

@@ -46,6 +46,8 @@ void send_reply(struct hone_string *fields, hone_status status, const char *mess
         hone_quote(fields, message);
         hone_print(fields, ")");
     }
+    if (status == HONE_OUT_OF_MEMORY)
+        hone_print(fields, " (out_of_memory 1)");
     if (hone_finish(fields))
         send_message("reply", status_name(status), fields->bytes);
     else

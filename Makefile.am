@@ -144,12 +144,15 @@ libtuner_a_SOURCES = runtime/tune/base/modules.h runtime/tune/base/modules.c \
 	runtime/tune/store/sql_functions.c runtime/tune/store/sql_functions.h \
 	runtime/tune/store/sqlite.c \
 	runtime/tune/base/process.c \
-	runtime/tune/base/host_os.c runtime/tune/base/lock.h
+	runtime/tune/base/host_os.c
 nodist_libtuner_a_SOURCES = generated/tuner_files.c
 hone_SOURCES = runtime/cli/hone.c
-hone_LDADD = libtuner.a libgen.a libruntime.la $(LUA_LIBS) $(JANSSON_LIBS) $(SQLITE_LIBS) -lm
+hone_LDADD = libtuner.a libworker.a libgen.a libruntime.la $(LUA_LIBS) $(JANSSON_LIBS) $(SQLITE_LIBS) -lm
 
+# The tuner uses the files from base/ too.
 libworker_a_SOURCES = \
+	runtime/tune/base/job_limits.c runtime/tune/base/job_limits.h \
+	runtime/tune/base/lock.c runtime/tune/base/lock.h \
 	runtime/tune/workers/server/worker.c runtime/tune/workers/server/worker.h \
 	runtime/tune/workers/server/reply.c runtime/tune/workers/server/reply.h \
 	runtime/tune/workers/server/lock.c \
@@ -195,6 +198,7 @@ test_scripts = \
 	t/t2010-store.sh \
 	t/t2020-campaigns.sh \
 	t/t2030-scale-out.sh \
+	t/t2035-shared-hosts.sh \
 	t/t2040-faults.sh \
 	t/t2100-show.sh \
 	t/t2110-exchange.sh \
@@ -313,7 +317,7 @@ command_sources = runtime/compat/compat.h runtime/compat/device.c
 
 clblast_bin_clblast_tuner_xgemm_SOURCES = runtime/compat/tuner/main.c $(command_sources)
 nodist_clblast_bin_clblast_tuner_xgemm_SOURCES = generated/compat_files.c
-clblast_bin_clblast_tuner_xgemm_LDADD = libworker.a $(hone_LDADD)
+clblast_bin_clblast_tuner_xgemm_LDADD = $(hone_LDADD)
 
 clblast_bin_clblast_client_xgemm_SOURCES = runtime/compat/client/main.c $(command_sources)
 nodist_clblast_bin_clblast_client_xgemm_SOURCES = generated/compat_files.c

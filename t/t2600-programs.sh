@@ -134,6 +134,12 @@ check "each way of going wrong is a status, and a time limit ends the whole proc
     eventually child_has_ended
 '
 
+check "a check that fails still fails when the tuner's parent ignores SIGCHLD" '
+    toy "check = { \"false\" }"
+    exits 1 env --ignore-signal=CHLD hone tune toy.lua --evals 2
+    says err "the baseline is wrong: false: exit status 1"
+'
+
 check "a finalist that goes wrong in the race is disqualified, with all that have its binary" '
     toy "flags = { fault = { false, \"-flaky\", \"-flaky -idle\", \"-fast\" } }"
     tune

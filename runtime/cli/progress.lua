@@ -1,11 +1,13 @@
 -- A search's progress on standard error: a bar on a terminal, and a plain line for each point elsewhere.
 local forms = require "gen.spec.form"
 local output = require "runtime.cli.output"
+local slow_steps = require "runtime.tune.base.slow_steps"
 local system = require "native.system"
 
 local progress = {}
 
 local BAR_WIDTH, REDRAW_SECONDS = 20, 0.1
+local SLOW_STAGE_SECONDS = 30 -- of silence; a slow build or run within the stage is reported sooner
 
 ---@class Progress: Observer
 ---@field width integer? of the terminal
@@ -13,6 +15,9 @@ local BAR_WIDTH, REDRAW_SECONDS = 20, 0.1
 ---@field problem Problem?
 ---@field drawn number
 ---@field wording Wording?
+---@field current { text: string, started: number }? the stage
+---@field last_said number
+---@field report_slow_stage SlowStepReporter
 local Progress = {}
 Progress.__index = Progress
 
@@ -24,7 +29,9 @@ Progress.__index = Progress
 ---@return Progress
 function progress.new(wording)
   local width = os.getenv("TERM") ~= "dumb" and system.terminal_width() or nil
-  return setmetatable({ width = width, drawn = 0, wording = wording }, Progress)
+  local self = setmetatable({ width = width, drawn = 0, last_said = 0, wording = wording }, Progress)
+  self.report_slow_stage = slow_steps.reporter(function(text) self:say(text) end)
+  return self
 end
 
 ---@param ms number
@@ -36,7 +43,7 @@ end
 
 ---Takes the bar off the screen.
 function Progress:clear()
-  self.loop = nil
+  self.loop, self.current = nil, nil
   if self.width then io.stderr:write("\r\27[K") end
 end
 Progress.__close = Progress.clear
@@ -44,23 +51,28 @@ Progress.__close = Progress.clear
 ---Prints a line above the bar, where it is not overwritten.
 ---@param text string
 function Progress:say(text)
+  self.last_said = system.seconds()
   io.stderr:write(self.width and "\r\27[K" or "", text, "\n")
 end
 
 ---@param text string
 function Progress:stage(text)
   self:clear()
+  self.current = { text = text, started = system.seconds() }
   io.stderr:write(self.width and text:sub(1, self.width - 1) or text .. "\n")
 end
 
 ---@param loop Loop
 ---@param problem Problem?
 function Progress:watch(loop, problem)
-  self.loop, self.problem = loop, problem
+  self.loop, self.problem, self.current = loop, problem, nil
 end
 
 function Progress:tick()
   local loop, now = self.loop, system.seconds()
+  if self.current and now - self.last_said > SLOW_STAGE_SECONDS then
+    self.report_slow_stage(self.current.text, self.current.started, SLOW_STAGE_SECONDS)
+  end
   if not (self.width and loop) or now - self.drawn < REDRAW_SECONDS then return end
   local done = loop:progress()
   local filled, left = math.floor(done * BAR_WIDTH), math.ceil(

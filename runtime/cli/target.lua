@@ -92,7 +92,11 @@ end
 ---@return Session
 function target.session_on(given, pool, device)
   local cores = 0
-  for _, host in ipairs(devices.hosts(device.twins)) do cores = cores + host.cores end
+  for _, host in ipairs(devices.hosts(device.twins)) do
+    cores = cores + host.cores
+    -- A launcher such as srun gives each worker a memory limit of its own, which says nothing of how many can run.
+    if given.jobs and device.launcher then host.memory_bytes = host.installed_bytes end
+  end
   pool:place_workers(device.twins)
   return { pool = pool, device = device, jobs = given.jobs or math.max(cores, #device.twins) }
 end

@@ -27,7 +27,7 @@ static int serve(lua_State *L)
     worker = (struct worker){.devices = {null_object(&posed)},
                              .device_count = 1,
                              .context = null_object(&posed),
-                             .lock = fileno(own_lock)};
+                             .lock = {.file = fileno(own_lock)}};
 
     char *written;
     size_t size;

@@ -64,6 +64,10 @@ or else under
 and
 .IR ~/.cache .
 .TP
+.B HONE_LOCK_DIR
+The folder of the locks through which tuners take turns on a device; by default
+.IR /dev/shm .
+.TP
 .B HONE_TRACE
 A file in which the library lists a program's calls, for
 .BR "hone tune \-\-workload" .

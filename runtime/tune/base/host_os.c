@@ -1,17 +1,16 @@
 /* native.host_os: what building and timing a host program needs of the system, besides processes. */
 #define _XOPEN_SOURCE 700 /* NOLINT: for nftw */
 
+#include "runtime/tune/base/job_limits.h"
 #include "runtime/tune/base/lock.h"
 #include "runtime/tune/base/modules.h"
 
-#include <errno.h>
 #include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
+#include <sys/stat.h>
 #include <sys/time.h>
-#include <unistd.h>
 
 enum { OPEN_FOLDERS = 16, LOCK_WAIT_MICROSECONDS = 100000 };
 
@@ -62,7 +61,7 @@ static int make_executable(lua_State *L)
 
 static int cores(lua_State *L)
 {
-    lua_pushinteger(L, sysconf(_SC_NPROCESSORS_ONLN));
+    lua_pushinteger(L, usable_cores());
     return 1;
 }
 
@@ -71,25 +70,34 @@ static void wake(int signal)
     (void)signal;
 }
 
-/* lock_cpu("none" | "shared" | "alone"): whether that was granted within a moment. Upvalue: the lock file.
- * As in the workers, a lock that cannot be opened holds nobody up. */
+/* A POSIX lock belongs to the process, so there is just one. */
+static struct host_lock cpu_lock = {.file = -1};
+
+/* lock_cpu("none" | "shared" | "alone"): whether that was granted within a moment; or nil and a message */
 static int lock_cpu(lua_State *L)
 {
-    static const char *const names[] = {"none", "shared", "alone", NULL};
-    static const int operations[] = {LOCK_UN, LOCK_SH, LOCK_EX};
+    static const char *const modes[] = {
+        [UNLOCKED] = "none", [SHARED] = "shared", [EXCLUSIVE] = "alone", NULL};
     static const struct itimerval off = {{0, 0}, {0, 0}},
                                   moments = {{0, LOCK_WAIT_MICROSECONDS}, {0, LOCK_WAIT_MICROSECONDS}};
-    int operation = operations[luaL_checkoption(L, 1, NULL, names)];
-    if (lua_isnil(L, lua_upvalueindex(1))) {
-        lua_pushinteger(L, open_lock(CPU_LOCK_PATH));
-        lua_replace(L, lua_upvalueindex(1));
-    }
+    enum lock_mode mode = (enum lock_mode)luaL_checkoption(L, 1, NULL, modes);
+    if (cpu_lock.file < 0 && !open_lock(&cpu_lock, CPU_LOCK_NAME))
+        return luaL_fileresult(L, 0, cpu_lock.path);
     /* Polling instead would always lose to the workers, which wait in the kernel. */
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = wake}, NULL);
     setitimer(ITIMER_REAL, &moments, NULL);
-    lua_pushboolean(L, flock((int)lua_tointeger(L, lua_upvalueindex(1)), operation) == 0 || errno != EINTR);
+    lua_pushboolean(L, set_lock(&cpu_lock, mode, true));
     setitimer(ITIMER_REAL, &off, NULL);
     return 1;
+}
+
+/* cpu_lock_holder(): a description of another process that holds it, or nothing */
+static int cpu_lock_holder(lua_State *L)
+{
+    char holder[LOCK_HOLDER_BYTES];
+    describe_lock_holder(&cpu_lock, holder);
+    lua_pushstring(L, holder);
+    return *holder != '\0';
 }
 
 int luaopen_native_host_os(lua_State *L)
@@ -99,10 +107,9 @@ int luaopen_native_host_os(lua_State *L)
                                          {"file_size", file_size},
                                          {"make_executable", make_executable},
                                          {"cores", cores},
+                                         {"lock_cpu", lock_cpu},
+                                         {"cpu_lock_holder", cpu_lock_holder},
                                          {NULL, NULL}};
     luaL_newlib(L, functions);
-    lua_pushnil(L);
-    lua_pushcclosure(L, lock_cpu, 1);
-    lua_setfield(L, -2, "lock_cpu");
     return 1;
 }

@@ -165,8 +165,8 @@ static void time_command(const struct command *command, int report)
     struct rusage usage = {0};
     double started = hone_seconds();
     int error = chdir(command->folder) == 0 ? start_command(command, &pid) : errno;
-    if (error == 0)
-        wait4(pid, &status, 0, &usage);
+    while (error == 0 && wait4(pid, &status, 0, &usage) < 0)
+        error = errno == EINTR ? 0 : errno;
     double elapsed = 1e3 * (hone_seconds() - started);
     dprintf(report, "%.4f %.3f ", elapsed, milliseconds(usage.ru_utime) + milliseconds(usage.ru_stime));
     if (error != 0)
@@ -313,6 +313,8 @@ int luaopen_native_system(lua_State *L)
                                          {"interrupted", interrupted},
                                          {"terminal_width", terminal_width},
                                          {NULL, NULL}};
+    /* A parent may have left this ignored, and the exit status of every child would then be lost. */
+    signal(SIGCHLD, SIG_DFL);
     luaL_newmetatable(L, "native.child");
     luaL_setfuncs(L, methods, 0);
     lua_pushvalue(L, -1);

@@ -4,6 +4,7 @@ local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local glob = require("native.files").glob
 local native = require "native.host_os"
+local slow_steps = require "runtime.tune.base.slow_steps"
 local system = require "native.system"
 
 local build_areas = {}
@@ -45,17 +46,21 @@ end
 ---@field made integer folders so far
 ---@field has_turn boolean?
 ---@field on_tick function
+---@field report_slow_step SlowStepReporter
 ---@field deadline number
 ---@field must_finish boolean? whatever the time, and in spite of Ctrl-C
 local BuildArea = {}
 BuildArea.__index = BuildArea
 
 ---@param on_tick function called while waiting
+---@param say fun(text: string) of what takes long
 ---@return BuildArea
-function build_areas.open(on_tick)
+function build_areas.open(on_tick, say)
   local parent = files.absolute(os.getenv("TMPDIR") or "/tmp") or "/tmp"
   local root = errors.check(native.temporary_folder(parent .. "/hone-"))
-  return setmetatable({ root = root, made = 0, on_tick = on_tick, deadline = math.huge }, BuildArea)
+  return setmetatable({
+    root = root, made = 0, on_tick = on_tick, report_slow_step = slow_steps.reporter(say), deadline = math.huge,
+  }, BuildArea)
 end
 
 ---Whether to abandon what is under way.
@@ -159,14 +164,21 @@ end
 ---@return table? turn nothing if it gave up
 function BuildArea:take_turn(access)
   if self.has_turn then return setmetatable({}, { __close = function() end }) end
+  local started = system.seconds()
   repeat
     if self:gives_up() then return nil end
-  until native.lock_cpu(access)
+    local granted, problem = native.lock_cpu(access)
+    if problem then errors.fail("%s; HONE_LOCK_DIR can name another folder for the lock", problem) end
+    local holder = not granted and native.cpu_lock_holder()
+    if holder then
+      self.report_slow_step("waiting for the processor, held by " .. holder, started, slow_steps.LOCK_SECONDS)
+    end
+  until granted
   self.has_turn = true
   return setmetatable({}, { __close = function() self.has_turn = not native.lock_cpu("none") end })
 end
 
----Does command_lists side by side: in the turn that is under way, or else in a shared one.
+---Runs lists of commands side by side: in the turn that is under way, or else in a shared one.
 ---@param command_lists CommandList[]
 ---@return ExitStatus[]? endings nothing if it gave up
 function BuildArea:perform(command_lists)
@@ -178,6 +190,7 @@ function BuildArea:perform(command_lists)
       for _, thread in ipairs(threads) do coroutine.close(thread) end
     end,
   })
+  local started = system.seconds()
   repeat
     local children = {}
     for index, thread in ipairs(threads) do
@@ -188,6 +201,7 @@ function BuildArea:perform(command_lists)
       end
     end
     if #children == 0 then return endings end
+    self.report_slow_step(("waiting for the %s command"):format(command_lists[1].name), started)
     self.on_tick()
     system.wait(children, TICK_SECONDS)
   until self:gives_up()

@@ -19,7 +19,7 @@ return function(recorded, given)
   local program = programs.find(spec_file) or errors.fail("%s: there is no program's spec here", spec_file)
   local values = errors.check(program.form:complete(stores.map(recorded.parameters)))
   system.catch_interrupt()
-  local build_area <close> = build_areas.open(function() end)
+  local build_area <close> = build_areas.open(function() end, function(text) io.stderr:write("hone: ", text, "\n") end)
   local usual_limit = 10 + (recorded.time_ms or 0) / 100
   local time_limit = given.time_limit or stores.map(recorded.settings).time_limit or usual_limit
   local settings = { objective = "time_ms", cold = true, time_limit = time_limit }

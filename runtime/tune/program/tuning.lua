@@ -67,7 +67,8 @@ end
 function tuning.run(program, store, request, observer)
   local started, space = system.seconds(), program:space(request.pinned, new_random(request.seed))
   local start = space:nearest {} or errors.fail("%s: no configuration meets the constraints", program.source.path)
-  local build_area <close> = build_areas.open(function() observer:tick() end)
+  local build_area <close> = build_areas.open(function() observer:tick() end,
+    function(text) observer:say("hone: " .. text) end)
   local experiment = experiments.new {
     program = program, build_area = build_area, store = store, method = method_of(request), width = request.jobs,
     device = describe_host(program, build_area, collections.merge(start)),

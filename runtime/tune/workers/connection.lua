@@ -11,6 +11,13 @@ local connections = {}
 local PROTOCOL_VERSION, MAX_NOISE = 1, 2000
 local SILENCE_SECONDS, GREETING_SECONDS = 30, 120 -- a worker says every second that it is alive
 
+-- What ssh prints when a server is starting, or has more connections arriving than its MaxStartups. Its exit status is
+-- the same for a rejected key, which must not be tried again, as that can get an account locked.
+local REFUSALS = { "connection refused", "connection reset", "connection closed", "connection timed out" }
+
+---What each request builds and runs, for messages.
+local SUBJECTS = { trial = "the fallback", measure = "a candidate", race = "the finalists", explain = "the incumbent" }
+
 ---@class WorkerLocation where a worker runs
 ---@field launcher string[]? the command that starts it elsewhere
 ---@field index integer? of its device there
@@ -20,6 +27,7 @@ local SILENCE_SECONDS, GREETING_SECONDS = 30, 120 -- a worker says every second 
 ---@field text string
 ---@field suspect string? the request under way, if the worker had begun it
 ---@field never_greeted boolean?
+---@field refused boolean? whether the launcher could not connect, and might later
 connections.WorkerLost = {}
 
 ---@class TimeLimits in seconds
@@ -39,7 +47,10 @@ connections.WorkerLost = {}
 ---@field state table what the process has been told; lost with it
 ---@field limits TimeLimits
 ---@field deadline number
----@field phase string
+---@field phase string "wait" for the device's lock, "build" or "run"
+---@field phase_started number
+---@field subject string? of the request
+---@field holder { [1]: integer, [2]: string }? the id and a description of another process that has the device's lock
 ---@field begun boolean? whether it has started on the request
 ---@field heard number when it last sent anything
 ---@field greeting Reply?
@@ -92,7 +103,16 @@ end
 
 ---@param phase string
 function Worker:enter(phase)
-  self.phase, self.deadline = phase, system.seconds() + (self.limits[phase] or math.huge)
+  self.phase, self.phase_started, self.holder = phase, system.seconds(), nil
+  self.deadline = self.phase_started + (self.limits[phase] or math.huge)
+end
+
+---What the worker is doing, unless it is waiting for the device's lock.
+---@return string?
+function Worker:activity()
+  if not self.greeting then return ("waiting for %s to start"):format(self:name()) end
+  if self.phase == "wait" then return nil end
+  return ("%s %s"):format(self.phase == "build" and "building" or "running", self.subject or "a request")
 end
 
 ---@param text string? none for the greeting, which comes unasked
@@ -112,6 +132,7 @@ end
 function Worker:ask(request, limits)
   if not self.process then self:start() end
   local text = type(request) == "string" and request or sexpr.write(request)
+  self.subject = type(request) == "table" and SUBJECTS[request[1]] or nil
   local reply = self:exchange(text, limits)
   if not reply.gone then return reply end
   local suspect = self.begun and files.hash(text) or nil
@@ -164,7 +185,7 @@ end
 ---@param location WorkerLocation
 ---@param greeting Reply
 ---@return string?
-local function unfitness(location, greeting)
+local function why_unusable(location, greeting)
   if greeting.status ~= "ok" then return greeting.text end
   local has_version = starts_with(greeting.version, "number")
   if has_version and greeting.version[1] ~= PROTOCOL_VERSION then
@@ -187,14 +208,23 @@ function connections.signature(device)
   return table.concat(device, "\0", 2, 7)
 end
 
+---@param noise string what a launcher printed before it ended
+---@return boolean
+local function is_refusal(noise)
+  return #collections.filter(REFUSALS, function(text) return noise:lower():find(text, 1, true) end) > 0
+end
+
 ---@return Reply greeting with the host and its devices
 function Worker:start()
   if self.greeting then return self.greeting end
   local process, reason = system.spawn(table.unpack(command(self.location.launcher)))
   self.process, self.unread = process, ""
   local greeting = process and self:exchange(nil, { build = GREETING_SECONDS, run = GREETING_SECONDS })
-  reason = reason or unfitness(self.location, greeting)
-  if reason then error(setmetatable({ text = reason, never_greeted = true }, connections.WorkerLost)) end
+  reason = reason or why_unusable(self.location, greeting)
+  if reason then
+    local refused = process and greeting.status == "crashed" and is_refusal(self.noise)
+    error(setmetatable({ text = reason, never_greeted = true, refused = refused }, connections.WorkerLost))
+  end
   self.greeting = greeting
   return greeting
 end
@@ -209,6 +239,8 @@ function Worker:read_line(line)
   elseif line:match("^@%(phase") then
     self.begun = true
     self:enter(message[1])
+  elseif line:match("^@%(alive") then
+    self.holder = starts_with(message.holder, "number string") and message.holder or nil
   elseif line:match("^@%(reply") then
     message.status, message.text = message[1], starts_with(message.message, "string") and message.message[1] or nil
     if message.status ~= "ok" then message.text = message.text or "its reply is garbled" end

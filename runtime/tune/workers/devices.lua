@@ -6,6 +6,11 @@ local plan = require "gen.plan.plan"
 
 local devices = {}
 
+---@class Host
+---@field cores integer that the worker may use
+---@field memory_bytes integer likewise
+---@field installed_bytes integer
+
 ---@class Device: WorkerLocation
 ---@field index integer
 ---@field identity Identity
@@ -15,7 +20,7 @@ local devices = {}
 ---@field memory_bytes integer
 ---@field facts table<string, integer>
 ---@field platform table<string, string|integer> features that are stored with each experiment
----@field host { cores: integer, memory_bytes: integer }
+---@field host Host
 ---@field twins Device[] the identical ones that share its search, itself first
 
 ---Drivers' strings are not always UTF-8, which JSON and the store need.
@@ -46,6 +51,7 @@ function devices.list(pool, launcher)
   pool:place_workers { { launcher = launcher } }
   local greeting = pool:run(function(worker) return worker:start() end)
   local host = { cores = greeting.host[1], memory_bytes = greeting.host[2] }
+  host.installed_bytes = math.type(greeting.host[3]) and greeting.host[3] or host.memory_bytes
   if #greeting.devices == 0 then
     errors.fail("no OpenCL device was found. Install your GPU's OpenCL driver, or PoCL (pocl-opencl-icd) for the CPU")
   end
@@ -116,7 +122,7 @@ function devices.kinds(chosen)
 end
 
 ---@param twins Device[]
----@return { cores: integer }[]
+---@return Host[]
 function devices.hosts(twins)
   local hosts = {}
   for _, device in ipairs(twins) do

@@ -3,12 +3,14 @@
 local collections = require "gen.base.collections"
 local connections = require "runtime.tune.workers.connection"
 local errors = require "gen.base.errors"
+local slow_steps = require "runtime.tune.base.slow_steps"
 local system = require "native.system"
 
 local pool = {}
 
 local TICK_SECONDS = 0.1
 local MOST_LOSSES = 3 -- in a row, before a worker is given up
+local MOST_RETRIES, FIRST_RETRY_SECONDS = 6, 0.25 -- of a refused connection; each pause is twice as long as the last
 
 ---@alias Job fun(worker: Worker): any
 
@@ -18,21 +20,26 @@ local MOST_LOSSES = 3 -- in a row, before a worker is given up
 ---@field locations WorkerLocation[] which the workers take in turn
 ---@field running table<Worker, { job: Job, thread: thread }>
 ---@field losses table<Worker, integer> since each last finished a job
+---@field retries table<Worker, { count: integer, not_before: number }> likewise, of a refused connection
 ---@field suspects table<string, boolean>
 ---@field failure string? why no worker is left
 ---@field waiting Job[]
 ---@field echo boolean?
 ---@field on_tick function? called while waiting
----@field on_warning fun(text: string)?
+---@field on_warning fun(text: string)
+---@field report_slow_step SlowStepReporter
 local Pool = {}
 Pool.__index = Pool
 
 ---@param echo boolean? whether to pass on what drivers print
 ---@return Pool
 function pool.new(echo)
-  return setmetatable({
-    size = 1, locations = { {} }, workers = {}, running = {}, waiting = {}, losses = {}, suspects = {}, echo = echo,
+  local self = setmetatable({
+    size = 1, locations = { {} }, workers = {}, running = {}, waiting = {}, losses = {}, retries = {}, suspects = {},
+    echo = echo, on_warning = function(text) io.stderr:write("hone: ", text, "\n") end,
   }, Pool)
+  self.report_slow_step = slow_steps.reporter(function(text) self.on_warning(text) end)
+  return self
 end
 
 ---@param index integer
@@ -43,7 +50,7 @@ end
 
 ---@param locations WorkerLocation[]
 function Pool:place_workers(locations)
-  self.locations, self.losses, self.failure = locations, {}, nil
+  self.locations, self.losses, self.retries, self.failure = locations, {}, {}, nil
   for index, worker in ipairs(self.workers) do worker:move(self:location_of(index)) end
 end
 
@@ -61,10 +68,23 @@ function Pool:is_usable(worker)
   return (self.losses[worker] or 0) < MOST_LOSSES
 end
 
+---The pause is partly random, so that workers which were refused together do not all come back together.
+---@param worker Worker
+---@return boolean will_retry
+function Pool:retry_later(worker)
+  local count = (self.retries[worker] and self.retries[worker].count or 0) + 1
+  if count > MOST_RETRIES then return false end
+  if not next(self.retries) then self.on_warning(worker:name() .. " could not connect; trying again") end
+  local pause = FIRST_RETRY_SECONDS * 2 ^ (count - 1) * (0.5 + math.random())
+  self.retries[worker] = { count = count, not_before = system.seconds() + pause }
+  return not system.interrupted()
+end
+
 ---@param worker Worker
 ---@param loss WorkerLost
 function Pool:note_loss(worker, loss)
   worker:stop()
+  if loss.refused and self:retry_later(worker) then return end
   if loss.suspect then
     self.suspects[loss.suspect] = true
     return
@@ -77,7 +97,7 @@ function Pool:note_loss(worker, loss)
     self:cancel()
     errors.fail("%s", text)
   end
-  if self.on_warning then self.on_warning(text .. "\ngoing on without that worker") end
+  self.on_warning(text .. "\ngoing on without that worker")
 end
 
 ---@param worker Worker
@@ -88,7 +108,7 @@ function Pool:resume(worker, value)
   if coroutine.status(running.thread) ~= "dead" then return end
   self.running[worker] = nil
   if resumed then
-    self.losses[worker] = nil
+    self.losses[worker], self.retries[worker] = nil, nil
   elseif getmetatable(problem) == connections.WorkerLost then
     table.insert(self.waiting, 1, running.job)
     self:note_loss(worker, problem)
@@ -103,7 +123,8 @@ function Pool:idle_worker()
   for index = 1, self.size do
     local worker = self.workers[index] or connections.new(self:location_of(index), self.suspects, self.echo)
     self.workers[index] = worker
-    if not self.running[worker] and self:is_usable(worker) then return worker end
+    local is_pausing = self.retries[worker] and system.seconds() < self.retries[worker].not_before
+    if not self.running[worker] and self:is_usable(worker) and not is_pausing then return worker end
   end
   return nil
 end
@@ -125,6 +146,28 @@ function Pool:add(job)
   self:start_waiting()
 end
 
+---@param process integer
+---@param location WorkerLocation
+---@return boolean
+function Pool:has_process(process, location)
+  return #collections.filter(self.workers, function(worker)
+    local own = worker.greeting and worker.greeting.process
+    return own and own[1] == process and worker.location.launcher == location.launcher
+  end) > 0
+end
+
+---A wait for one of the pool's own workers goes unmentioned, since that worker's step is.
+---@param worker Worker
+function Pool:report_if_slow(worker)
+  local activity, holder = worker:activity(), worker.holder
+  if activity then
+    self.report_slow_step(activity, worker.phase_started)
+  elseif holder and not self:has_process(holder[1], worker.location) then
+    self.report_slow_step("waiting for the device, held by " .. holder[2]:gsub("[^ -~]", "?"), worker.phase_started,
+      slow_steps.LOCK_SECONDS)
+  end
+end
+
 ---Waits a moment for the workers, and lets the jobs that got a reply go on.
 ---@param seconds number? a shorter wait, after which no silent worker is checked
 function Pool:step(seconds)
@@ -132,14 +175,14 @@ function Pool:step(seconds)
   local ready = system.wait(collections.map(busy, function(worker) return worker.process end), seconds or TICK_SECONDS)
   for index, worker in ipairs(busy) do
     local reply = (ready[index] or not seconds) and worker:poll()
-    if reply then self:resume(worker, reply) end
+    if reply then self:resume(worker, reply) elseif not seconds then self:report_if_slow(worker) end
   end
   self:start_waiting()
   if self.on_tick then self.on_tick() end
 end
 
 function Pool:drain()
-  while next(self.running) do self:step() end
+  while next(self.running) or #self.waiting > 0 do self:step() end
 end
 
 ---Abandons all jobs.

@@ -18,9 +18,16 @@ void announce(const char *phase)
     send_message("phase", phase, "");
 }
 
-void send_heartbeat(void)
+void send_heartbeat(long holders_process, const char *holder)
 {
-    send_message("alive", "", "");
+    struct hone_string fields = {0};
+    if (*holder) {
+        hone_print(&fields, " (holder %ld", holders_process);
+        hone_quote(&fields, holder);
+        hone_print(&fields, ")");
+    }
+    send_message("alive", "", *holder && hone_finish(&fields) ? fields.bytes : "");
+    free(fields.bytes);
 }
 
 static const char *status_name(hone_status status)

@@ -1,10 +1,11 @@
-#define _GNU_SOURCE 1 /* NOLINT(bugprone-reserved-identifier): for sched_getaffinity and POLLRDHUP */
+#define _GNU_SOURCE 1 /* NOLINT(bugprone-reserved-identifier): for POLLRDHUP */
 #include "reply.h"
+#include "runtime/tune/base/job_limits.h"
 #include "worker.h"
 
 #include <poll.h>
 #include <pthread.h>
-#include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,36 +47,38 @@ void serve_request(struct worker *worker, const char *line, size_t size)
 
 /* Tells the tuner every second that the worker is alive, and ends one that is stuck in a kernel when its
  * tuner has gone. Some launchers show that only by closing the input. */
-static void *keep_watch(void *unused)
+static void *keep_watch(void *lock)
 {
     struct pollfd output = {STDOUT_FILENO, 0, 0}, input = {STDIN_FILENO, POLLRDHUP, 0};
     for (int orphaned = 0; orphaned < ORPHAN_SECONDS && poll(&output, 1, 1000) <= 0;) {
         orphaned += poll(&input, 1, 0) > 0;
-        send_heartbeat();
+        char holder[LOCK_HOLDER_BYTES];
+        long process = describe_lock_holder(lock, holder);
+        send_heartbeat(process, holder);
     }
     _exit(1);
-    return unused;
+    return NULL;
 }
 
 /* Unpinned, PoCL's threads sometimes share a core, and times double. But it pins thread i to core i, and
  * aborts if that core is not ours. */
 static void pin_pocl_threads(void)
 {
-    cpu_set_t ours;
-    if (!getenv("POCL_MAX_PTHREAD_COUNT") && sched_getaffinity(0, sizeof ours, &ours) == 0 &&
-        CPU_COUNT(&ours) == sysconf(_SC_NPROCESSORS_CONF))
+    if (!getenv("POCL_MAX_PTHREAD_COUNT") && usable_cores() == sysconf(_SC_NPROCESSORS_CONF))
         setenv("POCL_AFFINITY", "1", 0);
 }
 
 int serve_tuner(void)
 {
-    static struct worker worker = {.lock = -1};
+    static struct worker worker = {.lock = {.file = -1}};
+    /* Where this is ignored, a driver cannot learn how its compiler or linker ended. */
+    signal(SIGCHLD, SIG_DFL);
     pin_pocl_threads();
     /* A worker uses one queue at a time. NVIDIA's driver sets up channels for eight, one process after
      * another, which is most of the time that many workers take to start and to stop. */
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
-    pthread_t watchdog;
-    if (pthread_create(&watchdog, NULL, keep_watch, NULL) != 0)
+    pthread_t watcher;
+    if (pthread_create(&watcher, NULL, keep_watch, &worker.lock) != 0)
         return 1;
     /* Unasked, as a launcher may eat what it is sent while it waits in a queue: srun does. */
     static const char hello[] = "(hello)";

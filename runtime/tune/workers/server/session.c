@@ -1,6 +1,7 @@
 /* The requests that set a worker up, and the one that explains selection. */
 #include "core/run_plan.h"
 #include "core/select.h"
+#include "runtime/tune/base/job_limits.h"
 #include "worker.h"
 
 #include <inttypes.h>
@@ -97,9 +98,8 @@ hone_status handle_hello(struct worker *worker, struct hone_node **request)
 {
     (void)request;
     find_devices(worker);
-    hone_print(&worker->reply, " (version %d) (host %ld %.0f) (devices", PROTOCOL_VERSION,
-               sysconf(_SC_NPROCESSORS_ONLN),
-               (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE));
+    hone_print(&worker->reply, " (version %d) (process %ld) (host %ld %.0f %.0f) (devices", PROTOCOL_VERSION,
+               (long)getpid(), usable_cores(), usable_memory_bytes(), installed_memory_bytes());
     for (cl_uint i = 0; i < worker->device_count; i++) {
         struct hone_device device;
         if (hone_identify(worker->devices[i], &device) == CL_SUCCESS) {
@@ -111,20 +111,6 @@ hone_status handle_hello(struct worker *worker, struct hone_node **request)
     }
     hone_print(&worker->reply, ")");
     return HONE_OK;
-}
-
-/* How many devices of the same name come before this one. Unlike its index, that does not depend on which
- * platforms a tuner sees. */
-static int64_t count_twins(const struct worker *worker, int64_t index)
-{
-    int64_t twins = 0;
-    for (int64_t i = 0; i < index; i++) {
-        struct hone_device other;
-        twins += hone_identify(worker->devices[i], &other) == CL_SUCCESS &&
-                 strcmp(other.reported_name, worker->handle->device.reported_name) == 0;
-        hone_release_device(&other);
-    }
-    return twins;
 }
 
 /* (open DEVICE CACHE BUNDLES) starts afresh, with the bundles as they now are. A worker keeps to one device.
@@ -145,14 +131,7 @@ hone_status handle_open(struct worker *worker, struct hone_node **request)
     if (!worker->context && !(worker->context = clCreateContext(NULL, 1, &worker->device, NULL, NULL, NULL)))
         return HONE_OPENCL_ERROR;
     hone_status status = hone_open(worker->context, worker->device, options, &worker->handle);
-    if (status != HONE_OK || worker->lock >= 0)
-        return status;
-    worker->shares_cpu = strcmp(worker->handle->device.identity.type, "gpu") != 0 &&
-                         strcmp(worker->handle->device.identity.type, "accelerator") != 0;
-    worker->lock = open_device_lock(&worker->handle->device, count_twins(worker, index));
-    return worker->lock >= 0
-               ? HONE_OK
-               : hone_fail(worker->handle, HONE_CANNOT_SAVE, "cannot open the device's lock in /tmp");
+    return status == HONE_OK && worker->lock.file < 0 ? open_device_lock(worker) : status;
 }
 
 /* (table ...) as in a bundle, with its interface, and then (callees PLACE...) among the earlier tables. */

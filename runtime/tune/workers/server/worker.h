@@ -5,6 +5,7 @@
 
 #include "core/bundle.h"
 #include "measure/timing.h"
+#include "runtime/tune/base/lock.h"
 
 enum { PROTOCOL_VERSION = 1, MAX_DEVICES = 64, MAX_TRIALS = 2, MAX_RACERS = 8, MAX_TABLES = 32 };
 
@@ -21,7 +22,7 @@ struct worker {
     cl_device_id device;
     cl_context context;
     hone_handle *handle;
-    int lock; /* a file that all the device's workers lock */
+    struct host_lock lock; /* of the device */
     bool shares_cpu;
     struct hone_bundle *tables; /* the latest is the one being worked on */
     const hone_table *loaded[MAX_TABLES], *callees[MAX_TABLES][MAX_TABLES + 1];
@@ -49,7 +50,7 @@ void close_handle(struct worker *worker);
 /* What a worker does, which decides what others on the device may do meanwhile. */
 enum activity { IDLE, COMPILING, CHECKING, TIMING };
 
-int open_device_lock(const struct hone_device *device, int64_t index);
-void begin(const struct worker *worker, enum activity activity);
+hone_status open_device_lock(struct worker *worker);
+void begin(struct worker *worker, enum activity activity);
 
 #endif

@@ -47,7 +47,7 @@ EOF
 check "CSV reads the same however it was saved" '
     reads "A,B,time_ms\n1,x,2.5\n1,y,\n1024,x,1250.25\n"
     reads "\0357\0273\0277My runs, Monday\r\n\r\nA;B;Time (ms);\r\n1.024;x;1.250,25;\r\n;;;\r\n1;y;n/a;\r\n1;x;2,5;"
-    reads "A\tB\ttime\n# a note\n1\tx\t2.5\n1\ty\n1 024\tx\t1250.25\nTotal\t\t1252.75\n"
+    reads "A\tB\ttime\n# a note\n1\tx\t2.5\n1\ty\n1\0302\0240024\tx\t1250.25\nTotal\t\t1252.75\n"
     reads "time_s, B, A\n0.0025, x, 1.0\n0, y, 1\n1.25025, \"x\", \"1,024\"\n0.0025, x, 1\n"
     reads ",A,B,time,GFLOP/s\n0,1,x,2500 us,7\n1,1,y,CompilationFailedConfig,\n2,1024,x,1250.25,1\n"
     reads_as_expected "$scratch/expected.csv"
@@ -64,7 +64,7 @@ check "a faulty or ambiguous file is refused, with its line and the cause" '
     refuses "A,time_ms\n\"1,2\n" "space.csv:2: a quotation"
     refuses "A,A,time_ms\n1,2,3\n" "two columns are called A"
     refuses "A,B,time_ms\n1,x,2\n2,,3\n" "space.csv:3: no value for B"
-    refuses "A,time_ms\n1,2\n1,3\n" "space.csv:3: this configuration has another time at space.csv:2"
+    refuses "A,time_ms\n8,2\n16 128,3\n" "space.csv:3: is '\''16 128'\'' under A one number?"
     refuses "{\n\"results\": [,]}" "space.csv:2: "
     refuses "{\"results\": [{\"configuration\": 3}]}" "result 1: expected a configuration"
     exits 1 hone tune --replay missing.csv

@@ -2,6 +2,7 @@
 local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local library = require "native.library"
+local spool = require "runtime.cli.spool"
 
 local destination = {}
 
@@ -23,7 +24,7 @@ end
 ---@param path string? by default, standard output
 ---@param write fun(file: file*)
 function destination.write(path, write)
-  if not path then return write(io.stdout) end
+  if not path then return spool.to_standard_output(write) end
   destination.replace(path, function(temporary)
     local file <close> = errors.check(io.open(temporary, "wb"))
     local function checked(done, message) return done or errors.fail("%s: %s", path, message) end

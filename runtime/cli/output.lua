@@ -41,6 +41,12 @@ function output.printable(text)
   return (text:gsub("%c", " "):gsub("\194[\128-\159]", " "))
 end
 
+---Prints lines that may quote a file on standard error.
+---@param lines string[]
+function output.remarks(lines)
+  for _, line in ipairs(lines) do io.stderr:write(output.printable(line), "\n") end
+end
+
 ---Three significant digits, or all those before the point.
 ---@param value number
 ---@return string

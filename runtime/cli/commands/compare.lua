@@ -64,6 +64,7 @@ local function run(given)
   table.sort(budgets)
   local chosen = collections.map(names, function(name) return strategies.load(name, given.option) end)
   local recordings = collections.map(given, function(path) return recorded_space.read(path) end)
+  for _, recording in ipairs(recordings) do output.remarks(recording.remarks) end
   local log <close> = evaluation_log.open(given.log, given)
   local shown <close> = progress.new()
   local results = collections.map(chosen, function(strategy, index)

@@ -43,6 +43,7 @@ return function(given)
   end
   local strategy = strategies.load(given.strategy or strategies.DEFAULT, given.option)
   local recording = recorded_space.read(given.replay, given.set, given[1] and t1.space(given[1]))
+  output.remarks(recording.remarks)
   local log <close> = evaluation_log.open(given.log, { given.replay, given[1] })
   local shown <close> = progress.new()
   system.catch_interrupt()

@@ -8,6 +8,8 @@ local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local json_stream = require "runtime.tune.formats.json_stream"
 local kernel_tuner = require "runtime.tune.formats.kernel_tuner"
+local ktt = require "runtime.tune.formats.ktt"
+local no_results = require "runtime.tune.formats.no_results"
 local results_csv = require "runtime.tune.formats.results_csv"
 local t4 = require "runtime.tune.formats.t4"
 
@@ -36,10 +38,12 @@ local HEAD_BYTES = 1 << 16
 ---@field message string?
 ---@field timings number[]?
 ---@field figures table<string, number>?
+---@field problem string? which tells apart the searches in one log
 
 ---@class Sink
 ---@field point fun(about: ExperimentInfo, record: Record) the records of one experiment share `about`
 ---@field row fun(row: Row)
+---@field account Account for the records that go to neither, and for warnings
 
 ---@class Reader
 ---@field tool string
@@ -54,6 +58,18 @@ function detect.head(path)
 end
 
 ---@param path string
+---@param sink Sink
+local function read_rows(path, sink)
+  for _, row in ipairs(db_rows.read(errors.check(files.on_disk(path)))) do
+    if row.devices then
+      sink.account:skip(path, "it is a computed default, which Hone computes again from the rows")
+    else
+      sink.row(collections.merge({ origin = "Hone" }, row))
+    end
+  end
+end
+
+---@param path string
 ---@param head string
 ---@return string tool
 ---@return fun(sink: Sink)
@@ -63,19 +79,26 @@ local function json_reader(path, head)
   if document.fields.kernel_family then return "CLBlast", function(sink) clblast_tuner.read(document, sink) end end
   if document.starts.cache then return "Kernel Tuner", function(sink) kernel_tuner.read(document, sink) end end
   if document.starts.results then return "T4", function(sink) t4.read(document, sink) end end
-  if document.fields.characteristics_list then errors.fail("%s is part of a CK experiment; name its folder", path) end
-  if not document.fields.rows then
-    if document.fields.ConfigurationSpace then
-      errors.fail("%s:1: a T1 file holds a problem, and no results; give it as the KERNEL", path)
-    end
-    errors.fail("%s:1: expected T4's or CLBlast's 'results', Kernel Tuner's 'cache', or Hone's 'rows'", path)
+  if document.starts.Results then return "KTT", function(sink) ktt.read_json(document, sink) end end
+  if document.fields.rows then return "Hone", function(sink) read_rows(path, sink) end end
+  return errors.fail("%s:1: expected T4's or CLBlast's 'results', KTT's 'Results', Kernel Tuner's 'cache', or "
+    .. "Hone's 'rows'", path)
+end
+
+---@param path string
+---@param head string
+---@return string tool
+---@return fun(sink: Sink)
+local function text_reader(path, head)
+  if head:find("\0", 1, true) then errors.fail("%s:1: this is not UTF-8 text; save it as UTF-8", path) end
+  if head:find("^%s*{") or path:lower():find("%.json$") then return json_reader(path, head) end
+  if head:find("DatabaseEntry", 1, true) or head:find("^%s*//") then
+    return "CLBlast", function(sink) clblast_table.read(path, sink) end
   end
-  return "Hone", function(sink)
-    for _, row in ipairs(db_rows.read(errors.check(files.on_disk(path)))) do
-      -- Computed defaults are computed again.
-      if not row.devices then sink.row(collections.merge({ origin = "Hone" }, row)) end
-    end
-  end
+  local sheet = head:find("Kernel name", 1, true) and ktt.open_csv(path)
+  if sheet then return "KTT", function(sink) ktt.read_csv(sheet, sink) end end
+  sheet = results_csv.open(path)
+  return "CSV", function(sink) results_csv.read(sheet, sink) end
 end
 
 ---@param path string
@@ -84,17 +107,13 @@ function detect.open(path)
   if files.absolute(path .. "/.") then
     return { tool = "CK", paths = ck.paths(path), read = function(sink) ck.read(path, sink) end }
   end
-  local head, reader = detect.head(path), { paths = { path } }
-  if head:find("^\31\139") then errors.fail("%s is compressed; unpack it first", path) end
-  if head:find("\0", 1, true) then errors.fail("%s:1: this is not UTF-8 text; save it as UTF-8", path) end
-  if head:find("^%s*{") or path:lower():find("%.json$") then
-    reader.tool, reader.read = json_reader(path, head)
-  elseif head:find("DatabaseEntry", 1, true) or head:find("^%s*//") then
-    reader.tool, reader.read = "CLBlast", function(sink) clblast_table.read(path, sink) end
-  else
-    reader.tool, reader.read = "CSV", function(sink) results_csv.read(path, sink) end
-  end
-  return reader
+  local head = detect.head(path)
+  local reader, refusal = errors.attempt(function()
+    local tool, read = text_reader(path, head)
+    return { tool = tool, read = read, paths = { path } }
+  end)
+  local known = not reader and no_results.explain(head)
+  return reader or errors.fail("%s", known and ("%s:1: this is %s"):format(path, known) or refusal)
 end
 
 return detect

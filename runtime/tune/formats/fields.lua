@@ -20,8 +20,15 @@ function fields.milliseconds_in(unit)
   return MILLISECONDS_IN[unit] or MILLISECONDS_IN[unit:lower()] or MILLISECONDS_IN[unit:lower():match("^(.*)s$")]
 end
 
+---@param where string
+---@param unit any
+---@return number milliseconds in the unit
+function fields.scale(where, unit)
+  return fields.milliseconds_in(tostring(unit)) or errors.fail("%s: '%s' is not a unit of time", where, unit)
+end
+
 -- What stands in place of a failure's time, in lower case.
-local FAILURES = { "^%-*$", "^#?n/?a$", "^nan$", "^null$", "^none$", "^inf", "fail", "error", "invalid", "timeout" }
+local FAILURES = { "^%-*$", "^#?n/?a$", "^nan$", "^null$", "^none$", "^%-?inf", "fail", "error", "invalid", "timeout" }
 
 ---@param where string
 ---@param time any
@@ -29,15 +36,16 @@ local FAILURES = { "^%-*$", "^#?n/?a$", "^nan$", "^null$", "^none$", "^inf", "fa
 ---@return number? ms
 function fields.time(where, time, scale)
   if type(time) == "string" then
-    local amount, unit = time:match("^([%d.]+) *([^%d. ]+)$")
+    local amount, unit = time:gsub("\u{a0}", " "):match("^([%d.]+) *([^%d. ]+)$")
     if amount and fields.milliseconds_in(unit) then time, scale = amount, fields.milliseconds_in(unit) or 1 end
   end
-  local ms = tonumber(time) and tonumber(time) * scale
+  local amount = tonumber(time)
+  local ms = amount and amount * scale
   -- Some tools write 1e20 or the largest double for a failure.
   if ms and ms >= 0 then return ms >= SHORTEST_MS and ms <= LONGEST_MS and ms or nil end
-  local word = tostring(time or ""):lower()
+  local text = tostring(time or ""):lower()
   for _, pattern in ipairs(FAILURES) do
-    if word:find(pattern) then return nil end
+    if text:find(pattern) then return nil end
   end
   errors.fail("%s: '%s' is not a time; write a number, or nothing for a failure", where, time)
 end
@@ -48,7 +56,8 @@ end
 function fields.timings(list, scale)
   local timings = {}
   for _, time in ipairs(type(list) == "table" and list or {}) do
-    timings[#timings + 1] = math.type(time) and math.abs(time * scale) <= LONGEST_MS and time * scale or nil
+    local ms = math.type(time) and time * scale
+    if ms and ms > 0 and ms <= LONGEST_MS then timings[#timings + 1] = ms end
   end
   return timings
 end
@@ -62,16 +71,33 @@ function fields.table(where, value, what)
   return value
 end
 
+---@param where string
+---@param text string
+function fields.check_text(where, text)
+  if not utf8.len(text) then errors.fail("%s: this is not UTF-8 text; save it as UTF-8", where) end
+end
+
+---The number that a program printed as this text, or else the text: "16" is a number, but "1.10" and "007" are not.
+---@param text string
+---@return Value
+local function unquoted(text)
+  local number = tonumber(text)
+  return number and (tostring(number) == text or ("%f"):format(number) == text) and number or text
+end
+
 ---Makes an object a configuration, in place.
 ---@param where string
 ---@param object any
+---@param quotes_numbers boolean? whether the tool may write a number as a string
 ---@return Values
-function fields.values(where, object)
+function fields.values(where, object, quotes_numbers)
   for name, value in pairs(fields.table(where, object, "a configuration")) do
     if type(name) ~= "string" then errors.fail("%s: expected a configuration", where) end
-    local kind = math.type(value) or type(value)
-    if kind == "table" then object[name] = json.encode(value) end
-    if kind == "float" then object[name] = math.tointeger(value) or value end
+    if math.type(value) ~= "integer" then
+      if quotes_numbers and type(value) == "string" then value = unquoted(value) end
+      if type(value) == "table" then value = json.encode(value) end
+      object[name] = math.type(value) and math.tointeger(value) or value
+    end
   end
   return object
 end
@@ -103,8 +129,8 @@ end
 ---@param value any such as 2023-12-22 09:54:05.502007+00:00
 ---@return string? as the store writes dates; a time zone is not heeded
 function fields.date(value)
-  local day, time = (fields.text(value) or ""):match("^(%d%d%d%d%-%d%d%-%d%d)[T ](%d%d:%d%d:%d%d)")
-  return day and day .. "T" .. time .. "Z"
+  local day, hour, minute, second = (fields.text(value) or ""):match("^(%d%d%d%d%-%d%d%-%d%d)[T ](%d%d):(%d%d):(%d%d?)")
+  return day and ("%sT%s:%s:%02dZ"):format(day, hour, minute, second) -- KTT writes 07:19:6
 end
 
 ---A device under the names that the library would give it.

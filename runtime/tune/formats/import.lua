@@ -1,4 +1,5 @@
 -- Puts another tool's file in the store. Ids come from the file's content, so a second import finds it there.
+local accounts = require "runtime.tune.formats.account"
 local collections = require "gen.base.collections"
 local detect = require "runtime.tune.formats.detect"
 local errors = require "gen.base.errors"
@@ -6,6 +7,7 @@ local files = require "gen.base.files"
 local imported_rows = require "runtime.tune.store.imported_rows"
 local json = require "native.json"
 local stores = require "runtime.tune.store.store"
+local usable = require "runtime.tune.formats.usable"
 
 local import = {}
 
@@ -56,7 +58,7 @@ local function add_point(store, experiment, record)
   store:run([[
     INSERT INTO points (id, experiment, parameters, source_hash, status, message, time_ms, timings_ms, figures)
     VALUES (:id, :experiment, :parameters, '', :status, :message, :ms, :timings, :figures)
-    ON CONFLICT DO UPDATE SET (status, message, time_ms, timings_ms, figures) =
+    ON CONFLICT (id) DO UPDATE SET (status, message, time_ms, timings_ms, figures) =
       (:status, :message, :ms, :timings, :figures)
     WHERE :ms < ifnull(time_ms, 9e999)]], {
     id = files.hash(experiment .. parameters), experiment = experiment, parameters = parameters,
@@ -67,6 +69,7 @@ local function add_point(store, experiment, record)
 end
 
 ---An experiment whose file has several names, or was tagged in several ways, comes out the same in any order.
+---Its points are read afresh, as an older Hone may have misread the file.
 ---@param store Store
 ---@param experiment table
 local function add_experiment(store, experiment)
@@ -75,52 +78,69 @@ local function add_experiment(store, experiment)
       platform, kernel, precision, modes, sizes, spec_hash, strategy, settings, objectives)
     VALUES (:id, :started, '', :origin, '[]', :device_type, :vendor, :architecture, :device, :driver,
       :platform, :kernel, :precision, :modes, :sizes, '', '', :settings, :objectives)
-    ON CONFLICT DO UPDATE SET origin = max(origin, :origin);
+    ON CONFLICT (id) DO UPDATE SET origin = max(origin, :origin);
     UPDATE experiments SET tags = (SELECT json_group_array(value) FROM (
-      SELECT value FROM json_each(tags) UNION SELECT value FROM json_each(:tags) ORDER BY value)) WHERE id = :id]],
-    experiment)
+      SELECT value FROM json_each(tags) UNION SELECT value FROM json_each(:tags) ORDER BY value)) WHERE id = :id;
+    DELETE FROM points WHERE experiment = :id]], experiment)
 end
 
+---Makes an experiment's fastest point an imported row.
 ---@param store Store
 ---@param experiment table
-local function offer_the_best(store, experiment)
+---@param check fun(row: table, count: integer)
+---@return integer points that the experiment has
+local function finish_experiment(store, experiment, check)
+  local count = store:run("SELECT count(*) AS count FROM points WHERE experiment = :id", experiment)[1].count
   local best = store:run([[
     SELECT parameters, time_ms FROM points WHERE experiment = :id AND time_ms NOTNULL
     ORDER BY time_ms, parameters LIMIT 1]], experiment)[1]
-  if best then imported_rows.add(store, stores.row_of(collections.merge(experiment, best))) end
+  local row = best and stores.row_of(collections.merge(experiment, best))
+  if row then imported_rows.add(store, row) end
+  check(row or experiment, count)
+  return count
 end
 
 ---@param store Store
 ---@param path string
 ---@param labels ExperimentInfo
-function import.import(store, path, labels)
-  local reader, experiments, count, rows = detect.open(path), {}, 0, 0
+---@param spec_file string? for a kernel that is not shipped
+---@return Account
+function import.import(store, path, labels, spec_file)
+  local reader, account, experiments, by_about = detect.open(path), accounts.new(), {}, {}
   local name = path:match("([^/]*)/*$")
   name = utf8.len(name) and name or name:gsub("[\128-\255]", "?")
   local origin, content = reader.tool .. ": " .. name, hash_files(reader.paths)
+  local sink, check, points, rows = { account = account }, usable.checker(store, account, spec_file), 0, 0
   labels = collections.merge({ kernel = files.stem(name) }, labels)
   local function open_experiment(about)
     local experiment = experiment_of(about, labels)
-    count = count + 1
-    experiment.id = files.hash(json.encode(experiment) .. count, content)
+    experiment.id = files.hash(json.encode(experiment) .. #experiments + 1, content)
     experiment.origin = origin
     experiment.tags = json.encode(collections.append(collections.merge(about.tags), labels.tags or {}))
     add_experiment(store, experiment)
-    experiments[about] = experiment
+    by_about[about], experiments[#experiments + 1] = experiment, experiment
     return experiment
+  end
+  function sink.point(about, record)
+    points = points + 1
+    add_point(store, (by_about[about] or open_experiment(about)).id, record)
+  end
+  function sink.row(row)
+    rows, row = rows + 1, collections.merge({ origin = origin }, row)
+    imported_rows.add(store, row)
+    check(row, 1)
   end
   collectgarbage("generational") -- each record is garbage by the next
   store:atomically(function()
-    reader.read {
-      point = function(about, record) add_point(store, (experiments[about] or open_experiment(about)).id, record) end,
-      row = function(row)
-        rows = rows + 1
-        imported_rows.add(store, collections.merge({ origin = origin }, row))
-      end,
-    }
-    if count + rows == 0 then errors.fail("%s: there are no results in it", path) end
-    for _, experiment in pairs(experiments) do offer_the_best(store, experiment) end
+    reader.read(sink)
+    if points + rows == 0 then
+      errors.fail("%s: there are no results in it%s", path, account.read > 0 and "; " .. account:reasons()[1] or "")
+    end
+    account.read, account.has_best_rows = account.read + points + rows, points > 0
+    for _, experiment in ipairs(experiments) do points = points - finish_experiment(store, experiment, check) end
+    account:add("merged", points, accounts.REPEATED)
   end)
+  return account
 end
 
 return import

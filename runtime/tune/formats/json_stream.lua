@@ -1,11 +1,12 @@
 -- A JSON object in a file of any size: its small members are decoded at once, and its long ones an item at a time.
+-- The NaN and Infinity that Python writes read as text.
 local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local json = require "native.json"
 
 local json_stream = {}
 
-local LONG = { results = true, cache = true }
+local LONG = { results = true, Results = true, cache = true }
 local IS_SPACE = { [" "] = true, ["\n"] = true, ["\r"] = true, ["\t"] = true }
 local CLOSING = { ["{"] = "}", ["["] = "]" }
 
@@ -20,8 +21,9 @@ Document.__index = Document
 
 ---Fails at the place that has been reached.
 ---@param message string
-function Document:fail(message)
-  local offset, line = self.file:seek(), 1
+---@param lines_on integer? how many lines further on the fault is
+function Document:fail(message, lines_on)
+  local offset, line = self.file:seek(), 1 + (lines_on or 0)
   local ends = offset == self.file:seek("end")
   self.file:seek("set")
   for start = 0, offset - 1, 1 << 20 do
@@ -46,8 +48,8 @@ end
 
 ---@return any
 function Document:value()
-  local value, message = json.read(self.file)
-  if message then self:fail(message) end
+  local value, message, lines_on = json.read(self.file)
+  if message then self:fail(message, lines_on) end
   return value
 end
 
@@ -72,13 +74,17 @@ function Document:walk(visit, may_end)
 end
 
 ---@param name string a long member
----@param visit fun(item: any, key: any)
+---@param visit fun(item: any, key: any): any which returns true to stop
 ---@param may_end boolean?
 function Document:each(name, visit, may_end)
   if not self.starts[name] then errors.fail("%s:1: expected '%s'", self.path, name) end
   self.file:seek("set", self.starts[name])
-  self:walk(function(key) visit(self:value(), key) end, may_end and self.open_ended == name)
-  if self.open_ended and not may_end then self:fail("expected the end of the object") end
+  local stopped
+  self:walk(function(key)
+    stopped = visit(self:value(), key)
+    return stopped
+  end, may_end and self.open_ended == name)
+  if self.open_ended and not (may_end or stopped) then self:fail("expected the end of the object") end
 end
 
 ---@param path string
@@ -99,8 +105,19 @@ function json_stream.open(path, file)
     self.open_ended = not json.skip(self.file) and key or nil
     return self.open_ended
   end)
-  if not self.open_ended and self:token() then errors.fail("%s: there is more after the JSON object", path) end
+  if not self.open_ended and self:token() then
+    self.file:seek("cur", -1)
+    self:fail("there is more after the JSON object")
+  end
   return self
+end
+
+---All the members of an object that has no long ones.
+---@param path string
+---@return table
+function json_stream.read_whole(path)
+  local file <close> = files.open_text(path)
+  return json_stream.open(path, file).fields
 end
 
 return json_stream

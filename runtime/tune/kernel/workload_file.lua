@@ -1,6 +1,7 @@
 -- Reads a workload: a trace that the library wrote, or a list of shapes in CSV or JSON.
 local collections = require "gen.base.collections"
 local csv = require "runtime.tune.formats.csv"
+local csv_numbers = require "runtime.tune.formats.csv_numbers"
 local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local forms = require "gen.spec.form"
@@ -46,15 +47,21 @@ end
 
 ---@param tally ShapeCounts
 ---@param fields Values sizes and modes; perhaps a kernel, a precision and a count; anything else is ignored
-local function add(tally, fields)
+---@param number_of (fun(name: string, is_whole: boolean): number?)? reads a field that is the text of a number
+local function add(tally, fields, number_of)
   local spec = find_spec(tally, fields.kernel and tostring(fields.kernel) or nil, fields.precision)
   if not spec then return end
-  local sizes, modes, calls = {}, {}, fields.calls or fields.count or 1
+  local function number(name, is_whole)
+    return fields[name] and (number_of and number_of(name, is_whole) or tonumber(fields[name]) or fields[name])
+  end
+  local sizes, modes, calls = {}, {}, number("calls", false) or number("count", false) or 1
   for name, default in collections.sorted(spec.sizes) do
-    sizes[name] = fields[name:lower()] or default == 1 and 1 or errors.at_caller("the size %s is missing", name)
+    sizes[name] = number(name:lower(), true) or default == 1 and 1 or errors.at_caller("the size %s is missing", name)
   end
   for name in pairs(spec.declared_modes) do modes[name] = fields[name:lower()] or tally.modes[name] end
-  if type(calls) ~= "number" or calls < 0 then errors.at_caller("the number of calls cannot be %s", calls) end
+  if type(calls) ~= "number" or not (calls >= 0 and calls < math.huge) then
+    errors.at_caller("the number of calls cannot be %s", calls)
+  end
   local problem = problems.new(spec, assert(spec:complete_sizes(sizes)), assert(spec:complete_modes(modes)))
   if not problem:is_legal() then errors.at_caller("%s is not a legal problem", problem) end
   local text = tostring(problem)
@@ -106,13 +113,30 @@ end
 ---@param source Source
 local function read_json(tally, source)
   local list = files.json(source)
-  local position = 0
+  local position, line = 0, 1
   for _, item in ipairs(list) do
-    position = source.text:find("{", position + 1, true) or position
-    local where = source.path .. ":" .. select(2, source.text:sub(1, position):gsub("\n", "")) + 1
+    local opening = source.text:find("{", position + 1, true) or position
+    position, line = opening, line + select(2, source.text:sub(position + 1, opening):gsub("\n", ""))
+    local where = source.path .. ":" .. line
     if type(item) ~= "table" then errors.fail('%s: expected a list of objects such as {"m": 8, "n": 8}', where) end
     errors.with_location(where, nil, add, tally, in_lower_case(item))
   end
+end
+
+---Only the sizes and the counts show the decimal mark: 1.1 in another column may be the name of a layer.
+---@param sheet Sheet
+---@param columns table<string, integer>
+---@param spec Spec
+---@return SheetNumbers
+local function numbers_of(sheet, columns, spec)
+  local is_whole = {}
+  for name, column in pairs(columns) do
+    if name == "calls" or name == "count" then is_whole[column] = false end
+    for size in pairs(spec.sizes) do
+      if name == size:lower() then is_whole[column] = true end
+    end
+  end
+  return csv_numbers.new(sheet, is_whole)
 end
 
 ---@param tally ShapeCounts
@@ -136,10 +160,13 @@ local function read_csv(tally, source)
     end
     columns[name:lower()] = index
   end
+  local numbers = numbers_of(sheet, columns, tally.spec)
   for row in sheet:rows() do
     local fields = {}
-    for name, column in pairs(columns) do fields[name] = sheet:value(row, column) end
-    errors.with_location(source.path .. ":" .. row.line, nil, add, tally, in_lower_case(fields))
+    for name, column in pairs(columns) do fields[name] = row[column] ~= "" and row[column] or nil end
+    errors.with_location(sheet:where(row.line), nil, add, tally, fields, function(name, is_whole)
+      return numbers:at(row, columns[name], is_whole)
+    end)
   end
 end
 

@@ -1,9 +1,11 @@
 -- Recorded spaces: every valid configuration with its time, from another tool's file or the store.
+local accounts = require "runtime.tune.formats.account"
 local collections = require "gen.base.collections"
 local detect = require "runtime.tune.formats.detect"
 local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local form = require "gen.spec.form"
+local json = require "native.json"
 local spaces = require "gen.space.space"
 local stores = require "runtime.tune.store.store"
 
@@ -59,19 +61,56 @@ local function from_store(id)
   end)
 end
 
+---@param about ExperimentInfo
+---@return string the same for experiments on one problem and device
+local function subject_of(about)
+  return json.encode {
+    kernel = about.kernel, precision = about.precision, sizes = about.sizes, modes = about.modes, device = about.device,
+  }
+end
+
 ---@param name string
+---@param account Account
 ---@return Record[]
-local function read_records(name)
+local function read_records(name, account)
   if name:find("^%x+$") and not files.absolute(name) then return from_store(name) end
-  local records = {}
+  local records, subjects = {}, {}
   detect.open(name).read {
-    point = function(_, record)
+    point = function(about, record)
       if #records == MAX_RECORDS then errors.fail("%s: a replay is limited to %d results", name, MAX_RECORDS) end
-      records[#records + 1] = { where = record.where, values = record.values, ms = record.ms, status = record.status }
+      subjects[about] = subjects[about] or subject_of(about)
+      records[#records + 1] = {
+        where = record.where, values = record.values, ms = record.ms, status = record.status,
+        problem = record.problem or subjects[about],
+      }
     end,
     row = function() errors.fail("%s has rows, but no space to replay", name) end,
+    account = account,
   }
   return records
+end
+
+---Of two times for a configuration the shorter stays, as in an import. But times of different problems do not compare.
+---@param space Space
+---@param records Record[]
+---@param account Account
+---@return table<any, Record> by_code
+---@return number best_ms
+local function index_records(space, records, account)
+  local by_code, best_ms = {}, math.huge
+  for _, record in ipairs(records) do
+    local code, ms = space:code_for(record.values), record.ms or math.huge
+    local earlier = by_code[code]
+    if earlier and earlier.problem ~= record.problem then
+      errors.fail("%s: this configuration is also at %s, for another problem or device; a replay takes one",
+        record.where, earlier.where)
+    end
+    if earlier then account:add("merged", 1, accounts.REPEATED, record.where) end
+    if code and (not earlier or ms < (earlier.ms or math.huge)) then
+      by_code[code], best_ms = record, math.min(best_ms, ms)
+    end
+  end
+  return by_code, best_ms
 end
 
 ---The records that are in a problem's space. They may leave out a parameter, which then has its default.
@@ -97,6 +136,7 @@ end
 ---@field name string
 ---@field best_ms number
 ---@field space Space
+---@field remarks string[] on records that were merged or skipped, or could be read in another way
 ---@field time fun(configuration: Configuration): number?, string
 
 ---@param name string a path, or an experiment's id
@@ -104,7 +144,8 @@ end
 ---@param problem Form? a T1 file's space, outside which records are left out
 ---@return Recording
 function recorded_space.read(name, pinned, problem)
-  local records = read_records(name)
+  local account = accounts.new()
+  local records = read_records(name, account)
   if #records == 0 then errors.fail("%s: there are no configurations in it", name) end
   if problem then records = within(records, problem) end
   local forms = forms_of({ path = name, text = "", shipped = false }, records)
@@ -114,20 +155,14 @@ function recorded_space.read(name, pinned, problem)
   end)
   local space, reason = spaces.new(forms, {}, { pinned = pinned })
   if not space then errors.usage("%s", reason or ("there is no form " .. wanted)) end
-  local by_code, best_ms = {}, math.huge
-  for _, record in ipairs(records) do
-    local code = space:code_for(record.values)
-    local earlier = by_code[code]
-    if earlier and earlier.ms ~= record.ms then
-      errors.fail("%s: this configuration has another time at %s", record.where, earlier.where)
-    end
-    if code then by_code[code], best_ms = record, math.min(best_ms, record.ms or math.huge) end
-  end
+  local by_code, best_ms = index_records(space, records, account)
+  local reasons = collections.map(account:reasons(), function(line) return name .. ": " .. line end)
   if best_ms == math.huge then errors.fail("%s: no configuration in it has a time", name) end
   return {
     name = name,
     best_ms = best_ms,
     space = space,
+    remarks = collections.append(account:warning_lines(), reasons),
     time = function(configuration)
       local record = by_code[space:code(configuration)]
       return record.ms, record.ms and "ok" or record.status ~= "ok" and record.status or "failed"

@@ -52,6 +52,45 @@ check_thoroughly "a spec that loops or eats memory is stopped, at its line" '
     says err "copy.lua:8: this takes more than 1 GiB"
 '
 
+check "standard output that is full or closed is named, once, by every kind of command" '
+    printf "A,time_ms\n1,2\n2,3\n" >one.csv
+    exits 0 hone import one.csv
+    for command in --version --help "tune --help" list "space xaxpy" "space xaxpy --json" "gen xaxpy" show \
+        "show --json" "export --format csv" "tune --replay one.csv"; do
+        status=0
+        hone $command >/dev/full 2>err || status=$?
+        test "$status $(grep hone: err)" = "1 hone: standard output: No space left on device"
+        never_says err traceback
+        hone $command >&- 2>err || true
+        says err "hone: standard output: Bad file descriptor"
+    done
+    cp home/store.sqlite before
+    hone show --no-such-option <&- >&- 2>&- || true
+    cmp before home/store.sqlite
+'
+
+check "a reader that leaves ends the command quietly, unless SIGPIPE is ignored" '
+    write_spec 30000
+    { env --default-signal=PIPE hone space copy.lua 2>err || echo $? >status; } | true
+    test "$(cat status err)" = 141
+    { env --ignore-signal=PIPE hone space copy.lua 2>err || echo $? >status; } | true
+    test "$(cat status err | xargs)" = "1 hone: standard output: Broken pipe"
+'
+
+# The limit on a file's size stands in for a full disk.
+check "a file that cannot be written whole is named, and nothing of it is left" '
+    write_spec 2
+    awk -f "$top_srcdir/t/fixtures/bowl.awk" >bowl.csv
+    mkdir made
+    for case in "made/new/ gen copy.lua -o made/new" "made/log tune --replay bowl.csv --evals 99 --log made/log.csv"; do
+        prlimit --fsize=500 hone ${case#* } 2>&1 | cat >err
+        grep "^hone: ${case%% *}[a-z_/-]*\.[a-z]*: File too large" err
+        test -z "$(ls made)"
+    done
+    exits 1 hone tune --replay bowl.csv --strategy random --option no=such --log made/log.csv
+    test -z "$(ls made)"
+'
+
 check "without an OpenCL platform, the message says what to install" '
     OCL_ICD_VENDORS=$PWD exits 1 hone tune xaxpy
     says err pocl-opencl-icd

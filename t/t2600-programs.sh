@@ -140,6 +140,23 @@ check "a check that fails still fails when the tuner's parent ignores SIGCHLD" '
     says err "the baseline is wrong: false: exit status 1"
 '
 
+# The limit on a file's size stands in for a full disk. The store is smaller than that.
+check "a build that fails for lack of space ends the tuning, and is not stored as the candidate's fault" '
+    toy "compiler = \"true\", build = function(p, options)
+        return p.fast and { \"dd\", \"if=/dev/zero\", \"of=toy\", \"count=9000\" } or { \"./toy-cc\", options } end"
+    exits 1 prlimit --fsize=500000 hone tune toy.lua --strategy exhaustive --objective cost
+    grep "^hone: $TMPDIR/hone-[^/]*: File too large; TMPDIR can name" err
+    test "$(store "SELECT group_concat(status) FROM points")" = ok
+    test -z "$(ls tmp)"
+'
+
+check "when the reader of its progress leaves, the tuner stops and leaves no folder" '
+    toy "parameters = { TILE = { 1, 2, 3, 4, 5, 6, 7, 8, 9 } }"
+    { env --default-signal=PIPE hone tune toy.lua --objective cost 2>&1 || echo $? >status; } | head -n 1
+    test "$(cat status)" = 141
+    test -z "$(ls tmp)"
+'
+
 check "a finalist that goes wrong in the race is disqualified, with all that have its binary" '
     toy "flags = { fault = { false, \"-flaky\", \"-flaky -idle\", \"-fast\" } }"
     tune

@@ -1,5 +1,6 @@
 -- Errors that are the user's to mend. They print as a plain message, most often `file:line: message`;
 -- any other error is a fault in Hone and prints with a traceback.
+local pipe_has_broken = require "native.pipe_has_broken"
 local watchdog = require "native.watchdog"
 
 local errors = {}
@@ -157,13 +158,35 @@ function errors.attempt(action, ...)
   return nil, tostring(result)
 end
 
+---From now on, a failed write to standard output ends the program, so that no command has to check. So does a write
+---to standard error once its reader has gone; any other failure there loses only a message.
+local function check_standard_streams()
+  local methods = getmetatable(io.stdout).__index
+  for name, method in pairs { write = methods.write, flush = methods.flush } do
+    methods[name] = function(file, ...)
+      local done, message, code = method(file, ...)
+      if not done and (file == io.stdout or file == io.stderr and pipe_has_broken()) then
+        errors.fail("standard %s: %s", file == io.stdout and "output" or "error", message)
+      end
+      if done then return done end
+      return nil, message, code
+    end
+  end
+end
+
 ---Runs a whole program.
 ---@param name string
 ---@param program fun(): integer?
 ---@return integer status
 function errors.main(name, program)
-  local finished, result = xpcall(program, errors.with_traceback)
+  check_standard_streams()
+  local finished, result = xpcall(function()
+    local status = program()
+    io.stdout:flush()
+    return status
+  end, errors.with_traceback)
   if finished then return result or 0 end
+  if pipe_has_broken() then return 1 end
   local message = tostring(result)
   io.stderr:write(message:match("^[^\n:]+:%d+: ") and "" or name .. ": ", message, "\n")
   return errors.is(result) and (result --[[@as UserError]]).status or 1

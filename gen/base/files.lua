@@ -123,8 +123,13 @@ end
 
 ---Makes a folder and those above it.
 ---@param path string
-function files.make_folder(path)
-  for finish in path:gmatch("[^/]()/") do native.make_folder(path:sub(1, finish - 1)) end
+---@param made string[]? gains the folders that did not exist, the outermost first
+function files.make_folder(path, made)
+  for finish in (path .. "/"):gmatch("[^/]()/") do
+    local folder = path:sub(1, finish - 1)
+    if made and not native.absolute(folder) then made[#made + 1] = folder end
+    native.make_folder(folder)
+  end
   errors.check(native.make_folder(path))
 end
 
@@ -148,19 +153,20 @@ local function has_text(path, text)
   return file ~= nil and file:read("a") == text
 end
 
----Replaces files in one step each, and only after all have been written. A failure leaves no temporary file.
+---Replaces files in one step each, and only after all have been written. A failure leaves no file or folder behind.
 ---@generic T
 ---@param paths string[]
 ---@param make fun(suffix: string): T writes each file under its path with this suffix
 ---@return T
 function files.replace(paths, make)
-  local suffix = "." .. native.process_id() .. ".tmp"
+  local suffix, new_folders = "." .. native.process_id() .. ".tmp", {}
   local _ <close> = setmetatable({}, {
     __close = function()
       for _, path in ipairs(paths) do os.remove(path .. suffix) end
+      for index = #new_folders, 1, -1 do os.remove(new_folders[index]) end -- which takes only the empty ones
     end,
   })
-  for _, path in ipairs(paths) do files.make_folder(path:match("^(.+)/") or ".") end
+  for _, path in ipairs(paths) do files.make_folder(path:match("^(.+)/") or ".", new_folders) end
   local made, result = xpcall(make, errors.with_traceback, suffix)
   -- The user knows the file by its final name.
   if errors.is(result) then result.message = result.message:gsub(suffix:gsub("%.", "%%."), "") end

@@ -1,7 +1,11 @@
 #include "gen/base/lua_host.h"
 
+#include <fcntl.h>
 #include <lualib.h>
+#include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
+#include <unistd.h>
 
 struct invocation {
     const struct host_program *program;
@@ -9,10 +13,52 @@ struct invocation {
     char **argv;
 };
 
-static const luaL_Reg generator_modules[] = {
-    {"native.files", luaopen_native_files},       {"native.json", luaopen_native_json},
-    {"native.watchdog", luaopen_native_watchdog}, {"native.getopt", luaopen_native_getopt},
-    {"native.space", luaopen_native_space},       {NULL, NULL}};
+static volatile sig_atomic_t pipe_has_broken;
+
+static void note_failed_write(int signal)
+{
+    if (signal == SIGPIPE)
+        pipe_has_broken = 1;
+}
+
+/* These would end the process in the middle of a write, and leave its temporary files. Caught, they make the
+ * write fail instead. Unlike ignoring them, catching them does not pass to children. */
+static void catch_write_signal(int signal)
+{
+    struct sigaction inherited, action = {.sa_handler = note_failed_write, .sa_flags = SA_RESTART};
+    if (sigaction(signal, NULL, &inherited) == 0 && inherited.sa_handler == SIG_DFL)
+        sigaction(signal, &action, NULL);
+}
+
+/* The next file to be opened would take the place of a closed stream, and get what is printed. The stand-in
+ * is read-only, so that writing to it still fails. */
+static void occupy_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY);
+}
+
+/* native.pipe_has_broken(): whether the process will end by SIGPIPE, which is to say quietly */
+static int has_pipe_broken(lua_State *L)
+{
+    lua_pushboolean(L, pipe_has_broken);
+    return 1;
+}
+
+static int luaopen_native_pipe_has_broken(lua_State *L)
+{
+    lua_pushcfunction(L, has_pipe_broken);
+    return 1;
+}
+
+static const luaL_Reg generator_modules[] = {{"native.files", luaopen_native_files},
+                                             {"native.json", luaopen_native_json},
+                                             {"native.watchdog", luaopen_native_watchdog},
+                                             {"native.getopt", luaopen_native_getopt},
+                                             {"native.space", luaopen_native_space},
+                                             {"native.pipe_has_broken", luaopen_native_pipe_has_broken},
+                                             {NULL, NULL}};
 
 /* Adds each file's text, by path, to the table on top of the stack. */
 static void add_files(lua_State *L, const struct embedded_file *file)
@@ -89,6 +135,9 @@ static int run_protected(lua_State *L)
 
 int host_run(const struct host_program *program, int argc, char **argv)
 {
+    occupy_closed_streams();
+    catch_write_signal(SIGPIPE);
+    catch_write_signal(SIGXFSZ);
     lua_State *L = luaL_newstate();
     if (!L) {
         fputs("hone: out of memory\n", stderr);
@@ -103,7 +152,12 @@ int host_run(const struct host_program *program, int argc, char **argv)
     else
         fprintf(stderr, "hone: %s\n", lua_isstring(L, -1) ? lua_tostring(L, -1) : "failed to start");
     lua_close(L);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
+    bool output_failed = fflush(stdout) != 0 || ferror(stdout);
+    if (pipe_has_broken) {
+        signal(SIGPIPE, SIG_DFL);
+        raise(SIGPIPE);
+    }
+    if (output_failed && status == 0) {
         fputs("hone: cannot write to standard output\n", stderr);
         return 1;
     }

@@ -10,6 +10,7 @@ local system = require "native.system"
 local build_areas = {}
 
 local TICK_SECONDS, MAX_OUTPUT_BYTES, MAX_MESSAGE_BYTES = 0.05, 64 << 20, 2000
+local LEAST_FREE_BYTES = 1 << 20
 
 ---The regular files in a folder that match any of the patterns.
 ---@param folder string
@@ -82,8 +83,8 @@ local Folder = { __close = function(self) native.remove_folder(self.path) end }
 local function write(path, copy)
   files.make_folder(path:match("^(.+)/"))
   local file <close> = errors.check(io.open(path, "wb"))
-  errors.check(file:write(copy.bytes))
-  errors.check(file:flush())
+  local failure = select(2, file:write(copy.bytes)) or select(2, file:flush())
+  if failure then errors.fail("%s: %s", path, failure) end
   if copy.executable then errors.check(native.make_executable(path)) end
 end
 
@@ -96,6 +97,15 @@ function BuildArea:folder(copies)
   files.make_folder(path)
   for _, copy in ipairs(copies) do write(path .. "/" .. copy.name, copy) end
   return setmetatable({ path = path }, Folder)
+end
+
+---On a full disk, good candidates fail to build or print only part of their output, which must not be stored as
+---their fault. So this is called after a failure, and ends the command if little can be written.
+function BuildArea:check_free_space()
+  local path = self.root .. "/free-space"
+  local _, message = errors.attempt(write, path, { bytes = ("\0"):rep(LEAST_FREE_BYTES) })
+  os.remove(path)
+  if message then errors.fail("%s; TMPDIR can name another folder to build in", message:gsub("/free%-space", "")) end
 end
 
 ---@class CommandList commands that run one after another, until one fails
@@ -200,7 +210,10 @@ function BuildArea:perform(command_lists)
         if coroutine.status(thread) == "dead" then endings[index] = result else children[#children + 1] = result end
       end
     end
-    if #children == 0 then return endings end
+    if #children == 0 then
+      if #collections.filter(endings, function(ending) return ending.message end) > 0 then self:check_free_space() end
+      return endings
+    end
     self.report_slow_step(("waiting for the %s command"):format(command_lists[1].name), started)
     self.on_tick()
     system.wait(children, TICK_SECONDS)

@@ -149,6 +149,14 @@ function Candidate:fault(output, figures)
   return not passed and ("%s: %s"):format(errors.definition(check), reason or "the check failed") or nil
 end
 
+---@param status string
+---@param problem string
+---@return Failure
+function Candidate:failure_of_run(status, problem)
+  self.build_area:check_free_space()
+  return { status = status, message = build_areas.legible(problem) }
+end
+
 ---@class ProgramTimeLimits seconds
 ---@field build number
 ---@field run number
@@ -165,7 +173,7 @@ function Candidate:sample(limits)
   local ran = self:perform("run", limits.run)
   if not ran or ran.status ~= "ok" then return nil, ran and { status = ran.status, message = ran.message } end
   local figures, problem = self:reported_figures()
-  if not figures then return nil, { status = "failed", message = build_areas.legible(problem --[[@as string]]) } end
+  if not figures then return nil, self:failure_of_run("failed", problem --[[@as string]]) end
   if type(self.program.check) == "table" then
     local checked = self:perform("check", limits.check)
     if not checked then return nil end
@@ -173,7 +181,7 @@ function Candidate:sample(limits)
   else
     problem = self:fault(native.file_size(ran.output) and build_areas.read(ran.output) or "", figures)
   end
-  if problem then return nil, { status = "wrong", message = build_areas.legible(problem) } end
+  if problem then return nil, self:failure_of_run("wrong", problem) end
   return collections.merge(figures, { time_ms = ran.ms })
 end
 

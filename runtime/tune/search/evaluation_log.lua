@@ -3,6 +3,7 @@ local collections = require "gen.base.collections"
 local csv = require "runtime.tune.formats.csv"
 local errors = require "gen.base.errors"
 local files = require "gen.base.files"
+local host_os = require "native.host_os"
 local system = require "native.system"
 
 local evaluation_log = {}
@@ -11,6 +12,7 @@ local RESULTS = { "time_ms", "status", "evaluation", "best_ms" }
 
 ---@class Log
 ---@field path string
+---@field is_new boolean whether the file did not exist before
 ---@field rows { values: Values, labels: Values, [string]: any }[]
 local Log = {}
 Log.__index = Log
@@ -24,8 +26,9 @@ function evaluation_log.open(path, inputs)
   if collections.index_of(collections.map(inputs or {}, files.absolute), files.absolute(path)) then
     errors.usage("the log would replace %s, which is being replayed", path)
   end
+  local is_new = not files.absolute(path)
   errors.check(io.open(path, "ab")):close()
-  return setmetatable({ path = path, rows = {} }, Log)
+  return setmetatable({ path = path, is_new = is_new, rows = {} }, Log)
 end
 
 ---Follows a search.
@@ -64,8 +67,16 @@ local function add_cells(cells, names, fields)
   return cells
 end
 
+---A log may also be a pipe, a device or a link, such as /dev/stdout, and those stay.
+function Log:remove()
+  local folder, name = self.path:match("^(.-)([^/]*)$")
+  local is_link = files.absolute(self.path) ~= (files.absolute(folder .. ".") or ""):gsub("/$", "") .. "/" .. name
+  if host_os.file_size(self.path) and not is_link then os.remove(self.path) end
+end
+
 function Log:__close()
-  if #self.rows == 0 then return end -- a command that could not start leaves an earlier log alone
+  -- A command that could not start leaves an earlier log alone.
+  if #self.rows == 0 then return self.is_new and self:remove() end
   local parameters, labels = names_in(self.rows, "values"), names_in(self.rows, "labels")
   local lines = { csv.line(collections.append(collections.append(collections.merge(parameters), RESULTS), labels)) }
   for _, row in ipairs(self.rows) do
@@ -73,9 +84,12 @@ function Log:__close()
     lines[#lines + 1] = csv.line(add_cells(cells, labels, row.labels))
   end
   local file = errors.check(io.open(self.path, "wb"))
-  local _, failure = file:write(table.concat(lines))
-  failure = failure or select(2, file:close())
-  if failure then errors.fail("%s: %s", self.path, failure) end
+  local _, write_failure = file:write(table.concat(lines))
+  local _, close_failure = file:close()
+  if write_failure or close_failure then
+    self:remove()
+    errors.fail("%s: %s", self.path, write_failure or close_failure)
+  end
 end
 
 return evaluation_log

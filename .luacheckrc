@@ -6,7 +6,7 @@ exclude_files = { "build", "hone-*" }
 -- What gen/base/sandbox.lua, gen/spec/spec.lua and gen/number/precision.lua provide.
 local spec = {
   read_globals = {
-    "sorted", "merge", "precision", "include", "powers", "conj",
+    "sorted", "merge", "precision", "include", "extend", "powers", "conj",
     "scalar", "array", "vector", "matrix", "batched", "inout", "output", "unread", "filled", "typed",
     "ceil_div", "round_up", "min", "max", "choose", "equal", "less", "at_most", "multiple", "all", "any", "unless",
     "gcd", "is_zero", "is_one", "scratch", "call", "times", "when", "need", "local_memory", "from_file", "kernel",

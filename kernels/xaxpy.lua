@@ -12,10 +12,11 @@ return {
   -- A work-group has WGS work-items, and each updates WPT runs.
   forms = stream.forms({
     template = "xaxpy.cl",
+    derived = function(p) return { BLOCK = p.WGS * p.WPT * p.VW } end,
     launch = function(p, s)
       return {
         group = { p.WGS },
-        groups = { ceil_div(s.n, p.WGS * p.WPT * p.VW) },
+        groups = { ceil_div(s.n, p.BLOCK) },
         arguments = { "n", "alpha", "x", "y", { in_runs = stream.in_runs(p, s.x, s.y) } },
       }
     end,

@@ -23,7 +23,7 @@ return {
     dotc = routine("x", "result = the sum of conj(x[i]) * y[i], in complex precisions."),
   } or { dot = routine("none", "result = the sum of x[i] * y[i], in real precisions.") },
 
-  -- WGS1 and WGS2 are the stages' work-groups. A work-item keeps WPT runs of sums.
+  -- WGS1 and WGS2 are the stages' work-groups. A work-item keeps WPT runs of accumulators.
   forms = stream.forms({
     template = "xdot.cl",
     launch = function(p, s)

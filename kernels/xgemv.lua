@@ -2,15 +2,13 @@
 -- they also divide each sum into slices, which a second launch adds up in order.
 local blas = include "common/blas.lua"
 local stream = include "common/stream.lua"
+local transposition = include "common/transposition.lua"
 
 local bytes = precision.accumulator.bytes
 
----A row-major matrix is the column-major one of its transpose. R conjugates without transposing.
-local ROW_MAJOR = { N = "T", T = "N", C = "R" }
-
 ---@param s table with the mode
 ---@return boolean
-local function is_transposed(s) return s.trans == "T" or s.trans == "C" end
+local function is_transposed(s) return transposition.transposes(s.trans) end
 
 ---@param s table
 ---@return boolean
@@ -28,24 +26,32 @@ local function y_length(s) return is_transposed(s) and s.n or s.m end
 ---@return hone.Expression
 local function no_product(s) return is_zero(s.alpha) end
 
----A work-group is teams of work-items. A team's lanes lie down a column, and are no more than it has runs.
+---The accumulators that a work-group keeps in local memory.
+---@param p table
+---@return table
+local function derived(p)
+  if is_transposed(p) then return { LOCAL_NUMBERS = p.WGS * p.WPT } end
+  return { LOCAL_NUMBERS = p.FORM == "cpu" and p.MWG + p.VW or p.WGS * p.VW }
+end
+
+---A work-group is divided into teams. A team's work-items, its lanes, read down one column, so a team has at most as
+---many lanes as a column has runs.
 ---@param p table
 ---@param s table
 ---@return hone.Expression lanes
 ---@return hone.Expression block the elements of y that a work-group takes
----@return integer local_bytes
 local function work_group(p, s)
-  if p.FORM == "cpu" then return 1, is_transposed(p) and p.WPT or p.MWG, (p.MWG + p.VW + p.WPT) * bytes end
+  if p.FORM == "cpu" then return 1, is_transposed(p) and p.WPT or p.MWG end
   local lanes = min(p.LANES, ceil_div(s.m, p.VW))
-  if is_transposed(p) then return lanes, p.WGS // lanes * p.WPT, p.WGS * p.WPT * bytes end
-  return lanes, lanes * p.VW, p.WGS * p.VW * bytes
+  if is_transposed(p) then return lanes, p.WGS // lanes * p.WPT end
+  return lanes, lanes * p.VW
 end
 
 ---@param p table
 ---@param s table
 ---@return table
 local function launch(p, s)
-  local lanes, block, local_bytes = work_group(p, s)
+  local lanes, block = work_group(p, s)
   local length, depth = y_length(s), choose(no_product(s), 0, x_length(s))
   local blocks = ceil_div(length, block)
   local slices = max(stream.shares(p, s, length * depth) // blocks, 1)
@@ -53,7 +59,7 @@ local function launch(p, s)
   local finish_lanes = min(max(p.WGS // 16, 1), length)
   return {
     {
-      group = { p.WGS, 1 }, groups = { blocks, slices }, local_bytes = local_bytes,
+      group = { p.WGS, 1 }, groups = { blocks, slices }, local_bytes = p.LOCAL_NUMBERS * bytes,
       arguments = {
         { length = length }, { depth = depth }, "alpha", "A", "x", "beta", "y", partial, { lanes = lanes },
         { in_runs = all(stream.in_runs(p, s.A), is_transposed(p) or p.FORM == "cpu" or multiple(s.m, p.VW)) },
@@ -88,14 +94,15 @@ return {
       arguments = { blas.layout, blas.transposition "trans", "m", "n", "alpha", "A", "x", "beta", "y" },
       call = function(choices)
         local trans = blas.mode(choices.trans)
-        return choices.layout == "row" and { trans = ROW_MAJOR[trans], m = "n", n = "m" } or { trans = trans }
+        if choices.layout == "column" then return { trans = trans } end
+        return { trans = transposition.of_transpose[trans], m = "n", n = "m" }
       end,
     },
   },
   empty = function(s) return any(equal(s.m, 0), equal(s.n, 0), all(no_product(s), is_one(s.beta))) end,
 
   -- A work-group has WGS work-items, in teams of up to LANES. Each reads WPT columns at a time.
-  forms = stream.forms({ template = "xgemv/xgemv.cl", launch = launch }, {
+  forms = stream.forms({ template = "xgemv/xgemv.cl", derived = derived, launch = launch }, {
     general = {
       parameters = { WGS = powers(32, 256, 64), LANES = { 32 }, WPT = powers(1, 4, 4), VW = { 1 }, WAVES = { 16 } },
     },
@@ -113,7 +120,7 @@ return {
       parameters = {
         WGS = { 1 }, WPT = powers(2, 16, 8), VW = stream.cpu_runs, WAVES = powers(1, 16, 4),
         AHEAD = stream.cpu_ahead,
-        MWG = powers(512, 32768, math.max(32768 // bytes, 512)), -- the sums that stay in the cache, if untransposed
+        MWG = powers(512, 32768, math.max(32768 // bytes, 512)), -- the rows that stay in the cache, if untransposed
       },
       constraints = { function(p) return is_upright(p) or p.MWG == 512 end },
     },
@@ -121,7 +128,8 @@ return {
   parts = { xgemv = { problems = { { trans = "N" }, { trans = "T" } } } },
 
   reference = function(a, i)
-    local A, x, transposed, conjugated, sum = a.A, a.x, is_transposed(a), a.trans == "C" or a.trans == "R", 0
+    local A, x, transposed, conjugated = a.A, a.x, is_transposed(a), transposition.conjugates(a.trans)
+    local sum = 0
     for l = 0, x_length(a) - 1 do
       local element = transposed and A(l, i) or A(i, l)
       sum = sum + (conjugated and conj(element) or element) * x(l)

@@ -18,8 +18,10 @@ local function routine(conjugating, description)
 end
 
 ---@param p table
----@return integer runs down a column, for each work-item
-local function runs_of(p) return p.FORM == "cpu" and p.RUNS or p.WPT end
+---@return table # the tile of A that a work-group updates
+local function derived(p)
+  return { ROWS = p.WGS1 * (p.FORM == "cpu" and p.RUNS or p.WPT) * p.VW, COLUMNS = p.WGS2 * p.WPT }
+end
 
 return {
   description = "the product of two vectors added to a matrix",
@@ -36,10 +38,11 @@ return {
   -- A work-group is WGS1 by WGS2. A work-item updates WPT columns, and in each WPT runs, or on a CPU, RUNS.
   forms = stream.forms({
     template = "xger.cl",
+    derived = derived,
     launch = function(p, s)
       return {
         group = { p.WGS1, p.WGS2 },
-        groups = { ceil_div(s.m, p.WGS1 * runs_of(p) * p.VW) * ceil_div(s.n, p.WGS2 * p.WPT), 1 },
+        groups = { ceil_div(s.m, p.ROWS) * ceil_div(s.n, p.COLUMNS), 1 },
         arguments = {
           "m", "n", "alpha", "x", "y", "A",
           { in_runs = stream.in_runs(p, s.A) }, { x_in_runs = stream.in_runs(p, s.x) },

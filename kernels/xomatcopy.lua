@@ -12,9 +12,13 @@ local function is_copy(p) return p.trans == "N" end
 ---@return boolean
 local function is_transposition(p) return not is_copy(p) end
 
+---Only a transposition on a GPU passes its tile through local memory, where its columns are PITCH apart.
 ---@param p table
----@return integer
-local function local_bytes(p) return (is_copy(p) or p.FORM == "cpu") and 0 or (p.MWG + p.PAD) * p.NWG * bytes end
+---@return table
+local function derived(p)
+  local pitch = p.MWG + p.PAD
+  return { PITCH = pitch, LOCAL_BYTES = (is_copy(p) or p.FORM == "cpu") and 0 or pitch * p.NWG * bytes }
+end
 
 ---@param p table
 ---@return boolean
@@ -30,7 +34,7 @@ end
 
 ---@param p table
 ---@return boolean
-local function is_moderate(p) return p.MWG * p.NWG <= 16 * p.WGS * p.VW and local_bytes(p) <= 1 << 17 end
+local function is_moderate(p) return p.MWG * p.NWG <= 16 * p.WGS * p.VW and p.LOCAL_BYTES <= 1 << 17 end
 
 ---Stores that go past the cache save reading B first, but only if they fill its lines.
 ---@param p table
@@ -76,9 +80,10 @@ return {
   -- A work-group of WGS work-items moves MWG by NWG of A. In local memory each column is followed by PAD elements.
   forms = stream.forms({
     template = "xomatcopy/xomatcopy.cl",
+    derived = derived,
     launch = function(p, s)
       return {
-        group = { p.WGS }, groups = { ceil_div(s.m, p.MWG) * ceil_div(s.n, p.NWG) }, local_bytes = local_bytes(p),
+        group = { p.WGS }, groups = { ceil_div(s.m, p.MWG) * ceil_div(s.n, p.NWG) }, local_bytes = p.LOCAL_BYTES,
         arguments = {
           "m", "n", "alpha", "A", "B", { in_runs = all(unless(is_zero(s.alpha)), stream.in_runs(p, s.A, s.B)) },
         },

@@ -1,5 +1,6 @@
 -- x = y, where op(A) * y = x and A is triangular.
 local blas = include "common/blas.lua"
+local transposition = include "common/transposition.lua"
 local triangle = include "common/triangle.lua"
 
 ---@param s table
@@ -8,15 +9,12 @@ local function order(s)
   return s.n
 end
 
----R conjugates without transposing, which is what C does to a row-major matrix.
-local TRANSPOSED = { N = "T", T = "N", C = "R" }
-
 ---@param choices table
 ---@return table
 local function to_column_major(choices)
   local transa = blas.mode(choices.transa)
   if choices.layout == "column" then return { transa = transa } end
-  return { transa = TRANSPOSED[transa], triangle = triangle.opposite[choices.triangle] }
+  return { transa = transposition.of_transpose[transa], triangle = triangle.opposite[choices.triangle] }
 end
 
 return {

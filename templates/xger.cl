@@ -1,12 +1,11 @@
-@ local runs = FORM == "cpu" and RUNS or WPT
 // A += alpha * op(x) * y'. A work-group updates one tile; tiles are numbered down the columns.
 @ include("stream/runs.cl", { conjugating = conjugated == "x" })
 
-enum { WGS1 = ${WGS1}, WGS2 = ${WGS2}, WPT = ${WPT}, ROWS = WGS1 * ${runs} * VW, COLUMNS = WGS2 * WPT };
+enum { WGS1 = ${WGS1}, WGS2 = ${WGS2}, WPT = ${WPT}, ROWS = ${ROWS}, COLUMNS = ${COLUMNS} };
 
 ${kernel "xger"}
 {
-    // A device that can launch 2^32 work-groups cannot hold their tiles, and dividing longs is slow.
+    // Dividing longs is slow, and 32 bits are enough: no device has the memory for 2^32 tiles.
     const uint tiles_down = divide_up(m, ROWS), tile = get_group_id(0);
     const long first_row = (long)(tile % tiles_down) * ROWS;
     const long first_column = (long)(tile / tiles_down) * COLUMNS + get_local_id(1) * WPT;

@@ -97,6 +97,7 @@ end
 function template.gather(name, from, where, found)
   if not found[name] then
     local source = files.find(name, from, "templates")
+      or not from.shipped and files.shipped("templates/version-1/" .. name) -- one that Hone itself no longer uses
     if not source then errors.fail("%s: cannot find the template '%s'", where, name) end
     found[name] = source
     for _, include in ipairs(template.includes(source)) do template.gather(include.name, from, include.where, found) end
@@ -107,8 +108,9 @@ end
 ---@param source Source
 ---@param names table<string, any> the template's globals
 ---@param gathered table<string, Source>? what it may include
+---@param replaceable table<string, any>? more globals, which yield to `names` and which the template may assign to
 ---@return Expansion
-function template.expand(source, names, gathered)
+function template.expand(source, names, gathered, replaceable)
   local lines, origins, depth = {}, {}, 0
   local function emit(where, text)
     local indent = ""
@@ -130,6 +132,9 @@ function template.expand(source, names, gathered)
     run(file, setmetatable(collections.merge(extra), { __index = environment, __newindex = environment }))
   end
   environment = sandbox.environment(collections.merge(names, { include = include }))
+  for name, value in pairs(replaceable or {}) do
+    if names[name] == nil then rawset(environment, name, value) end
+  end
   run(source, environment)
   return { lines = lines, origins = origins }
 end

@@ -2,6 +2,7 @@
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
 local forms = require "gen.spec.form"
+local hooks = require "gen.emit.hooks"
 local opencl_helpers = require "gen.number.opencl_helpers"
 local plain_source = require "gen.spec.plain_source"
 local plan = require "gen.plan.plan"
@@ -48,14 +49,20 @@ end
 ---@return Expansion
 local function expand_source(spec, form, names, signatures)
   local source = spec.templates[form.template]
-  local expansion = errors.with_location(source.path .. ":1", nil, template.expand, source, collections.merge(names, {
+  local globals = collections.merge(names, {
     precision = specs.precision_facts(spec.precision),
     helpers = HELPERS_MARK,
     launches = function(name) return signatures[name] ~= nil end,
     kernel = function(name)
       return signatures[name] or errors.at_caller("the plan launches no kernel called '%s'", name)
     end,
-  }), spec.templates)
+  })
+  local extension, conclude = hooks.new(spec, globals)
+  -- A released template may have its own use for any of these names.
+  local newer = collections.merge(form.lent_values and form.lent_values(names), { extension = extension })
+  local expansion = errors.with_location(source.path .. ":1", nil, template.expand, source, globals, spec.templates,
+    newer)
+  conclude(expansion)
   insert_helpers(expansion, spec.precision)
   return expansion
 end

@@ -17,6 +17,9 @@ local Call, Repeat = {}, {}
 ---What the library knows of the device, in the order of its first slots.
 plan.DEVICE_FACTS = { "group_size", "local_bytes", "units", "vector_bytes", "sm" }
 
+---Every kernel of an extension also gets the arguments that it adds, under names that its parent cannot be using.
+plan.EXTRA_PREFIX = "extra_"
+
 ---@param precision Precision
 ---@return table<string, function>
 function plan.vocabulary(precision)
@@ -108,6 +111,7 @@ end
 
 ---@class Planner
 ---@field spec Spec
+---@field base Spec the one that its forms were written for
 ---@field modes Values
 ---@field s table
 ---@field passed any[] what a kernel gets by default
@@ -245,7 +249,10 @@ function Planner:launch(step)
   local items = step.arguments or collections.map(self.passed, function(item)
     return self.modes[item] == nil and (item.name or item)
   end)
-  for _, item in ipairs(items) do
+  local extras = collections.map(self.spec.extension and self.spec.extension.added or {}, function(item)
+    return { [plan.EXTRA_PREFIX .. (item.name or item)] = self.s[item.name or item] }
+  end)
+  for _, item in ipairs(collections.append(collections.merge(items), extras)) do
     local passed = self:pass(self:resolve(item))
     declarations[#declarations + 1] = table.concat(collections.map(passed, function(each) return each[1] end), ", ")
     collections.append(nodes, collections.map(passed, function(each) return each[2] end))
@@ -255,7 +262,7 @@ function Planner:launch(step)
   if bytes ~= 0 then
     self:need(words.at_most(bytes, self.s.device.local_bytes), ("%s bytes of local memory"):format(bytes))
   end
-  local name = step.kernel or self.spec.name
+  local name = step.kernel or self.base.name
   self:declare_kernel(name, group, declarations)
   return { "launch", name, sexpr.list("group", group), sexpr.list("groups", groups), nodes }
 end
@@ -335,10 +342,11 @@ end
 ---@param modes Values
 ---@return Plan
 function plan.build(spec, form, p, modes)
+  local base = spec.extension and spec.extension.base or spec
   local self = setmetatable({
     spec = spec, modes = modes, s = plan.symbolic_problem(spec, modes), index = form.index or spec.index,
     launch_function = form.launch, locals = {}, scratch = {}, needs = {}, signatures = {},
-    passed = form.plain and spec.listed or spec.signature,
+    base = base, passed = form.plain and base.listed or base.signature,
   }, Planner)
   errors.with_location(form.needs or form.launch, nil, function()
     for index, each in ipairs(plan.declared_needs(form, p, self.s)) do

@@ -41,79 +41,43 @@ function FormSpace:decode(code)
   return values
 end
 
----@class Reading one run of a constraint, or of the form's `derived`
----@field code integer the configuration
----@field reads integer[] the positions of the parameters that it has read, each once, in order
-
----Makes the `p` of a run, which notes each parameter that is read through it.
----@param subspace FormSpace
----@param other fun(p: table, name: string): any gives whatever is not a parameter
----@return fun(reading: Reading): table
-local function recorder(subspace, other)
-  local positions, current = {}, nil
-  for index, parameter in ipairs(subspace.parameters) do positions[parameter.name] = index end
-  local recording = {
-    __index = function(p, name)
-      local index = positions[name]
-      if not index then return other(p, name) end
-      local reads, value = current.reads, subspace.parameters[index].values[subspace:digit(current.code, index) + 1]
-      reads[#reads + 1], p[name] = index, value
-      return value
-    end,
-  }
-  return function(reading)
-    current = reading
-    return setmetatable({}, recording)
-  end
-end
-
----Runs the form's `derived` for a code, unless the parameters that its last run read are unchanged.
----@param subspace FormSpace
----@param fixed table the modes
----@return fun(code: integer): table<string, any>?, integer[] # the values, unless it failed, and what it read
-local function deriver(subspace, fixed)
-  local new_p, last, values = recorder(subspace, function(_, name) return fixed[name] end), nil, nil
-  local function is_unchanged(code)
-    if code == last.code then return true end
-    for _, index in ipairs(last.reads) do
-      if subspace:digit(code, index) ~= subspace:digit(last.code, index) then return false end
-    end
-    return true
-  end
-  return function(code)
-    if not (last and is_unchanged(code)) then
-      last = { code = code, reads = {} }
-      local ran, result = pcall(subspace.form.derived, new_p(last))
-      values = ran and type(result) == "table" and result or nil
-    end
-    return values, last.reads
-  end
-end
-
----What the grid calls to run one constraint, and to learn which parameters it reads. To read a derived value is to
----read all the parameters that `derived` did.
+---What the grid calls to run one constraint, and to learn which parameters it reads. When a constraint asks for a
+---derived value, `derived` runs on the same `p`, so what it reads counts too.
 ---@param subspace FormSpace
 ---@param modes Values
 ---@return function
 local function tracer(subspace, modes)
-  local known = collections.merge(modes, { FORM = subspace.form.name })
-  local fixed, reading = sandbox.strict(known, "parameter"), { code = 0, reads = {} }
-  local derive = deriver(subspace, fixed)
-  local new_p = recorder(subspace, function(p, name)
-    if known[name] ~= nil or not subspace.form.derived then return fixed[name] end
-    local values, reads = derive(reading.code)
-    for _, index in ipairs(reads) do local _ = p[subspace.parameters[index].name] end
-    if not values or values[name] == nil then return fixed[name] end -- an error, which is explained below
-    return values[name]
-  end)
+  local positions, known = {}, collections.merge(modes, { FORM = subspace.form.name })
+  local fixed, derive = sandbox.strict(known, "parameter"), subspace.form.derived
+  for index, parameter in ipairs(subspace.parameters) do positions[parameter.name] = index end
+  local code, reads, derived = 0, {}, nil
+  local function other_value(p, name)
+    if known[name] ~= nil then return known[name] end
+    if derive and not derived then
+      derived = known -- so that a name which `derived` itself gets wrong does not run it again
+      derived = derive(p)
+    end
+    if derived and derived[name] ~= nil then return derived[name] end
+    return fixed[name]
+  end
+  local traced = {
+    __index = function(p, name)
+      local index = positions[name]
+      if not index then return other_value(p, name) end
+      local values = subspace.parameters[index].values
+      local value = values[code // subspace.weights[index] % #values + 1]
+      reads[#reads + 1], p[name] = index, value
+      return value
+    end,
+  }
   return function(number, at)
-    reading.code, reading.reads = at, {}
+    code, reads, derived = at, {}, nil
     local was_held = watchdog.hold(true)
-    local ran, holds = pcall(subspace.form.constraints[number], new_p(reading))
+    local ran, holds = pcall(subspace.form.constraints[number], setmetatable({}, traced))
     watchdog.hold(was_held)
     -- An error, such as a division by zero, counts only where the earlier constraints hold.
     if not ran then subspace.form:broken_constraint(subspace:decode(at), modes, number) end
-    return holds, reading.reads
+    return holds, reads
   end
 end
 

@@ -31,6 +31,9 @@ local form = {}
 ---@field edits string[][]? pairs of old and new text, for the built program
 ---@field index "int"|"long"|nil
 ---@field defaults { sizes: table?, parameters: Values?, where: function? }[] rows for devices that have none
+---@field extensible boolean? false keeps it out of the specs that extend its own
+---@field copied_from string? the shipped spec whose templates a user's form uses
+---@field lent_values? fun(given: table): table what those templates need, if the form derives nothing
 ---@field configurations Values[]? in a recorded space, the valid ones
 ---@field source Source
 local Form = {}
@@ -40,6 +43,7 @@ form.schema = {
   name = "string?", description = "string?", suits = "string?", parameters = "table?", constraints = "table?",
   template = "string?", source = "string?", launch = "function", needs = "function?", extensions = "table?",
   options = "function?", edits = "table?", index = "string?", defaults = "table?", derived = "function?",
+  extensible = "boolean?",
 }
 
 ---What every template sees, beside the parameters, modes and derived values.

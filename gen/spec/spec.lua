@@ -3,9 +3,11 @@ local argument = require "gen.plan.argument"
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
 local expression = require "gen.plan.expression"
+local extension = require "gen.spec.extension"
 local files = require "gen.base.files"
 local fingerprint = require "gen.spec.fingerprint"
 local form = require "gen.spec.form"
+local includes = require "gen.spec.includes"
 local introspect = require "gen.spec.introspect"
 local plain_source = require "gen.spec.plain_source"
 local plan = require "gen.plan.plan"
@@ -15,7 +17,6 @@ local released = require "gen.spec.released"
 local sandbox = require "gen.base.sandbox"
 local schemas = require "gen.base.schema"
 local t1 = require "gen.spec.t1"
-local template = require "gen.base.template"
 
 local spec = {}
 
@@ -35,6 +36,7 @@ local spec = {}
 ---@field index "int"|"long"
 ---@field routines table<string, table>
 ---@field parts table<string, table>?
+---@field extension Extension? if it extends another
 ---@field callees table<string, Spec>
 ---@field reference function|table|nil
 ---@field reference_form Form? if that is a kernel
@@ -101,7 +103,7 @@ end
 ---@return Source[] read
 ---@return table<table, Source> homes the file that returned each included table
 local function run(source, precision, globals)
-  local read, homes, environment = { source }, {}, {}
+  local read, homes, environment, includer = { source }, {}, {}, source
   local function include(name)
     local file = files.find(name, source, "kernels")
     if not file then errors.at_caller("cannot find '%s' to include", name) end
@@ -109,7 +111,11 @@ local function run(source, precision, globals)
     if #read > MAX_INCLUDES then
       errors.at_caller("more than %d includes: does a file include itself?", MAX_INCLUDES)
     end
+    includes.check_replacement(includer, "kernels", name, file)
+    local outer = includer
+    includer = file
     local result = sandbox.run(file, environment)
+    includer = outer
     if type(result) == "table" then homes[result] = file end
     return result
   end
@@ -119,6 +125,7 @@ local function run(source, precision, globals)
     from_file = function(name) return argument.from_file(name, source, errors.caller() or source.path, read) end,
     conj = precision.host and precision.host.conj or function(x) return x end,
   }, globals))
+  environment.extend = extension.request -- unlike the others it can be assigned to, as a released spec may do
   return sandbox.run(source, environment, "precision " .. precision.name), read, homes
 end
 spec.run = run
@@ -178,6 +185,10 @@ end
 ---@param fields table
 ---@param homes table<table, Source>
 local function declare_forms(self, fields, homes)
+  if self.extension then
+    self.forms = extension.forms(self.source, self.extension.parent)
+    return
+  end
   if not fields.forms then
     local own = {}
     for key in pairs(form.schema) do own[key] = fields[key] end
@@ -225,18 +236,21 @@ end
 ---@param self Spec
 ---@param read Source[]
 local function gather_sources(self, read)
-  self.templates = {}
-  for _, each in ipairs(collections.append({ self.reference_form }, self.forms)) do
+  local parent = self.extension and self.extension.parent
+  self.templates = parent and parent.templates or {}
+  for _, each in ipairs(parent and {} or collections.append({ self.reference_form }, self.forms)) do
     if each.plain then
       local macros = collections.append(collections.merge(each.parameters), self.modes)
       each.opencl = plain_source.read(each.plain, self.source, schemas.locate(each.source, "source"), macros)
       collections.append(read, each.opencl.sources)
     else
-      template.gather(each.template, self.source, schemas.locate(each.source, "template"), self.templates)
+      includes.gather_templates(each, self.source, schemas.locate(each.source, "template"), self.templates)
+      local original = each.copied_from and not each.derived and spec.load(each.copied_from, self.precision)
+      if original then includes.lend_derived(each, original) end
     end
   end
-  self.sources = collections.append(read, self.precision.sources)
-  for _, source in collections.sorted(self.templates) do table.insert(self.sources, source) end
+  self.sources = collections.append(read, parent and parent.sources or self.precision.sources)
+  for _, source in collections.sorted(parent and {} or self.templates) do table.insert(self.sources, source) end
   self.hash, self.stamp = fingerprint.hash(self), fingerprint.stamp(self)
   local is_shipped = self.source.shipped and self.precision.source.shipped
   self.released_stamp = is_shipped and (released.STAMPS[self.name] or {})[self.precision.name] or nil
@@ -261,17 +275,27 @@ local loaded = {}
 ---@type fun(source: Source, precision: Precision): Spec?, string?
 local load
 
+---The spec that another names, in its `calls` or to extend it.
+---@param name string
+---@param from Source
+---@param precision Precision
+---@return Spec?
+---@return string? lacking
+local function load_named(name, from, precision)
+  local source = files.find(files.is_path(name) and name or name .. ".lua", from, "kernels")
+  if not source then schemas.fail(from, "calls", "cannot find the spec '%s'", name) end
+  return load(source, precision)
+end
+
 ---@param self Spec
 ---@param calls table names, or names with the precision to call them in
 ---@return string? lacking why a callee does not exist in this precision
 local function load_callees(self, calls)
-  self.callees = {}
+  self.callees = collections.merge(self.extension and self.extension.parent.callees)
   for key, value in collections.sorted(calls) do
     local name = type(key) == "string" and key or value
     local precision = type(key) == "string" and precisions.load(value) or self.precision
-    local source = files.find(files.is_path(name) and name or name .. ".lua", self.source, "kernels")
-    if not source then schemas.fail(self.source, "calls", "cannot find the spec '%s'", name) end
-    local callee, lacking = load(source, precision)
+    local callee, lacking = load_named(name, self.source, precision)
     if not callee then return lacking end
     self.callees[callee.name] = callee
   end
@@ -292,8 +316,14 @@ local function build(source, precision)
   local name = spec.name_of(source.path)
   if not schemas.is_identifier(name) then errors.fail("%s: a spec's name is letters, digits and '_'", source.path) end
   local fields, read, homes = (t1.is(source.path) and t1.fields or run)(source, precision)
-  local has_forms = type(fields) == "table" and fields.forms
-  schemas.check_fields(source, fields, has_forms and schema or collections.merge(schema, form.schema), "a spec")
+  if extension.is_request(fields) then
+    local parent, lacking = load_named(fields.parent, source, precision)
+    if not parent then return lacking --[[@as string]] end
+    fields = extension.fields(source, parent, fields.fields)
+  else
+    local has_forms = type(fields) == "table" and fields.forms
+    schemas.check_fields(source, fields, has_forms and schema or collections.merge(schema, form.schema), "a spec")
+  end
   for _, ability in ipairs(fields.requires or {}) do
     if precision.can[ability] == nil then
       schemas.fail(source, "requires", "a spec can require 'divide' or 'conjugate'")

@@ -1,5 +1,7 @@
--- What the triangular solves share. Every mode is a forward substitution with a lower triangle, if the matrix is
--- walked the right way, so modes are only steps and flags to the kernels and can share a source.
+-- What the triangular solves share. Every mode is a forward substitution with a lower triangle, once the matrix is
+-- walked from the right corner with the right steps. The kernels get those as arguments, so modes share a source.
+local transposition = include "common/transposition.lua"
+
 local triangle = {}
 
 triangle.choice = { "upper", "lower", name = "triangle", c_type = "hone_triangle", first = 121 }
@@ -14,13 +16,13 @@ triangle.opposite = { lower = "upper", upper = "lower", left = "right", right = 
 ---@param s table
 ---@return boolean
 function triangle.is_transposed(s)
-  return s.transa == "T" or s.transa == "C"
+  return transposition.transposes(s.transa)
 end
 
 ---@param s table
 ---@return boolean
 function triangle.is_conjugated(s)
-  return s.transa == "C" or s.transa == "R"
+  return transposition.conjugates(s.transa)
 end
 
 ---Whether op(A) is lower triangular.

@@ -5,31 +5,45 @@ if not hardware then return false end
 
 local BYTES = precision.input.bytes
 local DEPTH = math.max(128 // BYTES, 16) -- terms in the deepest stage worth having
+local FRAGMENT_TERMS = BYTES == 2 and 8 or 4 -- those that one register of each lane of a warp holds
 
 local shapes, first_sm = {}, {}
 for index, shape in ipairs(hardware.shapes) do
   shapes[index], first_sm[shape.name] = shape.name, shape.sm
 end
 
----@param p table
----@return integer
-local function work_items(p)
-  return 32 * p.MWARPS * p.NWARPS
+---An operand's tile, which keeps its layout in local memory. Its columns are padded so that a warp's reads fall in
+---different banks.
+---@param side integer its extent along m or n
+---@param terms integer
+---@param k_major boolean
+---@param mode string
+---@return table
+local function tile(side, terms, k_major, mode)
+  local rows, columns = side, terms
+  if k_major then rows, columns = terms, side end
+  local pitch = rows + (BYTES == 16 and not k_major and 2 or FRAGMENT_TERMS)
+  return {
+    side = side, k_major = k_major, conjugated = mode == "C", rows = rows, columns = columns, pitch = pitch,
+    size = pitch * columns,
+  }
 end
 
 ---@param p table
----@return integer bytes of the sums that a work-item holds
-local function block_bytes(p)
-  return p.MWG * p.NWG * precision.accumulator.bytes // work_items(p)
+---@return table
+local function derived(p)
+  local a, b = tile(p.MWG, p.KWG, p.transa ~= "N", p.transa), tile(p.NWG, p.KWG, p.transb == "N", p.transb)
+  local items, stage = 32 * p.MWARPS * p.NWARPS, a.size + b.size
+  return {
+    FRAGMENT_TERMS = FRAGMENT_TERMS, ITEMS = items, a_tile = a, b_tile = b, STAGE = stage,
+    BLOCK_BYTES = p.MWG * p.NWG * precision.accumulator.bytes // items, -- a work-item's accumulators
+  }
 end
 
----Each stored column of a tile is padded, by at most the depth of one of the instruction's blocks.
 ---@param p table
 ---@return integer
 local function local_bytes(p)
-  local padding = BYTES == 2 and 8 or 4
-  local function tile(side, deep) return side * p.KWG + padding * (deep and side or p.KWG) end
-  return p.STAGES * (tile(p.MWG, p.transa ~= "N") + tile(p.NWG, p.transb == "N")) * BYTES
+  return p.STAGES * p.STAGE * BYTES
 end
 
 return {
@@ -47,15 +61,16 @@ return {
     SPLITK = tiles.SPLITK,
     ALIGN = { false, BYTES < 16 or nil }, -- whether an unaligned operand is copied first
   },
+  derived = derived,
   constraints = {
-    function(p) return work_items(p) >= 128 and work_items(p) >= math.max(p.MWG, p.NWG) end,
+    function(p) return p.ITEMS >= 128 and p.ITEMS >= math.max(p.MWG, p.NWG) end,
     function(p) return p.MWG >= 16 * p.MWARPS and p.NWG >= 16 * p.NWARPS end,
     function(p) return p.MWG * p.NWARPS <= 2 * p.NWG * p.MWARPS and p.NWG * p.MWARPS <= 2 * p.MWG * p.NWARPS end,
-    function(p) return block_bytes(p) <= (work_items(p) <= 256 and 512 or 256) end,
+    function(p) return p.BLOCK_BYTES <= (p.ITEMS <= 256 and 512 or 256) end,
     -- One instruction's operands are read while the one before runs.
     function(p) return p.KWG >= 2 * tonumber(p.SHAPE:match "k(%d+)") end,
     -- Every work-item copies 16 bytes at a time.
-    function(p) return math.min(p.MWG, p.NWG) * p.KWG * BYTES >= 16 * work_items(p) end,
+    function(p) return math.min(p.MWG, p.NWG) * p.KWG * BYTES >= 16 * p.ITEMS end,
     function(p) return local_bytes(p) <= 227 << 10 end,
     tiles.one_use_of_scratch,
   },
@@ -66,7 +81,7 @@ return {
     return needs
   end,
   launch = function(p, s)
-    local kernel = { kernel = "xgemm_mma", group = { work_items(p), 1, 1 }, local_bytes = local_bytes(p) }
+    local kernel = { kernel = "xgemm_mma", group = { p.ITEMS, 1, 1 }, local_bytes = local_bytes(p) }
     return tiles.launch(p, s, kernel, p.ALIGN and 1 or nil)
   end,
   defaults = { { sizes = tiles.LARGE, parameters = { ALIGN = BYTES == 2 } } },

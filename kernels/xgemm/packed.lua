@@ -5,14 +5,23 @@ local word_bytes = bytes // parts
 local REGISTERS = { [16] = 32, [32] = 16, [64] = 32 }
 local NARROWEST, LARGEST_CACHE, SKINNY = 16, 1 << 20, 16
 
----The block of X, the strip of Y and the sums, with room for padding.
+---What a core keeps in local memory: a packed block of X, a packed strip of Y, and the accumulators of a block of C.
 ---@param p table
----@return integer
-local function local_bytes(p)
-  local y_along = (p.SWAP == 1 and p.transa == "N") or (p.SWAP == 0 and p.transb ~= "N")
-  local strip = p.PACKY * (p.KC + p.VW) * (y_along and 3 * math.max(p.NR, p.VW) or p.NR)
-  local sums = p.MC * (p.NC + p.NR) + p.MV * p.VW * p.NR
-  return (p.MC * (p.KC + 1) + strip + sums) * bytes + 512
+---@return table
+local function derived(p)
+  local VW, MV, NR, MC, KC = p.VW, p.MV, p.NR, p.MC, p.KC
+  -- Where Y's elements for one step of k are adjacent, a strip holds whole vectors as well as whole tiles.
+  local y_along = p.SWAP == 1 and p.transa == "N" or p.SWAP == 0 and p.transb ~= "N"
+  local strip = NR
+  while y_along and strip % VW ~= 0 do strip = strip + NR end
+  local pitch = y_along and strip or KC + VW
+  local panel = (KC + 1) * MV -- the extra step keeps panels in different sets of the cache
+  local strip_numbers, block_vectors = p.PACKY * pitch * (y_along and KC or strip), MC // VW * (p.NC + NR)
+  local vectors = MC // (MV * VW) * panel + block_vectors + MV * NR
+  return {
+    PANEL = panel, STRIP = strip, PITCH = pitch, STRIP_NUMBERS = strip_numbers, BLOCK_VECTORS = block_vectors,
+    LOCAL_BYTES = (vectors * VW + strip_numbers) * bytes + 512, -- with room to align the arrays
+  }
 end
 
 ---@param p table
@@ -63,9 +72,10 @@ return {
     PACKY = { 1, 0 }, -- pack the broadcast operand, or read it in place
     PREFETCH = { 2, 1, 0 }, -- how many operands the micro-kernel fetches ahead, the vector operand first
   },
+  derived = derived,
   constraints = {
     fits_registers,
-    -- Fewer independent sums leave the arithmetic units idle, which only a single column can afford.
+    -- Fewer independent accumulators leave the arithmetic units idle, which only a single column can afford.
     function(p) return p.MV * p.NR * parts >= (p.NR == 1 and 4 or 8) end,
     function(p) return p.NR > 1 or p.NC == SKINNY end,
     -- The transpose of C is stored an element at a time, so it must be thin.
@@ -73,7 +83,7 @@ return {
     -- Elements that need converting are converted by the vector.
     function(p) return p.PACKY == 1 or precision.input.word == precision.accumulator.word end,
     function(p) return p.MC % (p.MV * p.VW) == 0 end,
-    function(p) return p.MC * p.KC * bytes >= 4096 and local_bytes(p) <= LARGEST_CACHE end,
+    function(p) return p.MC * p.KC * bytes >= 4096 and p.LOCAL_BYTES <= LARGEST_CACHE end,
   },
   template = "xgemm/packed.cl",
 
@@ -81,7 +91,7 @@ return {
   launch = function(p, s)
     local cores = s.device.units
     local shares = min(min(cores, ceil_div(4 * cores, s.batch)), ceil_div(s.m * s.n * s.k, 1 << 18))
-    return { kernel = "xgemm_packed", group = { 1, 1 }, groups = { shares, s.batch }, local_bytes = local_bytes(p) }
+    return { kernel = "xgemm_packed", group = { 1, 1 }, groups = { shares, s.batch }, local_bytes = p.LOCAL_BYTES }
   end,
   needs = function(p, s)
     local wanted, native = p.VW * word_bytes, s.device.vector_bytes

@@ -11,20 +11,31 @@ local function work_items(p)
   return p.MDIMC * p.NDIMC * p.KDIMC
 end
 
----@param p table
----@return integer bytes of the sums that a work-item holds
-local function block_bytes(p)
-  return p.MWG // p.MDIMC * (p.NWG // p.NDIMC) * BYTES
+---An operand's tile in local memory. A k-major one is transposed on its way there, and is padded so that those stores
+---fall in different banks.
+---@param side integer its extent along m or n
+---@param k_major boolean
+---@param mode string
+---@return { side: integer, k_major: boolean, conjugated: boolean, pitch: integer }
+local function tile(side, k_major, mode)
+  return { side = side, k_major = k_major, conjugated = mode == "C", pitch = k_major and side + WIDEST or side }
 end
 
----Two stages of padded tiles, in which the layers later add up their sums.
 ---@param p table
----@return integer
-local function local_bytes(p)
-  return math.max(2 * p.KWG * (p.MWG + p.NWG + 2 * WIDEST), p.KDIMC > 1 and p.MWG * p.NWG or 0) * BYTES
+---@return table
+local function derived(p)
+  local MWG, NWG, MWI, NWI = p.MWG, p.NWG, p.MWG // p.MDIMC, p.NWG // p.NDIMC
+  local a, b = tile(MWG, p.transa ~= "N", p.transa), tile(NWG, p.transb == "N", p.transb)
+  local stage = p.KWG * (a.pitch + b.pitch)
+  return {
+    WIDEST = WIDEST, ITEMS = work_items(p), a_tile = a, b_tile = b, STAGE = stage,
+    MWI = MWI, NWI = NWI, BLOCK_BYTES = MWI * NWI * BYTES, -- a work-item's accumulators
+    -- Two stages, in which the k-slices later add up their accumulators.
+    LOCAL_NUMBERS = math.max(2 * stage, p.KDIMC > 1 and MWG * NWG or 0),
+  }
 end
 
----Whether each work-item gets whole vectors of one side of the tile, and not too many.
+---Whether the work-items that share one side of the tile get whole vectors of it, and at most four each.
 ---@param side integer
 ---@param sharers integer
 ---@return boolean
@@ -60,7 +71,7 @@ end
 
 return {
   name = "tiled",
-  description = "portable OpenCL for GPUs: double-buffered tiles in local memory, blocks of sums in registers",
+  description = "portable OpenCL for GPUs: double-buffered tiles in local memory, accumulators in registers",
   suits = "gpu",
   parameters = {
     MWG = sides, -- a work-group's tile of C
@@ -68,7 +79,7 @@ return {
     KWG = powers(8, 128, 8), -- terms in a stage
     MDIMC = powers(1, 32, BYTES == 8 and 8 or 16), -- the work-group's shape
     NDIMC = powers(1, 32, BYTES <= 4 and 8 or 16),
-    KDIMC = powers(1, 16), -- layers of work-items, each with its own part of a stage's terms
+    KDIMC = powers(1, 16), -- k-slices: sets of work-items, each with its own part of a stage's terms
     KWI = { 2, 4, 16, default = 16 }, -- terms unrolled
     VWM = widths, -- elements in a load from A
     VWN = widths, -- and from B
@@ -77,30 +88,30 @@ return {
     SPLITK = tiles.SPLITK,
     ALIGN = { false, WIDEST > 1 and precision.input.bytes <= BYTES or nil }, -- copy unaligned operands first
   },
+  derived = derived,
   constraints = {
     function(p) return divides_well(p.MWG, p.MDIMC) end,
     function(p) return divides_well(p.NWG, p.NDIMC) end,
     function(p) return work_items(p) == 128 or work_items(p) == 256 end,
     function(p) return p.KWG >= 4 * p.KDIMC and p.KWG <= 16 * p.KDIMC end,
-    function(p) return block_bytes(p) <= (p.KDIMC == 1 and 512 or 256) end,
-    function(p) return local_bytes(p) <= 64 << 10 end,
-    -- The next stage waits in registers.
-    function(p) return (p.MWG + p.NWG) * p.KWG * BYTES <= 192 * work_items(p) end,
     -- A tile may be thin one way, but not both.
     function(p) return p.MWG + p.NWG >= 32 end,
     function(p) return math.max(p.MWG, p.NWG) <= 16 * math.max(math.min(p.MWG, p.NWG), 8) end,
+    -- The next stage waits in registers.
+    function(p) return (p.MWG + p.NWG) * p.KWG * BYTES <= 192 * work_items(p) end,
+    function(p) return p.BLOCK_BYTES <= (p.KDIMC == 1 and 512 or 256) and p.LOCAL_NUMBERS * BYTES <= 64 << 10 end,
     function(p) return p.VWM == 1 or p.VWM <= p.MWG and p.MWG * p.KWG >= p.VWM * work_items(p) end,
     function(p) return p.VWN == 1 or p.VWN <= p.NWG and p.NWG * p.KWG >= p.VWN * work_items(p) end,
-    function(p) return not p.ALIGN or p.VWM > 1 and p.VWN > 1 and block_bytes(p) >= 256 and p.KDIMC == 1 end,
+    function(p) return not p.ALIGN or p.KDIMC == 1 and p.VWM > 1 and p.VWN > 1 and p.BLOCK_BYTES >= 256 end,
     tiles.one_use_of_scratch,
     -- Only large blocks repay a search through orders of instructions.
-    function(p) return p.KWI == 16 or block_bytes(p) >= 256 and p.KDIMC == 1 and p.KWG > 2 * p.KWI end,
-    function(p) return p.SWEEP == "columns" or block_bytes(p) >= 256 end,
+    function(p) return p.KWI == 16 or p.KDIMC == 1 and p.KWG > 2 * p.KWI and p.BLOCK_BYTES >= 256 end,
+    function(p) return p.SWEEP == "columns" or p.BLOCK_BYTES >= 256 end,
   },
   template = "xgemm/tiled.cl",
   needs = needs,
   launch = function(p, s)
-    local kernel = { kernel = "xgemm_tiled", group = { work_items(p), 1, 1 }, local_bytes = local_bytes(p) }
+    local kernel = { kernel = "xgemm_tiled", group = { p.ITEMS, 1, 1 }, local_bytes = p.LOCAL_NUMBERS * BYTES }
     return tiles.launch(p, s, kernel, p.ALIGN and WIDEST or nil)
   end,
   defaults = {

@@ -2,14 +2,14 @@
 local tiles = {}
 
 local SCRATCH_BYTES = 64 << 20
-local LEAST_SHARE = 64 -- terms; fewer do not pay for adding up the slices
+local LEAST_SHARE = 64 -- the terms of one work-group; with fewer, the second launch costs more than it saves
 local ALIGN_GROUP, REDUCE_GROUP = 256, 256
 local RUN = math.max(16 // precision.input.bytes, 1) -- elements in the widest load
 
 ---k is split until there are this many work-groups for each compute unit.
 tiles.SPLITK = { 0, 1, 2, 3, 4, 8 }
 
----The problem of every form's main default. They tie, so the first in the spec that applies is chosen.
+---The problem of every form's main default. These are all equally near to a call, so the first that applies is chosen.
 tiles.LARGE = { m = 2048, n = 2048, k = 2048 }
 
 ---@param p table
@@ -19,7 +19,7 @@ function tiles.count(p, s)
   return ceil_div(s.m, p.MWG) * ceil_div(s.n, p.NWG)
 end
 
----A constraint. Copies pay only in large problems, and splitting only in small ones.
+---A constraint. Aligned copies pay only in large problems and splitting k only in small ones, so no variant does both.
 ---@param p table
 ---@return boolean
 function tiles.one_use_of_scratch(p)
@@ -37,8 +37,8 @@ function tiles.stored(s)
 end
 
 ---@class Copy of an operand, with its columns aligned and padded with zeros
----@field spared hone.Expression whether the operand will do as it stands
----@field view hone.Buffer scratch space, which is empty if it will
+---@field in_place hone.Expression whether the operand is aligned already, and so needs no copy
+---@field view hone.Buffer scratch space, which is empty in that case
 ---@field step table the launch that fills it
 
 ---@param s table
@@ -47,10 +47,10 @@ end
 ---@return Copy
 local function copy(s, name, row_factor)
   local stored = tiles.stored(s)[name]
-  local spared = all(s[name]:aligned(RUN), multiple(stored.rows, row_factor))
+  local in_place = all(s[name]:aligned(RUN), multiple(stored.rows, row_factor))
   -- Long columns start on lines of the cache.
   local ld = round_up(stored.rows, choose(less(stored.rows, 64 * RUN), RUN, 8 * RUN))
-  local shape = matrix(name .. "_copy", ld, choose(spared, 0, stored.columns))
+  local shape = matrix(name .. "_copy", ld, choose(in_place, 0, stored.columns))
   local view = scratch(typed(batched(shape, s.batch), "input"))
   local step = {
     kernel = "xgemm_align",
@@ -58,7 +58,7 @@ local function copy(s, name, row_factor)
     groups = { ceil_div(ceil_div(stored.rows, RUN) * stored.columns, ALIGN_GROUP), s.batch },
     arguments = { { rows = stored.rows }, { columns = stored.columns }, { from = s[name] }, { to = view } },
   }
-  return { spared = spared, view = view:read_only(), step = step }
+  return { in_place = in_place, view = view:read_only(), step = step }
 end
 
 ---Runs `multiply` on A and B, or on a copy of whichever is not aligned.
@@ -69,7 +69,7 @@ end
 function tiles.on_aligned(s, row_factor, multiply)
   local function with(name, steps)
     local made = copy(s, name, row_factor)
-    return { when(made.spared, steps(s[name])), when(unless(made.spared), { made.step, steps(made.view) }) }
+    return { when(made.in_place, steps(s[name])), when(unless(made.in_place), { made.step, steps(made.view) }) }
   end
   return with("A", function(A) return with("B", function(B) return multiply(A, B) end) end)
 end
@@ -89,7 +89,7 @@ function tiles.needs(p, s, row_factor)
   return needs
 end
 
----Adds up the slices' sums. The more there are, the more work-items share an element.
+---Adds up the partial sums of a split k. The more there are, the more work-items share an element.
 ---@param s table
 ---@param partial hone.Buffer
 ---@param slices hone.Expression

@@ -1,3 +1,5 @@
+local transposition = include "common/transposition.lua"
+
 ---The modes of the operand that is a matrix, and of the one that is a vector.
 ---@param p table
 ---@return string
@@ -6,9 +8,6 @@ local function modes(p)
   if p.SWAP == 1 then return p.transb, p.transa end
   return p.transa, p.transb
 end
-
----A row of C is a column of its transpose, which is the product of the transposes. R only conjugates.
-local TRANSPOSED = { N = "T", T = "N", C = "R" }
 
 ---@param matrix hone.Buffer
 ---@param is_row boolean
@@ -21,6 +20,7 @@ return {
   name = "vector",
   description = "for a C of one column or one row: a call of xgemv, which packs nothing",
   suits = "cpu",
+  extensible = false, -- xgemv does not go through the output function
   parameters = { SWAP = { 0, 1 } }, -- C is a row
   constraints = {
     function(p) return select(2, modes(p)) ~= "C" end, -- xgemv cannot conjugate its vector
@@ -31,8 +31,9 @@ return {
     local is_row, mode, vector_mode = p.SWAP == 1, modes(p)
     local A, x, length = s.A, s.B, s.m
     if is_row then A, x, length = s.B, s.A, s.n end
-    local trans = is_row and TRANSPOSED[mode] or mode
-    local upright = trans == "N" or trans == "R"
+    -- A row of C is a column of its transpose, which is the product of the transposes.
+    local trans = is_row and transposition.of_transpose[mode] or mode
+    local upright = not transposition.transposes(trans)
     return call("xgemv", {
       trans = trans, m = upright and length or s.k, n = upright and s.k or length, alpha = s.alpha, beta = s.beta,
       A = A:with { stride = 0, batched = false }, x = line(x, is_row == (vector_mode == "N")), y = line(s.C, is_row),

@@ -2,12 +2,15 @@ local tiles = include "xgemm/tiles.lua"
 
 if not precision.hardware.wgmma then return false end
 
-local MAP_BYTES = 128
+local MAP_BYTES = 128 -- of a tensor map, which tells the TMA how to read an operand
 
 ---@param p table
----@return integer bytes of the stages, with room for their alignment and barriers
-local function local_bytes(p)
-  return p.STAGES * (p.MWG + p.NWG) * 128 + 2048
+---@return table
+local function derived(p)
+  local stage = (p.MWG + p.NWG) * 64 * precision.input.bytes
+  -- There is room to align the stages to 1024 bytes, and as much again for the mbarriers and the drafts of the maps.
+  local ring = p.STAGES * stage + 1024
+  return { STAGE_BYTES = stage, RING_BYTES = ring, LOCAL_BYTES = ring + 1024 }
 end
 
 ---@param p table
@@ -19,9 +22,9 @@ local function launch(p, s)
   return tiles.on_aligned(s, 1, function(A, B)
     return {
       kernel = "xgemm_wgmma",
-      group = { 2 * p.NWG + 32 }, -- a warpgroup for each 64 columns, and a warp that copies
+      group = { 2 * p.NWG + 32 }, -- a warpgroup for each 64 columns, and a warp that drives the TMA
       groups = { groups },
-      local_bytes = local_bytes(p),
+      local_bytes = p.LOCAL_BYTES,
       arguments = { "m", "n", "k", "batch", "alpha", { A = A }, { B = B }, "beta", "C", maps },
     }
   end)
@@ -29,19 +32,20 @@ end
 
 return {
   name = "wgmma",
-  description = "NVIDIA Hopper's tensor cores, fed by its copy engine",
+  description = "NVIDIA Hopper's tensor cores, fed by its tensor memory accelerator (TMA)",
   suits = "gpu",
   parameters = {
     MWG = { 64, 128, 192, 256, default = 256 }, -- a work-group's tile of C
     NWG = { 64, 128, 192, 256, default = 128 },
     STAGES = { 3, 4, 5, 6, 8, default = 4 },
   },
+  derived = derived,
   constraints = {
     function(p) return p.MWG * p.NWG <= 256 * 128 end, -- registers
-    function(p) return local_bytes(p) <= 227 << 10 end,
+    function(p) return p.LOCAL_BYTES <= 227 << 10 end,
   },
   template = "xgemm/wgmma.cl",
-  -- No build option selects sm_90a, so what needs it is built as a comment and then let in.
+  -- No build option selects sm_90a, so the instructions that need it are built as comments, which these remove.
   edits = { { "//sm_90a ", "" }, { ".target sm_90,", ".target sm_90a," } },
   needs = function(p, s)
     local needs = tiles.needs(p, s, 1)

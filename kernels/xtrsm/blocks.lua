@@ -59,8 +59,9 @@ local function substitute(s, walk, first, size, kernel)
   })
 end
 
----Halving the triangle over and over, as a loop: each block completes a half as large as the lowest set bit of what
----is done. So most of the work is in a few large products. The first step to touch a part of B applies alpha.
+---The recursive solve, which halves the triangle, written as a loop. Once `first` unknowns are solved, the half that
+---has just been completed is as large as the lowest set bit of `first`, and one product eliminates it from the next
+---half. So most of the work is in a few large products. The first step that touches a part of B applies alpha.
 ---@param s table
 ---@param size integer of a diagonal block; a power of two
 ---@param kernel table a launch that solves one, without its arguments

@@ -2,17 +2,12 @@ local blocks = include "xtrsm/blocks.lua"
 
 local BYTES = precision.accumulator.bytes
 
+---Local memory holds two panels of the triangle, whose columns are padded to PITCH, and a slab of unknowns.
 ---@param p table
----@return integer
-local function work_items(p)
-  return p.WGS * p.BLOCK // p.SLAB
-end
-
----Two padded panels of the triangle, and a slab of unknowns.
----@param p table
----@return integer
-local function local_bytes(p)
-  return p.SLAB * (2 * (p.BLOCK + 4) + p.WGS) * BYTES
+---@return table
+local function derived(p)
+  local pitch = p.BLOCK + 4
+  return { ITEMS = p.WGS * p.BLOCK // p.SLAB, PITCH = pitch, LOCAL_BYTES = p.SLAB * (2 * pitch + p.WGS) * BYTES }
 end
 
 return {
@@ -24,16 +19,17 @@ return {
     SLAB = powers(4, 16, 8), -- a work-item's unknowns
     WGS = powers(4, 64, 16), -- a work-group's right-hand sides
   },
+  derived = derived,
   constraints = {
-    function(p) return work_items(p) >= 64 and work_items(p) <= 1024 end,
+    function(p) return p.ITEMS >= 64 and p.ITEMS <= 1024 end,
     -- The next panel waits in registers.
     function(p) return p.WGS <= p.SLAB * p.SLAB and p.SLAB * p.SLAB // p.WGS * BYTES <= 64 end,
-    function(p) return p.SLAB * BYTES <= 128 and local_bytes(p) <= 96 << 10 end,
+    function(p) return p.SLAB * BYTES <= 128 and p.LOCAL_BYTES <= 96 << 10 end,
   },
   template = "xtrsm/tiled.cl",
   launch = function(p, s)
     local groups = { ceil_div(blocks.count(s), p.WGS), 1 }
-    local kernel = { group = { p.WGS, p.BLOCK // p.SLAB }, groups = groups, local_bytes = local_bytes(p) }
+    local kernel = { group = { p.WGS, p.BLOCK // p.SLAB }, groups = groups, local_bytes = p.LOCAL_BYTES }
     return blocks.launch(s, p.BLOCK, kernel)
   end,
   defaults = { { parameters = { BLOCK = 128, SLAB = 8, WGS = 16 } } },

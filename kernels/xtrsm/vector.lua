@@ -4,11 +4,12 @@ local BYTES = precision.accumulator.bytes
 local WORD_BYTES = BYTES // precision.parts
 local LEAST_SHARE = 1 << 18 -- terms; fewer do not pay for waking a core
 
----The packed triangle, and a strip of unknowns.
+---Local memory holds the packed triangle, and the unknowns of a strip of right-hand sides.
 ---@param p table
----@return integer
-local function local_bytes(p)
-  return (p.BLOCK * (p.BLOCK + p.SLAB) // 2 + p.BLOCK * p.NV * p.VW) * BYTES
+---@return table
+local function derived(p)
+  local strip, packed = p.NV * p.VW, p.BLOCK * (p.BLOCK + p.SLAB) // 2
+  return { STRIP = strip, PACKED_NUMBERS = packed, LOCAL_BYTES = (packed + p.BLOCK * strip) * BYTES }
 end
 
 return {
@@ -21,17 +22,18 @@ return {
     NV = powers(1, 4), -- each for this many vectors
     VW = powers(2, 16, 16 // WORD_BYTES), -- of this many right-hand sides
   },
+  derived = derived,
   constraints = {
     function(p) return p.VW * WORD_BYTES >= 16 and p.VW * WORD_BYTES <= 64 end,
     function(p) return p.SLAB * p.NV >= 4 and p.SLAB * p.NV * precision.parts <= 16 end,
-    function(p) return local_bytes(p) <= 1 << 20 end,
+    function(p) return p.LOCAL_BYTES <= 1 << 20 end,
   },
   template = "xtrsm/vector.cl",
   launch = function(p, s)
     local order = min(blocks.order(s), p.BLOCK)
     local worthwhile = ceil_div(order * order * blocks.count(s), LEAST_SHARE)
-    local cores = min(s.device.units, ceil_div(blocks.count(s), p.NV * p.VW), worthwhile)
-    return blocks.launch(s, p.BLOCK, { group = { 1 }, groups = { cores }, local_bytes = local_bytes(p) })
+    local cores = min(s.device.units, ceil_div(blocks.count(s), p.STRIP), worthwhile)
+    return blocks.launch(s, p.BLOCK, { group = { 1 }, groups = { cores }, local_bytes = p.LOCAL_BYTES })
   end,
   -- The compiler splits vectors that are wider than the registers.
   defaults = { { parameters = { VW = math.min(64 // BYTES, 16), BLOCK = BYTES <= 8 and 128 or 64 } } },

@@ -2,11 +2,14 @@ local launch_blocks = include "xtrsv/blocks.lua"
 
 local BYTES = precision.accumulator.bytes
 
----A padded square of A, its unknowns, its right-hand sides, and each layer's sums.
+---Local memory holds a square of A, whose columns are padded to PITCH; the square's unknowns and right-hand sides; and
+---the partial sums of each k-slice.
 ---@param p table
----@return integer
-local function local_bytes(p)
-  return p.TRSV_BLOCK_SIZE * (p.TRSV_BLOCK_SIZE + 3 + p.LAYERS) * BYTES
+---@return table
+local function derived(p)
+  local block = p.TRSV_BLOCK_SIZE
+  local pitch = block + 1
+  return { PITCH = pitch, SHARE = block // p.LAYERS, LOCAL_BYTES = block * (pitch + 2 + p.LAYERS) * BYTES }
 end
 
 return {
@@ -15,18 +18,19 @@ return {
   suits = "gpu",
   parameters = {
     TRSV_BLOCK_SIZE = powers(16, 128, BYTES <= 4 and 64 or 32),
-    LAYERS = powers(1, 16, 4), -- work-items for each row of a block
+    LAYERS = powers(1, 16, 4), -- k-slices: the work-items that share each row of a block
     SLAB = powers(1, 16, 4), -- unknowns that are solved for between barriers
   },
+  derived = derived,
   constraints = {
     function(p) return p.TRSV_BLOCK_SIZE * p.LAYERS >= 64 and p.TRSV_BLOCK_SIZE * p.LAYERS <= 1024 end,
     -- Two squares wait in registers.
-    function(p) return p.TRSV_BLOCK_SIZE // p.LAYERS * BYTES <= 128 end,
+    function(p) return p.SHARE * BYTES <= 128 end,
     function(p) return p.SLAB * BYTES <= 64 end,
   },
   template = "xtrsv/tiled.cl",
   launch = function(p, s)
-    return launch_blocks(s, p.TRSV_BLOCK_SIZE, { p.TRSV_BLOCK_SIZE, p.LAYERS }, local_bytes(p))
+    return launch_blocks(s, p.TRSV_BLOCK_SIZE, { p.TRSV_BLOCK_SIZE, p.LAYERS }, p.LOCAL_BYTES)
   end,
   defaults = { {} },
 }

@@ -1,5 +1,4 @@
-// For functions that take a kernel's local array. One that is left out of line may use another copy of it on PoCL.
-#define INLINE static inline __attribute__((always_inline))
+@ include("common/inline.cl")
 
 // A lower triangle, as a walk over A with steps of either sign.
 typedef struct {

@@ -1,66 +1,69 @@
-@ -- op(X) at (i, j)
-@ local function element(X, mode, i, j)
-@   if mode ~= "N" then i, j = j, i end
-@   local value = ("load(%s + %s + %s * ld%s)"):format(X, i, j, X:lower())
-@   return mode == "C" and "conj(" .. value .. ")" or value
-@ end
-@ local MWG, NWG = MDIMCD * MWID, NDIMCD * NWID
-// GEMM straight from global memory. A work-group computes ${MWG} x ${NWG} of C, and a work-item ${MWID} x ${NWID}.
+// GEMM straight from global memory. A work-group computes MWG x NWG of C, and a work-item MWID x NWID.
 ${helpers}
+
+enum {
+    MDIMCD = ${MDIMCD}, NDIMCD = ${NDIMCD}, MWID = ${MWID}, NWID = ${NWID}, MWG = MDIMCD * MWID, NWG = NDIMCD * NWID
+};
+
+@ include("xgemm/output.cl", { W = 1 })
+@ for _, operand in ipairs { { name = "a", mode = transa }, { name = "b", mode = transb } } do
+
+// Element (i, j) of op(${operand.name:upper()}).
+static inline number element_of_${operand.name}(global const input_t *start, const long ld, const long i, const long j)
+{
+    const number stored = load(${operand.mode == "N" and "start + i + j * ld" or "start + j + i * ld"});
+    return ${operand.mode == "C" and "conj(stored)" or "stored"};
+}
+@ end
 
 ${kernel "xgemm_direct"}
 {
     // Groups are numbered along one dimension, as some devices allow few in the others.
-    const long tiles_m = (m + ${MWG - 1}) / ${MWG}, tiles_n = (n + ${NWG - 1}) / ${NWG};
+    const long tiles_m = (m + (MWG - 1)) / MWG, tiles_n = (n + (NWG - 1)) / NWG;
     const long tile = get_group_id(0), matrix = tile / (tiles_m * tiles_n);
-    const long first_row = tile % tiles_m * ${MWG} + get_local_id(0);
-    const long first_column = tile / tiles_m % tiles_n * ${NWG} + get_local_id(1) * ${NWID};
+    const long first_row = tile % tiles_m * MWG + get_local_id(0);
+    const long first_column = tile / tiles_m % tiles_n * NWG + get_local_id(1) * NWID;
     A += A_offset + matrix * A_stride;
     B += B_offset + matrix * B_stride;
     C += C_offset + matrix * C_stride;
 
     // Past an edge the last row or column is read again, and the result is dropped.
 @ for i = 0, MWID - 1 do
-    const long row${i} = min(first_row + ${i * MDIMCD}, m - 1);
+    const long row${i} = min(first_row + ${i} * MDIMCD, m - 1);
 @ end
-    long column[${NWID}];
-    number sums[${NWID}][${MWID}];
+    long column[NWID];
+    number accumulators[NWID][MWID];
     #pragma unroll
-    for (int j = 0; j < ${NWID}; j++) {
+    for (int j = 0; j < NWID; j++) {
         column[j] = min(first_column + j, n - 1);
         #pragma unroll
-        for (int i = 0; i < ${MWID}; i++)
-            sums[j][i] = zero();
+        for (int i = 0; i < MWID; i++)
+            accumulators[j][i] = zero();
     }
 
     const long depth = is_zero(from_scalar(alpha)) ? 0 : k;
     for (long l = 0; l < depth; l++) {
-        const number a[${MWID}] = {
+        const number a[MWID] = {
 @ for i = 0, MWID - 1 do
-            ${element("A", transa, "row" .. i, "l")},
+            element_of_a(A, lda, row${i}, l),
 @ end
         };
         #pragma unroll
-        for (int j = 0; j < ${NWID}; j++) {
-            const number b = ${element("B", transb, "l", "column[j]")};
+        for (int j = 0; j < NWID; j++) {
+            const number b = element_of_b(B, ldb, l, column[j]);
             #pragma unroll
-            for (int i = 0; i < ${MWID}; i++)
-                sums[j][i] = mul_add(a[i], b, sums[j][i]);
+            for (int i = 0; i < MWID; i++)
+                accumulators[j][i] = mul_add(a[i], b, accumulators[j][i]);
         }
     }
 
+    // A product with no terms is zero, even if alpha is infinite.
+    const output out = {C, ldc, matrix, depth > 0 ? from_scalar(alpha) : zero(), from_scalar(beta), EXTRA_ARGUMENTS};
     #pragma unroll
-    for (int j = 0; j < ${NWID}; j++) {
+    for (int j = 0; j < NWID; j++) {
         #pragma unroll
-        for (int i = 0; i < ${MWID}; i++) {
-            const long row = first_row + i * ${MDIMCD};
-            if (row < m && first_column + j < n) {
-                global output_t *c = C + row + column[j] * ldc;
-                number result = depth > 0 ? mul(from_scalar(alpha), sums[j][i]) : zero();
-                if (!is_zero(from_scalar(beta)))
-                    result = mul_add(from_scalar(beta), load_output(c), result);
-                store(result, c);
-            }
-        }
+        for (int i = 0; i < MWID; i++)
+            if (first_row + i * MDIMCD < m && first_column + j < n)
+                write_element(&out, accumulators[j][i], first_row + i * MDIMCD, column[j]);
     }
 }

@@ -1,190 +1,131 @@
-@ -- The instruction works on blocks of 8 by BLOCK_DEPTH, of which each lane of a warp holds one register: a pair of
-@ -- 16-bit elements, or one wider number.
-@ local BYTES, hardware = precision.input.bytes, precision.hardware.mma
-@ local PAIRS, ITEMS = BYTES == 2, 32 * MWARPS * NWARPS
-@ local BLOCK_DEPTH = PAIRS and 8 or 4
-@ local HEIGHT, TERMS = SHAPE:match "m(%d+)n8k(%d+)"
-@ local TALL, DEEP, STEPS = HEIGHT // 8, TERMS // BLOCK_DEPTH, KWG // TERMS
-@ local MBLOCKS, NBLOCKS = MWG // MWARPS // 8, NWG // NWARPS // 8
-@ block = { rows = 2 * MBLOCKS, row_run = 2, row_step = 8, columns = NBLOCKS, column_run = 1, column_step = 8 }
-// GEMM on tensor cores. A work-group computes ${MWG} x ${NWG} of C, and a warp ${8 * MBLOCKS} x ${8 * NBLOCKS}.
-// The instructions compute the transpose, so that a lane's pairs of sums lie down C's columns.
-@ include "xgemm/tile.cl"
-@ local a, b = operands[1], operands[2]
-@ a.blocks, b.blocks = MBLOCKS, NBLOCKS
+@ local a_fragments, b_fragments = MWG // MWARPS // 8, NWG // NWARPS // 8
+@ local instruction_rows, instruction_terms = SHAPE:match "m(%d+)n8k(%d+)"
+@ local k_fragments = instruction_terms // FRAGMENT_TERMS
+// GEMM on tensor cores. A work-group computes ${MWG} x ${NWG} of C, and a warp ${MWG // MWARPS} x ${NWG // NWARPS}.
+// The instructions compute the transpose of the tile, so that a lane's pairs of accumulators lie down C's columns.
+${helpers}
 
-typedef ${PAIRS and "uint" or "number"} fragment;
+@ include("xgemm/gpu.cl", { W = 1 })
+
+enum {
+    KWG = ${KWG}, STAGES = ${STAGES}, // terms in a stage, and stages in flight
+    MWARPS = ${MWARPS}, NWARPS = ${NWARPS}, ITEMS = ${ITEMS},
+    STEP_TERMS = ${instruction_terms}, STEPS = KWG / STEP_TERMS, // a step takes the terms of one instruction,
+    K_FRAGMENTS = ${k_fragments}, // which are this many fragments deep
+    B_TILE = ${a_tile.size}, STAGE = ${STAGE} // a stage holds a tile of A and then one of B
+};
+
+@ include("xgemm/block.cl", {
+@   rows = 2 * a_fragments, row_run = 2, row_step = 8, columns = b_fragments, column_run = 1, column_step = 8,
+@ })
+
+// A warp holds 8 outer indices by ${FRAGMENT_TERMS} terms of an operand in one register of each lane.
+typedef ${precision.input.bytes == 2 and "uint" or "number"} fragment;
+
+// What a work-group has yet to copy of A or B.
+typedef struct {
+    global const input_t *tile; // the next one
+    long ld;
+    int outer; // how many of the tile's outer indices exist
+    int alignment; // of its columns, in bytes
+} operand;
 
 INLINE uint address(local const void *p) { return (uint)(size_t)p; }
 
-INLINE int alignment_of(global const void *start, const long ld_bytes)
+INLINE int alignment_of(global const input_t *start, const long ld)
 {
-    return is_aligned(start, ld_bytes, 32) ? 32 : is_aligned(start, ld_bytes, 16) ? 16 : 1;
-}
-@ for _, x in ipairs(operands) do
-@   -- A tile keeps its layout in local memory, with its columns padded so that a warp's reads fall in different banks.
-@   local rows, columns = x.deep and KWG or x.side, x.deep and x.side or KWG
-@   local pitch = rows + (BYTES == 16 and not x.deep and 2 or BLOCK_DEPTH)
-@   local outer_step, depth_step = x.deep and pitch or 1, x.deep and 1 or pitch
-@   x.size = pitch * columns
-@   local function stand(run)
-        const int row = get_local_id(0) % ${rows // run} * ${run}, column = get_local_id(0) / ${rows // run};
-        to += column * ${pitch} + row;
-        from += column * ld + row;
-@     local wide = ITEMS // (rows // run)
-@     return ("for (int j = 0; j < %d; j += %d, to += %d, from += %d * ld)"):format(columns, wide, wide * pitch, wide)
-@   end
-
-// Starts to copy a tile of ${x.buffer}, with zeros past its edges. Its columns are aligned to `alignment` bytes.
-INLINE void copy_${x.name}(local input_t *to, global const input_t *from, const long ld,
-                   const int outer, const int depth, const int alignment)
-{
-    const int rows = ${x.deep and "depth" or "outer"}, columns = ${x.deep and "outer" or "depth"};
-    if (${BYTES == 16 and "true" or "alignment >= 16"}) {
-@   local for_each_run = stand(16 // BYTES)
-        // Going round the first-level cache pays only when whole sectors of 32 bytes are read.
-        if (alignment == 32 && outer == ${x.side} && depth == ${KWG}) {
-            UNROLLED ${for_each_run}
-                __asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16;"
-                                 :: "r"(address(to)), "l"(from) : "memory");
-        } else {
-            const int bytes = clamp(rows - row, 0, ${16 // BYTES}) * ${BYTES};
-            #pragma unroll 1
-            ${for_each_run}
-                __asm__ volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;"
-                                 :: "r"(address(to)), "l"(from), "r"(column + j < columns ? bytes : 0) : "memory");
-        }
-    } else {
-@   local for_each_element = stand(1)
-        #pragma unroll ${PAIRS and 8 or 1}
-        ${for_each_element}
-@   if PAIRS then
-            *to = row < rows && column + j < columns ? *from : 0;
-@   else
-            __asm__ volatile("cp.async.ca.shared.global [%0], [%1], ${BYTES}, %2;"
-                             :: "r"(address(to)), "l"(from), "r"(row < rows && column + j < columns ? ${BYTES} : 0)
-                             : "memory");
-@   end
-    }
+    return is_aligned(start, ld * sizeof *start, 32) ? 32 : is_aligned(start, ld * sizeof *start, 16) ? 16 : 1;
 }
 
-// Reads a warp's blocks of ${x.buffer} for one instruction's terms, from (outer, depth) in the tile.
-INLINE void read_${x.name}(fragment blocks[${x.blocks}][${DEEP}], local const input_t *tile,
-                   const int outer, const int depth)
-{
-    const int lane_id = get_local_id(0) % 32;
-    tile += outer * ${outer_step} + depth * ${depth_step};
-@   if PAIRS then
-@     -- Each eight lanes point to one of four blocks, in the order in which the instruction wants their registers.
-@     local near, far, order = depth_step, outer_step, "%0, %2, %1, %3"
-@     if x == b then near, far, order = far, near, "%0, %1, %2, %3" end
-    tile += lane_id % 8 * ${pitch} + lane_id / 8 % 2 * ${8 * near} + lane_id / 16 * ${8 * far};
-    UNROLLED for (int i = 0; i < ${x.blocks}; i += 2)
-        __asm__ volatile("ldmatrix.sync.aligned.m8n8.x4${x.deep and "" or ".trans"}.shared.b16 {${order}}, [%4];"
-                         : "=r"(blocks[i][0]), "=r"(blocks[i + 1][0]), "=r"(blocks[i][1]), "=r"(blocks[i + 1][1])
-                         : "r"(address(tile) + i * ${8 * outer_step * BYTES}) : "memory");
-@   else
-    tile += lane_id / 4 * ${outer_step} + lane_id % 4 * ${depth_step};
-    UNROLLED for (int i = 0; i < ${x.blocks}; i++)
-        UNROLLED for (int l = 0; l < ${DEEP}; l++) {
-            const number x = loada_local((local const number *)tile + i * ${8 * outer_step} + l * ${4 * depth_step});
-            blocks[i][l] = ${x.conjugated and "conj(x)" or "x"};
-        }
-@   end
-}
-@ end
-@ local STAGE = a.size + b.size
+@ include("xgemm/mma-operand.cl", { name = "A", tile = a_tile, fragments = a_fragments })
 
-typedef struct { fragment a[${MBLOCKS}][${DEEP}], b[${NBLOCKS}][${DEEP}]; } factors;
+@ include("xgemm/mma-operand.cl", { name = "B", tile = b_tile, fragments = b_fragments })
 
-INLINE void add_terms(number sums[${block.columns}][${block.rows}], const factors *terms)
+// A warp's fragments for one step.
+typedef struct { fragment a[A_FRAGMENTS][K_FRAGMENTS], b[B_FRAGMENTS][K_FRAGMENTS]; } factors;
+
+INLINE void read_factors(factors *terms, local const input_t *stage, const int x, const int y, const int step)
 {
-@ local SUM, FACTOR = hardware.sum == "f64" and '"+d"' or '"+f"', PAIRS and '"r"' or '"d"'
-@ local types = table.concat({ hardware.sum, hardware.factor, hardware.factor, hardware.sum }, ".")
-@ for _, product in ipairs(hardware.products or { {} }) do
-@   -- The next `count` operands: their numbers in the instruction, and the part of each element that they are bound to.
-@   local used = 0
-@   local function registers(count, constraint, part, element)
-@     local numbers, bindings = {}, {}
-@     for r = 0, count - 1 do
-@       numbers[r + 1] = "%" .. used + r
-@       bindings[r + 1] = ("%s(%s%s)"):format(constraint, element(r), part and "." .. part or "")
-@     end
-@     used = used + count
-@     return "{" .. table.concat(numbers, ", ") .. "}", table.concat(bindings, ", ")
-@   end
-@   local function sum(r) return ("sums[j + %d][2 * i + %d]"):format(r // 2, r % 2) end
-@   local function of_b(r) return ("terms->b[j + %d][%d]"):format(r % TALL, r // TALL) end
-@   local function of_a(r) return ("%sterms->a[i][%d]"):format(product.sign or "", r) end
-@   local d, sums = registers(2 * TALL, SUM, product.sum, sum)
-@   local left, bs = registers(TALL * DEEP, FACTOR, product.b, of_b)
-@   local right, as = registers(DEEP, FACTOR, product.a, of_a)
-    UNROLLED for (int j = 0; j < ${NBLOCKS}; j += ${TALL})
-        UNROLLED for (int i = 0; i < ${MBLOCKS}; i++)
-            __asm__ volatile("mma.sync.aligned.${SHAPE}.row.col.${types} ${d}, ${left}, ${right}, ${d};"
-                             : ${sums}
-                             : ${bs},
-                               ${as});
-@ end
+    read_a(terms->a, stage, x, step * STEP_TERMS);
+    read_b(terms->b, stage + B_TILE, y, step * STEP_TERMS);
 }
 
-// Waits for the oldest of the stages being copied.
+@ include("xgemm/mma-instruction.cl", { n_fragments = instruction_rows // 8, k_fragments = k_fragments })
+
+// Says that all the copies of a stage have been started.
+INLINE void commit_stage(void) { __asm__ volatile("cp.async.commit_group;" ::: "memory"); }
+
+// Waits for the oldest of the stages that are being copied.
 INLINE void await_stage(void)
 {
     __asm__ volatile("cp.async.wait_group ${STAGES - 2};" ::: "memory");
     barrier(CLK_LOCAL_MEM_FENCE);
 }
-@ local function copy(x)
-        if (uncopied > 0)
-            copy_${x.name}(tiles + spare${x == b and " + " .. a.size or ""}, ${x.buffer}, ${x.ld},
-                   ${x.name}_outer, min(uncopied, ${KWG}), ${x.name}_alignment);
-        ${x.buffer} += ${KWG}${x.deep and "" or " * " .. x.ld};
-@   if x == b then
-        uncopied -= ${KWG};
-        __asm__ volatile("cp.async.commit_group;" ::: "memory");
-@   end
-@ end
-@ local function read(step)
-        read_a(terms[${step % 2}].a, tiles + stage, x, ${step * TERMS});
-        read_b(terms[${step % 2}].b, tiles + stage + ${a.size}, y, ${step * TERMS});
-@ end
 
+// Work-group (i, j, b) takes tile i of matrix b, and the j-th `share` of its terms.
 ${kernel "xgemm_mma"}
 {
-    local input_t tiles[${STAGES * STAGE}] __attribute__((aligned(128)));
-@ include "xgemm/locate.cl"
-    const int a_alignment = alignment_of(A, lda * sizeof *A), b_alignment = alignment_of(B, ldb * sizeof *B);
+    local input_t tiles[STAGES * STAGE] __attribute__((aligned(128)));
+    const extra_arguments extra = EXTRA_ARGUMENTS;
+    const long2 corner = tile_corner(get_group_id(0), m, n);
+    if (is_skipped(&extra, corner, m, n))
+        return;
+    const long matrix = get_group_id(2), start = get_group_id(1) * share;
+    const int depth = clip(k - start, share);
+    A += A_offset + matrix * A_stride + operand_index(A_K_MAJOR, corner.s0, start, lda);
+    B += B_offset + matrix * B_stride + operand_index(B_K_MAJOR, corner.s1, start, ldb);
+    operand a = {A, lda, clip(m - corner.s0, MWG), alignment_of(A, lda)};
+    operand b = {B, ldb, clip(n - corner.s1, NWG), alignment_of(B, ldb)};
     const int lane_id = get_local_id(0) % 32, warp = get_local_id(0) / 32;
-    const int x = warp % ${MWARPS} * ${8 * MBLOCKS}, y = warp / ${MWARPS} * ${8 * NBLOCKS};
+    const int x = warp % MWARPS * (MWG / MWARPS), y = warp / MWARPS * (NWG / NWARPS);
 
-    // All stages but one are filled ahead; the spare one is filled while the others are multiplied.
+    // All stages but one are filled ahead. The spare one is filled while the others are multiplied.
     int stage = 0, spare = 0, uncopied = depth;
     #pragma unroll 1
-    for (; spare < ${(STAGES - 1) * STAGE}; spare += ${STAGE}) {
-@ copy(a) copy(b)
+    for (; spare < (STAGES - 1) * STAGE; spare += STAGE) {
+        copy_a(tiles + spare, &a, uncopied);
+        copy_b(tiles + spare + B_TILE, &b, uncopied);
+        uncopied -= KWG;
+        commit_stage();
     }
-    number sums[${block.columns}][${block.rows}];
-    FOR_EACH_SUM(1)
-        sums[j][i] = zero();
+    block accumulators;
+    FOR_BLOCK(i, j, 1)
+        accumulators[j][i] = zero();
     factors terms[2];
     await_stage();
-    read_a(terms[0].a, tiles, x, 0);
-    read_b(terms[0].b, tiles + ${a.size}, y, 0);
+    read_factors(&terms[0], tiles, x, y, 0);
+
+    // Each step reads the next one's fragments before it multiplies its own. The first steps also start the copies.
     #pragma unroll 1
-    for (int left = depth; left > 0; left -= ${KWG}) {
-@ for step = 0, STEPS - 1 do
-@   if step == STEPS - 1 then
-        await_stage();
-        spare = stage;
-        stage = stage == ${(STAGES - 1) * STAGE} ? 0 : stage + ${STAGE};
-@   end
-@   read((step + 1) % STEPS)
-        add_terms(sums, &terms[${step % 2}]);
-@   if step == 0 then copy(a) end
-@   if step == math.min(1, STEPS - 2) then copy(b) end
-@ end
+    for (int left = depth; left > 0; left -= KWG) {
+        UNROLLED for (int step = 0; step < STEPS; step++) {
+            if (step == STEPS - 1) {
+                await_stage();
+                spare = stage;
+                stage = stage == (STAGES - 1) * STAGE ? 0 : stage + STAGE;
+            }
+            read_factors(&terms[(step + 1) % 2], tiles + stage, x, y, (step + 1) % STEPS);
+            add_terms(accumulators, &terms[step % 2]);
+            if (step == 0)
+                copy_a(tiles + spare, &a, uncopied);
+            if (step == (STEPS > 2 ? 1 : 0)) {
+                copy_b(tiles + spare + B_TILE, &b, uncopied);
+                uncopied -= KWG;
+                commit_stage();
+            }
+        }
     }
 
     const long row = corner.s0 + x + lane_id % 4 * 2, column = corner.s1 + y + lane_id / 4;
-@ include "xgemm/write.cl"
+    const int rows = clip(m - row, MWG), columns = clip(n - column, NWG);
+@ if launches "xgemm_reduce" then
+    if (get_num_groups(1) > 1) {
+        const long part = matrix * get_num_groups(1) + get_group_id(1);
+        partial += partial_offset + part * partial_stride + column * partial_ld + row;
+        write_partial_sums(accumulators, partial, partial_ld, rows, columns);
+        return;
+    }
+@ end
+    const output out = {C + C_offset + matrix * C_stride, ldc, matrix, from_scalar(alpha), from_scalar(beta), extra};
+    write_block(accumulators, &out, row, column, rows, columns);
 }

@@ -1,5 +1,6 @@
-// The micro-kernel fetches what will be packed next, one cache line of a track in every KWI steps of k. A track
-// follows k: along one row of the operand, or if its rows are adjacent, through every KWI-th line of LINE rows.
+// While it multiplies, the micro-kernel prefetches what will be packed next. That is divided into tracks, which run
+// along k, and one cache line of a track is fetched in every KWI steps. If the operand's rows are contiguous, a track
+// is one row. If its columns are, a track covers LINE rows, and takes every KWI-th of their cache lines.
 typedef struct { const global input_t *first; long ld; } track;
 @ ---@param rows integer to be fetched
 @ ---@param tiles integer that share the work

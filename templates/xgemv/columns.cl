@@ -1,10 +1,10 @@
-// One work-item sweeps down WPT columns at a time, and keeps the sums of MWG rows in its cache. The rows after
-// the last whole run have sums of their own.
+// One work-item sweeps down WPT columns at a time, and keeps the accumulators of MWG rows in its cache. The rows
+// after the last whole run have accumulators of their own.
 enum { MWG = ${MWG} };
 
 ${kernel "xgemv"}
 {
-    local run sums[MWG / VW];
+    local run accumulators[MWG / VW];
     local number rest[VW];
     const long first_row = (long)get_group_id(0) * MWG;
     const int rows = min(length - first_row, (long)MWG), runs = rows / VW;
@@ -12,7 +12,7 @@ ${kernel "xgemv"}
     A += A_offset + first_row;
     x += x_offset;
     for (int r = 0; r < runs; r++)
-        sums[r] = zero${VW}();
+        accumulators[r] = zero${VW}();
     for (int i = 0; i < VW; i++)
         rest[i] = zero();
 
@@ -24,11 +24,11 @@ ${kernel "xgemv"}
         for (int w = 0; w < ${count}; w++)
             factors[w] = load(x + (j + w) * incx);
         for (int r = 0; r < runs; r++) {
-            run total = sums[r];
+            run total = accumulators[r];
             #pragma unroll
             for (int w = 0; w < ${count}; w++)
                 total = mul_add${VW}(op_run(load_run(A + r * VW + (j + w) * lda)), splat${VW}(factors[w]), total);
-            sums[r] = total;
+            accumulators[r] = total;
         }
         for (int i = runs * VW; i < rows; i++)
             for (int w = 0; w < ${count}; w++)
@@ -37,5 +37,5 @@ ${kernel "xgemv"}
 @ end
 
     for (int i = 0; i < rows; i++)
-        DELIVER(first_row + i, i < runs * VW ? lane${VW}(sums[i / VW], i % VW) : rest[i % VW]);
+        DELIVER(first_row + i, i < runs * VW ? lane${VW}(accumulators[i / VW], i % VW) : rest[i % VW]);
 }

@@ -1,7 +1,7 @@
 // A team takes the dot products of x with WPT columns. Past the edge the last column is read again, and dropped.
 ${kernel "xgemv"}
 {
-    local number sums[WPT * WGS];
+    local number sums[${LOCAL_NUMBERS}];
     const int item = get_local_id(0), width = ${WGS == 1 and 1 or "lanes"};
     const int lane = item % width, team = item / width, teams = WGS / width;
     const long first_column = (long)get_group_id(0) * teams * WPT;
@@ -11,23 +11,23 @@ ${kernel "xgemv"}
     x += x_offset;
 
     const global input_t *column[WPT];
-    run partials[WPT];
+    run accumulators[WPT];
     #pragma unroll
     for (int w = 0; w < WPT; w++) {
         column[w] = A + A_offset + min(first_column + w * teams + team, length - 1) * lda;
-        partials[w] = zero${VW}();
+        accumulators[w] = zero${VW}();
     }
     for (long i = slice.first + lane * VW; i < whole; i += width * VW) {
         const run factors = x_in_runs ? load_run(x + i) : gather(x + i * incx, incx, VW);
         #pragma unroll
         for (int w = 0; w < WPT; w++)
-            partials[w] = mul_add${VW}(op_run(load_run(column[w] + i)), factors, partials[w]);
+            accumulators[w] = mul_add${VW}(op_run(load_run(column[w] + i)), factors, accumulators[w]);
     }
 
     number totals[WPT];
     #pragma unroll
     for (int w = 0; w < WPT; w++)
-        totals[w] = sum${VW}(partials[w]);
+        totals[w] = sum${VW}(accumulators[w]);
     for (long i = whole + lane; i < end; i += width) {
         const number factor = load(x + i * incx);
         #pragma unroll

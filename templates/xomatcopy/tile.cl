@@ -1,6 +1,6 @@
 @ local unroll = "#pragma unroll " .. math.min(MWG * NWG // (WGS * VW), 16)
     // The tile goes through local memory, so that both matrices are accessed down their columns.
-    local number tile[NWG][MWG + ${PAD}];
+    local number tile[NWG][${PITCH}];
     const bool whole = in_runs && rows == MWG && columns == NWG;
     B += B_offset + first_column + first_row * ldb;
 

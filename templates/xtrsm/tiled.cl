@@ -1,8 +1,8 @@
-// Solves a diagonal block of trsm on a GPU. A work-item holds a slab of one right-hand side. Slab by slab, one layer
-// of work-items solves for its unknowns, and the layers below take those out of their equations.
+// Solves a diagonal block of trsm on a GPU. A work-item holds a slab of one right-hand side. Slab by slab, one row
+// of work-items solves for its unknowns, and the rows below eliminate those from their equations.
 ${helpers}
 
-enum { BLOCK = ${BLOCK}, SLAB = ${SLAB}, WGS = ${WGS}, ITEMS = WGS * BLOCK / SLAB, SHARE = SLAB * BLOCK / ITEMS };
+enum { BLOCK = ${BLOCK}, SLAB = ${SLAB}, WGS = ${WGS}, ITEMS = ${ITEMS}, SHARE = SLAB * BLOCK / ITEMS };
 
 @ include("common/triangle.cl")
 
@@ -22,7 +22,7 @@ static inline void fetch(number *share, const lower_triangle *L, const int first
 
 ${kernel "xtrsm"}
 {
-    local number panels[2][SLAB][BLOCK + 4] __attribute__((aligned(16))), solved[SLAB][WGS];
+    local number panels[2][SLAB][${PITCH}] __attribute__((aligned(16))), solved[SLAB][WGS];
     const lower_triangle L = TRIANGLE_OF_ARGUMENTS;
     const int lane = get_local_id(0), top = get_local_id(1) * SLAB;
     const int rows = (long)get_global_id(0) < count ? order - top : 0;

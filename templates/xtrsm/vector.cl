@@ -2,7 +2,7 @@
 // triangle, and then takes a strip of right-hand sides at a time, with one in each lane of its vectors.
 ${helpers}
 
-enum { BLOCK = ${BLOCK}, SLAB = ${SLAB}, NV = ${NV}, VW = ${VW}, STRIP = NV * VW };
+enum { BLOCK = ${BLOCK}, SLAB = ${SLAB}, NV = ${NV}, VW = ${VW}, STRIP = ${STRIP} };
 
 @ include("common/triangle.cl")
 
@@ -80,7 +80,7 @@ INLINE void solve_slab(local number *x, const local number *slab, const int top,
 
 ${kernel "xtrsm"}
 {
-    local number packed[BLOCK * (BLOCK + SLAB) / 2], x[BLOCK * STRIP] __attribute__((aligned(64)));
+    local number packed[${PACKED_NUMBERS}], x[BLOCK * STRIP] __attribute__((aligned(64)));
     const lower_triangle L = TRIANGLE_OF_ARGUMENTS;
     pack(packed, &L);
 

@@ -1,7 +1,7 @@
-// One step of trsv on a GPU. A work-group has a lane for each row of its block, and several layers of lanes.
+// One step of trsv on a GPU. A work-group has a lane for each row of its block, in each of several k-slices.
 ${helpers}
 
-enum { BLOCK = ${TRSV_BLOCK_SIZE}, LAYERS = ${LAYERS}, SLAB = ${SLAB}, SHARE = BLOCK / LAYERS };
+enum { BLOCK = ${TRSV_BLOCK_SIZE}, PITCH = ${PITCH}, SLICES = ${LAYERS}, SLAB = ${SLAB}, SHARE = ${SHARE} };
 
 @ include("common/triangle.cl")
 
@@ -13,7 +13,7 @@ typedef struct {
 // Neighbours read adjacent memory.
 static inline track track_in(const lower_triangle *L)
 {
-    const int2 start = (int2)(get_local_id(0), get_local_id(1)), step = (int2)(0, LAYERS);
+    const int2 start = (int2)(get_local_id(0), get_local_id(1)), step = (int2)(0, SLICES);
     const bool along_columns = abs(L->down) == 1;
     return (track){along_columns ? start : start.yx, along_columns ? step : step.yx};
 }
@@ -27,7 +27,7 @@ static inline void fetch(number *share, const lower_triangle *L, const track own
         share[e] = entry_at(L, at.x, at.y, from_corner);
 }
 
-INLINE void put(local number (*square)[BLOCK + 1], const track own, const number *share)
+INLINE void put(local number (*square)[PITCH], const track own, const number *share)
 {
     #pragma unroll
     for (int e = 0; e < SHARE; e++)
@@ -36,7 +36,7 @@ INLINE void put(local number (*square)[BLOCK + 1], const track own, const number
 
 // Solves the slab that starts at `left`, and takes it out of this row. Every lane does the solving for itself, which
 // is quicker than a barrier for each unknown. For a row in the slab, `rest` becomes its unknown.
-INLINE void solve_slab(local number (*square)[BLOCK + 1], const local number *posted, const int left, const int row,
+INLINE void solve_slab(local number (*square)[PITCH], const local number *posted, const int left, const int row,
                        number *rest)
 {
     number known[SLAB];
@@ -58,22 +58,22 @@ INLINE void solve_slab(local number (*square)[BLOCK + 1], const local number *po
 
 ${kernel "xtrsv"}
 {
-    local number square[BLOCK][BLOCK + 1], negated[BLOCK], sums[LAYERS][BLOCK], posted[BLOCK];
+    local number square[BLOCK][PITCH], negated[BLOCK], partial[SLICES][BLOCK], posted[BLOCK];
     const lower_triangle L = TRIANGLE_OF_ARGUMENTS;
     const track own = track_in(&L);
-    const int row = get_local_id(0), layer = get_local_id(1), top = first + get_group_id(0) * BLOCK, i = top + row;
-    const bool solving = top == first, in_charge = layer == 0 && i < order;
+    const int row = get_local_id(0), slice = get_local_id(1), top = first + get_group_id(0) * BLOCK, i = top + row;
+    const bool solving = top == first, owns_row = slice == 0 && i < order;
     x += x_offset;
 
-    // Everything is asked for at once, as a step is little more than waiting for memory.
+    // All loads are issued at once, because a step spends most of its time waiting for memory.
     number beside[SHARE] = {0}, diagonal[SHARE] = {0}, rest = zero();
     if (first > 0)
         fetch(beside, &L, own, top, first - BLOCK);
     if (solving)
         fetch(diagonal, &L, own, top, top);
-    if (in_charge)
+    if (owns_row)
         rest = first > BLOCK ? load_global(rests + i) : load_output(x + i * incx);
-    if (layer == LAYERS - 1)
+    if (slice == SLICES - 1)
         negated[row] = first > 0 ? neg(load_output(x + (first - BLOCK + row) * incx)) : zero();
     put(square, own, beside);
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -81,23 +81,23 @@ ${kernel "xtrsv"}
     number total = zero();
     #pragma unroll
     for (int e = 0; e < SHARE; e++)
-        total = mul_add(square[layer * SHARE + e][row], negated[layer * SHARE + e], total);
-    sums[layer][row] = total;
+        total = mul_add(square[slice * SHARE + e][row], negated[slice * SHARE + e], total);
+    partial[slice][row] = total;
     barrier(CLK_LOCAL_MEM_FENCE);
 
     put(square, own, diagonal);
-    for (int other = 0; in_charge && other < LAYERS; other++)
-        rest = add(rest, sums[other][row]);
+    for (int other = 0; owns_row && other < SLICES; other++)
+        rest = add(rest, partial[other][row]);
     for (int left = 0; left < (solving ? min(L.order - top, (int)BLOCK) : 0); left += SLAB) {
-        if (layer == 0 && row >= left && row < left + SLAB)
+        if (slice == 0 && row >= left && row < left + SLAB)
             posted[row] = rest;
         barrier(CLK_LOCAL_MEM_FENCE);
-        if (in_charge && row >= left)
+        if (owns_row && row >= left)
             solve_slab(square, posted, left, row, &rest);
     }
 
-    if (in_charge && solving)
+    if (owns_row && solving)
         store(rest, x + i * incx);
-    else if (in_charge)
+    else if (owns_row)
         store_global(rest, rests + i);
 }

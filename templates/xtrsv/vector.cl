@@ -15,20 +15,20 @@ INLINE void multiply(local number *y, const global input_t *a, const long ld, co
 {
 @ if transposed then
     for (int i = 0; i < rows; i += UNROLL) {
-        number${VW} sums[UNROLL];
+        number${VW} accumulators[UNROLL];
         #pragma unroll
         for (int u = 0; u < UNROLL; u++)
-            sums[u] = zero${VW}();
+            accumulators[u] = zero${VW}();
         for (int j = 0; j < columns; j += VW)
             #pragma unroll
             for (int u = 0; u < UNROLL; u++) {
                 const global input_t *column = a + min(i + u, rows - 1) * ld;
-                sums[u] = mul_add${VW}(${read(VW, "column + j")}, load_local${VW}(x + j), sums[u]);
+                accumulators[u] = mul_add${VW}(${read(VW, "column + j")}, load_local${VW}(x + j), accumulators[u]);
             }
         #pragma unroll
         for (int u = 0; u < UNROLL; u++)
             if (i + u < rows)
-                y[i + u] = add(y[i + u], sum${VW}(sums[u]));
+                y[i + u] = add(y[i + u], sum${VW}(accumulators[u]));
     }
 @ else
     for (int j = 0; j < columns; j += UNROLL, a += UNROLL * ld) {
@@ -87,7 +87,7 @@ ${kernel "xtrsv"}
         return;
     }
 
-    // The triangle is halved over and over: each slab completes a half as large as the lowest set bit of its start.
+    // The recursive solve, as a loop: the half that ends at row i is as large as the lowest set bit of i - top.
     for (int i = top; i < end; i++) {
         const int half_size = (i - top) & (top - i);
         if (half_size >= SLAB)

@@ -263,7 +263,7 @@ t_t4310_residuals_LDADD = $(LDADD) -lm
 
 # Preloaded into Netlib's test programs. Without -rpath, libtool would make no shared object.
 check_LTLIBRARIES = t/netlib.la
-t_netlib_la_SOURCES = t/netlib.c t/harness.h t/harness.c
+t_netlib_la_SOURCES = t/netlib/adapter.c t/harness.h t/harness.c
 t_netlib_la_CFLAGS = $(AM_CFLAGS)
 t_netlib_la_LIBADD = libhone.la $(OPENCL_LIBS)
 t_netlib_la_LDFLAGS = -module -avoid-version -shared -rpath /nowhere
@@ -383,7 +383,7 @@ check_DATA = $(bench_programs)
 
 t_bench_bench_SOURCES = t/bench/bench.h t/bench/main.c t/bench/cases.c t/bench/device.c t/bench/operands.c \
 	t/bench/problem.c t/bench/support.c \
-	t/bench/clblast.c t/bench/clblast-call.h t/bench/cublas.c t/bench/hone.c t/bench/openblas.c
+	t/bench/clblast.c t/bench/clblast-call.h t/bench/cublas.c t/bench/hone.c t/bench/fortran.c
 t_bench_bench_CPPFLAGS = $(AM_CPPFLAGS) -D_GNU_SOURCE
 t_bench_bench_LDADD = libhone.la $(OPENCL_LIBS) $(JANSSON_LIBS) -ldl -lm
 t_bench_bench_LDFLAGS = -no-install

@@ -263,7 +263,9 @@ t_t4310_residuals_LDADD = $(LDADD) -lm
 
 # Preloaded into Netlib's test programs. Without -rpath, libtool would make no shared object.
 check_LTLIBRARIES = t/netlib.la
-t_netlib_la_SOURCES = t/netlib/adapter.c t/harness.h t/harness.c
+t_netlib_la_SOURCES = t/netlib/adapter.h t/netlib/adapter.c t/netlib/level1.c t/netlib/level2.c t/netlib/level3.c \
+	t/harness.h t/harness.c
+EXTRA_DIST += t/netlib/level1.txt t/netlib/level2.txt t/netlib/level3.txt
 t_netlib_la_CFLAGS = $(AM_CFLAGS)
 t_netlib_la_LIBADD = libhone.la $(OPENCL_LIBS)
 t_netlib_la_LDFLAGS = -module -avoid-version -shared -rpath /nowhere
@@ -382,8 +384,9 @@ CLEANFILES = $(bench_programs)
 check_DATA = $(bench_programs)
 
 t_bench_bench_SOURCES = t/bench/bench.h t/bench/main.c t/bench/cases.c t/bench/device.c t/bench/operands.c \
-	t/bench/problem.c t/bench/support.c \
-	t/bench/clblast.c t/bench/clblast-call.h t/bench/cublas.c t/bench/hone.c t/bench/fortran.c
+	t/bench/problem.c t/bench/support.c t/bench/routine.h t/bench/arguments.c \
+	t/bench/routines/level1.c t/bench/routines/level2.c t/bench/routines/level3.c \
+	t/bench/clblast.c t/bench/cublas.c t/bench/hone.c t/bench/fortran.c
 t_bench_bench_CPPFLAGS = $(AM_CPPFLAGS) -D_GNU_SOURCE
 t_bench_bench_LDADD = libhone.la $(OPENCL_LIBS) $(JANSSON_LIBS) -ldl -lm
 t_bench_bench_LDFLAGS = -no-install

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Netlib's BLAS test programs, with t/netlib.c preloaded. NETLIB_TESTS names their folder, if it is not Debian's.
+# Netlib's BLAS test programs, with t/netlib preloaded. NETLIB_TESTS names their folder, if it is not Debian's.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -59,15 +59,10 @@ problems() {
     scalars "$2" 0 1 0.9
 }
 
-# routines LEVEL PRECISION
+# routines LEVEL PRECISION: each line of the list has some precisions' letters and their routines, with ? for the letter.
 routines() {
-    case $1$2 in
-    1[sd]) echo "$2axpy $2dot" ;;
-    1[cz]) echo "$2axpy $2dotu $2dotc" ;;
-    2[sd]) echo "$2gemv $2trsv $2ger" ;;
-    2[cz]) echo "$2gemv $2trsv $2geru $2gerc" ;;
-    3?) echo "$2gemm $2trsm" ;;
-    esac
+    awk -v p="$2" '$1 ~ p { for (i = 2; i <= NF; i++) { sub(/\?/, p, $i); printf "%s%s", gap, $i; gap = " " } }' \
+        "$top_srcdir/t/netlib/level$1.txt"
 }
 
 upper() {

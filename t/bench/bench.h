@@ -10,7 +10,6 @@
 
 /* Problems */
 
-enum routine { GEMM, AXPY, DOT, GER, GEMV, OMATCOPY, TRSM, TRSV, ROUTINES };
 enum precision { SINGLE, DOUBLE, COMPLEX_SINGLE, COMPLEX_DOUBLE, HALF, BFLOAT16, INT8, PRECISIONS };
 
 /* A real number's format in memory. */
@@ -26,19 +25,13 @@ struct precision_facts {
     const struct format *storage, *scalar, *output;
 };
 
-extern const char *const routine_names[ROUTINES];
 extern const struct precision_facts precisions[PRECISIONS];
 
-/* Every routine is seen as a product, output (m x n) from left (m x k) and right (k x n), so that one
- * description serves data, checks and rates. Calls are column-major and dense, with alpha = 1 and beta = 0.
- *
- *   axpy, omatcopy  left is m x n, and there is no right
- *   dot             m = n = 1
- *   ger             k = 1
- *   gemv            n = 1
- *   trsm, trsv      left is lower triangular, k = m, and there is no right; trsv has n = 1 */
+/* Every routine is seen as a product, output (m x n) from left (m x k) and right (k x n), with the sizes that
+ * it lacks held at 1. Calls are column-major and dense, with alpha = 1 and beta = 0, and triangles are lower.
+ */
 struct problem {
-    enum routine routine;
+    const struct routine *routine;
     enum precision precision;
     size_t m, n, k, batch;
     bool transa, transb;
@@ -55,6 +48,7 @@ struct shape shape_of(const struct problem *problem, enum operand operand);
 size_t element_bytes(enum precision precision); /* of an input */
 const struct format *format_of(const struct problem *problem, enum operand operand);
 size_t operand_element_bytes(const struct problem *problem, enum operand operand);
+bool is_gemm(const struct problem *problem);
 bool is_solve(const struct problem *problem);
 bool is_streaming(const struct problem *problem);
 /* Bytes moved by a streaming routine, or else floating-point operations. */
@@ -107,7 +101,9 @@ struct call {
     struct problem problem;
     void *buffers[OPERANDS];
     struct shape shapes[OPERANDS];
-    const void *one, *zero; /* scalars of the precision */
+    const void *one, *zero;    /* scalars of the precision */
+    size_t *offsets[OPERANDS]; /* of each batch */
+    void *ones, *zeros;        /* a scalar for each batch */
 };
 
 enum outcome { DONE, UNSUPPORTED, FAILED };
@@ -116,13 +112,15 @@ struct peer {
     const char *name;
     const struct memory *memory;
     bool widens_16_bit; /* runs half and bfloat16 GEMM in single, having neither */
+    unsigned first_index;
     /* Whether the peer is installed, and runs on the device. */
     bool (*open)(void);
     /* Makes the call and waits for its result. */
     enum outcome (*run)(const struct call *call);
 };
 
-extern const struct peer hone_peer, single_peer, openblas_peer, cublas_peer, clblast_peer, clblast_best_peer;
+extern const struct peer hone_peer, single_peer, openblas_peer, mkl_peer, cublas_peer, clblast_peer,
+    clblast_best_peer;
 
 /* Operands */
 
@@ -133,7 +131,8 @@ struct operands *make_operands(const struct problem *problem);
 void free_operands(struct operands *operands);
 struct call place_operands(const struct operands *operands, const struct memory *memory);
 /* Whether the output is right after one call. */
-bool output_is_right(const struct operands *operands, const struct memory *memory, const struct call *call);
+bool output_is_right(const struct operands *operands, const struct peer *peer, const struct call *call);
+void release_operands(struct call *call, const struct memory *memory);
 
 /* Support */
 

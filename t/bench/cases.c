@@ -1,5 +1,5 @@
 /* The tables of cases, and the text that names a case. */
-#include "bench.h"
+#include "routine.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -75,20 +75,15 @@ static void append(struct cases *cases, const char *table, struct problem proble
 
 static bool sizes_suit_routine(const struct problem *p)
 {
-    const bool plain = p->batch == 1 && !p->transb, upright = plain && !p->transa;
-    const bool suits[ROUTINES] = {
-        [GEMM] = true,
-        [AXPY] = upright && p->n == 1 && p->k == 1,
-        [DOT] = upright && p->m == 1 && p->n == 1,
-        [GER] = upright && p->k == 1,
-        [GEMV] = plain && p->n == 1,
-        [OMATCOPY] = plain && p->k == 1,
-        [TRSM] = upright && p->k == p->m,
-        [TRSV] = upright && p->k == p->m && p->n == 1,
-    };
+    const char *form = p->routine->form;
+    const size_t sizes[] = {p->m, p->n, p->k};
+    bool suits = (p->batch == 1 || p->routine->batched_name) && form[6] != "TN"[p->transa] &&
+                 form[7] != "TN"[p->transb];
+    for (size_t i = 0; i < COUNT(sizes); i++)
+        suits &= sizes[i] == (form[2 * i] == '1' ? 1 : form[2 * i] == 'M' ? p->m : sizes[i]);
     const double volume = (double)p->m * (double)p->n * (double)p->k * (double)p->batch;
-    return suits[p->routine] && volume > 0 && volume < 0x1p56 && p->m <= LARGEST_SIZE &&
-           p->n <= LARGEST_SIZE && p->k <= LARGEST_SIZE && p->batch <= LARGEST_SIZE;
+    return suits && volume > 0 && volume < 0x1p56 && p->m <= LARGEST_SIZE && p->n <= LARGEST_SIZE &&
+           p->k <= LARGEST_SIZE && p->batch <= LARGEST_SIZE;
 }
 
 static bool parse_sizes(const char *text, struct problem *problem)
@@ -114,9 +109,9 @@ void add_case(struct cases *cases, const char *table, const char *text)
         fail("'%s' is not a case, such as gemm/single/64x64x64/NT", text);
     problem.transa = modes[0] == 'T' || modes[0] == 't';
     problem.transb = modes[1] == 'T' || modes[1] == 't';
-    while (strcasecmp(routine_names[problem.routine], routine) != 0)
-        if (++problem.routine == ROUTINES)
-            fail("%s: unknown routine '%s'", text, routine);
+    problem.routine = routine_named(routine);
+    if (!problem.routine)
+        fail("%s: unknown routine '%s'", text, routine);
     while (strcasecmp(precisions[problem.precision].name, precision) != 0)
         if (++problem.precision == PRECISIONS)
             fail("%s: unknown precision '%s'", text, precision);
@@ -131,7 +126,7 @@ void label_case(const struct bench_case *item, char label[LABEL_SIZE])
     char batch[24] = "";
     if (p->batch > 1)
         snprintf(batch, sizeof batch, "x%zu", p->batch);
-    snprintf(label, LABEL_SIZE, "%s:%s/%s/%zux%zux%zu%s/%c%c", item->table, routine_names[p->routine],
+    snprintf(label, LABEL_SIZE, "%s:%s/%s/%zux%zux%zu%s/%c%c", item->table, p->routine->name,
              precisions[p->precision].name, p->m, p->n, p->k, batch, "NT"[p->transa], "NT"[p->transb]);
 }
 
@@ -159,7 +154,7 @@ static void add_alexnet(struct cases *cases)
         if (json_unpack(json_array_get(shapes, i), "{s:i, s:i, s:i}", "m", &m, "n", &n, "k", &k) != 0 ||
             m < 1 || n < 1 || k < 1)
             fail("%s: shape %zu needs positive integers m, n and k", path, i + 1);
-        append(cases, "suite", (struct problem){GEMM, SINGLE, m, n, k, 1, false, false});
+        append(cases, "suite", (struct problem){routine_named("gemm"), SINGLE, m, n, k, 1, false, false});
     }
     json_decref(shapes);
 }
@@ -169,7 +164,7 @@ static void add_random(struct cases *cases)
 {
     unsigned long long state = RANDOM_SEED;
     for (int i = 0; i < RANDOM_SHAPES; i++) {
-        struct problem problem = {.routine = GEMM, .precision = SINGLE, .batch = 1};
+        struct problem problem = {.routine = routine_named("gemm"), .precision = SINGLE, .batch = 1};
         problem.m = (size_t)exp2(6 + 6 * uniform(&state));
         problem.n = (size_t)exp2(6 + 6 * uniform(&state));
         problem.k = (size_t)exp2(6 + 6 * uniform(&state));
@@ -185,16 +180,35 @@ static void add_streaming(struct cases *cases, bool on_cpu)
     const size_t length = on_cpu ? 1 << 25 : 1 << 28, side = on_cpu ? 8192 : 16384;
     const size_t copy_side = on_cpu ? 4096 : 16384;
     const struct problem singles[] = {
-        {AXPY, SINGLE, length, 1, 1, 1, false, false},
-        {DOT, SINGLE, 1, 1, length, 1, false, false},
-        {GER, SINGLE, side, side, 1, 1, false, false},
-        {GEMV, SINGLE, side, 1, side, 1, false, false},
-        {GEMV, SINGLE, side, 1, side, 1, true, false},
-        {OMATCOPY, SINGLE, copy_side, copy_side, 1, 1, true, false},
+        {routine_named("axpy"), SINGLE, length, 1, 1, 1, false, false},
+        {routine_named("dot"), SINGLE, 1, 1, length, 1, false, false},
+        {routine_named("ger"), SINGLE, side, side, 1, 1, false, false},
+        {routine_named("gemv"), SINGLE, side, 1, side, 1, false, false},
+        {routine_named("gemv"), SINGLE, side, 1, side, 1, true, false},
+        {routine_named("omatcopy"), SINGLE, copy_side, copy_side, 1, 1, true, false},
     };
     for (size_t i = 0; i < COUNT(singles); i++)
         for (enum precision precision = SINGLE; precision < PRECISIONS; precision++)
             append(cases, "streaming", as_many_bytes(&singles[i], precision));
+}
+
+/* The routines that name a case of their own, in BLAS's four precisions. */
+static void add_level(struct cases *cases, const char *table, const struct routine *routine, bool on_cpu)
+{
+    for (; routine->name; routine++) {
+        const char *sizes = on_cpu ? routine->cpu_case : routine->gpu_case;
+        char text[LABEL_SIZE];
+        if (!sizes)
+            continue;
+        snprintf(text, sizeof text, "%s/single/%s", routine->name, sizes);
+        add_case(cases, table, text);
+        const struct problem single = cases->items[cases->count - 1].problem;
+        for (enum precision precision = DOUBLE; precision <= COMPLEX_DOUBLE; precision++) {
+            struct problem other = is_streaming(&single) ? as_many_bytes(&single, precision) : single;
+            other.precision = precision;
+            append(cases, table, other);
+        }
+    }
 }
 
 void add_tables(struct cases *cases, bool on_cpu)
@@ -208,4 +222,7 @@ void add_tables(struct cases *cases, bool on_cpu)
         add_list(cases, "large", gpu_large);
     add_streaming(cases, on_cpu);
     add_list(cases, "solves", on_cpu ? cpu_solves : gpu_solves);
+    add_level(cases, "level1", level1, on_cpu);
+    add_level(cases, "level2", level2, on_cpu);
+    add_level(cases, "level3", level3, on_cpu);
 }

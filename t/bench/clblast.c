@@ -1,33 +1,9 @@
 /* CLBlast as shipped, and again with the fastest SGEMM row that it ships for any device of the kind. */
-#include "bench.h"
+#include "routine.h"
 
-#include <ctype.h>
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
-
-#define VIEW cl_mem, size_t, size_t /* buffer, offset, and leading dimension or increment */
-#define QUEUE cl_command_queue *, cl_event *
-
-#define SCALAR cl_float
-#define CALL call_single
-#include "clblast-call.h"
-#define SCALAR cl_double
-#define CALL call_double
-#include "clblast-call.h"
-#define SCALAR cl_float2
-#define CALL call_complex_single
-#include "clblast-call.h"
-#define SCALAR cl_double2
-#define CALL call_complex_double
-#include "clblast-call.h"
-
-static int (*const callers[PRECISIONS])(function, const struct call *) = {
-    [SINGLE] = call_single,
-    [DOUBLE] = call_double,
-    [COMPLEX_SINGLE] = call_complex_single,
-    [COMPLEX_DOUBLE] = call_complex_double,
-};
 
 static const char *const row_names[] = {"GEMMK", "KREG", "KWG", "KWI", "MDIMA", "MDIMC", "MWG", "NDIMB",
                                         "NDIMC", "NWG",  "SA",  "SB",  "STRM",  "STRN",  "VWM", "VWN"};
@@ -36,41 +12,53 @@ static const size_t cpu_row[] = {1, 16, 1, 1, 2, 2, 64, 2, 2, 128, 0, 0, 0, 0, 8
 
 static const char file_name[] = "libclblast.so.1";
 
-struct copy {
-    function functions[ROUTINES][PRECISIONS], batched_gemm[PRECISIONS];
-};
+static void *shipped, *best;
 
-static struct copy shipped, best;
-
-static void find_routines(void *library, enum precision precision, struct copy *copy)
-{
-    const int letter = toupper(precisions[precision].letter);
-    for (enum routine routine = GEMM; routine < ROUTINES; routine++) {
-        const bool unconjugated = precisions[precision].parts == 2 && (routine == DOT || routine == GER);
-        copy->functions[routine][precision] =
-            find_function(library, "CLBlast%c%s%s", letter, routine_names[routine], unconjugated ? "u" : "");
+/* Its scalars go by value. A real one, in a complex precision, has a type of its own. */
+#define DEFINE_CALLER(name, First, Second)                                                                   \
+    static int name(function routine, struct words words)                                                    \
+    {                                                                                                        \
+        First first = {0};                                                                                   \
+        Second second = {0};                                                                                 \
+        if (words.scalar_count > 0)                                                                          \
+            memcpy(&first, words.scalars[0], sizeof first);                                                  \
+        if (words.scalar_count > 1)                                                                          \
+            memcpy(&second, words.scalars[1], sizeof second);                                                \
+        return ((int (*)(First, Second, EACH_WORD(WORD_TYPE)))routine)(first, second,                        \
+                                                                       EACH_WORD(WORD_VALUE));               \
     }
-    copy->batched_gemm[precision] = find_function(library, "CLBlast%cgemmStridedBatched", letter);
-}
+DEFINE_CALLER(with_floats, cl_float, cl_float)
+DEFINE_CALLER(with_doubles, cl_double, cl_double)
+DEFINE_CALLER(with_float_pairs, cl_float2, cl_float2)
+DEFINE_CALLER(with_double_pairs, cl_double2, cl_double2)
+DEFINE_CALLER(with_float_pair_and_float, cl_float2, cl_float)
+DEFINE_CALLER(with_double_pair_and_double, cl_double2, cl_double)
 
-static enum outcome run_copy(const struct copy *copy, const struct call *call)
+enum { NOT_IMPLEMENTED = -1024 };
+
+static enum outcome run_in(void *library, const struct call *call)
 {
-    const struct problem *p = &call->problem;
-    const function routine =
-        p->batch > 1 ? copy->batched_gemm[p->precision] : copy->functions[p->routine][p->precision];
+    static int (*const callers[2][3])(function, struct words) = {
+        {with_float_pairs, with_float_pair_and_float, with_floats},
+        {with_double_pairs, with_double_pair_and_double, with_doubles}};
+    const struct precision_facts *precision = &precisions[call->problem.precision];
+    const function routine = find_routine(library, &call->problem, CLBLAST_C);
+    struct words words = {0};
     if (!routine)
         return UNSUPPORTED;
-    return callers[p->precision](routine, call) == 0 && clFinish(device.queue) == CL_SUCCESS ? DONE : FAILED;
+    add_arguments(&words, call, CLBLAST_C, 0);
+    add_word(&words, (intptr_t)&device.queue); /* the zero after it asks for no event */
+    const int reals = precision->parts == 1 || words.is_real[0] ? 2 : words.is_real[1];
+    const int status = callers[precision->scalar->bytes == sizeof(double)][reals](routine, words);
+    if (status == NOT_IMPLEMENTED)
+        return UNSUPPORTED;
+    return status == 0 && clFinish(device.queue) == CL_SUCCESS ? DONE : FAILED;
 }
 
 static bool open_shipped(void)
 {
-    void *library = dlopen(file_name, RTLD_NOW);
-    if (!library)
+    if (!(shipped = dlopen(file_name, RTLD_NOW)))
         return false;
-    for (enum precision precision = SINGLE; precision < PRECISIONS; precision++)
-        if (callers[precision])
-            find_routines(library, precision, &shipped);
     puts("Peer: CLBlast");
     return true;
 }
@@ -93,20 +81,21 @@ static bool open_best(void)
         ((override *)find_function(library, "CLBlastOverrideParameters"))(
             device.id, "Xgemm", 32, COUNT(row_names), row_names, device.is_cpu ? cpu_row : nvidia_row) != 0)
         return false;
-    find_routines(library, SINGLE, &best);
+    best = library;
     puts("Peer: CLBlast with its best SGEMM row");
     return true;
 }
 
 static enum outcome run_shipped(const struct call *call)
 {
-    return run_copy(&shipped, call);
+    return run_in(shipped, call);
 }
 
 static enum outcome run_best(const struct call *call)
 {
-    return is_streaming(&call->problem) ? UNSUPPORTED : run_copy(&best, call);
+    return is_streaming(&call->problem) || call->problem.precision != SINGLE ? UNSUPPORTED
+                                                                             : run_in(best, call);
 }
 
-const struct peer clblast_peer = {"clblast", &opencl_memory, false, open_shipped, run_shipped};
-const struct peer clblast_best_peer = {"clblast-best", &opencl_memory, false, open_best, run_best};
+const struct peer clblast_peer = {"clblast", &opencl_memory, false, 0, open_shipped, run_shipped};
+const struct peer clblast_best_peer = {"clblast-best", &opencl_memory, false, 0, open_best, run_best};

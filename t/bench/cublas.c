@@ -1,22 +1,23 @@
 /* cuBLAS on the first CUDA device. The constants are those of cublas_api.h and library_types.h. */
-#include "bench.h"
+#include "routine.h"
 
 #include <ctype.h>
 #include <dlfcn.h>
 #include <stdio.h>
+#include <string.h>
 
 typedef const void *in;
 
 enum { HOST_TO_DEVICE = 1, DEVICE_TO_HOST = 2 };
 enum { POINTER_ON_HOST = 0, POINTER_ON_DEVICE = 1 };
-enum { OP_N = 0, FILL_LOWER = 0, SIDE_LEFT = 0, DIAG_NON_UNIT = 0 };
+enum { OP_N = 0 };
 enum { COMPUTE_32F = 68, COMPUTE_64F = 70, DEFAULT_ALGORITHM = -1, FULL_PRECISION_REDUCTIONS = 16 };
 
 static const int data_types[PRECISIONS] = {
     [SINGLE] = 0, [DOUBLE] = 1, [HALF] = 2, [COMPLEX_SINGLE] = 4, [COMPLEX_DOUBLE] = 5, [BFLOAT16] = 14};
 
 static void *runtime, *library, *handle;
-static function functions[ROUTINES][PRECISIONS], batched_gemm;
+static function plain_gemm, batched_gemm;
 static int (*synchronise)(void), (*set_pointer_mode)(void *, int);
 
 static void *open_newest(const char *name)
@@ -30,20 +31,6 @@ static void *open_newest(const char *name)
     return opened;
 }
 
-static function find_routine(enum routine routine, const struct precision_facts *precision)
-{
-    static const char *const any_precision[ROUTINES] = {[GEMM] = "Gemm", [AXPY] = "Axpy", [DOT] = "Dot"};
-    if (any_precision[routine] && (routine == GEMM || !precision->letter))
-        return find_function(library, "cublas%sEx", any_precision[routine]);
-    if (!precision->letter)
-        return NULL;
-    if (routine == OMATCOPY)
-        return find_function(library, "cublas%cgeam", toupper(precision->letter));
-    const bool unconjugated = precision->parts == 2 && (routine == DOT || routine == GER);
-    return find_function(library, "cublas%c%s%s_v2", toupper(precision->letter), routine_names[routine],
-                         unconjugated ? "u" : "");
-}
-
 static bool open_cublas(void)
 {
     if (!device.is_nvidia || !(runtime = open_newest("libcudart")) || !(library = open_newest("libcublas")) ||
@@ -54,9 +41,7 @@ static bool open_cublas(void)
     synchronise = (int (*)(void))find_function(runtime, "cudaDeviceSynchronize");
     set_pointer_mode = (int (*)(void *, int))find_function(library, "cublasSetPointerMode_v2");
     batched_gemm = find_function(library, "cublasGemmStridedBatchedEx");
-    for (enum routine routine = GEMM; routine < ROUTINES; routine++)
-        for (enum precision precision = SINGLE; precision < PRECISIONS; precision++)
-            functions[routine][precision] = find_routine(routine, &precisions[precision]);
+    plain_gemm = find_function(library, "cublasGemmEx");
 
     int version = 0;
     ((int (*)(void *, int *))find_function(library, "cublasGetVersion_v2"))(handle, &version);
@@ -64,7 +49,7 @@ static bool open_cublas(void)
     return true;
 }
 
-static int gemm(function routine, const struct call *call)
+static int gemm(const struct call *call)
 {
     typedef int single_form(void *, int, int, int, int, int, in, in, int, int, in, int, int, in, void *, int,
                             int, int, int);
@@ -76,77 +61,76 @@ static int gemm(function routine, const struct call *call)
     const int compute = precisions[p->precision].scalar->bytes == sizeof(double) ? COMPUTE_64F : COMPUTE_32F;
     void *a = call->buffers[A], *b = call->buffers[B], *c = call->buffers[C];
     if (p->batch == 1)
-        return ((single_form *)routine)(handle, p->transa, p->transb, m, n, k, call->one, a, type, lda, b,
-                                        type, ldb, call->zero, c, type, m, compute, DEFAULT_ALGORITHM);
+        return ((single_form *)plain_gemm)(handle, p->transa, p->transb, m, n, k, call->one, a, type, lda, b,
+                                           type, ldb, call->zero, c, type, m, compute, DEFAULT_ALGORITHM);
     return ((batched_form *)batched_gemm)(handle, p->transa, p->transb, m, n, k, call->one, a, type, lda,
                                           (long long)m * k, b, type, ldb, (long long)k * n, call->zero, c,
                                           type, m, (long long)m * n, (int)p->batch, compute,
                                           DEFAULT_ALGORITHM);
 }
 
-static int axpy(function routine, const struct call *call)
+static int axpy_16_bit(const struct call *call)
 {
-    const int n = (int)call->problem.m, type = data_types[call->problem.precision],
-              single = data_types[SINGLE];
-    void *x = call->buffers[A], *y = call->buffers[C];
-    if (precisions[call->problem.precision].letter)
-        return ((int (*)(void *, int, in, in, int, void *, int))routine)(handle, n, call->one, x, 1, y, 1);
-    return ((int (*)(void *, int, in, int, in, int, int, void *, int, int, int))routine)(
-        handle, n, call->one, single, x, type, 1, y, type, 1, single);
+    typedef int form(void *, int, in, int, in, int, int, void *, int, int, int);
+    const int type = data_types[call->problem.precision], single = data_types[SINGLE];
+    return ((form *)find_function(library, "cublasAxpyEx"))(handle, (int)call->problem.m, call->one, single,
+                                                            call->buffers[A], type, 1, call->buffers[C], type,
+                                                            1, single);
 }
 
-/* The result stays on the device, as it does with the other peers. */
-static int dot(function routine, const struct call *call)
+static int dot_16_bit(const struct call *call)
 {
-    const int n = (int)call->problem.k, type = data_types[call->problem.precision];
-    void *x = call->buffers[A], *y = call->buffers[B], *result = call->buffers[C];
-    set_pointer_mode(handle, POINTER_ON_DEVICE);
-    const int status =
-        precisions[call->problem.precision].letter
-            ? ((int (*)(void *, int, in, int, in, int, void *))routine)(handle, n, x, 1, y, 1, result)
-            : ((int (*)(void *, int, in, int, int, in, int, int, void *, int, int))routine)(
-                  handle, n, x, type, 1, y, type, 1, result, type, data_types[SINGLE]);
-    set_pointer_mode(handle, POINTER_ON_HOST);
-    return status;
+    typedef int form(void *, int, in, int, int, in, int, int, void *, int, int);
+    const int type = data_types[call->problem.precision];
+    return ((form *)find_function(library, "cublasDotEx"))(handle, (int)call->problem.k, call->buffers[A],
+                                                           type, 1, call->buffers[B], type, 1,
+                                                           call->buffers[C], type, data_types[SINGLE]);
 }
 
-static int enqueue(function routine, const struct call *call)
+static int omatcopy(const struct call *call)
 {
+    typedef int form(void *, int, int, int, int, in, in, int, in, in, int, void *, int);
     const struct problem *p = &call->problem;
-    const int m = (int)p->m, n = (int)p->n;
-    const int lda = (int)call->shapes[A].rows, a_columns = (int)call->shapes[A].columns;
-    void *a = call->buffers[A], *b = call->buffers[B], *c = call->buffers[C];
-    switch (p->routine) {
-    case GEMM:
-        return gemm(routine, call);
-    case AXPY:
-        return axpy(routine, call);
-    case DOT:
-        return dot(routine, call);
-    case GER:
-        return ((int (*)(void *, int, int, in, in, int, in, int, void *, int))routine)(
-            handle, m, n, call->one, a, 1, b, 1, c, m);
-    case GEMV:
-        return ((int (*)(void *, int, int, int, in, in, int, in, int, in, void *, int))routine)(
-            handle, p->transa, lda, a_columns, call->one, a, lda, b, 1, call->zero, c, 1);
-    case OMATCOPY:
-        return ((int (*)(void *, int, int, int, int, in, in, int, in, in, int, void *, int))routine)(
-            handle, p->transa, OP_N, m, n, call->one, a, lda, call->zero, c, m, c, m);
-    case TRSM:
-        return ((int (*)(void *, int, int, int, int, int, int, in, in, int, void *, int))routine)(
-            handle, SIDE_LEFT, FILL_LOWER, OP_N, DIAG_NON_UNIT, m, n, call->one, a, m, c, m);
-    default:
-        return ((int (*)(void *, int, int, int, int, in, int, void *, int))routine)(
-            handle, FILL_LOWER, OP_N, DIAG_NON_UNIT, m, a, m, c, 1);
-    }
+    const int m = (int)p->m;
+    void *c = call->buffers[C];
+    return ((form *)find_function(library, "cublas%cgeam", toupper(precisions[p->precision].letter)))(
+        handle, p->transa, OP_N, m, (int)p->n, call->one, call->buffers[A], (int)call->shapes[A].rows,
+        call->zero, c, m, c, m);
+}
+
+enum { NO_SUCH_ROUTINE = -1 };
+
+static int enqueue(const struct call *call)
+{
+    const char *name = call->problem.routine->name;
+    if (is_gemm(&call->problem))
+        return gemm(call);
+    if (!precisions[call->problem.precision].letter)
+        return strcmp(name, "axpy") == 0  ? axpy_16_bit(call)
+               : strcmp(name, "dot") == 0 ? dot_16_bit(call)
+                                          : NO_SUCH_ROUTINE;
+    if (strcmp(name, "omatcopy") == 0)
+        return omatcopy(call);
+    const function routine = find_routine(library, &call->problem, CUBLAS_C);
+    struct words words = {{(intptr_t)handle}, .count = 1};
+    add_arguments(&words, call, CUBLAS_C, 0);
+    return routine ? CALL_WITH_WORDS(int, routine) : NO_SUCH_ROUTINE;
+}
+
+/* Results and rotm's parameters stay on the device, as they do with Hone. */
+static bool has_scalars_on_device(const struct routine *routine)
+{
+    return routine->arguments[1] == RESULT || strcmp(routine->name, "rotm") == 0;
 }
 
 static enum outcome run_cublas(const struct call *call)
 {
-    const function routine = functions[call->problem.routine][call->problem.precision];
-    if (!routine)
+    set_pointer_mode(handle,
+                     has_scalars_on_device(call->problem.routine) ? POINTER_ON_DEVICE : POINTER_ON_HOST);
+    const int status = enqueue(call);
+    if (status == NO_SUCH_ROUTINE)
         return UNSUPPORTED;
-    return enqueue(routine, call) == 0 && synchronise() == 0 ? DONE : FAILED;
+    return status == 0 && synchronise() == 0 ? DONE : FAILED;
 }
 
 static void *allocate_cuda(size_t bytes)
@@ -181,4 +165,4 @@ static void read_cuda(void *buffer, size_t offset, void *to, size_t bytes)
 
 static const struct memory cuda_memory = {allocate_cuda, release_cuda, write_cuda, read_cuda};
 
-const struct peer cublas_peer = {"cublas", &cuda_memory, false, open_cublas, run_cublas};
+const struct peer cublas_peer = {"cublas", &cuda_memory, false, 1, open_cublas, run_cublas};

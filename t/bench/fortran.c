@@ -1,5 +1,5 @@
-/* OpenBLAS, through its Fortran interface, which takes the scalars of every precision by address. */
-#include "bench.h"
+/* OpenBLAS and MKL, through their Fortran interface. */
+#include "routine.h"
 
 #include <dlfcn.h>
 #include <sched.h>
@@ -9,15 +9,14 @@
 
 typedef const void *in;
 
-static void *library;
-static function functions[ROUTINES][PRECISIONS];
+static void *openblas, *mkl;
 
 /* Pins one thread to each core, as POCL_AFFINITY does: two that share a core wait on each other. */
 static void pin_threads(void)
 {
     typedef int set_affinity(int thread, size_t size, cpu_set_t *cores);
-    set_affinity *pin = (set_affinity *)find_function(library, "openblas_setaffinity");
-    const int threads = ((int (*)(void))find_function(library, "openblas_get_num_threads"))();
+    set_affinity *pin = (set_affinity *)find_function(openblas, "openblas_setaffinity");
+    const int threads = ((int (*)(void))find_function(openblas, "openblas_get_num_threads"))();
     cpu_set_t allowed;
     if (!pin || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
         return;
@@ -30,93 +29,82 @@ static void pin_threads(void)
         }
 }
 
-static function find_routine(enum routine routine, const struct precision_facts *precision)
-{
-    const bool is_complex = precision->parts == 2;
-    if (routine == DOT)
-        return find_function(library, is_complex ? "cblas_%cdotu_sub" : "cblas_%cdot", precision->letter);
-    return find_function(library, "%c%s%s_", precision->letter, routine_names[routine],
-                         routine == GER && is_complex ? "u" : "");
-}
-
 static bool open_openblas(void)
 {
     /* Idle threads spin for 2^20 cycles: long enough to catch the next call, but not into Hone's turn. */
     setenv("OPENBLAS_THREAD_TIMEOUT", "20", 0);
     unsetenv("OPENBLAS_CORETYPE");
     unsetenv("OPENBLAS_L2_SIZE");
-    if (!device.is_cpu || !(library = dlopen("libopenblas.so.0", RTLD_NOW)))
+    if (!device.is_cpu || !(openblas = dlopen("libopenblas.so.0", RTLD_NOW)))
         return false;
-    for (enum routine routine = GEMM; routine < ROUTINES; routine++)
-        for (enum precision precision = SINGLE; precision < PRECISIONS; precision++)
-            if (precisions[precision].letter)
-                functions[routine][precision] = find_routine(routine, &precisions[precision]);
     pin_threads();
-    printf("Peer: %s\n", ((const char *(*)(void))find_function(library, "openblas_get_config"))());
+    printf("Peer: %s\n", ((const char *(*)(void))find_function(openblas, "openblas_get_config"))());
     return true;
 }
 
-static void dot(function routine, const struct call *call)
+static bool open_mkl(void)
 {
-    const int n = (int)call->problem.k;
-    void *x = call->buffers[A], *y = call->buffers[B], *result = call->buffers[C];
-    if (call->problem.precision == SINGLE)
-        *(float *)result = ((float (*)(int, in, int, in, int))routine)(n, x, 1, y, 1);
-    else if (call->problem.precision == DOUBLE)
-        *(double *)result = ((double (*)(int, in, int, in, int))routine)(n, x, 1, y, 1);
-    else
-        ((void (*)(int, in, int, in, int, void *))routine)(n, x, 1, y, 1, result);
+    char version[128] = "";
+    setenv("MKL_THREADING_LAYER", "GNU", 0);
+    if (!device.is_cpu || !(mkl = dlopen("libmkl_rt.so", RTLD_NOW)))
+        return false;
+    ((void (*)(char *, int))find_function(mkl, "MKL_Get_Version_String"))(version, sizeof version - 1);
+    printf("Peer: %s\n", version);
+    return true;
 }
 
-static void *matrix(const struct call *call, enum operand operand, size_t index)
+/* Libraries disagree on how a Fortran function returns a complex number, so this goes through CBLAS. */
+static enum outcome complex_dot(void *library, const struct call *call)
 {
-    const size_t bytes = elements_of(call->shapes[operand]) * element_bytes(call->problem.precision);
-    return (char *)call->buffers[operand] + index * bytes;
+    const function routine =
+        find_function(library, "cblas_%cdotu_sub", precisions[call->problem.precision].letter);
+    ((void (*)(int, in, int, in, int, void *))routine)((int)call->problem.k, call->buffers[A], 1,
+                                                       call->buffers[B], 1, call->buffers[C]);
+    return DONE;
+}
+
+static void call_function(function routine, struct words words, const struct call *call)
+{
+    if (call->problem.routine->result == INDEX)
+        *(int *)call->buffers[C] = CALL_WITH_WORDS(int, routine);
+    else if (format_of(&call->problem, C)->bytes == sizeof(float))
+        *(float *)call->buffers[C] = CALL_WITH_WORDS(float, routine);
+    else
+        *(double *)call->buffers[C] = CALL_WITH_WORDS(double, routine);
+}
+
+static enum outcome run_in(void *library, const struct call *call)
+{
+    const struct problem *p = &call->problem;
+    const function routine = find_routine(library, p, FORTRAN);
+    const bool is_function = p->routine->arguments[1] == RESULT;
+    const bool returns_complex =
+        is_function && p->routine->result == ELEMENT && precisions[p->precision].parts == 2;
+    if (!routine || (returns_complex && strcmp(p->routine->name, "dot") != 0))
+        return UNSUPPORTED;
+    if (returns_complex)
+        return complex_dot(library, call);
+    for (size_t batch = 0; batch < p->batch; batch++) {
+        struct words words = {0};
+        if (strcmp(p->routine->name, "omatcopy") == 0)
+            add_word(&words, (intptr_t) "C"); /* it is an extension, and takes a layout */
+        add_arguments(&words, call, FORTRAN, batch);
+        if (is_function)
+            call_function(routine, words, call);
+        else
+            CALL_WITH_WORDS(void, routine);
+    }
+    return DONE;
 }
 
 static enum outcome run_openblas(const struct call *call)
 {
-    const struct problem *p = &call->problem;
-    const function routine = functions[p->routine][p->precision];
-    if (!routine)
-        return UNSUPPORTED;
-    const int m = (int)p->m, n = (int)p->n, k = (int)p->k, unit = 1, ldb = (int)call->shapes[B].rows;
-    const int lda = (int)call->shapes[A].rows, a_columns = (int)call->shapes[A].columns;
-    const char *transa = p->transa ? "T" : "N", *transb = p->transb ? "T" : "N";
-    void *a = call->buffers[A], *b = call->buffers[B], *c = call->buffers[C];
-    switch (p->routine) {
-    case GEMM:
-        for (size_t i = 0; i < p->batch; i++)
-            ((void (*)(in, in, in, in, in, in, in, in, in, in, in, void *, in))routine)(
-                transa, transb, &m, &n, &k, call->one, matrix(call, A, i), &lda, matrix(call, B, i), &ldb,
-                call->zero, matrix(call, C, i), &m);
-        break;
-    case AXPY:
-        ((void (*)(in, in, in, in, void *, in))routine)(&m, call->one, a, &unit, c, &unit);
-        break;
-    case DOT:
-        dot(routine, call);
-        break;
-    case GER:
-        ((void (*)(in, in, in, in, in, in, in, void *, in))routine)(&m, &n, call->one, a, &unit, b, &unit, c,
-                                                                    &m);
-        break;
-    case GEMV:
-        ((void (*)(in, in, in, in, in, in, in, in, in, void *, in))routine)(
-            transa, &lda, &a_columns, call->one, a, &lda, b, &unit, call->zero, c, &unit);
-        break;
-    case OMATCOPY:
-        ((void (*)(in, in, in, in, in, in, in, void *, in))routine)("C", transa, &lda, &a_columns, call->one,
-                                                                    a, &lda, c, &m);
-        break;
-    case TRSM:
-        ((void (*)(in, in, in, in, in, in, in, in, in, void *, in))routine)("L", "L", "N", "N", &m, &n,
-                                                                            call->one, a, &m, c, &m);
-        break;
-    default:
-        ((void (*)(in, in, in, in, in, in, void *, in))routine)("L", "N", "N", &m, a, &m, c, &unit);
-    }
-    return DONE;
+    return run_in(openblas, call);
+}
+
+static enum outcome run_mkl(const struct call *call)
+{
+    return run_in(mkl, call);
 }
 
 /* Aligned as PoCL's buffers are. */
@@ -140,4 +128,5 @@ static void read_host(void *buffer, size_t offset, void *to, size_t bytes)
 
 static const struct memory host_memory = {allocate_host, free, write_host, read_host};
 
-const struct peer openblas_peer = {"openblas", &host_memory, true, open_openblas, run_openblas};
+const struct peer openblas_peer = {"openblas", &host_memory, true, 1, open_openblas, run_openblas};
+const struct peer mkl_peer = {"mkl", &host_memory, true, 1, open_mkl, run_mkl};

@@ -14,13 +14,13 @@ static const char usage[] =
     "wild).\n"
     "\n"
     "  --device D     an index, or part of a name (default: the first GPU, or else the first device)\n"
-    "  --peers A,B    some of openblas, cublas, clblast, clblast-best and single, or none (default: all\n"
-    "                 present); single is Hone streaming as many bytes in single precision\n"
+    "  --peers A,B    some of openblas, mkl, cublas, clblast, clblast-best and single, or none (default:\n"
+    "                 all present); single is Hone streaming as many bytes in single precision\n"
     "  --pairs N      timings of each contender, from 1 to 999 (default 9)\n"
     "  --case CASE    time this case and no table: ROUTINE/PRECISION/MxNxK[xBATCH]/MODES; may be repeated\n"
     "  --list         print the labels and stop\n";
 
-static const struct peer *const peers[] = {&hone_peer,    &openblas_peer,     &cublas_peer,
+static const struct peer *const peers[] = {&hone_peer,    &openblas_peer,     &mkl_peer,   &cublas_peer,
                                            &clblast_peer, &clblast_best_peer, &single_peer};
 
 enum { HONE = 0, PEERS = COUNT(peers), MOST_PAIRS = 999, MOST_CALLS = 32, BAD_USAGE = 2 };
@@ -72,7 +72,7 @@ static void prepare(struct contender *contender, const struct operands *operands
     const struct peer *peer = contender->peer;
     contender->call = place_operands(operands, peer->memory);
     const enum outcome outcome = peer->run(&contender->call);
-    contender->ready = outcome == DONE && output_is_right(operands, peer->memory, &contender->call);
+    contender->ready = outcome == DONE && output_is_right(operands, peer, &contender->call);
     if (!contender->ready && outcome != UNSUPPORTED) {
         printf(" %s %s;", peer->name, outcome == DONE ? "is WRONG" : "FAILED");
         any_fault |= peer == &hone_peer;
@@ -98,8 +98,7 @@ static void prepare_all(struct contender contenders[PEERS], const struct problem
         if (peers[i] == &single_peer) {
             if (is_streaming(problem) && !is_solve(problem) && problem->precision != SINGLE)
                 prepare_another(&contenders[i], as_many_bytes(problem, SINGLE));
-        } else if (peers[i]->widens_16_bit && problem->routine == GEMM &&
-                   element_bytes(problem->precision) == 2) {
+        } else if (peers[i]->widens_16_bit && is_gemm(problem) && element_bytes(problem->precision) == 2) {
             prepare_another(&contenders[i], widened);
         } else if (i == HONE || problem->precision != INT8) {
             prepare(&contenders[i], operands);
@@ -132,8 +131,9 @@ static void report_ratio(const struct contender *hone, const struct contender *o
     printf("  %s %.2f [%.2f %.2f] best %.2f", other->peer->name, median, quantile(ratios, pairs, 0.25),
            quantile(ratios, pairs, 0.75), work_ratio * time_at(other, pairs, 0) / time_at(hone, pairs, 0));
 
-    /* A short call on a CPU measures the waking of OpenCL's threads, which OpenBLAS does without. */
-    if (other->peer == &openblas_peer && time_at(other, pairs, 0.5) < shortest_cpu_call) {
+    /* A short call on a CPU measures the waking of OpenCL's threads, which a host's BLAS does without. */
+    if ((other->peer == &openblas_peer || other->peer == &mkl_peer) &&
+        time_at(other, pairs, 0.5) < shortest_cpu_call) {
         printf(" (under 1 ms)");
         return;
     }
@@ -157,9 +157,7 @@ static void run_case(const struct bench_case *item, size_t pairs, struct summary
     for (size_t i = 0; i < PEERS; i++) {
         if (i != HONE && contenders[i].ready)
             report_ratio(&contenders[HONE], &contenders[i], pairs, &summaries[i]);
-        for (enum operand operand = A; operand < OPERANDS; operand++)
-            if (contenders[i].call.buffers[operand])
-                peers[i]->memory->release(contenders[i].call.buffers[operand]);
+        release_operands(&contenders[i].call, peers[i]->memory);
     }
     free(contenders);
 }

@@ -2,9 +2,8 @@
  *
  * An operand repeats a random pattern, so that gigabytes cost no more than a copy. The patterns' lengths are
  * distinct primes: they fall in step neither with each other nor with a column. */
-#include "bench.h"
+#include "routine.h"
 
-#include <complex.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -13,12 +12,6 @@
 enum { SAMPLES = 64, LARGEST_ELEMENT = 16 };
 
 static const size_t periods[OPERANDS] = {262147, 262139, 262133};
-
-struct sample {
-    size_t index;
-    double complex value;
-    double magnitude; /* of the terms, summed */
-};
 
 struct operands {
     struct problem problem;
@@ -86,15 +79,16 @@ static void encode(const struct problem *problem, enum operand operand, double c
 {
     const struct format *format = format_of(problem, operand);
     encode_real(format, creal(value), to);
-    if (precisions[problem->precision].parts == 2)
+    if (operand_element_bytes(problem, operand) > format->bytes)
         encode_real(format, cimag(value), to + format->bytes);
 }
 
 static double complex decode(const struct problem *problem, enum operand operand, const char *from)
 {
     const struct format *format = format_of(problem, operand);
-    return decode_real(format, from) +
-           I * (precisions[problem->precision].parts == 2 ? decode_real(format, from + format->bytes) : 0);
+    return decode_real(format, from) + I * (operand_element_bytes(problem, operand) > format->bytes
+                                                ? decode_real(format, from + format->bytes)
+                                                : 0);
 }
 
 /* The value as an input holds it. */
@@ -121,6 +115,8 @@ static double complex *make_pattern(const struct problem *problem, enum operand 
         const double real = 2 * uniform(&state) - 1, imaginary = 2 * uniform(&state) - 1;
         pattern[i] = rounded(problem, scale * (real + I * imaginary));
     }
+    if (problem->routine->adjust)
+        problem->routine->adjust(problem, operand, pattern);
     return pattern;
 }
 
@@ -145,19 +141,24 @@ static double complex next(struct walk *walk)
     return value;
 }
 
-static double complex element(const struct operands *operands, enum operand operand, size_t index)
+const struct problem *problem_of(const struct operands *operands)
+{
+    return &operands->problem;
+}
+
+double complex element(const struct operands *operands, enum operand operand, size_t index)
 {
     return operands->patterns[operand][index % periods[operand]];
 }
 
-static void add_term(struct sample *sample, double complex term)
+void add_term(struct sample *sample, double complex term)
 {
     sample->value += term;
     sample->magnitude += fabs(creal(term)) + fabs(cimag(term));
 }
 
 /* Substitutes forwards through a column of the output, as far as the sample. */
-static void solve_for(const struct operands *operands, struct sample *sample)
+void expect_solution(const struct operands *operands, struct sample *sample)
 {
     const size_t m = operands->problem.m, row = sample->index % m;
     double complex *solution = allocate(row + 1, sizeof *solution);
@@ -175,25 +176,27 @@ static void solve_for(const struct operands *operands, struct sample *sample)
     free(solution);
 }
 
-static struct sample expect(const struct operands *operands, size_t index)
+void expect_copy(const struct operands *operands, struct sample *sample)
 {
     const struct problem *p = &operands->problem;
-    const size_t i = index % p->m, j = index / p->m % p->n, matrix = index / (p->m * p->n);
-    struct sample sample = {.index = index};
-    if (p->routine == AXPY || p->routine == GER)
-        add_term(&sample, element(operands, C, index));
-    if (is_solve(p)) {
-        solve_for(operands, &sample);
-    } else if (p->routine == AXPY || p->routine == OMATCOPY) {
-        add_term(&sample, element(operands, A, p->transa ? i * p->n + j : index));
-    } else {
-        const size_t a = matrix * p->m * p->k, b = matrix * p->k * p->n;
-        struct walk row = walk_from(operands, A, a + (p->transa ? i * p->k : i), p->transa ? 1 : p->m);
-        struct walk column = walk_from(operands, B, b + (p->transb ? j : j * p->k), p->transb ? p->n : 1);
-        for (size_t l = 0; l < p->k; l++)
-            add_term(&sample, next(&row) * next(&column));
-    }
-    return sample;
+    if (p->routine->reads_output)
+        add_term(sample, element(operands, C, sample->index));
+    add_term(sample, element(operands, A,
+                             p->transa ? sample->index % p->m * p->n + sample->index / p->m : sample->index));
+}
+
+void expect_product(const struct operands *operands, struct sample *sample)
+{
+    const struct problem *p = &operands->problem;
+    const size_t i = sample->index % p->m, j = sample->index / p->m % p->n,
+                 matrix = sample->index / (p->m * p->n);
+    const size_t a = matrix * p->m * p->k, b = matrix * p->k * p->n;
+    struct walk row = walk_from(operands, A, a + (p->transa ? i * p->k : i), p->transa ? 1 : p->m);
+    struct walk column = walk_from(operands, B, b + (p->transb ? j : j * p->k), p->transb ? p->n : 1);
+    if (p->routine->reads_output)
+        add_term(sample, element(operands, C, sample->index));
+    for (size_t l = 0; l < p->k; l++)
+        add_term(sample, next(&row) * next(&column));
 }
 
 struct operands *make_operands(const struct problem *problem)
@@ -204,12 +207,14 @@ struct operands *make_operands(const struct problem *problem)
         operands->patterns[operand] = make_pattern(problem, operand);
 
     /* The last element, the first, then random ones. Those of a solve are dear. */
-    const size_t outputs = problem->m * problem->n * problem->batch, most = is_solve(problem) ? 8 : SAMPLES;
+    const size_t outputs = elements_of(shape_of(problem, C)) * problem->batch,
+                 most = is_solve(problem) ? 8 : SAMPLES;
     unsigned long long state = outputs;
     operands->sample_count = outputs < most ? outputs : most;
     for (size_t i = 0; i < operands->sample_count; i++) {
         const size_t index = i == 0 ? outputs - 1 : i == 1 ? 0 : (size_t)(uniform(&state) * (double)outputs);
-        operands->samples[i] = expect(operands, index);
+        operands->samples[i].index = index;
+        problem->routine->expect(operands, &operands->samples[i]);
     }
     return operands;
 }
@@ -243,6 +248,21 @@ static void *place(const struct operands *operands, const struct memory *memory,
     return buffer;
 }
 
+static void make_batch_tables(struct call *call)
+{
+    const struct precision_facts *precision = &precisions[call->problem.precision];
+    const size_t count = call->problem.batch, size = (size_t)precision->parts * precision->scalar->bytes;
+    call->ones = allocate(count, size);
+    call->zeros = allocate(count, size);
+    for (size_t i = 0; i < count; i++)
+        memcpy((char *)call->ones + i * size, call->one, size);
+    for (enum operand operand = A; operand < OPERANDS; operand++) {
+        call->offsets[operand] = allocate(count, sizeof(size_t));
+        for (size_t i = 0; i < count; i++)
+            call->offsets[operand][i] = i * elements_of(call->shapes[operand]);
+    }
+}
+
 struct call place_operands(const struct operands *operands, const struct memory *memory)
 {
     static const float single_one[2] = {1, 0};
@@ -257,11 +277,23 @@ struct call place_operands(const struct operands *operands, const struct memory 
         call.shapes[operand] = shape_of(&call.problem, operand);
         call.buffers[operand] = place(operands, memory, operand);
     }
+    make_batch_tables(&call);
     return call;
 }
 
+void release_operands(struct call *call, const struct memory *memory)
+{
+    for (enum operand operand = A; operand < OPERANDS; operand++) {
+        if (call->buffers[operand])
+            memory->release(call->buffers[operand]);
+        free(call->offsets[operand]);
+    }
+    free(call->ones);
+    free(call->zeros);
+}
+
 /* The bound is tight enough to catch products cut to TF32, and one term lost from 65536. */
-bool output_is_right(const struct operands *operands, const struct memory *memory, const struct call *call)
+bool output_is_right(const struct operands *operands, const struct peer *peer, const struct call *call)
 {
     const struct precision_facts *precision = &precisions[call->problem.precision];
     const struct format *sums = is_solve(&call->problem) ? precision->storage : precision->scalar;
@@ -271,8 +303,9 @@ bool output_is_right(const struct operands *operands, const struct memory *memor
         const double bound = epsilon(precision->storage) * (cabs(sample->value) + 0x1p-14) +
                              8 * epsilon(sums) * sample->magnitude;
         char bytes[LARGEST_ELEMENT];
-        memory->read(call->buffers[C], sample->index * size, bytes, size);
-        if (!(cabs(decode(&call->problem, C, bytes) - sample->value) <= bound))
+        peer->memory->read(call->buffers[C], sample->index * size, bytes, size);
+        const double complex error = decode(&call->problem, C, bytes) - sample->value;
+        if (call->problem.routine->result == INDEX ? error != peer->first_index : !(cabs(error) <= bound))
             return false;
     }
     return true;

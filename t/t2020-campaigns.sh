@@ -21,7 +21,7 @@ check "each of CLBlast's thirteen tuners is a kernel here" '
     done
 '
 
-check "a mistake in a workload gives its file and line" '
+check "an error in a workload gives its file and line" '
     printf "m,n,k\n8,8,8\n8,eight,8\n" >shapes.csv
     exits 1 hone tune --workload shapes.csv
     says err "shapes.csv:3: the size n must be a positive whole number"
@@ -38,7 +38,7 @@ check "a mistake in a workload gives its file and line" '
 
 needs device sqlite3
 
-check "a campaign that ran out of time goes on with the tasks that it did not reach" '
+check "a run of several tunings that ran out of time goes on with the tasks that it did not reach" '
     copy_spec
     sed -i "s/^  flops = .*/  parts = { rowsum = { problems = { { m = 8, k = 64 }, { m = 16, k = 64 } } } },/" rowsum.lua
     command="hone tune rowsum.lua --mode order=up --set FAULT=none,WGS=4 --strategy exhaustive"

@@ -260,7 +260,7 @@ refused() {
     test -z "$(ls tmp)"
 }
 
-check "a mistake in the spec, or a baseline that fails, is explained and stores nothing" '
+check "an error in the spec, or a baseline that fails, is explained and stores nothing" '
     refused "bild = 1" "toy.lua:5: a program'\''s spec has no field '\''bild'\''"
     refused "run = \"./toy -x\"" "must be a function or table"
     refused "run = { \"./toy\", nil, \"x\" }" "no nil in it"

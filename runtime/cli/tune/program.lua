@@ -31,14 +31,14 @@ local function options_text(program, values)
 end
 
 ---The point, with the figures of its last race in place of those of all its runs.
----@param entrant RaceEntry
+---@param entry RaceEntry
 ---@return ProgramPoint
-local function as_raced(entrant)
+local function as_raced(entry)
   local figures = {}
-  for name in pairs(entrant.samples[1]) do figures[name] = races.figure(entrant, name) end
+  for name in pairs(entry.samples[1]) do figures[name] = races.figure(entry, name) end
   local ms = figures.time_ms
   figures.time_ms = nil
-  return collections.merge(entrant.point, { ms = ms, figures = figures })
+  return collections.merge(entry.point, { ms = ms, figures = figures })
 end
 
 ---@param result ProgramResult

@@ -1,4 +1,4 @@
--- A campaign: several tunings in order, which share one time budget.
+-- Several tunings in order, which share one time budget.
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
 local method_of_request = require "runtime.tune.store.method"
@@ -18,7 +18,7 @@ local shared_budget = {}
 ---@field result Result?
 ---@field earlier { before_ms: number?, after_ms: number }? how it ended in the run that this one resumes
 
----A campaign that was cut short goes on with the tasks that it did not finish. One that did finish starts over,
+---A run that was cut short goes on with the tasks that it did not finish. One that did finish starts over,
 ---and each search then carries on from its own points.
 ---@param session Session
 ---@param tasks Task[]

@@ -205,8 +205,8 @@ function BuildArea:perform(command_lists)
     local children = {}
     for index, thread in ipairs(threads) do
       if not endings[index] then
-        local sound, result = coroutine.resume(thread, command_lists[index])
-        if not sound then error(result, 0) end
+        local resumed, result = coroutine.resume(thread, command_lists[index])
+        if not resumed then error(result, 0) end
         if coroutine.status(thread) == "dead" then endings[index] = result else children[#children + 1] = result end
       end
     end

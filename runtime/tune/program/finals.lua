@@ -52,33 +52,33 @@ end
 ---@param challengers ProgramPoint[]
 ---@return FinalsResult
 local function challenge(experiment, baseline, challengers)
-  local entrants, points = {}, collections.append({ baseline }, challengers)
+  local entries, points = {}, collections.append({ baseline }, challengers)
   for first = 1, #points, experiment.width do
     local some = table.move(points, first, first + experiment.width - 1, 1, {})
     local batch = assert(experiment:build(collections.map(some, function(point) return point.values end)))
-    for index, candidate in ipairs(batch) do entrants[#entrants + 1] = races.entrant(some[index], candidate) end
+    for index, candidate in ipairs(batch) do entries[#entries + 1] = races.entry(some[index], candidate) end
   end
-  races.run(experiment, entrants)
+  races.run(experiment, entries)
   if not baseline.ms then
     errors.fail("the baseline passed at first, but is now %s: %s", baseline.status, baseline.message)
   end
-  local defender = table.remove(entrants, 1)
-  local winner = defender
-  for _, entrant in ipairs(entrants) do
-    if races.beats(experiment, entrant, defender) and races.ratio(entrant, winner) < 1 then winner = entrant end
+  local incumbent = table.remove(entries, 1)
+  local winner = incumbent
+  for _, entry in ipairs(entries) do
+    if races.beats(experiment, entry, incumbent) and races.ratio(entry, winner) < 1 then winner = entry end
   end
-  return { baseline = defender, winner = winner }
+  return { baseline = incumbent, winner = winner }
 end
 
----Each round either ends the contest or disqualifies a point.
+---Each round either decides the finals or disqualifies a point.
 ---@param experiment ProgramExperiment
 ---@param baseline ProgramPoint
 ---@return FinalsResult
 local function final(experiment, baseline)
   local chosen = finalists(experiment, baseline)
-  local standings = challenge(experiment, baseline, chosen)
+  local outcome = challenge(experiment, baseline, chosen)
   local all_passed = #collections.filter(chosen, function(point) return point.ms end) == #chosen
-  return (all_passed or standings.winner ~= standings.baseline) and standings or final(experiment, baseline)
+  return (all_passed or outcome.winner ~= outcome.baseline) and outcome or final(experiment, baseline)
 end
 
 ---@param experiment ProgramExperiment
@@ -89,15 +89,15 @@ end
 ---@return FinalsResult
 function finals.decide(experiment, space, baseline, observer, has_time)
   observer:stage("racing the finalists")
-  local standings = final(experiment, baseline)
-  local winner = standings.winner
-  if winner == standings.baseline then return standings end
+  local outcome = final(experiment, baseline)
+  local winner = outcome.winner
+  if winner == outcome.baseline then return outcome end
   observer:stage("pruning the winner")
   local pruning = prune.run(experiment, space, winner, baseline.values, has_time)
-  if pruning.point == baseline then return { baseline = standings.baseline, winner = standings.baseline } end
-  local confirmed = pruning.point == winner.point and standings or challenge(experiment, baseline, { pruning.point })
+  if pruning.point == baseline then return { baseline = outcome.baseline, winner = outcome.baseline } end
+  local confirmed = pruning.point == winner.point and outcome or challenge(experiment, baseline, { pruning.point })
   if not winner.point.ms then return finals.decide(experiment, space, baseline, observer, has_time) end
-  return confirmed.winner ~= confirmed.baseline and collections.merge(confirmed, { pruning = pruning }) or standings
+  return confirmed.winner ~= confirmed.baseline and collections.merge(confirmed, { pruning = pruning }) or outcome
 end
 
 ---The points that no other beats in both the objective and what it is traded against, by the first.

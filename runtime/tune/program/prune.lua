@@ -17,13 +17,13 @@ function prune.changes(values, baseline)
 end
 
 ---@param experiment ProgramExperiment
----@param entrant RaceEntry
+---@param entry RaceEntry
 ---@param other RaceEntry
 ---@return boolean
-local function is_worse(experiment, entrant, other)
-  local ratio = races.ratio(entrant, other)
+local function is_worse(experiment, entry, other)
+  local ratio = races.ratio(entry, other)
   local least = candidates.BUILD_FIGURES[experiment.objective] == "exact" and 1 or SLIGHT
-  return ratio > PLAIN or ratio > least and races.beats(experiment, other, entrant)
+  return ratio > PLAIN or ratio > least and races.beats(experiment, other, entry)
 end
 
 ---@class Pruning
@@ -40,8 +40,8 @@ end
 ---@param winner RaceEntry
 ---@return number? infinite if the program failed
 local function loss(experiment, step, pruning, winner)
-  local current = races.entrant(pruning.point, pruning.candidate)
-  local first = winner.point ~= current.point and races.entrant(winner.point, winner.candidate) or nil
+  local current = races.entry(pruning.point, pruning.candidate)
+  local first = winner.point ~= current.point and races.entry(winner.point, winner.candidate) or nil
   races.run(experiment, { step, current, first }, function(rounds)
     return rounds >= FEW_ROUNDS and math.min(table.unpack(step.costs)) > GROSS * math.max(table.unpack(current.costs))
   end)
@@ -63,7 +63,7 @@ local function try_without(experiment, pruning, name, values, winner)
   if pruning.losses[name] and not same then return false end
   local point = experiment:recall(values) or experiment:keep(assert(experiment:measure(batch[1])))
   pruning.losses[name] = not point.ms and math.huge
-    or not same and loss(experiment, races.entrant(point, batch[1]), pruning, winner) or nil
+    or not same and loss(experiment, races.entry(point, batch[1]), pruning, winner) or nil
   if pruning.losses[name] then return false end
   pruning.point, pruning.candidate = point, table.remove(batch)
   return true

@@ -16,7 +16,7 @@ local race = {}
 ---@param point ProgramPoint
 ---@param candidate Candidate
 ---@return RaceEntry
-function race.entrant(point, candidate)
+function race.entry(point, candidate)
   return { point = point, candidate = candidate, samples = {}, costs = {} }
 end
 
@@ -44,61 +44,61 @@ local function take_sample(experiment, candidate)
 end
 
 ---@param experiment ProgramExperiment
----@param entrants RaceEntry[]
+---@param entries RaceEntry[]
 ---@param round integer
-local function run_round(experiment, entrants, round)
-  for turn = 1, #entrants do
-    local entrant = entrants[(round + turn) % #entrants + 1]
+local function run_round(experiment, entries, round)
+  for turn = 1, #entries do
+    local entry = entries[(round + turn) % #entries + 1]
     local sample, failure
-    if entrant.point.ms then sample, failure = take_sample(experiment, entrant.candidate) end
-    if failure then experiment:amend(entrant.point, {}, failure) end
-    entrant.samples[round], entrant.costs[round] = sample, sample and sample[experiment.objective]
+    if entry.point.ms then sample, failure = take_sample(experiment, entry.candidate) end
+    if failure then experiment:amend(entry.point, {}, failure) end
+    entry.samples[round], entry.costs[round] = sample, sample and sample[experiment.objective]
   end
 end
 
 ---Every run is checked, and adds to its point.
 ---@param experiment ProgramExperiment
----@param entrants RaceEntry[]
+---@param entries RaceEntry[]
 ---@param is_over? fun(rounds: integer): boolean asked after each round that all have survived
-function race.run(experiment, entrants, is_over)
+function race.run(experiment, entries, is_over)
   local _ <close> = experiment.build_area:take_turn("alone")
   local started = system.seconds()
-  local function sound() return collections.filter(entrants, function(entrant) return entrant.point.ms end) end
+  local function surviving() return collections.filter(entries, function(entry) return entry.point.ms end) end
   for round = 1, math.maxinteger do
-    run_round(experiment, entrants, round)
-    if is_over and (#sound() < #entrants or is_over(round)) then break end
+    run_round(experiment, entries, round)
+    if is_over and (#surviving() < #entries or is_over(round)) then break end
     if is_exact(experiment) or library.has_enough_rounds(round, system.seconds() - started) then break end
   end
-  for _, entrant in ipairs(sound()) do experiment:amend(entrant.point, entrant.samples) end
+  for _, entry in ipairs(surviving()) do experiment:amend(entry.point, entry.samples) end
 end
 
----Whether one entrant was better than another by more than the noise.
+---Whether one entry was better than another by more than the noise.
 ---@param experiment ProgramExperiment
 ---@param challenger RaceEntry
----@param defender RaceEntry
+---@param incumbent RaceEntry
 ---@return boolean
-function race.beats(experiment, challenger, defender)
-  if not (challenger.point.ms and defender.point.ms) then return challenger.point.ms ~= nil end
-  if is_exact(experiment) then return challenger.costs[1] < defender.costs[1] end
-  return library.beats(challenger.costs, defender.costs)
+function race.beats(experiment, challenger, incumbent)
+  if not (challenger.point.ms and incumbent.point.ms) then return challenger.point.ms ~= nil end
+  if is_exact(experiment) then return challenger.costs[1] < incumbent.costs[1] end
+  return library.beats(challenger.costs, incumbent.costs)
 end
 
----The median, over the rounds, of one entrant's cost as a multiple of another's.
----@param entrant RaceEntry
+---The median, over the rounds, of one entry's cost as a multiple of another's.
+---@param entry RaceEntry
 ---@param other RaceEntry
 ---@return number
-function race.ratio(entrant, other)
-  return median(collections.map(entrant.costs, function(cost, round)
+function race.ratio(entry, other)
+  return median(collections.map(entry.costs, function(cost, round)
     return cost == other.costs[round] and 1 or cost / other.costs[round]
   end))
 end
 
 ---A figure's median in the race.
----@param entrant RaceEntry
+---@param entry RaceEntry
 ---@param name string
 ---@return number
-function race.figure(entrant, name)
-  return median(collections.map(entrant.samples, function(sample) return sample[name] end))
+function race.figure(entry, name)
+  return median(collections.map(entry.samples, function(sample) return sample[name] end))
 end
 
 return race

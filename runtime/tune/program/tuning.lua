@@ -84,16 +84,16 @@ function tuning.run(program, store, request, observer)
   })
 
   build_area.must_finish = true
-  local standings = finals.decide(experiment, space, baseline, observer, function()
+  local outcome = finals.decide(experiment, space, baseline, observer, function()
     return not system.interrupted() and system.seconds() < started + request.seconds + GRACE_SECONDS
   end)
   if not system.interrupted() then
     store:put_ending(experiment.id, {
       problem = experiment.problem,
-      before_ms = races.figure(standings.baseline, "time_ms"), after_ms = races.figure(standings.winner, "time_ms"),
+      before_ms = races.figure(outcome.baseline, "time_ms"), after_ms = races.figure(outcome.winner, "time_ms"),
     })
   end
-  return collections.merge(standings, {
+  return collections.merge(outcome, {
     experiment = experiment, evaluations = evaluations, front = finals.front(experiment, baseline),
     strategy_error = strategy_error,
   })

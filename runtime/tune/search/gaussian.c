@@ -140,7 +140,7 @@ static int add(lua_State *L)
     return 1;
 }
 
-/* process:observe(candidate): closes it to `best`, and removes the doubt about it. Its score can come later.
+/* process:observe(candidate): closes it to `best`, and sets its variance to zero. Its score can come later.
  */
 static int observe(lua_State *L)
 {
@@ -197,10 +197,10 @@ static int best(lua_State *L)
         predict(process, block);
         for (int lane = 0; lane < LANES; lane++) {
             float variance = block->variance[lane] > 0 ? block->variance[lane] : 0;
-            float hope = block->mean[lane] + bonus * sqrtf(variance);
-            if (block->open[lane] && (!chosen || hope > highest)) {
+            float upper_bound = block->mean[lane] + bonus * sqrtf(variance);
+            if (block->open[lane] && (!chosen || upper_bound > highest)) {
                 chosen = first + lane + 1;
-                highest = hope;
+                highest = upper_bound;
             }
         }
     }

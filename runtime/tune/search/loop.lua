@@ -112,8 +112,8 @@ end
 ---@param ... any
 ---@return any ...
 function Loop:evaluate(method, ...)
-  local sound, first, second = xpcall(method, errors.with_traceback, self.evaluator, ...)
-  if sound then return first, second end
+  local succeeded, first, second = xpcall(method, errors.with_traceback, self.evaluator, ...)
+  if succeeded then return first, second end
   self.failure = self.failure or first
 end
 

@@ -169,19 +169,19 @@ end
 ---Stops a strategy that goes on without measuring anything new, or thinks past the end of its budget.
 ---@param thread thread
 ---@param loop Loop
----@return fun(): boolean overstayed
+---@return fun(): boolean ran_past_budget
 local function guard(thread, loop)
-  local steps, since, overstayed = -1, 0, false
+  local steps, since, ran_past_budget = -1, 0, false
   watchdog.guard(thread, function()
     if not loop.waiting then watchdog.step() end -- a strategy may think for long in all, if it keeps measuring
     local now = loop.evaluations + #loop.tried
     if now ~= steps or loop.waiting then steps, since = now, system.seconds() end
     local idle = system.seconds() - since
-    overstayed = idle > GRACE_SECONDS and not loop:has_budget()
-    local must_stop = overstayed or idle > IDLE_SECONDS
+    ran_past_budget = idle > GRACE_SECONDS and not loop:has_budget()
+    local must_stop = ran_past_budget or idle > IDLE_SECONDS
     return must_stop and ("the strategy has measured nothing new for %d s"):format(IDLE_SECONDS)
   end)
-  return function() return overstayed end
+  return function() return ran_past_budget end
 end
 
 ---Runs a strategy until it returns or the budget is spent.
@@ -192,13 +192,13 @@ end
 function strategy.run(chosen, loop, given)
   if not loop:has_budget() then return nil end
   local thread, read = coroutine.create(call), {}
-  local overstayed = guard(thread, loop)
-  local sound, problem = coroutine.resume(thread, chosen, loop, given, read)
+  local ran_past_budget = guard(thread, loop)
+  local succeeded, problem = coroutine.resume(thread, chosen, loop, given, read)
   watchdog.guard()
   loop:finish()
   if loop.failure then return loop.failure end
-  if sound then sound, problem = pcall(check_options, chosen, read) end
-  return not sound and not overstayed() and problem or nil
+  if succeeded then succeeded, problem = pcall(check_options, chosen, read) end
+  return not succeeded and not ran_past_budget() and problem or nil
 end
 
 return strategy

@@ -19,7 +19,7 @@ return function(search)
   local here, here_ms = search.best()
   while true do
     local batch = moves(here)
-    if #batch == 0 then -- hemmed in: jump
+    if #batch == 0 then -- all its neighbours have been tried, so jump
       for index = 1, search.width do batch[index] = space:random() end
       here_ms = math.huge
     end

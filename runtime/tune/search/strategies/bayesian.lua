@@ -1,7 +1,7 @@
 -- Measures whatever a model of the times so far finds most promising.
 return function(search)
   local space = search.space
-  local boldness = search.option("boldness", 2.75) -- how much a doubt counts beside an expectation
+  local boldness = search.option("boldness", 2.75) -- the weight of the model's uncertainty beside its prediction
   local starts = search.option("starts", 4) -- random configurations before the model takes over
   local sample = search.option("sample", 1000) -- random configurations that each model considers
   local ROUND = 50 -- evaluations for each model; a new one forgets the candidates that came to nothing
@@ -11,15 +11,15 @@ return function(search)
     while search.pending() >= search.width do search.collect() end
   end
 
-  -- Climbs the model's hopes from a configuration, until it prefers one to all of that one's neighbours.
+  -- Follows the model's suggestions from a configuration, until it prefers one to all of its neighbours.
   local function climb(model, explored, from)
     if from and not explored[from] then
       explored[from] = true
       model:offer(space:neighbours(from))
     end
-    local hope = model:suggest(boldness)
-    if not hope or explored[hope] then return hope end
-    return climb(model, explored, hope)
+    local suggested = model:suggest(boldness)
+    if not suggested or explored[suggested] then return suggested end
+    return climb(model, explored, suggested)
   end
 
   for index = 1, math.min(#search.known, starts) do start(search.known[index]) end

@@ -24,7 +24,7 @@ return function(search)
     particle.at = space:nearest(values) or space:random()
   end
 
-  -- A particle that lands on old ground steps aside, or starts afresh when it is hemmed in.
+  -- A particle that lands on a tried configuration moves to an untried neighbour, or else starts afresh.
   local function unsettle(particle)
     local around = space:neighbours(particle.at)
     while search.tried(particle.at) and #around > 0 do particle.at = table.remove(around, random(#around)) end

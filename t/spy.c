@@ -177,7 +177,7 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
     return marker(queue, wait_count, wait_list, event);
 }
 
-/* An object's first word leads to its driver's functions. */
+/* Replaces the driver's functions. An OpenCL object starts with a pointer to their dispatch table. */
 static void take_over(void *object)
 {
     dispatch = *(cl_icd_dispatch **)object;

@@ -15,7 +15,8 @@ local MAX_ARGUMENTS = 100 -- of a function in SQL; SQLite allows 127
 -- Columns of JSON. The members of a map can be columns themselves.
 local MAPS, LISTS = { "parameters", "figures", "sizes", "modes", "platform" }, { "tags", "objectives", "timings_ms" }
 
--- The view computes these in plain SQL, so that sqlite3 can, which takes up to twenty times as long.
+-- The store's view has these columns too, in plain SQL so that the sqlite3 shell can read them. Hone's own SQL
+-- function is up to twenty times as fast.
 local STATISTICS = {
   min_ms = "statistic(timings_ms, 'min')", median_ms = "statistic(timings_ms, 'median')",
   mean_ms = "statistic(timings_ms, 'mean')", max_ms = "statistic(timings_ms, 'max')",

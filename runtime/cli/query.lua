@@ -32,8 +32,8 @@ query.point_options = {
 ---@field store Store
 ---@field fields table<string, Value> bound to every statement
 ---@field conditions string[] on the columns of an experiment
----@field needs_experiments any whether some of those columns are not a row's
----@field share number? of all points, that are in the chosen experiments
+---@field needs_experiments any whether a condition uses a column that experiments have and rows do not
+---@field share number? the fraction of all points that are in the chosen experiments
 local Query = {}
 Query.__index = Query
 
@@ -127,13 +127,14 @@ function Query:chosen()
   local wanted = query.all(self.conditions)
   if not self:run(("SELECT 1 FROM experiments WHERE (%s) IS NOT TRUE LIMIT 1"):format(wanted))[1] then return "1" end
   local condition = ("experiment IN (SELECT id FROM experiments WHERE %s)"):format(wanted)
-  -- For much of the store, reading it all in order is quicker than the index, which a plus turns off.
+  -- If much of the store is chosen, a scan is quicker than the index. A unary plus stops SQLite from using the index.
   self.share = self.share or self:run(("SELECT count(*) / (1.0 + ifnull((SELECT max(rowid) FROM points), 0)) AS share"
     .. " FROM points WHERE %s"):format(condition))[1].share
   return (self.share > 0.5 and "+" or "") .. condition
 end
 
----The condition on a row. It has no id, tag or date, so those choose the rows for the problems of their experiments.
+---The SQL condition on a row. Rows have no id, tag or date, so a filter on those finds the experiments that match,
+---and chooses the rows for the same problems.
 ---@param database string where the experiments are
 ---@return string
 function Query:chosen_rows(database)

@@ -1,5 +1,5 @@
-/* An entry is the whole key, a zero byte and the binary, in a sealed file named after the key's hash. It is
- * replaced in one step, so processes share the folder without locks. */
+/* An entry is the whole key, a zero byte and the binary, in a checksummed file named after the key's hash. It
+ * is replaced in one step, so processes share the folder without locks. */
 #include "core/cache.h"
 #include "base/checksummed_file.h"
 #include "base/os.h"

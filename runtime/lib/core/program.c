@@ -29,7 +29,7 @@ const char *hone_source_of(const struct hone_program *program)
     return strchr(program->key.bytes, '\n') + 1;
 }
 
-/* Why the program cannot be had, if trying again would not help. */
+/* Records why the program cannot be built, unless the failure may be temporary. */
 static void refuse(struct hone_program *program, cl_int code, const char *reason, const char *detail)
 {
     struct hone_string log = {0};
@@ -40,7 +40,8 @@ static void refuse(struct hone_program *program, cl_int code, const char *reason
     program->code = code;
 }
 
-/* Builds `created`, which `code` came with. The program gets it, or the compiler's log. */
+/* Builds `created`, whose creation returned `code`. Stores the result in `program`, or on failure the
+ * compiler's log. */
 static cl_int build(hone_handle *handle, struct hone_program *program, cl_program created, cl_int code,
                     const char *options)
 {
@@ -69,7 +70,7 @@ static cl_int build_source(hone_handle *handle, struct hone_program *program, st
     cl_int code;
     while (recipe.source[pieces])
         pieces++;
-    /* PoCL's compiler would count its warnings on the application's standard error. */
+    /* Turn warnings off, or PoCL's compiler prints their number on the application's standard error. */
     struct hone_string options = {0};
     hone_print(&options, "-w %s", recipe.options);
     if (!hone_finish(&options))
@@ -127,8 +128,8 @@ static bool replace_all(struct hone_string *text, const char *old, const char *r
     return replaced;
 }
 
-/* Some instructions can be had only by editing the built program, where that is text. Without an edit it
- * might well run, and be wrong. */
+/* Some instructions are available only by editing the built program, when that is text such as PTX. An edit
+ * that finds no match is an error, because the unedited program might run and give wrong results. */
 static cl_int rebuild_with_edits(hone_handle *handle, struct hone_program *program, struct recipe recipe)
 {
     struct hone_string binary = {0};

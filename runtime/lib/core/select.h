@@ -4,7 +4,7 @@
 
 #include "core/loaded_table.h"
 
-/* Where a row stands. Start a walk from a zeroed one. */
+/* A row's place in the order. To start from the first row, pass a zeroed one to hone_next_row. */
 struct hone_rank {
     struct hone_entry *entry;
     enum { HONE_NEAR, HONE_FAR, HONE_LAST } group;

@@ -130,6 +130,13 @@ store() {
     must sqlite3 -cmd '.timeout 10000' "$HONE_HOME/store.sqlite" "$1"
 }
 
+# link_with_harness FILE.c...: makes ./main of C files that may use the C tests' harness and the library.
+link_with_harness() {
+    # shellcheck disable=SC2086
+    ${CC:-cc} ${LDFLAGS-} -I"$top_srcdir/runtime/lib" -I"$top_srcdir/t" "$@" "$top_builddir/t/libharness.a" \
+        -L"$top_builddir/.libs" -Wl,-rpath,"$top_builddir/.libs" -lhone -lOpenCL -o main
+}
+
 # preload NAME: for the rest of the case, fixtures/NAME.c stands between every program and the driver.
 preload() {
     ${CC:-cc} -shared -fPIC -D_GNU_SOURCE "$top_srcdir/t/fixtures/$1.c" -o "$1.so" -ldl

@@ -171,9 +171,8 @@ check "a shipped callee is found in the library, and is copied when asked for or
     write_outer
     for callees in refer copy; do
         hone gen outer.lua -o made --callees $callees
-        $CC ${LDFLAGS-} -I"$top_srcdir/runtime/lib" -I"$top_srcdir/t" main.c made/outer.c "$top_builddir/t/libharness.a" \
-            -L"$top_builddir/.libs" -lhone -lOpenCL -o main
-        LD_LIBRARY_PATH=$top_builddir/.libs ./main
+        link_with_harness main.c made/outer.c
+        ./main
     done
     hone gen outer.lua -o small
     test ! -e small/outer-tables/xaxpy_single.h

@@ -78,7 +78,7 @@ static void unknown_in_interfaces(void)
         {"(element \"float\"", "(element \"posit\"", "'posit' elements"},
         {"(= n 0)", "(== n 0)", "the operator '=='"},
         {"(degenerate 0)", "(degenerate 0) (overlap x y)", "the part 'overlap'"},
-        {"(default", "(integers pad) (default", "the part 'integers'"},
+        {"(default", "(structs pad) (default", "the part 'structs'"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         struct fixture fixture = open_spy(&SOME_GPU, UNCACHED);

@@ -38,6 +38,8 @@
 
 ---@class hone.Spec: hone.Form
 ---@field sizes table<string, integer> each with its value in the default problem
+---@field integers? table<string, integer[]> whole numbers that may be 0, each with the values to check it at
+---@field selects_by? fun(s: table): hone.Expression[] what selection compares, if not the sizes
 ---@field modes? table<string, hone.Values> fixed when a variant is generated
 ---@field arguments (hone.Argument|string)[] scalars and buffers, and the places of sizes and modes among them
 ---@field forms? (hone.Form|false)[] several ways to write the kernel; the first gives the fallback

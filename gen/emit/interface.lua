@@ -5,7 +5,9 @@ local entry_points = require "gen.emit.entry_point"
 local errors = require "gen.base.errors"
 local expression = require "gen.plan.expression"
 local plan = require "gen.plan.plan"
+local sandbox = require "gen.base.sandbox"
 local sexpr = require "gen.base.sexpr"
+local sizes = require "gen.spec.sizes"
 local test_data = require "gen.emit.test_data"
 
 local interface = {}
@@ -22,6 +24,37 @@ local function slots(spec)
     })
   end
   return sexpr.list("names", collections.map(collections.append(names, { "fill.i", "fill.j" }), sexpr.symbol))
+end
+
+---@param spec Spec
+---@return any[]|false
+local function integers(spec)
+  return next(spec.integers) ~= nil and sexpr.list("integers", collections.map(spec.size_names, function(name)
+    return spec.integers[name] and collections.append({ "values", sexpr.symbol(name) }, spec.integers[name])
+  end))
+end
+
+---What selection measures distances in, if the spec says. A row has only sizes, so nothing else may count.
+---@param spec Spec
+---@param modes Values
+---@return any[]|false
+local function coordinates(spec, modes)
+  local s = collections.merge(modes)
+  for name in pairs(spec.sizes) do s[name] = expression.symbol(name) end
+  return spec.selects_by ~= nil and errors.with_location(spec.selects_by, nil, function()
+    local given = spec.selects_by(sandbox.strict(s, "size, integer or mode"))
+    if type(given) ~= "table" or expression.is_symbolic(given) or #given > sizes.MOST then
+      errors.at_caller("'selects_by' must return a list of at most %d expressions", sizes.MOST)
+    end
+    return sexpr.list("coordinates", collections.map(given, expression.of))
+  end)
+end
+
+---A list without the parts that are false.
+---@param parts any[]
+---@return any[]
+local function present(parts)
+  return collections.filter(parts, function(part) return part end)
 end
 
 ---@param spec Spec
@@ -42,10 +75,10 @@ local function write_mode(spec, modes, with_data)
     return each.kind == "scalar" and { "scalar" } or { "shape", rows, columns, batches, condition(each.unread, 0) }
   end)
   local legal = condition(spec.legal, 1)
-  return {
+  return present {
     "mode", name, sexpr.list("shapes", shapes), { "legal", legal, tostring(legal) },
     { "empty", condition(spec.empty, 0) }, { "degenerate", condition(spec.degenerate, 0) },
-    with_data and test_data.for_table(spec, modes, s) or nil,
+    coordinates(spec, modes), with_data and test_data.for_table(spec, modes, s) or false,
   }
 end
 
@@ -57,16 +90,16 @@ function interface.write(spec, searched)
   local modes = collections.map(spec:all_modes(), function(each)
     return write_mode(spec, each, searched[collections.assignments(each)])
   end)
-  return sexpr.write_indented {
+  return sexpr.write_indented(present {
     "interface", slots(spec),
     sexpr.list("sizes", collections.map(spec.size_names, function(name) return spec.sizes[name] end)),
-    { "default", collections.assignments(default_modes) },
+    integers(spec), { "default", collections.assignments(default_modes) },
     sexpr.list("arguments", collections.map(spec.arguments, function(each)
       return { each.kind, sexpr.symbol(each.name), each.access, each:element(spec.precision):describe() }
     end)),
     sexpr.list("modes", modes),
     sexpr.list("routines", collections.map(entry_points.all(spec), function(each) return each.node end)),
-  }
+  })
 end
 
 return interface

@@ -48,7 +48,7 @@ end
 function expression.of(value)
   if expression.is_scalar(value) then
     errors.at_caller("the value of the scalar '%s' is not known to a plan or an extent, which can ask only is_zero "
-      .. "or is_one of it; declare it among the sizes", value.name)
+      .. "or is_one of it; declare it among the sizes or integers", value.name)
   end
   if expression.is_symbolic(value) then return value end
   if type(value) == "boolean" then return value and 1 or 0 end

@@ -28,6 +28,7 @@ local schema = {
   description = "string?", sizes = "table?", modes = "table?", arguments = "table?", requires = "table?",
   routines = "table?", parts = "table?", reference = "function?", tolerance = "number|function?", terms = "function?",
   legal = "function?", empty = "function?", flops = "function?", elements = "function?",
+  integers = "table?", selects_by = "function?",
 }
 
 ---The word `extend(name, fields)` of specs.
@@ -76,7 +77,8 @@ local function own_signature(source, fields)
       schemas.fail(source, "arguments", "an extension adds only inputs, and %s is an output", item.name)
     end
   end
-  local names = collections.append(collections.keys(fields.modes or {}), collections.keys(fields.sizes or {}))
+  local names = collections.append(collections.keys(fields.modes or {}),
+    collections.keys(collections.merge(fields.sizes, fields.integers)))
   return collections.append(collections.filter(names, function(name)
     return not collections.index_of(listed, name)
   end), listed)
@@ -131,12 +133,14 @@ function extension.fields(source, parent, given)
   local signature, inherited = own_signature(source, own), parent.extension or { base = parent, added = {} }
   local modes = collections.merge(parent.declared_modes, own.modes)
   local added = collections.filter(signature, function(item) return not modes[item] end)
+  local sizes = collections.merge(parent.sizes, own.sizes)
+  for name in pairs(parent.integers) do sizes[name] = nil end
   return collections.merge({
     description = parent.description, index = parent.index, degenerate = parent.degenerate, terms = parent.terms,
     tolerance = parent.tolerance, flops = parent.flops, elements = parent.elements, residual = parent.residual,
-    empty = parent.empty and has_no_output(parent),
+    empty = parent.empty and has_no_output(parent), selects_by = parent.selects_by,
   }, own, {
-    sizes = collections.merge(parent.sizes, own.sizes), modes = modes,
+    sizes = sizes, integers = collections.merge(parent.integers, own.integers), modes = modes,
     arguments = collections.append(collections.merge(parent.signature), signature),
     reference = own.reference and after_parent(source, parent, own.reference) or parent.reference,
     legal = own.legal and parent.legal and errors.place(function(s)

@@ -16,6 +16,7 @@ local references = require "gen.spec.reference"
 local released = require "gen.spec.released"
 local sandbox = require "gen.base.sandbox"
 local schemas = require "gen.base.schema"
+local sizes = require "gen.spec.sizes"
 local t1 = require "gen.spec.t1"
 
 local spec = {}
@@ -24,8 +25,10 @@ local spec = {}
 ---@field name string
 ---@field description string
 ---@field precision Precision
----@field sizes table<string, integer> the default problem
----@field size_names string[]
+---@field sizes table<string, integer> the default problem, with the integers
+---@field size_names string[] the integers too
+---@field integers table<string, integer[]> the values to check each at
+---@field selects_by? fun(s: table): Expression[]
 ---@field order_in_doubt string? why C functions cannot take the sizes in that order without asking
 ---@field modes Parameter[]
 ---@field declared_modes table<string, table>
@@ -59,13 +62,13 @@ local spec = {}
 local Spec = {}
 Spec.__index = Spec
 
-local MAX_SIZES, MAX_ARGUMENTS, MAX_INCLUDES = 8, 20, 256
+local MAX_ARGUMENTS, MAX_INCLUDES = 20, 256
 
 local schema = {
   description = "string?", sizes = "table", modes = "table?", arguments = "table", index = "string?",
   requires = "table?", routines = "table?", calls = "table?", forms = "table?", parts = "table?",
   reference = "function|table?", residual = "function|table?", tolerance = "number|function?",
-  terms = "function?", legal = "function?",
+  terms = "function?", legal = "function?", integers = "table?", selects_by = "function?",
   empty = "function?", degenerate = "function?", flops = "function?", elements = "function?",
 }
 
@@ -130,27 +133,6 @@ local function run(source, precision, globals)
 end
 spec.run = run
 
----The sizes that `arguments` leaves out, in the order in which their table is written. Where that cannot be known,
----or is not the order that C programs have been given, the order is in doubt.
----@param self Spec
----@param listed any[]
----@return string[]
-local function unlisted_sizes(self, listed)
-  local function is_unlisted(name) return not collections.index_of(listed, name) end
-  local names = collections.filter(released.size_order(self.source, self.sizes), is_unlisted)
-  if #names < 2 then return names end
-  local written = introspect.key_order(names, function()
-    return run(self.source, self.precision, { print = function() end }).sizes
-  end)
-  if not written or table.concat(written, ",") ~= table.concat(names, ",") then
-    local fields = collections.map(names, function(name) return ("%s = %d"):format(name, self.sizes[name]) end)
-    self.order_in_doubt = ("the order in which C functions should take the sizes is not clear. List them in "
-      .. "'arguments', or write them out in this file; `sizes = { %s }` keeps the order that Hone 0.1 gave them")
-      :format(table.concat(fields, ", "))
-  end
-  return names
-end
-
 ---@param self Spec
 ---@param fields table
 local function declare_problem(self, fields)
@@ -158,16 +140,16 @@ local function declare_problem(self, fields)
   for name, values in collections.sorted(self.declared_modes) do
     table.insert(self.modes, form.choice(self.source, name, values))
   end
-  for name, size in collections.sorted(self.sizes) do
-    if not schemas.is_identifier(name) or math.type(size) ~= "integer" or size < 1 then
-      schemas.fail(self.source, "sizes",
-        "'sizes' gives each size a name and a positive whole default, as in { n = 1024 }")
-    end
-  end
-  local unlisted = collections.filter(collections.keys(self.declared_modes), function(name)
-    return not collections.index_of(fields.arguments, name)
+  self.integers = fields.integers or {}
+  self.sizes = sizes.defaults(self.source, fields.sizes, self.integers)
+  local function is_unlisted(name) return not collections.index_of(fields.arguments, name) end
+  local unlisted = collections.filter(collections.keys(self.declared_modes), is_unlisted)
+  local in_order, doubt = sizes.unlisted(self.source, fields.sizes, fields.arguments, function()
+    return run(self.source, self.precision, { print = function() end })
   end)
-  collections.append(unlisted, unlisted_sizes(self, fields.arguments))
+  self.order_in_doubt = doubt
+  collections.append(collections.append(unlisted, in_order),
+    collections.filter(collections.keys(self.integers), is_unlisted))
   self.signature, self.listed = collections.append(unlisted, fields.arguments), fields.arguments
   for _, item in ipairs(self.signature) do
     if not (argument.is(item) or self.sizes[item] or self.declared_modes[item]) then
@@ -176,8 +158,9 @@ local function declare_problem(self, fields)
   end
   self.arguments = collections.filter(self.signature, argument.is)
   self.size_names = collections.filter(self.signature, function(item) return self.sizes[item] end)
-  if #self.size_names > MAX_SIZES or #self.arguments > MAX_ARGUMENTS then
-    schemas.fail(self.source, "arguments", "the limits are %d sizes and %d other arguments", MAX_SIZES, MAX_ARGUMENTS)
+  if #self.size_names > sizes.MOST or #self.arguments > MAX_ARGUMENTS then
+    schemas.fail(self.source, "arguments", "the limits are %d sizes and integers, and %d other arguments", sizes.MOST,
+      MAX_ARGUMENTS)
   end
 end
 
@@ -432,19 +415,7 @@ end
 ---@return table<string, integer>?
 ---@return string? reason
 function Spec:complete_sizes(given)
-  local sizes = collections.merge(self.sizes)
-  for name, value in collections.sorted(given) do
-    if not sizes[name] then
-      local names = self.size_names[1] and table.concat(self.size_names, ", ") or "none"
-      return nil, ("%s has no size '%s'; it has %s"):format(self.name, name, names)
-    end
-    local size = tonumber(value)
-    sizes[name] = size and math.tointeger(size)
-    if not sizes[name] or sizes[name] < 1 or sizes[name] >= 1e15 then
-      return nil, ("the size %s must be a positive whole number of at most 15 digits, not %s"):format(name, value)
-    end
-  end
-  return sizes
+  return sizes.complete(self, given)
 end
 
 ---The form that a configuration belongs to.

@@ -6,8 +6,9 @@
 #include "core/select.h"
 #include "core/variant.h"
 
-_Static_assert(sizeof((hone_choice *)0)->sizes == HONE_MAX_SIZES * sizeof(int64_t),
-               "a choice holds any sizes");
+enum { FIRST_SIZES = sizeof((hone_choice *)0)->sizes / sizeof(int64_t) };
+_Static_assert(FIRST_SIZES + sizeof((hone_wide_choice *)0)->more_sizes / sizeof(int64_t) == HONE_MAX_SIZES,
+               "a wide choice holds any sizes");
 
 static const int64_t LARGEST_SIZE = INT64_C(1) << 48;
 
@@ -76,6 +77,12 @@ static hone_status settle(hone_handle *handle, struct hone_problem *problem, str
     return status;
 }
 
+static int64_t *size_in(hone_choice *choice, int size)
+{
+    return size < FIRST_SIZES ? &choice->sizes[size]
+                              : &((hone_wide_choice *)choice)->more_sizes[size - FIRST_SIZES];
+}
+
 static hone_status make_choice(hone_handle *handle, struct hone_loaded_table *loaded, int64_t mode,
                                hone_choice *choice)
 {
@@ -87,8 +94,8 @@ static hone_status make_choice(hone_handle *handle, struct hone_loaded_table *lo
     hone_status status = hone_make_problem(handle, loaded->table, loaded->modes[mode].name,
                                            (struct hone_placement){0}, &problem);
     for (int i = 0; status == HONE_OK && i < loaded->size_count; i++) {
-        problem.slots[HONE_FACTS + i].integer = choice->sizes[i];
-        if (choice->sizes[i] < 0 || choice->sizes[i] > LARGEST_SIZE)
+        problem.slots[HONE_FACTS + i].integer = *size_in(choice, i);
+        if (*size_in(choice, i) < 0 || *size_in(choice, i) > LARGEST_SIZE)
             status = hone_fail_argument(handle, HONE_INVALID_ARGUMENT,
                                         hone_text_at(loaded->names, HONE_FACTS + i), "must be at most 2^48");
     }
@@ -97,7 +104,7 @@ static hone_status make_choice(hone_handle *handle, struct hone_loaded_table *lo
     if (status != HONE_OK || !chosen)
         return status;
     for (int i = 0; i < loaded->size_count; i++)
-        choice->sizes[i] = problem.slots[HONE_FACTS + i].integer;
+        *size_in(choice, i) = problem.slots[HONE_FACTS + i].integer;
     choice->parameters = chosen->row->parameters;
     choice->source = hone_source_of(chosen->program);
     choice->options = hone_text_at(hone_field(chosen->plan, "options"), 0);

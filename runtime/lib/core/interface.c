@@ -66,6 +66,20 @@ static hone_status read_arguments(hone_handle *handle, struct hone_loaded_table 
     return HONE_OK;
 }
 
+static hone_status read_integers(hone_handle *handle, struct hone_loaded_table *loaded)
+{
+    struct hone_node *integers = hone_field(loaded->description, "integers");
+    hone_status status = hone_bind_names(handle, integers, loaded->names, NULL);
+    for (const struct hone_node *values = hone_item(integers, 0); values && status == HONE_OK;
+         values = values->next) {
+        int64_t size = values->first->integer - HONE_FACTS;
+        if (size < 0 || size >= loaded->size_count)
+            return hone_fail(handle, HONE_BAD_TABLE, "has an integer that is not among its sizes");
+        loaded->integers[size] = values;
+    }
+    return status;
+}
+
 static hone_status read_modes(hone_handle *handle, struct hone_loaded_table *loaded)
 {
     struct hone_node *modes = hone_field(loaded->description, "modes");
@@ -79,9 +93,12 @@ static hone_status read_modes(hone_handle *handle, struct hone_loaded_table *loa
                                    .legal = hone_field(node, "legal"),
                                    .empty = hone_item(hone_field(node, "empty"), 0),
                                    .degenerate = hone_item(hone_field(node, "degenerate"), 0),
+                                   .coordinates = hone_field(node, "coordinates"),
                                    .data = hone_field(node, "data")};
         if (hone_length(mode->shapes) != loaded->argument_count)
             return hone_fail(handle, HONE_BAD_TABLE, "has shapes that do not match its arguments");
+        if (hone_length(mode->coordinates) > HONE_MAX_SIZES)
+            return hone_fail(handle, HONE_BAD_TABLE, "has more than %d coordinates", HONE_MAX_SIZES);
     }
     return hone_bind_names(handle, modes, loaded->names, NULL);
 }
@@ -94,6 +111,8 @@ hone_status hone_read_interface(hone_handle *handle, struct hone_loaded_table *l
         status = list_names(handle, loaded);
     if (status == HONE_OK)
         status = read_arguments(handle, loaded);
+    if (status == HONE_OK)
+        status = read_integers(handle, loaded);
     if (status == HONE_OK)
         status = read_modes(handle, loaded);
     loaded->routines = hone_field(loaded->description, "routines");
@@ -116,6 +135,22 @@ struct hone_mode *hone_find_mode(const struct hone_loaded_table *loaded, const c
         if (strcmp(loaded->modes[i].name, name) == 0)
             return &loaded->modes[i];
     return NULL;
+}
+
+static double at_least_1(int64_t value)
+{
+    return (double)(value > 1 ? value : 1);
+}
+
+int hone_coordinates(const struct hone_mode *mode, const hone_value *slots, double *place)
+{
+    int count = 0;
+    HONE_EACH (coordinate, mode->coordinates)
+        place[count++] = at_least_1(hone_evaluate(coordinate, slots));
+    for (int i = 0; !mode->coordinates && i < mode->loaded->size_count; i++)
+        if (!mode->loaded->integers[i])
+            place[count++] = at_least_1(slots[HONE_FACTS + i].integer);
+    return count;
 }
 
 int hone_size_set_by(const struct hone_loaded_table *loaded, struct hone_setting setting)

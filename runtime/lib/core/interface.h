@@ -7,7 +7,8 @@
 #include "core/handle.h"
 #include "core/packed_table.h"
 
-enum { HONE_MAX_SIZES = 8, HONE_MAX_ARGUMENTS = 20, HONE_MAX_SLOTS = 128 };
+/* A spec's integers count as sizes here. */
+enum { HONE_MAX_SIZES = 16, HONE_MAX_ARGUMENTS = 20, HONE_MAX_SLOTS = 128 };
 
 /* A problem's slots are the device's facts, the sizes, the arguments, and then a plan's own. A scalar has one
  * slot, and a buffer these four. */
@@ -27,7 +28,7 @@ struct hone_entry {
     struct hone_mode *mode;
     enum hone_tier tier;
     bool bundled;
-    double place[HONE_MAX_SIZES]; /* the coordinates of its sizes */
+    double place[HONE_MAX_SIZES]; /* its coordinates */
     struct hone_node *plan, *needs, *scratch, *steps;
     struct hone_program *program;
     struct hone_entry *next;
@@ -38,7 +39,8 @@ struct hone_mode {
     struct hone_loaded_table *loaded;
     const char *name;
     struct hone_node *shapes, *legal, *empty, *degenerate, *data;
-    struct hone_entry *entries; /* on a tie, the earlier wins */
+    struct hone_node *coordinates; /* what selection measures distances in; NULL for the sizes */
+    struct hone_entry *entries;    /* on a tie, the earlier wins */
 };
 
 /* A table made ready for one device. */
@@ -48,6 +50,8 @@ struct hone_loaded_table {
     struct hone_unpacked unpacked;
     struct hone_node *description, *names, *routines;
     int size_count, argument_count, mode_count;
+    /* For each size that is an integer, (values NAME VALUE...) with the values to check it at. */
+    const struct hone_node *integers[HONE_MAX_SIZES];
     struct hone_argument arguments[HONE_MAX_ARGUMENTS];
     struct hone_mode *modes;
     struct hone_bundle *bundles;
@@ -64,6 +68,9 @@ hone_status hone_read_interface(hone_handle *handle, struct hone_loaded_table *l
 void hone_release_interface(struct hone_loaded_table *loaded);
 
 struct hone_mode *hone_find_mode(const struct hone_loaded_table *loaded, const char *name);
+
+/* Writes where a problem lies for selection, and returns the number of coordinates. Only its sizes count. */
+int hone_coordinates(const struct hone_mode *mode, const hone_value *slots, double *place);
 
 /* The size that a setting gives a valid value to, or -1. */
 int hone_size_set_by(const struct hone_loaded_table *loaded, struct hone_setting setting);

@@ -3,10 +3,13 @@
 #include "core/bundle.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Puts the rows that concern this device in front, in their own order. */
 static hone_status add_rows(hone_handle *handle, struct hone_loaded_table *loaded, const hone_table *table)
 {
+    hone_value slots[HONE_MAX_SLOTS] = {0};
+    memcpy(slots, handle->device.facts, sizeof handle->device.facts);
     for (size_t i = table->row_count; i-- > 0;) {
         const hone_row *row = &table->rows[i];
         enum hone_tier tier = hone_tier_of(&row->device, &handle->device.identity);
@@ -21,7 +24,8 @@ static hone_status add_rows(hone_handle *handle, struct hone_loaded_table *loade
         int64_t sizes[HONE_MAX_SIZES];
         hone_read_sizes(loaded, row->sizes, sizes);
         for (int size = 0; size < loaded->size_count; size++)
-            entry->place[size] = hone_coordinate(sizes[size]);
+            slots[HONE_FACTS + size].integer = sizes[size];
+        hone_coordinates(mode, slots, entry->place);
         mode->entries = entry;
     }
     return HONE_OK;

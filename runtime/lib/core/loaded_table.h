@@ -11,12 +11,6 @@ hone_status hone_load_table(hone_handle *handle, const hone_table *table, struct
 /* The variants of their rows must have been released. */
 void hone_free_loaded_tables(hone_handle *handle);
 
-/* A size, as distances between problems are worked out from it. */
-static inline double hone_coordinate(int64_t size)
-{
-    return (double)(size > 1 ? size : 1);
-}
-
 /* Puts a bundle's rows ahead of the others. The table owns the bundle, whatever the outcome. */
 hone_status hone_adopt_bundle(hone_handle *handle, struct hone_loaded_table *loaded,
                               struct hone_bundle *bundle);

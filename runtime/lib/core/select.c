@@ -35,10 +35,8 @@ static inline bool precedes(const struct hone_rank *a, const struct hone_rank *b
 bool hone_next_row(const struct hone_problem *problem, struct hone_rank *rank)
 {
     bool degenerate = hone_evaluate(problem->mode->degenerate, problem->slots);
-    int count = problem->mode->loaded->size_count;
     double place[HONE_MAX_SIZES];
-    for (int i = 0; i < count; i++)
-        place[i] = hone_coordinate(problem->slots[HONE_FACTS + i].integer);
+    int count = hone_coordinates(problem->mode, problem->slots, place);
     struct hone_rank best = {0}, each = {0};
     for (each.entry = problem->mode->entries; each.entry; each.entry = each.entry->next, each.position++) {
         hone_role role = each.entry->row->role;

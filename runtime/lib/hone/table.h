@@ -93,6 +93,12 @@ typedef struct hone_choice {
     const char *parameters, *source, *options;
 } hone_choice;
 
+/* For a spec with more than 8 sizes and integers, hone_choose must get the first member of one of these. */
+typedef struct hone_wide_choice {
+    hone_choice choice;
+    int64_t more_sizes[8];
+} hone_wide_choice;
+
 /* `mode` counts the combinations of the spec's modes, the last varying fastest. */
 HONE_API hone_status hone_choose(hone_handle *handle, const hone_table *table, int64_t mode,
                                  hone_choice *choice);

@@ -32,6 +32,12 @@ static int64_t larger(int64_t a, int64_t b)
     return a > b ? a : b;
 }
 
+/* The values at which the spec wants a size checked, or NULL if it is not one of its integers. */
+static const struct hone_node *integer_values(const struct list *list, int size)
+{
+    return list->tuned->mode->loaded->integers[size];
+}
+
 struct hone_problem hone_problem_of(const struct hone_probe *probe, const struct hone_problem *tuned)
 {
     struct hone_problem problem = *tuned;
@@ -63,7 +69,8 @@ static bool try_size(const struct list *list, struct hone_probe *probe, const in
             continue;
         moved.sizes[i] = value;
         for (int j = 0; j < i; j++)
-            if (!(mask >> j & 1) && probe->sizes[j] == value && wanted[j] != wanted[i])
+            if (!(mask >> j & 1) && !integer_values(list, j) && probe->sizes[j] == value &&
+                wanted[j] != wanted[i])
                 return false;
     }
     if (value < 1 || !applies(list, &moved))
@@ -91,17 +98,29 @@ static bool move_sizes(const struct list *list, struct hone_probe *probe, const 
     return false;
 }
 
+/* An integer takes the wanted value, or else keeps the one that it has. */
+static void move_integer(const struct list *list, struct hone_probe *probe, int size, int64_t wanted)
+{
+    struct hone_probe moved = *probe;
+    moved.sizes[size] = wanted;
+    if (applies(list, &moved))
+        *probe = moved;
+}
+
 static void fit_sizes(const struct list *list, struct hone_probe *probe, const int64_t *wanted)
 {
     /* In the second pass a size can get past one that held it back, as in m >= n. */
     for (int pass = 0; pass < 2; pass++)
         for (int i = 0; i < list->size_count; i++)
-            move_sizes(list, probe, wanted, 1U << i, wanted[i], 2 * larger(wanted[i], list->own[i]) + 8);
+            if (integer_values(list, i))
+                move_integer(list, probe, i, wanted[i]);
+            else
+                move_sizes(list, probe, wanted, 1U << i, wanted[i], 2 * larger(wanted[i], list->own[i]) + 8);
     /* Sizes that could not move alone may have to be equal. */
     unsigned stuck = 0;
     int last = 0;
     for (int i = 0; i < list->size_count; i++) {
-        if (probe->sizes[i] == list->own[i] && wanted[i] != list->own[i]) {
+        if (!integer_values(list, i) && probe->sizes[i] == list->own[i] && wanted[i] != list->own[i]) {
             stuck |= 1U << i;
             last = i;
         }
@@ -164,7 +183,7 @@ static void add(struct list *list, const int64_t *wanted, struct hone_placement 
     if (!list->fixed_sizes)
         fit_sizes(list, &probe, wanted);
     for (int i = 0; i < list->size_count; i++)
-        probe.is_basic &= probe.sizes[i] <= larger(list->own[i], 7);
+        probe.is_basic &= integer_values(list, i) || probe.sizes[i] <= larger(list->own[i], 7);
     if (!is_listed(list, &probe))
         list->probes[list->count++] = probe;
 }
@@ -172,28 +191,38 @@ static void add(struct list *list, const int64_t *wanted, struct hone_placement 
 /* An odd size below `most` and about `limit`, which is smaller for each later size. */
 static int64_t odd_size(int i, int64_t most, int64_t limit)
 {
-    return most == 1 ? 2 : (smaller(most - 1 - 2 * (int64_t)i, limit * (10 - i) / 10) - 1) | 1;
+    return most == 1 ? 2 : (smaller(most - 1 - 2 * (int64_t)i, limit * (10 - i % 8) / 10) - 1) | 1;
+}
+
+/* Each probe takes an integer's next value. The integers start at different places, so that a kernel cannot
+ * confuse two that have the same list. */
+static int64_t wanted_integer(const struct list *list, int i)
+{
+    const struct hone_node *values = integer_values(list, i);
+    return hone_integer_at(values, 1 + (list->count + i) % (hone_length(values) - 1));
 }
 
 static int64_t wanted_size(const struct list *list, enum shape shape, int i)
 {
     /* By the number of sizes: one that spans several work-groups and is quick on a device, or on Oclgrind. */
     static const int64_t spans[] = {40, 100000, 700, 290, 40}, simulated[] = {8, 3000, 72, 40, 8};
-    static const int64_t tiny[HONE_MAX_SIZES] = {7, 3, 5, 2, 2, 2, 2, 2};
+    static const int64_t tiny[] = {7, 3, 5, 2, 2, 2, 2, 2};
+    if (integer_values(list, i) && shape != OWN)
+        return wanted_integer(list, i);
     int dimensions = 0;
     for (int each = 0; each < list->size_count; each++)
-        dimensions += list->defaults[each] > 1 && dimensions < 4;
+        dimensions += !integer_values(list, each) && list->defaults[each] > 1 && dimensions < 4;
     int64_t own = list->own[i], most = larger(own, list->defaults[i]), span = spans[dimensions];
     const int64_t sizes[] = {[OWN] = own,
                              [ONES] = 1,
-                             [TINY] = tiny[i],
+                             [TINY] = tiny[i % 8],
                              [SMALL] = odd_size(i, own, smaller(span / 4, 4000)),
                              [ODD] = odd_size(i, own, span),
                              [ROUND] = smaller(own, span * (9 + i) / 192 * 16),
                              [SPANNING] = odd_size(i, most, span),
                              [SIMULATED] = odd_size(i, most, simulated[dimensions])};
     /* A size that is 1 by default counts repeats, such as batches, and a few will do. */
-    return larger(shape != OWN && list->defaults[i] == 1 ? smaller(sizes[shape], 3) : sizes[shape], 1);
+    return shape == OWN ? own : larger(list->defaults[i] == 1 ? smaller(sizes[shape], 3) : sizes[shape], 1);
 }
 
 static void add_shape(struct list *list, enum shape shape, struct hone_placement placement, const char *data,
@@ -225,7 +254,7 @@ static double product(const struct list *list, const int64_t *sizes)
 {
     double result = 1;
     for (int i = 0; i < list->size_count; i++)
-        result *= (double)sizes[i];
+        result *= integer_values(list, i) ? 1 : (double)sizes[i];
     return result;
 }
 
@@ -235,8 +264,9 @@ static void add_above(struct list *list, const int64_t *sizes, unsigned mask)
     int64_t wanted[HONE_MAX_SIZES] = {0};
     for (int64_t part = 1; part <= 16; part *= 16) {
         for (int i = 0; i < list->size_count; i++)
-            wanted[i] = mask >> i & 1 && sizes[i] > 1 ? (sizes[i] + sizes[i] / part + 1 + 2 * (int64_t)i) | 1
-                                                      : sizes[i];
+            wanted[i] = mask >> i & 1 && !integer_values(list, i) && sizes[i] > 1
+                            ? (sizes[i] + sizes[i] / part + 1 + 2 * (int64_t)i) | 1
+                            : sizes[i];
         if (product(list, wanted) <= CHEAP_PRODUCT)
             break;
     }
@@ -251,14 +281,14 @@ static void add_large_problems(struct list *list)
     if (product(list, list->defaults) <= CHEAP_PRODUCT / 2)
         add(list, list->defaults, DENSE, HONE_SMALL_INTEGERS, 0);
     for (int i = 0; i < list->size_count; i++)
-        sizes[i] = larger(list->own[i], list->defaults[i]);
+        sizes[i] = integer_values(list, i) ? list->own[i] : larger(list->own[i], list->defaults[i]);
     bool affordable =
         product(list, sizes) <= AFFORDABLE_PRODUCT || product(list, sizes) <= 2 * product(list, list->own);
     add_above(list, affordable ? sizes : list->own, ~0U);
     for (int large = 0; !affordable && large < list->size_count; large++) {
         for (int i = 0; i < list->size_count; i++)
             sizes[i] = i == large ? list->defaults[i] : wanted_size(list, SMALL, i);
-        if (list->defaults[large] > list->own[large])
+        if (!integer_values(list, large) && list->defaults[large] > list->own[large])
             add_above(list, sizes, 1U << large);
     }
 }

@@ -20,12 +20,12 @@
 @   return table.concat(list, ", ")
 @ end
 @ local function of_d(r) return ("accumulators[j + %d][2 * i + %d]"):format(r // 2, r % 2) end
-@ local function of_b(r) return ("terms->b[j + %d][%d]"):format(r % n_fragments, r // n_fragments) end
+@ local function of_b(r) return ("terms->b.at[j + %d][%d]"):format(r % n_fragments, r // n_fragments) end
 // Adds one instruction's terms to all of a warp's accumulators. A number with parts takes several instructions.
 INLINE void add_terms(block accumulators, const factors *terms)
 {
 @ for _, product in ipairs(hardware.products or { {} }) do
-@   local function of_a(r) return ("%sterms->a[i][%d]"):format(product.sign or "", r) end
+@   local function of_a(r) return ("%sterms->a.at[i][%d]"):format(product.sign or "", r) end
     UNROLLED for (int j = 0; j < B_FRAGMENTS; j += ${n_fragments})
         UNROLLED for (int i = 0; i < A_FRAGMENTS; i++)
             __asm__ volatile("mma.sync.aligned.${SHAPE}.row.col.${types} ${d}, ${b}, ${a}, ${d};"

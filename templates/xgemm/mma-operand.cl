@@ -65,9 +65,11 @@ INLINE void copy_${x}(local input_t *to, operand *from, const int terms_left)
     from->tile += operand_index(${X}_K_MAJOR, 0, KWG, from->ld);
 }
 
-// Reads a warp's fragments for the terms of one instruction. The first is at `outer` and `term` in the tile.
-INLINE void read_${x}(fragment fragments[${X}_FRAGMENTS][K_FRAGMENTS], local const input_t *tile, const int outer,
-                   const int term)
+// A warp's fragments for the terms of one instruction.
+typedef struct { fragment at[${X}_FRAGMENTS][K_FRAGMENTS]; } ${x}_fragments;
+
+// Reads those that start at `outer` and `term` in the tile.
+INLINE void read_${x}(${x}_fragments *to, local const input_t *tile, const int outer, const int term)
 {
     enum { OUTER_STEP = ${X}_K_MAJOR ? ${X}_PITCH : 1, TERM_STEP = ${X}_K_MAJOR ? 1 : ${X}_PITCH };
     const int lane_id = get_local_id(0) % 32;
@@ -82,15 +84,14 @@ INLINE void read_${x}(fragment fragments[${X}_FRAGMENTS][K_FRAGMENTS], local con
 @   end
     UNROLLED for (int i = 0; i < ${X}_FRAGMENTS; i += 2)
         __asm__ volatile("ldmatrix.sync.aligned.m8n8.x4${tile.k_major and "" or ".trans"}.shared.b16 {${order}}, [%4];"
-                         : "=r"(fragments[i][0]), "=r"(fragments[i + 1][0]),
-                           "=r"(fragments[i][1]), "=r"(fragments[i + 1][1])
+                         : "=r"(to->at[i][0]), "=r"(to->at[i + 1][0]), "=r"(to->at[i][1]), "=r"(to->at[i + 1][1])
                          : "r"(address(tile) + i * (8 * OUTER_STEP * ${BYTES})) : "memory");
 @ else
     tile += lane_id / 4 * OUTER_STEP + lane_id % 4 * TERM_STEP;
     UNROLLED for (int i = 0; i < ${X}_FRAGMENTS; i++)
         UNROLLED for (int l = 0; l < K_FRAGMENTS; l++) {
             const number x = loada_local((local const number *)tile + i * (8 * OUTER_STEP) + l * (4 * TERM_STEP));
-            fragments[i][l] = ${tile.conjugated and "conj(x)" or "x"};
+            to->at[i][l] = ${tile.conjugated and "conj(x)" or "x"};
         }
 @ end
 }

@@ -42,12 +42,12 @@ INLINE int alignment_of(global const input_t *start, const long ld)
 @ include("xgemm/mma-operand.cl", { name = "B", tile = b_tile, fragments = b_fragments })
 
 // A warp's fragments for one step.
-typedef struct { fragment a[A_FRAGMENTS][K_FRAGMENTS], b[B_FRAGMENTS][K_FRAGMENTS]; } factors;
+typedef struct { a_fragments a; b_fragments b; } factors;
 
 INLINE void read_factors(factors *terms, local const input_t *stage, const int x, const int y, const int step)
 {
-    read_a(terms->a, stage, x, step * STEP_TERMS);
-    read_b(terms->b, stage + B_TILE, y, step * STEP_TERMS);
+    read_a(&terms->a, stage, x, step * STEP_TERMS);
+    read_b(&terms->b, stage + B_TILE, y, step * STEP_TERMS);
 }
 
 @ include("xgemm/mma-instruction.cl", { n_fragments = instruction_rows // 8, k_fragments = k_fragments })

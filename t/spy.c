@@ -90,9 +90,20 @@ static cl_int device_info(cl_device_id id, cl_device_info name, size_t room, voi
 
 static cl_int event_info(cl_event event, cl_event_info name, size_t room, void *to, size_t *needed)
 {
+    if (name == CL_EVENT_CONTEXT)
+        return null_driver.clGetCommandQueueInfo(NULL, CL_QUEUE_CONTEXT, room, to, needed);
     EXPECT(name == CL_EVENT_COMMAND_EXECUTION_STATUS);
     *(cl_int *)to = spy.busy ? CL_RUNNING : CL_COMPLETE;
     return CL_SUCCESS;
+}
+
+static cl_int queue_info(cl_command_queue queue, cl_command_queue_info name, size_t room, void *to,
+                         size_t *needed)
+{
+    cl_int status = null_driver.clGetCommandQueueInfo(queue, name, room, to, needed);
+    if (name == CL_QUEUE_PROPERTIES && spy.out_of_order)
+        *(cl_command_queue_properties *)to = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    return status;
 }
 
 static cl_int program_info(cl_program program, cl_program_info name, size_t room, void *to, size_t *needed)
@@ -185,6 +196,7 @@ static void take_over(void *object)
     dispatch->clGetDeviceInfo = device_info;
     dispatch->clEnqueueMarkerWithWaitList = marker;
     dispatch->clGetEventInfo = event_info;
+    dispatch->clGetCommandQueueInfo = queue_info;
     dispatch->clGetProgramInfo = program_info;
     dispatch->clGetProgramBuildInfo = build_info;
     dispatch->clGetKernelWorkGroupInfo = kernel_info;

@@ -13,6 +13,7 @@ extern struct spy {
     /* What the test sets. */
     const char *extensions, *driver, *board; /* in place of the null driver's; `board` is AMD's name */
     bool busy;                               /* no event has completed */
+    bool out_of_order;                       /* of every queue */
     bool full;                               /* no buffer can be created */
     cl_uint vector_bytes;
     cl_ulong local_bytes;

@@ -144,6 +144,39 @@ static void no_false_dependency(void)
     on_both_kinds_of_queue(overtake);
 }
 
+/* So many calls are pending that some must share scratch memory. Each waits for one of two gates or for
+ * neither, some of them through an earlier call. Those behind a gate that has opened finish while the others
+ * are shut. */
+static void crowded_queue(void)
+{
+    enum { JOBS = 90, FREE = 2 };
+    fixture = open_fixture(NULL, UNCACHED);
+    cl_command_queue queue = new_queue(&fixture, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    cl_event gates[] = {clCreateUserEvent(fixture.context, NULL), clCreateUserEvent(fixture.context, NULL)};
+    cl_event start_of_all = clCreateUserEvent(fixture.context, NULL);
+    struct job jobs[JOBS] = {new_job(300, 2, 0)};
+    size_t gate_of[JOBS];
+    uint64_t seed = 1;
+    start(jobs, queue, 0, NULL);
+    expect_done(jobs, 1);
+    for (size_t i = 0; i < JOBS; i++) {
+        bool follows = i > 0 && draw(&seed, 0, 3) == 0;
+        size_t earlier = follows ? draw(&seed, 0, i - 1) : 0;
+        gate_of[i] = follows ? gate_of[earlier] : draw(&seed, 0, FREE);
+        jobs[i] = new_job(300, 2, 100 * i);
+        cl_event waits[] = {start_of_all, follows ? jobs[earlier].done : gates[gate_of[i] % 2]};
+        start(&jobs[i], queue, follows || gate_of[i] != FREE ? 2 : 1, waits);
+    }
+    for (size_t gate = FREE + 1; gate-- > 0;) {
+        open_gate(gate == FREE ? start_of_all : gates[gate]);
+        for (size_t i = 0; i < JOBS; i++)
+            if (gate_of[i] == gate)
+                expect_done(&jobs[i], 1);
+    }
+    clReleaseCommandQueue(queue);
+    close_fixture(&fixture);
+}
+
 static void closing_early(void)
 {
     fixture = open_fixture(NULL, UNCACHED);
@@ -220,6 +253,43 @@ static void queues_take_turns(void)
     close_spy(&fixture);
 }
 
+/* Replaces a chain's event with that of its next call. With n = 0, a call has nothing to do. */
+static void extend_chain(cl_event *chain, size_t n)
+{
+    cl_mem buffer = (cl_mem)fixture.context;
+    cl_event earlier = *chain;
+    EXPECT_OK(fixture.handle, tuned_schain(fixture.handle, n, 3, buffer, 0, 1, buffer, 0, 1, fixture.queue,
+                                           earlier != NULL, &earlier, chain));
+    if (earlier)
+        clReleaseEvent(earlier);
+}
+
+static void chains_keep_their_scratch(void)
+{
+    fixture = open_spy(&SOME_GPU, UNCACHED);
+    spy.busy = spy.out_of_order = true;
+    cl_event chains[3] = {NULL};
+    for (size_t call = 0; call < 150; call++) {
+        extend_chain(&chains[call % 3], 100);
+        if (call % 2)
+            extend_chain(&chains[call % 3], 0);
+    }
+    EXPECT_THAT(spy.buffers == 3 * 2, "%d buffers", spy.buffers);
+    for (size_t i = 0; i < COUNT(chains); i++)
+        clReleaseEvent(chains[i]);
+    close_spy(&fixture);
+}
+
+static void independent_calls_share_scratch(void)
+{
+    fixture = open_spy(&SOME_GPU, UNCACHED);
+    spy.busy = spy.out_of_order = true;
+    for (int call = 0; call < 150; call++)
+        EXPECT_OK(fixture.handle, call_on_spy(fixture.queue, 100, 1));
+    EXPECT_THAT(spy.buffers > 2 && spy.buffers <= 10, "%d buffers", spy.buffers);
+    close_spy(&fixture);
+}
+
 static void preparing(void)
 {
     fixture = open_spy(&SOME_GPU, UNCACHED);
@@ -252,10 +322,14 @@ int main(int argc, char **argv)
         return finish();
     check("a call, even an empty one, waits for its list, and the host does not", wait_lists);
     check("a call that is held up does not hold up another through scratch memory", no_false_dependency);
+    check("calls that share scratch memory on a crowded queue neither clash nor deadlock", crowded_queue);
     check("a call completes after its handle is closed", closing_early);
     check("sixteen threads share a handle", threads);
     check("scratch memory is reused where that is safe, and outgrown blocks are freed", scratch_is_reused);
     check("in-order queues keep their own scratch memory, and need no events for it", queues_take_turns);
+    check("out of order, a chain of calls reuses its scratch memory", chains_keep_their_scratch);
+    check("out of order, independent calls have a bounded amount between them",
+          independent_calls_share_scratch);
     check("hone_prepare builds a plan and its callees, and runs nothing", preparing);
     check("an increment of 0, or one beyond the buffer or beyond int, is refused", bad_increments);
     return finish();

@@ -57,10 +57,10 @@ static hone_status check_queue(struct hone_run *run)
 /* Left to the driver, a bad event would fail each variant in turn, and all of them would be compiled. */
 static hone_status check_wait_list(const struct hone_run *run)
 {
-    for (cl_uint i = 0; i < run->wait_count; i++) {
+    for (cl_uint i = 0; i < run->given.count; i++) {
         cl_context context = NULL;
-        if (run->wait_list && run->wait_list[i])
-            clGetEventInfo(run->wait_list[i], CL_EVENT_CONTEXT, sizeof(cl_context), &context, NULL);
+        if (run->given.events && run->given.events[i])
+            clGetEventInfo(run->given.events[i], CL_EVENT_CONTEXT, sizeof(cl_context), &context, NULL);
         if (context != run->handle->context)
             return hone_fail_argument(run->handle, HONE_INVALID_ARGUMENT, "wait_list",
                                       "has no event of the handle's context at index %u", i);
@@ -93,10 +93,10 @@ static hone_status call_routine(struct hone_run *run, const hone_table *table, c
         status = hone_run_selected(run, &problem);
     if (status == HONE_OK)
         hone_trace(handle, &problem);
-    if (status != HONE_OK || run->launches > 0 || (!run->wants_event && run->wait_count == 0))
+    if (status != HONE_OK || run->launches > 0 || (!run->wants_event && run->given.count == 0))
         return status;
     /* With nothing to do, the call still takes its place among the events. */
-    cl_int code = clEnqueueMarkerWithWaitList(run->queue, run->wait_count, run->wait_list, &run->last);
+    cl_int code = clEnqueueMarkerWithWaitList(run->queue, run->given.count, run->given.events, &run->last);
     return hone_opencl(handle, code, "enqueue a marker");
 }
 
@@ -108,13 +108,13 @@ hone_status hone_call(hone_handle *handle, const hone_table *table, const char *
         *event = NULL;
     if (!handle)
         return HONE_INVALID_ARGUMENT;
-    struct hone_run run = {.handle = handle,
-                           .queue = queue,
-                           .wants_event = event,
-                           .wait_count = wait_count,
-                           .wait_list = wait_count > 0 ? wait_list : NULL};
+    const struct hone_wait_list given = {wait_count, wait_count > 0 ? wait_list : NULL};
+    struct hone_run run = {
+        .handle = handle, .queue = queue, .wants_event = event, .given = given, .waits = given};
     hone_lock(handle->mutex);
     hone_status status = call_routine(&run, table, routine, arguments);
+    if (status == HONE_OK && run.out_of_order && run.last)
+        hone_note_call_end(handle, run.serial, given, run.last);
     if (event)
         *event = status == HONE_OK ? run.last : NULL;
     if (run.last && (!event || status != HONE_OK))

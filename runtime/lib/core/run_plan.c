@@ -42,15 +42,14 @@ static cl_int enqueue(struct hone_run *run, cl_kernel kernel, cl_uint dimensions
 {
     bool needs_event = run->wants_event || run->out_of_order || run->inspected;
     cl_event event = NULL;
-    cl_int code = clEnqueueNDRangeKernel(run->queue, kernel, dimensions, NULL, global, local, run->wait_count,
-                                         run->wait_list, needs_event ? &event : NULL);
+    cl_int code = clEnqueueNDRangeKernel(run->queue, kernel, dimensions, NULL, global, local,
+                                         run->waits.count, run->waits.events, needs_event ? &event : NULL);
     if (code != CL_SUCCESS)
         return code;
     if (run->last)
         clReleaseEvent(run->last);
     run->last = event;
-    run->wait_count = run->out_of_order;
-    run->wait_list = run->out_of_order ? &run->last : NULL;
+    run->waits = (struct hone_wait_list){run->out_of_order, run->out_of_order ? &run->last : NULL};
     run->launches++;
     return CL_SUCCESS;
 }
@@ -132,26 +131,43 @@ static hone_status run_steps(struct hone_run *run, struct hone_node *first, stru
     return status;
 }
 
+static hone_status run_with_scratch(struct hone_run *run, struct hone_entry *entry,
+                                    struct hone_problem *problem)
+{
+    if (!run->serial)
+        run->serial = ++run->handle->runs;
+    const struct hone_wait_list waits = run->waits;
+    const uint64_t launches = run->launches;
+    struct hone_scratch_user user = {.handle = run->handle,
+                                     .queue = run->queue,
+                                     .out_of_order = run->out_of_order,
+                                     .wants_poison = run->inspected,
+                                     .serial = run->serial,
+                                     .level = run->depth + 1,
+                                     .given = run->given,
+                                     .wait_count = waits.count};
+    hone_status status = hone_take_scratch(&user, entry->scratch, problem->slots);
+    if (user.wait_count > waits.count) {
+        for (cl_uint i = 0; i < waits.count; i++)
+            user.waits[i] = waits.events[i];
+        run->waits = (struct hone_wait_list){user.wait_count, user.waits};
+    }
+    if (status == HONE_OK)
+        status = run_steps(run, hone_item(entry->steps, 0), problem);
+    if (run->launches == launches)
+        run->waits = waits;
+    hone_return_scratch(&user, run->launches > launches, run->last);
+    return status;
+}
+
 hone_status hone_run_variant(struct hone_run *run, struct hone_entry *entry, struct hone_problem *problem)
 {
     hone_status status = hone_ready_variant(run->handle, entry, problem);
     if (status != HONE_OK)
         return status;
-    if (!entry->scratch || !run->queue)
-        return run_steps(run, hone_item(entry->steps, 0), problem);
-    if (!run->serial)
-        run->serial = ++run->handle->runs;
-    const struct hone_scratch_user user = {.handle = run->handle,
-                                           .queue = run->queue,
-                                           .out_of_order = run->out_of_order,
-                                           .wants_poison = run->inspected,
-                                           .serial = run->serial,
-                                           .level = run->depth + 1};
-    status = hone_take_scratch(&user, entry->scratch, problem->slots);
-    if (status == HONE_OK)
-        status = run_steps(run, hone_item(entry->steps, 0), problem);
-    hone_return_scratch(&user, run->launches > 0, run->last);
-    return status;
+    if (entry->scratch && run->queue)
+        return run_with_scratch(run, entry, problem);
+    return run_steps(run, hone_item(entry->steps, 0), problem);
 }
 
 hone_status hone_run_selected(struct hone_run *run, struct hone_problem *problem)

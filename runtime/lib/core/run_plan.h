@@ -3,6 +3,7 @@
 #define HONE_RUN_PLAN_H
 
 #include "core/loaded_table.h"
+#include "core/scratch.h"
 
 struct hone_run {
     hone_handle *handle;
@@ -10,10 +11,9 @@ struct hone_run {
     bool out_of_order, wants_event;
     bool inspected; /* scratch is poisoned, and each launch is waited for and profiled */
 
-    /* What the next command waits for: at first the caller's events. */
-    cl_uint wait_count;
-    const cl_event *wait_list;
-    cl_event last; /* the run's own reference, where one was needed */
+    struct hone_wait_list given; /* the caller's events */
+    struct hone_wait_list waits; /* what the next command waits for: at first the same */
+    cl_event last;               /* the run's own reference, where one was needed */
 
     uint64_t serial, launches, writes;
     int depth;

@@ -1,10 +1,15 @@
-/* A block is reused only where that adds no dependency between calls: making one call wait for another
- * could stall the program's queues, or deadlock them. An event costs a GPU's driver as much as a small kernel
- * does, so on an in-order queue a block gets one only when another queue wants it. */
+/* A block is reused where the new call comes after its last use anyway. Making a call wait for another could
+ * deadlock the program, if the other waits for an event that the program sets later. So a call is made to
+ * wait only when many blocks are busy, and only for a call that waits for nothing more than it does itself.
+ *
+ * An event costs a GPU's driver as much as a small kernel does, so on an in-order queue a block gets one only
+ * when another queue wants it. */
 #include "core/scratch.h"
 
 #include <stdlib.h>
 
+/* "Many blocks" are this many that would fit, or this share of the device's memory. */
+enum { MANY_BLOCKS = 8, SHARE_OF_MEMORY = 16 };
 enum { MAX_BLOCKS = 32 };
 
 struct hone_block {
@@ -15,33 +20,84 @@ struct hone_block {
     cl_command_queue queue; /* retained */
     cl_event event;         /* may be NULL for an in-order queue */
     uint64_t run;
+    /* What else is known of that use, on an out-of-order queue. The events are retained. */
+    cl_event successor;             /* of the latest call that is known to end after it */
+    cl_event waits[HONE_MAX_WAITS]; /* its call's wait list */
+    cl_uint wait_count;
+    bool waits_are_known;
     struct hone_block *next;
 };
 
-static bool is_available(const struct hone_block *block, const struct hone_scratch_user *user)
+static bool is_listed(cl_event event, struct hone_wait_list waits)
+{
+    for (cl_uint i = 0; i < waits.count; i++)
+        if (waits.events[i] == event)
+            return true;
+    return false;
+}
+
+static bool has_ended(cl_event event)
 {
     cl_int state = CL_QUEUED;
+    clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    return state <= CL_COMPLETE;
+}
+
+static bool is_waited_for(const struct hone_block *block, struct hone_wait_list waits)
+{
+    return is_listed(block->event, waits) || is_listed(block->successor, waits);
+}
+
+static bool is_available(const struct hone_block *block, const struct hone_scratch_user *user)
+{
     if (block->holder)
         return false;
     if (!block->queue || block->run == user->serial || (block->queue == user->queue && !user->out_of_order))
         return true;
-    if (block->event)
-        clGetEventInfo(block->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-    return state <= CL_COMPLETE;
+    return is_waited_for(block, user->given) || (block->event && has_ended(block->event));
 }
 
-static void record_use(struct hone_block *block, cl_command_queue queue, cl_event event)
+/* Whether nothing can hold up the block's last use that does not hold up this call too. A barrier in their
+ * queue holds up both, and whatever that use was itself made to wait for has passed this test. */
+static bool is_safe_to_wait_for(const struct hone_block *block, const struct hone_scratch_user *user)
+{
+    for (cl_uint i = 0; i < block->wait_count; i++)
+        if (!is_listed(block->waits[i], user->given) && !has_ended(block->waits[i]))
+            return false;
+    return block->waits_are_known;
+}
+
+static void replace_event(cl_event *held, cl_event event)
 {
     if (event)
         clRetainEvent(event);
-    if (block->event)
-        clReleaseEvent(block->event);
-    if (queue && queue != block->queue)
-        clRetainCommandQueue(queue);
-    if (block->queue && queue != block->queue)
-        clReleaseCommandQueue(block->queue);
-    block->queue = queue;
-    block->event = event;
+    if (*held)
+        clReleaseEvent(*held);
+    *held = event;
+}
+
+static void forget_use(struct hone_block *block)
+{
+    replace_event(&block->event, NULL);
+    replace_event(&block->successor, NULL);
+    while (block->wait_count > 0)
+        replace_event(&block->waits[--block->wait_count], NULL);
+}
+
+static void record_use(struct hone_block *block, const struct hone_scratch_user *user, cl_event last)
+{
+    forget_use(block);
+    replace_event(&block->event, last);
+    if (user->queue != block->queue) {
+        clRetainCommandQueue(user->queue);
+        if (block->queue)
+            clReleaseCommandQueue(block->queue);
+    }
+    block->queue = user->queue;
+    block->run = user->serial;
+    block->waits_are_known = user->out_of_order && user->given.count <= HONE_MAX_WAITS;
+    for (; block->waits_are_known && block->wait_count < user->given.count; block->wait_count++)
+        replace_event(&block->waits[block->wait_count], user->given.events[block->wait_count]);
 }
 
 /* Gives an event to each block of another queue, so that it can be taken or freed once that queue is done. */
@@ -58,7 +114,9 @@ static void free_block(struct hone_block **link)
 {
     struct hone_block *block = *link;
     *link = block->next;
-    record_use(block, NULL, NULL);
+    forget_use(block);
+    if (block->queue)
+        clReleaseCommandQueue(block->queue);
     clReleaseMemObject(block->memory);
     free(block);
 }
@@ -104,13 +162,36 @@ static struct hone_block *best_fit(const struct hone_scratch_user *user, size_t 
     return best;
 }
 
-static hone_status take_block(const struct hone_scratch_user *user, size_t size, hone_value *slot)
+/* If many blocks of this queue are busy, adds the one that was used longest ago to what the plan waits for.
+ */
+static struct hone_block *wait_for_block(struct hone_scratch_user *user, size_t size)
+{
+    struct hone_block *oldest = NULL;
+    cl_ulong busy = 0, bytes = 0;
+    for (struct hone_block *block = user->handle->scratch; block; block = block->next) {
+        if (block->holder || block->queue != user->queue || block->size < size)
+            continue;
+        busy++;
+        bytes += block->size;
+        if ((!oldest || block->run < oldest->run) && is_safe_to_wait_for(block, user))
+            oldest = block;
+    }
+    bool are_many = busy >= MANY_BLOCKS || bytes >= user->handle->device.memory_bytes / SHARE_OF_MEMORY;
+    if (!oldest || !are_many || user->wait_count >= HONE_MAX_WAITS)
+        return NULL;
+    user->waits[user->wait_count++] = oldest->event;
+    return oldest;
+}
+
+static hone_status take_block(struct hone_scratch_user *user, size_t size, hone_value *slot)
 {
     struct hone_block *best = best_fit(user, size);
     if (!best || best->queue != user->queue) {
         mark_other_queues(user);
         best = best_fit(user, size);
     }
+    if (!best)
+        best = wait_for_block(user, size);
     if (!best) {
         hone_status status = add_block(user, size);
         if (status != HONE_OK)
@@ -126,8 +207,7 @@ static hone_status take_block(const struct hone_scratch_user *user, size_t size,
     return hone_opencl(user->handle, code, "poison scratch memory");
 }
 
-hone_status hone_take_scratch(const struct hone_scratch_user *user, const struct hone_node *list,
-                              hone_value *slots)
+hone_status hone_take_scratch(struct hone_scratch_user *user, const struct hone_node *list, hone_value *slots)
 {
     hone_status status = HONE_OK;
     HONE_EACH (item, list) {
@@ -148,11 +228,16 @@ void hone_return_scratch(const struct hone_scratch_user *user, bool used, cl_eve
         if (block->holder != user->level)
             continue;
         block->holder = 0;
-        if (!used)
-            continue;
-        record_use(block, user->queue, last);
-        block->run = user->serial;
+        if (used)
+            record_use(block, user, last);
     }
+}
+
+void hone_note_call_end(hone_handle *handle, uint64_t serial, struct hone_wait_list given, cl_event last)
+{
+    for (struct hone_block *block = handle->scratch; block; block = block->next)
+        if (block->event && (block->run == serial || is_waited_for(block, given)))
+            replace_event(&block->successor, last);
 }
 
 void hone_free_scratch(hone_handle *handle)

@@ -5,21 +5,37 @@
 #include "base/sexpr.h"
 #include "core/handle.h"
 
+enum { HONE_MAX_WAITS = 16 };
+
+struct hone_wait_list {
+    cl_uint count;
+    const cl_event *events;
+};
+
 /* One plan, in one call of the library. */
 struct hone_scratch_user {
     hone_handle *handle;
     cl_command_queue queue;
     bool out_of_order, wants_poison;
-    uint64_t serial; /* of the call */
-    int level;       /* 1 for the call's own plan, 2 for a plan that it calls, and so on */
+    uint64_t serial;             /* of the call */
+    int level;                   /* 1 for the call's own plan, 2 for a plan that it calls, and so on */
+    struct hone_wait_list given; /* by the program, for the call */
+    /* Taking scratch memory may append events that the plan's first launch must also wait for. The places
+     * before them are left for those that it waits for already. */
+    cl_uint wait_count;
+    cl_event waits[HONE_MAX_WAITS];
 };
 
 /* Puts a buffer in the slot of each (bytes NAME SIZE). Success or not, hone_return_scratch must follow. */
-hone_status hone_take_scratch(const struct hone_scratch_user *user, const struct hone_node *list,
+hone_status hone_take_scratch(struct hone_scratch_user *user, const struct hone_node *list,
                               hone_value *slots);
 
-/* `used` says whether the call has enqueued anything, and `last` is its latest event if it has one. */
+/* `used` says whether the plan has enqueued anything, and `last` is its latest event if it has one. */
 void hone_return_scratch(const struct hone_scratch_user *user, bool used, cl_event last);
+
+/* Lets the pool follow a chain of calls on an out-of-order queue, including those that use no scratch memory.
+ */
+void hone_note_call_end(hone_handle *handle, uint64_t serial, struct hone_wait_list given, cl_event last);
 
 void hone_free_scratch(hone_handle *handle);
 

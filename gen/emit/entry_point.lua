@@ -18,17 +18,25 @@ local entry_points = {}
 ---@field kind "integer"|"buffer"|"scalar"
 ---@field item string the argument that it belongs to
 
+---@class Case the call of the spec that one combination of a routine's choices makes
+---@field modes Values
+---@field argument fun(name: string): any what is passed for one of the spec's sizes or arguments; nil for its default
+
 ---@class Routine
 ---@field name string
 ---@field description string?
 ---@field formals Formal[]
+---@field choices Choice[]
+---@field cases table<string, Case> by the choices' values, as in "layout=row,trans=N"
 ---@field node any[] for the library
 
 local schema = { description = "string?", arguments = "table?", call = "function?" }
 
+---@alias Choice { name: string, values: Value[], first: integer }
+
 ---@class Signature
 ---@field formals Formal[]
----@field choices { name: string, values: Value[], first: integer }[]
+---@field choices Choice[]
 ---@field values table<string, any> the symbol or view for each argument
 
 ---@param spec Spec
@@ -84,17 +92,19 @@ end
 ---@param signature Signature
 ---@param chosen Values
 ---@param changes table modes by value, and arguments by the routine's name for them or as a number
----@return any[]
-local function write_case(spec, signature, chosen, changes)
+---@return Case
+local function read_case(spec, signature, chosen, changes)
   local wanted = {}
   for name in pairs(spec.declared_modes) do wanted[name] = collections.merge(chosen, changes)[name] end
   local modes, reason = spec:complete_modes(wanted)
   if not modes then errors.at_caller("%s", reason) end
-  local values = plan.slot_values(spec, function(name)
-    local change = changes[name] or name
-    return type(change) == "number" and change or signature.values[change]
-  end)
-  return { "call", spec.name, collections.assignments(modes), sexpr.list("arguments", values) }
+  return {
+    modes = modes,
+    argument = function(name)
+      local change = changes[name] or name
+      return type(change) == "number" and change or signature.values[change]
+    end,
+  }
 end
 
 ---@param spec Spec
@@ -109,8 +119,13 @@ local function build(spec, name, fields)
   local signature = read_signature(spec, fields.arguments or collections.map(spec.signature, function(item)
     return item.name or item
   end))
-  local cases = collections.map(collections.combinations(signature.choices), function(chosen)
-    return write_case(spec, signature, chosen, fields.call and fields.call(sandbox.strict(chosen, "choice")) or {})
+  local cases = {}
+  local calls = collections.map(collections.combinations(signature.choices), function(chosen)
+    local changes = fields.call and fields.call(sandbox.strict(chosen, "choice")) or {}
+    local case = read_case(spec, signature, chosen, changes)
+    cases[collections.assignments(chosen)] = case
+    local values = plan.slot_values(spec, case.argument)
+    return { "call", spec.name, collections.assignments(case.modes), sexpr.list("arguments", values) }
   end)
   local node = {
     "routine", name,
@@ -118,9 +133,12 @@ local function build(spec, name, fields)
     sexpr.list("choices", collections.map(signature.choices, function(choice)
       return { "choice", sexpr.symbol(choice.name), choice.first, #choice.values }
     end)),
-    sexpr.list("cases", cases),
+    sexpr.list("cases", calls),
   }
-  return { name = name, description = fields.description, formals = signature.formals, node = node }
+  return {
+    name = name, description = fields.description, formals = signature.formals, choices = signature.choices,
+    cases = cases, node = node,
+  }
 end
 
 ---@param spec Spec

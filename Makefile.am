@@ -195,6 +195,7 @@ test_scripts = \
 	t/t1070-linking.sh \
 	t/t1080-shipping.sh \
 	t/t2000-candidates.sh \
+	t/t2005-winners-check.sh \
 	t/t2010-store.sh \
 	t/t2020-campaigns.sh \
 	t/t2030-scale-out.sh \

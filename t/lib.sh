@@ -13,8 +13,8 @@ trap 'exit 1' HUP INT TERM
 
 # The tests share the driver's cache, so that a kernel is compiled once in all.
 : "${POCL_CACHE_DIR:=$top_builddir/t/pocl-cache}"
-# Winners run under Oclgrind only in the cases that unset this, as it takes time.
-export HONE_OCLGRIND=
+# The tests tune hundreds of times, so winners get the whole of their check only where a script unsets these.
+export HONE_PROBES=basic HONE_OCLGRIND=
 PATH=$top_builddir:$PATH
 LC_ALL=C
 export top_builddir top_srcdir POCL_CACHE_DIR PATH LC_ALL

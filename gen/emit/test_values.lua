@@ -128,10 +128,8 @@ test_values.KINDS = {
     values = function(source) return spread_floats(source, source.is_first and 0.55 or 0.01) end,
     inexact = true, same_sign = true,
   },
-  ["large integers"] = { values = large_integers, inexact = true, largest = function() return LARGE_INTEGER end },
-  ["whole-range integers"] = {
-    values = whole_range, inexact = true, largest = function(word) return 2 ^ (8 * word.bytes) end,
-  },
+  ["large integers"] = { values = large_integers, largest = function() return LARGE_INTEGER end },
+  ["whole-range integers"] = { values = whole_range, largest = function(word) return 2 ^ (8 * word.bytes) end },
   ["the maximum first"] = with_extremes { "first", "last", "inside" },
   ["the maximum last"] = with_extremes { "last", "inside", "first" },
   ["the maximum inside"] = with_extremes { "inside", "first", "last" },

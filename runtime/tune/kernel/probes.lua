@@ -2,6 +2,7 @@
 -- same for hone_search; see runtime/lib/measure/probes.c.
 local baseline = require "runtime.tune.kernel.baseline"
 local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local list_probes = require "native.probes"
 local oclgrind = require "runtime.tune.workers.oclgrind"
 local problems = require "runtime.tune.kernel.problem"
@@ -33,6 +34,15 @@ local MOST_TERMS = 1 << 18
 ---@field left_out string[] what could not be checked, each with the reason
 ---@field oclgrind string "passed", or why it did not run
 ---@field summary string what was checked, in one line
+
+---@return boolean
+local function only_basic()
+  local given = os.getenv("HONE_PROBES") or ""
+  if given ~= "" and given ~= "basic" and given ~= "all" then
+    errors.usage("HONE_PROBES is '%s', but must be basic or all", given)
+  end
+  return given == "basic"
+end
 
 ---@param runner Runner
 ---@param problem Problem
@@ -188,7 +198,7 @@ end
 ---@return string
 function Checking:summary()
   local result = self.result
-  local parts = { ("%d probe%s"):format(result.passed, result.passed == 1 and "" or "s") }
+  local parts = { ("%d %sprobe%s"):format(result.passed, only_basic() and "basic " or "", result.passed == 1 and "" or "s") }
   parts[#parts + 1] = #result.left_out > 0 and #result.left_out .. " left out" or nil
   parts[#parts + 1] = self:has_substitute() and "against a substitute for the default, which cannot run" or nil
   parts[#parts + 1] = result.oclgrind == "passed" and "and under Oclgrind"
@@ -209,6 +219,7 @@ function probes.check(worker, runner, problem, variant)
     Checking)
   local listed = list(runner, problem, variant)
   local simulated = table.remove(listed)
+  if only_basic() then listed = collections.filter(listed, function(probe) return probe.is_basic end) end
   self:run_on_device(collections.filter(listed, function(probe)
     local too_slow = oclgrind.is(runner.device) and not probe.is_basic and probe.problem:bytes() > problem:bytes()
     result.left_out[#result.left_out + 1] = too_slow and describe(probe) .. ": too large for a simulator" or nil

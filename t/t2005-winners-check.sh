@@ -67,7 +67,7 @@ check "a probe above the tuned size is made, and its message gives the index and
     exits 0 hone tune k.lua --size n=20 --evals 2 --jobs 1 --json
     test "$(json out best.parameters.FAST)" = 0
     store "SELECT message FROM points WHERE status = '\''wrong'\''" >message
-    grep -E "^at n=200 with small integers: y\(150\) is 77 where -?[24] is expected$" message
+    grep -E "^at n=[0-9]{3} with .*: y\(150\) is 77 where -?[248] is expected$" message
 '
 
 check "a probe that the fallback cannot pass is left out and reported, as is an Oclgrind that cannot run" '

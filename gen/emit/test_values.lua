@@ -47,11 +47,17 @@ local function reals(source)
   end)
 end
 
----@param source ValueSource
----@return number[]?
-local function negative_values(source)
-  if source.bounded or source.word.kind == "unsigned" then return nil end
-  return palette_of(function() return source.word.kind == "float" and source.random() - 1 or -source.random(127) end)
+---Values that keep away from zero, and so show a maximum or a minimum that starts there.
+---@param sign integer
+---@return DataKind
+local function of_one_sign(sign)
+  local function values(source)
+    if source.bounded or source.word.kind == "unsigned" then return nil end
+    return palette_of(function()
+      return sign * (source.word.kind == "float" and 1 - source.random() / 2 or source.random(64, 127))
+    end)
+  end
+  return { values = values, inexact = true, same_sign = true }
 end
 
 ---Positive floats whose exponents spread over a share of the word's. With mixed signs the largest terms of a sum
@@ -82,7 +88,7 @@ local function whole_range(source)
   return palette_of(function(index)
     local random = source.random(0, (1 << 32) - 1) << 32 | source.random(0, (1 << 32) - 1)
     local length = index % 2 == 0 and bits or source.random(bits)
-    local pattern = bits == 8 and index or ends[index] or random >> 64 - length
+    local pattern = bits == 8 and index or ends[index % 64] or random >> 64 - length
     return word.decode(("<i8"):pack(pattern), 1)
   end)
 end
@@ -118,7 +124,8 @@ end
 test_values.KINDS = {
   [test_values.SMALL_INTEGERS] = { values = function(source) return source.integers end },
   ["reals"] = { values = reals, inexact = true },
-  ["negative values"] = { values = negative_values, inexact = true, same_sign = true },
+  ["negative values"] = of_one_sign(-1),
+  ["positive values"] = of_one_sign(1),
   -- A product of five of these is still finite.
   ["floats of differing size"] = {
     values = function(source) return spread_floats(source, 1 / 6) end, inexact = true, same_sign = true,

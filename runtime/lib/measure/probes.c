@@ -58,42 +58,56 @@ static bool applies(const struct list *list, const struct hone_probe *probe)
            hone_variant_applies(list->handle, list->entry, &problem) == HONE_OK;
 }
 
-/* Gives a value to the sizes in the mask, if the probe then applies. Sizes that were meant to differ stay
- * different, as a square problem hides a kernel that confuses them. */
-static bool try_size(const struct list *list, struct hone_probe *probe, const int64_t *wanted, unsigned mask,
-                     int64_t value)
+/* A search for one value, for the sizes in a mask. */
+struct move {
+    const int64_t *wanted; /* all the sizes */
+    unsigned mask;
+    bool keeps_order; /* sizes must rank as the wanted ones do, and not merely differ where those do */
+};
+
+static int compare_sizes(int64_t a, int64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+/* Rounding must not make a problem square, as that hides a kernel that confuses two sizes. */
+static bool try_size(const struct list *list, struct hone_probe *probe, struct move move, int64_t value)
 {
     struct hone_probe moved = *probe;
     for (int i = 0; i < list->size_count; i++) {
-        if (!(mask >> i & 1))
+        if (!(move.mask >> i & 1))
             continue;
         moved.sizes[i] = value;
-        for (int j = 0; j < i; j++)
-            if (!(mask >> j & 1) && !integer_values(list, j) && probe->sizes[j] == value &&
-                wanted[j] != wanted[i])
+        for (int j = 0; j < i; j++) {
+            int order = compare_sizes(probe->sizes[j], value),
+                wanted = compare_sizes(move.wanted[j], move.wanted[i]);
+            if (!(move.mask >> j & 1) && !integer_values(list, j) && wanted != 0 &&
+                (move.keeps_order ? order != wanted : order == 0))
                 return false;
+        }
     }
-    if (value < 1 || !applies(list, &moved))
+    if (!applies(list, &moved))
         return false;
     *probe = moved;
     return true;
 }
 
-/* Tries the values from `target` up, then its roundings to powers of two, and then the same downwards. */
-static bool move_sizes(const struct list *list, struct hone_probe *probe, const int64_t *wanted,
-                       unsigned mask, int64_t target, int64_t most)
+/* Tries the values from a size's wanted one up, then that rounded to powers of two, then the same downwards.
+ */
+static bool move_sizes(const struct list *list, struct hone_probe *probe, struct move move, int size)
 {
+    int64_t target = move.wanted[size], most = 2 * larger(target, list->own[size]) + 8;
     for (int64_t value = target; value < target + MOST_STEPS && value <= most; value++)
-        if (try_size(list, probe, wanted, mask, value))
+        if (try_size(list, probe, move, value))
             return true;
     for (int64_t unit = MOST_STEPS; (target / unit + 1) * unit <= most; unit *= 2)
-        if (try_size(list, probe, wanted, mask, (target / unit + 1) * unit))
+        if (try_size(list, probe, move, (target / unit + 1) * unit))
             return true;
     for (int64_t value = target - 1; value > target - MOST_STEPS && value > 0; value--)
-        if (try_size(list, probe, wanted, mask, value))
+        if (try_size(list, probe, move, value))
             return true;
     for (int64_t unit = MOST_STEPS; unit <= target; unit *= 2)
-        if (try_size(list, probe, wanted, mask, target / unit * unit))
+        if (try_size(list, probe, move, target / unit * unit))
             return true;
     return false;
 }
@@ -114,8 +128,8 @@ static void fit_sizes(const struct list *list, struct hone_probe *probe, const i
         for (int i = 0; i < list->size_count; i++)
             if (integer_values(list, i))
                 move_integer(list, probe, i, wanted[i]);
-            else
-                move_sizes(list, probe, wanted, 1U << i, wanted[i], 2 * larger(wanted[i], list->own[i]) + 8);
+            else if (!move_sizes(list, probe, (struct move){wanted, 1U << i, true}, i))
+                move_sizes(list, probe, (struct move){wanted, 1U << i, false}, i);
     /* Sizes that could not move alone may have to be equal. */
     unsigned stuck = 0;
     int last = 0;
@@ -126,7 +140,7 @@ static void fit_sizes(const struct list *list, struct hone_probe *probe, const i
         }
     }
     if (stuck & (stuck - 1))
-        move_sizes(list, probe, wanted, stuck, wanted[last], 2 * larger(wanted[last], list->own[last]));
+        move_sizes(list, probe, (struct move){wanted, stuck, false}, last);
 }
 
 /* Keeps as much of a placement as the variant allows: it may need alignment, or an increment of 1. */
@@ -166,7 +180,7 @@ static bool is_listed(const struct list *list, const struct hone_probe *probe)
 
 /* The probes. */
 
-enum shape { OWN, ONES, TINY, SMALL, ODD, ROUND, SPANNING, SIMULATED };
+enum shape { OWN, ONES, TINY, SMALL, ODD, ROUND, RISING, SPANNING, SIMULATED };
 enum { BASIC = 1, TESTS_SIZES = 2, FOLLOWS = 4, FOR_OCLGRIND = 8 };
 
 static void add(struct list *list, const int64_t *wanted, struct hone_placement placement, const char *data,
@@ -219,6 +233,8 @@ static int64_t wanted_size(const struct list *list, enum shape shape, int i)
                              [SMALL] = odd_size(i, own, smaller(span / 4, 4000)),
                              [ODD] = odd_size(i, own, span),
                              [ROUND] = smaller(own, span * (9 + i) / 192 * 16),
+                             [RISING] =
+                                 smaller(simulated[dimensions] / 4 * (1 + smaller(i, 3)), 2 * most) | 1,
                              [SPANNING] = odd_size(i, most, span),
                              [SIMULATED] = odd_size(i, most, simulated[dimensions])};
     /* A size that is 1 by default counts repeats, such as batches, and a few will do. */
@@ -311,7 +327,9 @@ int hone_list_probes(hone_handle *handle, struct hone_entry *entry, const struct
     add_shape(&list, ODD, DENSE, HONE_SMALL_INTEGERS, BASIC);
     add_shape(&list, ROUND, (struct hone_placement){64, 32, 1}, HONE_SMALL_INTEGERS, BASIC);
     add_special_scalars(&list);
+    add_shape(&list, RISING, DENSE, HONE_SMALL_INTEGERS, 0);
     add_shape(&list, SMALL, DENSE, "negative values", 0);
+    add_shape(&list, SMALL, DENSE, "positive values", 0);
     add_shape(&list, SMALL, DENSE, "floats of differing size", 0);
     add_shape(&list, SMALL, DENSE, "huge floats", FOLLOWS);
     add_shape(&list, SMALL, DENSE, "large integers", 0);

@@ -198,7 +198,8 @@ end
 ---@return string
 function Checking:summary()
   local result = self.result
-  local parts = { ("%d %sprobe%s"):format(result.passed, only_basic() and "basic " or "", result.passed == 1 and "" or "s") }
+  local noun = (only_basic() and "basic probe" or "probe") .. (result.passed == 1 and "" or "s")
+  local parts = { result.passed .. " " .. noun }
   parts[#parts + 1] = #result.left_out > 0 and #result.left_out .. " left out" or nil
   parts[#parts + 1] = self:has_substitute() and "against a substitute for the default, which cannot run" or nil
   parts[#parts + 1] = result.oclgrind == "passed" and "and under Oclgrind"

@@ -131,7 +131,7 @@ check "a slower candidate never replaces the incumbent" '
     test "$(json out best.parameters.PASSES)" = 1
 '
 
-check "any command remakes a bundle that is damaged, missing or older than its spec" '
+check "any command remakes a bundle that is damaged or missing" '
     copy_spec
     exits 0 hone tune $sound_space --set PASSES=1,WGS=4
     bundle=$(echo home/bundles/*)
@@ -142,9 +142,6 @@ check "any command remakes a bundle that is damaged, missing or older than its s
     rm "$bundle"
     exits 0 hone list
     cmp "$bundle" original
-    echo "// changed" >>rowsum.cl
-    exits 0 hone list
-    says "$bundle" "// changed"
 '
 
 check "export writes rows for shipped kernels, keeps the others, and changes nothing the second time" '

@@ -152,6 +152,7 @@ check "a row that arrives while the bundle is being written is not left out" '
     write_spec 2
     for n in 16 32; do exits 0 hone tune copy.lua --size n=$n --strategy exhaustive; done
     store "CREATE TABLE late AS SELECT * FROM winners WHERE rowid = 2; DELETE FROM winners WHERE rowid = 2"
+    rm home/bundles/*
     mv copy.lua kept.lua
     mkfifo copy.lua
     hone show >out &

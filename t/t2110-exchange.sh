@@ -121,7 +121,7 @@ check "a damaged or forged file is refused whole, and the others are taken" '
         head -c $size "$scratch/b.hone" >forged.hone
         refused "cut short at byte $size"
     done
-    refused_after "PRAGMA user_version = 2" "has format 2"
+    refused_after "PRAGMA user_version = 3" "has format 3"
     refused_after "PRAGMA application_id = 2" "not a file of Hone"
     refused_after "ALTER TABLE points RENAME TO p; CREATE VIEW points AS SELECT * FROM p" "its table points"
     refused_after "UPDATE points SET parameters = 3 WHERE rowid = 2" "line 2 of points has an invalid parameters"

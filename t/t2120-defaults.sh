@@ -78,6 +78,8 @@ check "the smallest values move to the nearest valid configuration" '
         { kDeviceTypeGPU, \"AMD\", { { \"A\", { 1, 8 } } } }, { kDeviceTypeGPU, \"ARM\", { { \"B\", { 200, 1 } } } } } }" >table
     hone import --store-only table
     hone gen rowsum.lua -o generated
+    never_says generated/rowsum-tables/rowsum_single.h "smallest values"
+    hone gen rowsum.lua -o generated --no-verify
     grep -B 1 "the smallest values on 2 devices" generated/rowsum-tables/*.h >defaults
     grep -E "PASSES=(1,WGS=2|200,WGS=1)" defaults
     never_says defaults "PASSES=1,WGS=1"

@@ -27,11 +27,11 @@ layout() {
 
 needs sqlite3
 
-check "a store of version 1 gives its results, and a bundle of its row" '
+check "a store of version 1 gives its results, and a row that is yet to be checked" '
     mkdir home
     sqlite3 home/store.sqlite <"$old/store.sql"
     has_the_results
-    says home/bundles/xaxpy.single.bundle WGS=128
+    test "$(listed verdict --rows) $(store "PRAGMA user_version")" = "unchecked 2"
 '
 
 check "an exported file of version 1 is imported" '

@@ -10,7 +10,7 @@ if test "${1-}" = --one; then
     shift 3
     status=0
     said=$(hone verify "$kernel" --rows --precision "$precision" --jobs 4 "$@" 2>&1) || status=1
-    printf '%s\n' "$said" | sed -e '/^ok /d' -e "s/^/$kernel $precision: /"
+    printf '%s\n' "$said" | sed -e '/^ok /{N;d;}' -e "s/^/$kernel $precision: /"
     exit $status
 fi
 

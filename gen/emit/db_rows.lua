@@ -1,4 +1,5 @@
--- The files of db/: the rows of one device each, as JSON with a row on every line.
+-- Files of rows, as JSON with a row on every line. One in db/ has format 1, and holds the rows of one device. The one
+-- beside a user's spec has format 2, in which each row names its device and says how it was checked.
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
 local files = require "gen.base.files"
@@ -6,8 +7,6 @@ local json = require "native.json"
 local schemas = require "gen.base.schema"
 
 local db_rows = {}
-
-local FORMAT = 1
 
 ---@class Identity a device as selection sees it
 ---@field type string
@@ -27,13 +26,24 @@ local FORMAT = 1
 ---@field origin string? the tool that it came from, or the rule that made it a default
 ---@field devices integer? how many a default was computed from
 ---@field slowdown number? a default's on those, on average
+---@field source_hash string? of the source that was checked
+---@field status "verified"|"unverified"|"withdrawn"|"unchecked"|nil in a file, verified unless it says otherwise
+---@field checks string? what was checked, or why it was withdrawn
 ---@field where string? for messages
 
-local file_schema = { format = "number", device = "table", rows = "table" }
+local file_schemas = { { format = "number", device = "table", rows = "table" }, { format = "number", rows = "table" } }
 local device_schema = { type = "string", vendor = "string", architecture = "string", name = "string" }
 local row_schema = {
   kernel = "string", precision = "string", modes = "table", sizes = "table", parameters = "table",
   time_ms = "number?", driver = "string?", origin = "string?", devices = "number?", slowdown = "number?",
+}
+local row_schemas = {
+  row_schema,
+  collections.merge(row_schema, { device = "table", source_hash = "string?", status = "string?", checks = "string?" }),
+}
+local DEVICE_KEYS = { "type", "vendor", "architecture", "name" }
+local ROW_KEYS = {
+  "kernel", "precision", "modes", "sizes", "parameters", "time_ms", "driver", "origin", "devices", "slowdown",
 }
 
 ---@param source Source
@@ -44,11 +54,12 @@ function db_rows.read(source)
     local problem = schemas.mismatch(value, schema, what)
     if problem then errors.fail("%s: %s", where, problem) end
   end
-  if content.format and content.format ~= FORMAT then
-    errors.fail("%s:1: this file has format %s, and this Hone reads format %d", source.path, content.format, FORMAT)
+  local format = content.format or 1
+  if not file_schemas[format] then
+    errors.fail("%s:1: this file has format %s, and this Hone reads formats 1 and 2", source.path, format)
   end
-  check(source.path .. ":1", content, file_schema, "a file of rows")
-  check(source.path .. ":1", content.device, device_schema, "a device")
+  check(source.path .. ":1", content, file_schemas[format], "a file of rows")
+  if content.device then check(source.path .. ":1", content.device, device_schema, "a device") end
   local lines, number = {}, 0
   for text in source.text:gmatch("[^\n]*") do
     number = number + 1
@@ -56,7 +67,11 @@ function db_rows.read(source)
   end
   return collections.map(content.rows, function(row, index)
     local where = source.path .. ":" .. (lines[index] or number)
-    check(where, row, row_schema, "a row")
+    check(where, row, row_schemas[format], "a row")
+    if row.device then check(where, row.device, device_schema, "a device") end
+    if row.status and row.status ~= "unverified" then
+      errors.fail("%s: a row's 'status' is 'unverified' or absent, not '%s'", where, row.status)
+    end
     return collections.merge(row, { device = content.device, where = where })
   end)
 end
@@ -73,6 +88,37 @@ function db_rows.shipped()
     end
   end
   return shipped
+end
+
+---Where the rows of a user's spec are kept. Those of a shipped spec in a user's precision lie beside the precision.
+---@param spec Spec
+---@return string?
+function db_rows.path_beside(spec)
+  local source = spec.source.shipped and spec.precision.source or spec.source
+  return not source.shipped and files.beside(source, spec.name .. ".rows.json") or nil
+end
+
+---@type table<string, Row[]>
+local read_from = {}
+
+---The rows in that file, for all precisions; none if there is no such file.
+---@param spec Spec
+---@return Row[]
+function db_rows.all_beside(spec)
+  local path = db_rows.path_beside(spec)
+  if not (path and files.absolute(path)) then return {} end
+  read_from[path] = read_from[path] or db_rows.read(errors.check(files.on_disk(path)))
+  for _, row in ipairs(read_from[path]) do
+    if row.kernel ~= spec.name then errors.fail("%s: this row is for %s, not %s", row.where, row.kernel, spec.name) end
+  end
+  return read_from[path]
+end
+
+---Those in the spec's precision.
+---@param spec Spec
+---@return Row[]
+function db_rows.beside(spec)
+  return collections.filter(db_rows.all_beside(spec), function(row) return row.precision == spec.precision.name end)
 end
 
 ---Rows serve only devices that they have something in common with, so a tuner need not expand the others.
@@ -126,21 +172,32 @@ end
 local function encode_in_order(record, keys)
   return "{" .. table.concat(collections.map(keys, function(key)
     local value = record[key]
+    if key == "device" then return '"device": ' .. encode_in_order(value, DEVICE_KEYS) end
     return value and ('"%s": %s'):format(key,
       json.encode(type(value) == "table" and setmetatable(collections.merge(value), {}) or value))
   end), ", ") .. "}"
 end
 
+---A file for db/.
 ---@param rows Row[] of one device
 ---@return string
 function db_rows.write(rows)
   local lines = collections.map(rows, function(row)
-    return "  " .. encode_in_order(collections.merge(row, { origin = row.origin ~= "Hone" and row.origin or false }), {
-      "kernel", "precision", "modes", "sizes", "parameters", "time_ms", "driver", "origin", "devices", "slowdown",
-    })
+    return "  " .. encode_in_order(collections.merge(row, { origin = row.origin ~= "Hone" and row.origin }), ROW_KEYS)
   end)
-  local device = encode_in_order(rows[1].device, { "type", "vendor", "architecture", "name" })
-  return ('{"format": %d,\n "device": %s,\n "rows": [\n%s\n]}\n'):format(FORMAT, device, table.concat(lines, ",\n"))
+  local device = encode_in_order(rows[1].device, DEVICE_KEYS)
+  return ('{"format": 1,\n "device": %s,\n "rows": [\n%s\n]}\n'):format(device, table.concat(lines, ",\n"))
+end
+
+---A file to go beside a user's spec.
+---@param rows Row[]
+---@return string
+function db_rows.write_beside(rows)
+  local keys = collections.append(collections.append({ "device" }, ROW_KEYS), { "source_hash", "status", "checks" })
+  local lines = collections.map(rows, function(row)
+    return "  " .. encode_in_order(collections.merge(row, { status = row.status == "unverified" and row.status }), keys)
+  end)
+  return ('{"format": 2,\n "rows": [\n%s\n]}\n'):format(table.concat(lines, ",\n"))
 end
 
 return db_rows

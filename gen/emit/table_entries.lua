@@ -42,14 +42,15 @@ local function entry(spec, modes, values, fields)
   })
 end
 
----Where a row came from. `hone explain` reads the driver at its end.
+---Where a row came from, for people to read.
 ---@param spec Spec
 ---@param row Row
 ---@return string
 local function provenance(spec, row)
   if row.precision ~= spec.precision.name then return "borrowed from " .. row.precision end
-  if row.devices then return ("default: the %s on %s devices"):format(row.origin, row.devices) end
-  local parts = { row.origin and "imported from " .. row.origin }
+  local parts = { row.status == "unverified" and "unverified" or nil }
+  parts[#parts + 1] = row.devices and ("default: the %s on %s devices"):format(row.origin, row.devices)
+    or row.origin and "imported from " .. row.origin
   parts[#parts + 1] = row.driver and "measured with driver " .. row.driver
   return table.concat(parts, ", ")
 end

@@ -1,11 +1,11 @@
 -- Finds the command in runtime/cli/commands, parses its options and runs it.
-local bundle = require "runtime.tune.store.bundle"
 local collections = require "gen.base.collections"
 local commands = require "runtime.cli.commands"
 local errors = require "gen.base.errors"
 local json = require "native.json"
 local options = require "runtime.cli.options"
 local output = require "runtime.cli.output"
+local refresh_bundles = require "runtime.tune.store.refresh_bundles"
 local stores = require "runtime.tune.store.store"
 
 ---@class Report
@@ -22,10 +22,12 @@ local function overview()
 end
 
 ---A store that cannot be read stops only the commands that need it.
-local function refresh_bundles()
+local function try_to_refresh_bundles()
   if not stores.exists() then return end
-  local refreshed, problem = pcall(function() bundle.refresh(stores.open()) end)
-  if not refreshed then io.stderr:write("hone: bundles were not checked: ", tostring(problem), "\n") end
+  local refreshed, result = pcall(refresh_bundles)
+  for _, message in ipairs(refreshed and result or { "bundles were not checked: " .. tostring(result) }) do
+    io.stderr:write("hone: ", output.printable(message), "\n")
+  end
 end
 
 ---@param name string
@@ -34,7 +36,7 @@ local function run(name, words)
   local command = commands.load(name)
   local given = options.parse(name, command, words)
   if given.help then return io.stdout:write(options.help(name, command)) end
-  refresh_bundles()
+  try_to_refresh_bundles()
   local report = command.run(given)
   if not report then return end
   io.stdout:write(given.json and json.encode(report.data) .. "\n" or report.text):flush()

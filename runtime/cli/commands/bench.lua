@@ -2,6 +2,7 @@ local collections = require "gen.base.collections"
 local common = require("runtime.cli.options").common
 local errors = require "gen.base.errors"
 local output = require "runtime.cli.output"
+local recheck_rows = require "runtime.tune.kernel.recheck_rows"
 local runners = require "runtime.tune.kernel.runner"
 local target = require "runtime.cli.target"
 
@@ -11,7 +12,11 @@ local target = require "runtime.cli.target"
 ---@return { racer: RaceResult, variant: Variant }
 local function time_selection(worker, runner, problem)
   local racers, failure = runner:race(worker, runner:timing_trial(problem), {}, true)
-  if not racers then errors.fail("%s: %s", problem, failure) end
+  if not racers then
+    -- A check of the variant alone withdraws its rows, if the fault is its own.
+    runner:measure(worker, runner:timing_trial(problem), runner:selected(worker, problem))
+    errors.fail("%s: %s", problem, failure)
+  end
   return { racer = racers[1], variant = runner:selected(worker, problem) }
 end
 
@@ -33,6 +38,7 @@ return {
     local problem, session = target.problem(target.spec(given), given), target.session(given)
     local obstacle = target.obstacle(problem.spec, session.device)
     if obstacle then errors.fail("%s", obstacle) end
+    recheck_rows.on_device(session, problem.spec, given.time_limit)
     local runner = runners.new(problem.spec, session.device, {
       use_cache = true, time_limit = given.time_limit, unverified = given.no_verify,
     })

@@ -1,9 +1,13 @@
 local collections = require "gen.base.collections"
 local common = require("runtime.cli.options").common
+local db_rows = require "gen.emit.db_rows"
 local forms = require "gen.spec.form"
 local output = require "runtime.cli.output"
+local own_rows = require "runtime.tune.store.own_rows"
+local recheck_rows = require "runtime.tune.kernel.recheck_rows"
 local runners = require "runtime.tune.kernel.runner"
 local target = require "runtime.cli.target"
+local winners = require "runtime.tune.store.winners"
 
 ---@param step SelectionStep
 ---@return string
@@ -18,6 +22,50 @@ local function describe(step)
     function(line) return line ~= "" end)
   return verdict .. "  " .. table.concat({ place, table.unpack(details) }, "\n"):gsub("%s+$", ""):gsub("\n",
     "\n           ") .. "\n"
+end
+
+---The row behind a step of selection's walk, which tells only what a table holds.
+---@param step SelectionStep
+---@param problem Problem
+---@param rows Row[]
+---@return Row?
+local function row_behind(step, problem, rows)
+  local spec = problem.spec
+  return collections.filter(rows, function(row)
+    local complete = row.kernel == spec.name and row.precision == spec.precision.name and row.device.name == step.device
+      and winners.complete(spec, row)
+    return complete and forms.describe(complete.parameters) == step.parameters
+      and collections.assignments(complete.sizes, spec.size_names) == step.sizes
+      and collections.assignments(complete.modes) == collections.assignments(problem.modes)
+  end)[1]
+end
+
+---Marks the steps whose rows are unverified, or were measured with another driver than the device's.
+---@param walk SelectionStep[]
+---@param problem Problem
+---@param device Device
+local function annotate(walk, problem, device)
+  local own, shipped = own_rows.list(problem.spec), db_rows.shipped_for(device.identity)
+  local from_file = collections.filter(own, function(row) return row.kept_in == "file" or device.launcher end)
+  local built_in = collections.append(from_file, shipped)
+  for _, step in ipairs(walk) do
+    local row = row_behind(step, problem, step.origin == "bundle" and own or built_in) or {}
+    step.other_driver = row.driver ~= nil and row.driver ~= device.driver
+    step.unverified = row.status == "unverified" or nil
+    if step.other_driver then step.note = ("%s; this device has another, %s"):format(step.note, device.driver) end
+  end
+end
+
+---@param spec Spec
+---@param device Device
+local function mention_withheld(spec, device)
+  for _, row in ipairs(own_rows.list(spec)) do
+    if (row.state == "withdrawn" or row.state == "unfit")
+      and db_rows.device_key(row.device) == db_rows.device_key(device.identity) then
+      io.stderr:write(output.printable(
+        ("hone: not in use: %s, because %s"):format(winners.describe(row), own_rows.why_withheld(row))), "\n")
+    end
+  end
 end
 
 ---@type Command
@@ -36,19 +84,15 @@ return {
   },
   run = function(given)
     local problem, session = target.problem(target.spec(given), given), target.session(given)
+    recheck_rows.on_device(session, problem.spec)
+    mention_withheld(problem.spec, session.device)
     local runner, chosen = runners.new(problem.spec, session.device, { use_cache = true }), nil
     local walk = session.pool:run(function(worker)
       local steps
       steps, chosen = runner:explain(worker, problem)
       return steps
     end)
-    for _, step in ipairs(walk) do
-      local driver = step.note:match("measured with driver (.*)")
-      step.other_driver = driver ~= nil and driver ~= session.device.driver
-      if step.other_driver then
-        step.note = ("%s; this device has another, %s"):format(step.note, session.device.driver)
-      end
-    end
+    annotate(walk, problem, session.device)
     local shown = collections.filter(walk, function(step) return given.all or step.verdict ~= "" end)
     local function with_values(step)
       return collections.merge(step, { parameters = output.object(forms.parse(step.parameters)) })

@@ -129,6 +129,10 @@ return {
       purpose = "Write the measurements of one kernel for a spreadsheet",
       line = "hone export --format csv --kernel xgemm -o xgemm.csv",
     },
+    {
+      purpose = "Write the rows of your own kernel to smooth.rows.json, for version control",
+      line = "hone export --format db --kernel smooth.lua",
+    },
   },
   options = collections.append({
     {
@@ -143,6 +147,7 @@ return {
   }, queries.options),
   run = function(given)
     if given.new_defaults and given.format ~= "db" then errors.usage("--new-defaults goes with --format db") end
+    if given.format == "db" and #given == 1 and files.is_path(given[1]) then given.kernel = table.remove(given) end
     return FORMATS[given.format or "hone"](queries.of_operands(stores.open_to_read(), given), given)
   end,
 }

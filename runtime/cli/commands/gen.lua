@@ -1,11 +1,11 @@
 local c_unit = require "gen.emit.c_unit"
 local collections = require "gen.base.collections"
+local compiled_rows = require "runtime.cli.compiled_rows"
 local db_rows = require "gen.emit.db_rows"
 local depfile = require "gen.emit.depfile"
 local errors = require "gen.base.errors"
 local feasible_space = require "runtime.tune.kernel.feasible_space"
 local files = require "gen.base.files"
-local merge_rows = require "runtime.tune.store.merge_rows"
 local options = require "runtime.cli.options"
 local output = require "runtime.cli.output"
 local parts = require "gen.spec.part"
@@ -87,15 +87,13 @@ end
 
 ---A unit refers to libhone's table of a callee, unless a copy would hold rows that libhone lacks.
 ---@param given table
----@param store Store
+---@param compiled table<Spec, CompiledRows>
 ---@return fun(callee: Spec): boolean
-local function callee_rule(given, store)
+local function callee_rule(given, compiled)
   if given.standalone and given.callees == "refer" then errors.usage("--standalone has no libhone to refer to") end
   local wanted = given.standalone and "copy" or given.callees
   local function has_users_rows(spec)
-    return #collections.filter(merge_rows.for_table(store, spec), function(row)
-      return not (row.where or db_rows.is_default(row))
-    end) > 0
+    return #collections.filter(compiled[spec].own, function(row) return not db_rows.is_default(row) end) > 0
   end
   return function(callee)
     if wanted == "copy" or not stores.is_shipped(callee) then return false end
@@ -106,13 +104,15 @@ end
 ---@param given table
 ---@return Report
 local function write_unit(given)
-  local specs, store = specs_named(given), stores.open_to_read()
+  local specs, tabled = specs_named(given), {}
+  local compiled = compiled_rows.choose(spec_files.with_callees(specs), given.no_verify)
   local name, folder = specs[1].name, given.output:gsub("(.)/+$", "%1")
   local outputs = c_unit.unit({
     name = name, prefix = given.prefix or "tuned_", specs = specs,
-    runtime_header = given.standalone and standalone.HEADER, refers_to = callee_rule(given, store),
+    runtime_header = given.standalone and standalone.HEADER, refers_to = callee_rule(given, compiled),
     entries = function(each)
-      local entries = table_entries.entries(each, merge_rows.for_table(store, each))
+      tabled[#tabled + 1] = compiled[each]
+      local entries = table_entries.entries(each, compiled[each].rows)
       local is_searched = given.candidates and collections.index_of(specs, each)
       return collections.append(entries, is_searched and candidates(each, given) or {})
     end,
@@ -128,7 +128,8 @@ local function write_unit(given)
   protect_inputs(specs, outputs)
   -- Make goes by dates, so what it is told has dependencies must be newer than those.
   files.write_all(outputs, given.depfile and { paths[1], paths[2] })
-  return { text = table.concat(paths, "\n") .. "\n", data = { files = paths } }
+  local data = collections.merge(compiled_rows.report(tabled), { files = paths })
+  return { text = table.concat(paths, "\n") .. "\n", data = data }
 end
 
 ---@type Command
@@ -169,7 +170,9 @@ return {
       read = function(text) return (text == "refer" or text == "copy") and text or nil, "'refer' or 'copy'" end,
     },
     { name = "depfile", value = "FILE", help = "with -o, write make's rule for what the header and C file depend on" },
-    collections.merge(options.common.no_verify, { help = "with -o, accept a spec that has no reference" }),
+    collections.merge(options.common.no_verify, {
+      help = "with -o, accept a spec that has no reference, and compile in unverified rows",
+    }),
   },
   run = function(given)
     if given.output and (given.set or given.mode) and not given.candidates then

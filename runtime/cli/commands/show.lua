@@ -41,9 +41,10 @@ local function rows(query, given)
   query:run([[
     CREATE TEMP VIEW all_rows AS
     SELECT kernel, precision, sizes, modes, device_type, vendor, architecture, device, driver, parameters, time_ms,
-      origin, verdict FROM offers
+      origin, ifnull(verdict, iif(status = 'unverified', status, NULL)) AS verdict, source_hash, checks FROM offers
     UNION ALL SELECT kernel, precision, sizes, modes, device_type, vendor, architecture, device, driver, parameters,
-      time_ms, origin, 'yours' FROM winners WHERE origin = '']])
+      time_ms, origin, iif(status = 'verified', 'yours', status), source_hash, checks FROM winners
+    WHERE origin = '']])
   return {
     name = "rows", source = "all_rows",
     conditions = collections.append(query:members("parameters", given.set), { query:chosen_rows("main") }),

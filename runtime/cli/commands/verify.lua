@@ -5,13 +5,17 @@ local forms = require "gen.spec.form"
 local new_random = require "gen.base.random"
 local options = require "runtime.cli.options"
 local output = require "runtime.cli.output"
+local own_rows = require "runtime.tune.store.own_rows"
 local parts = require "gen.spec.part"
 local precisions = require "gen.number.precision"
+local probes = require "runtime.tune.kernel.probes"
 local problems = require "runtime.tune.kernel.problem"
+local recheck_rows = require "runtime.tune.kernel.recheck_rows"
 local runners = require "runtime.tune.kernel.runner"
 local table_entries = require "gen.emit.table_entries"
 local target = require "runtime.cli.target"
 local variants = require "gen.emit.variant"
+local winners = require "runtime.tune.store.winners"
 
 local common = options.common
 
@@ -19,6 +23,7 @@ local common = options.common
 ---@field problem Problem
 ---@field variant Variant
 ---@field rows Problem[]? the problems of the shipped rows that use this variant
+---@field own OwnRow[]? the user's rows that use this variant
 
 ---Seeded configurations from each form in turn, each in random modes unless those were given.
 ---@param problem Problem
@@ -62,9 +67,12 @@ end
 ---@param device Device
 ---@param given table
 ---@return Check[]
-local function shipped(problem, device, given)
+local function built_in(problem, device, given)
   local spec, identity, checks, check_of = problem.spec, device.identity, {}, {}
-  for _, entry in ipairs(table_entries.entries(spec, db_rows.shipped_for(identity))) do
+  local rows = collections.filter(own_rows.for_worker(spec, device), function(row)
+    return not (row.kept_in and db_rows.device_key(row.device) == db_rows.device_key(identity))
+  end)
+  for _, entry in ipairs(table_entries.entries(spec, rows)) do
     local concerns = (entry.device.type == "" or entry.device.type == identity.type)
       and (entry.device.architecture == "" or entry.device.architecture == identity.architecture)
       and not (given.rows and entry.device.name == "")
@@ -80,19 +88,65 @@ local function shipped(problem, device, given)
   return checks
 end
 
----Checks each row at its own problem, on data whose sums are exact.
+---The user's rows for the device, whatever their state: in the store, beside the spec, and from `hone_search`.
+---@param problem Problem
+---@param device Device
+---@param given table
+---@return Check[]
+local function users(problem, device, given)
+  local spec, checks, check_of = problem.spec, {}, {}
+  for _, row in ipairs(collections.append(own_rows.list(spec), own_rows.searched(spec))) do
+    local entry = row.kept_in ~= "import" and db_rows.device_key(row.device) == db_rows.device_key(device.identity)
+      and winners.entry(spec, row)
+    local own = entry and problems.new(spec, given.size and problem.sizes or row.sizes, row.modes)
+    if own and own:is_legal() and not (given.mode and entry.modes ~= collections.assignments(problem.modes)) then
+      local check = check_of[entry.variant] or { problem = own, variant = entry.variant, own = {} }
+      if not check_of[entry.variant] then checks[#checks + 1], check_of[entry.variant] = check, check end
+      if not given.size then table.insert(check.own, row) end
+    end
+  end
+  return checks
+end
+
+---@param problem Problem
+---@param device Device
+---@param given table
+---@return Check[]
+local function in_use(problem, device, given)
+  return collections.append(users(problem, device, given), built_in(problem, device, given))
+end
+
+---Checks a variant, and then at the problem of each shipped row, on data whose sums are exact.
 ---@param worker Worker
 ---@param runner Runner
 ---@param check Check
----@return Point? failure
-local function verify_rows(worker, runner, check)
-  for _, problem in ipairs(check.rows or {}) do
+---@return CheckResult
+local function check_built_in(worker, runner, check)
+  local result = probes.check(worker, runner, check.problem, check.variant)
+  for _, problem in ipairs(result.status == "ok" and check.rows or {}) do
     local point = runner:measure(worker, runner:plain_trial(problem), check.variant)
     if point.status ~= "ok" then
-      return collections.merge(point, { message = ("at %s: %s"):format(problem:text(), point.message) })
+      local message = ("at %s: %s"):format(problem:text(), point.message)
+      return collections.merge(result, { status = point.status, message = message })
     end
   end
-  return nil
+  return result
+end
+
+---Checks each of a variant's rows as a winner is checked. Only if all pass are they recorded as verified.
+---@param worker Worker
+---@param runner Runner
+---@param check Check
+---@return CheckResult
+local function check_own(worker, runner, check)
+  local results = {}
+  for index, row in ipairs(check.own) do
+    local problem = problems.new(runner.spec, row.sizes, row.modes)
+    results[index] = probes.check(worker, runner, problem, check.variant)
+    if results[index].status ~= "ok" then return results[index] end
+  end
+  for index, row in ipairs(check.own) do recheck_rows.record_pass(runner.spec, row, results[index]) end
+  return results[1]
 end
 
 ---@param worker Worker
@@ -100,13 +154,14 @@ end
 ---@param check Check
 ---@return table
 local function verify(worker, runner, check)
-  local failure, passed = runner:probe(worker, check.problem, check.variant)
-  failure = failure or verify_rows(worker, runner, check)
-  local status = failure and failure.status or passed > 0 and "ok" or "unfit"
-  io.stderr:write(("%-7s %s %s\n"):format(status, check.problem, check.variant.parameters),
-    failure and "        " .. failure.message .. "\n" or "")
+  local result = (check.own and check.own[1] and check_own or check_built_in)(worker, runner, check)
+  local details = collections.append({ result.message or result.summary },
+    collections.map(result.left_out, function(text) return "left out: " .. text end))
+  io.stderr:write(("%-7s %s %s%s\n"):format(result.status, check.problem, check.variant.parameters,
+    check.own and " (yours)" or ""), "        ", table.concat(details, "\n        "), "\n")
   return {
-    status = status, message = failure and failure.message, probes = passed, rows = #(check.rows or {}),
+    status = result.status, message = result.message, probes = result.passed, checked = result.summary,
+    left_out = result.left_out, rows = #(check.rows or check.own or {}), yours = check.own and true,
     parameters = output.object(check.variant.values), modes = output.object(check.problem.modes),
   }
 end
@@ -119,7 +174,7 @@ end
 
 ---@type Command
 return {
-  summary = "Check a kernel's shipped rows, or chosen configurations, as a winner is checked",
+  summary = "Check the rows that a kernel uses on this device, or chosen configurations, as a winner is checked",
   operand = "KERNEL",
   examples = {
     {
@@ -143,7 +198,7 @@ return {
     local obstacle = target.obstacle(problem.spec, session.device)
     if obstacle then return skipped(obstacle) end
     local checks = (
-      given.sample and sampled or given.set and nearest_to_defaults or shipped)(problem, session.device, given)
+      given.sample and sampled or given.set and nearest_to_defaults or in_use)(problem, session.device, given)
     if given.rows and #checks == 0 then return skipped("no rows were measured on this architecture") end
     local runner = runners.new(problem.spec, session.device, { time_limit = given.time_limit })
     session.pool:resize(math.min(session.jobs, runner:room_for_workers(problem)))

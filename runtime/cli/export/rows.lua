@@ -1,11 +1,15 @@
--- `hone export --format db`.
+-- `hone export --format db`: rows of shipped kernels go to db/, and those of the user's beside their specs.
 local collections = require "gen.base.collections"
 local db_rows = require "gen.emit.db_rows"
 local errors = require "gen.base.errors"
+local export_own = require "runtime.cli.export.own_rows"
 local files = require "gen.base.files"
 local find_spec = require "runtime.tune.store.find_spec"
 local merge_rows = require "runtime.tune.store.merge_rows"
+local own_rows = require "runtime.tune.store.own_rows"
+local recheck_rows = require "runtime.tune.kernel.recheck_rows"
 local stores = require "runtime.tune.store.store"
+local winners = require "runtime.tune.store.winners"
 
 ---@param device Identity
 ---@param folder string
@@ -34,30 +38,38 @@ local function read_folder(folder)
   return rows, path_of
 end
 
----The settled rows, with those of each shipped spec that has news renewed.
----@param query Query
----@param settled Row[]
+---The user's winners for a shipped spec that have been checked with its present source.
+---@param spec Spec
+---@return Row[]
+local function checked_winners(spec)
+  return collections.filter(own_rows.list(spec), function(row)
+    if row.state == "verified" then return true end
+    io.stderr:write(("hone: left out: %s, because %s\n"):format(winners.describe(row), own_rows.why_withheld(row)))
+    return false
+  end)
+end
+
+---The rows of the folder, renewed for each shipped spec that the chosen lines are for.
+---@param store Store
+---@param lines table[] of `winners` and `offers`
+---@param present Row[] in the folder
 ---@param new_defaults boolean?
 ---@return Row[]
----@return boolean whether any spec was renewed
-local function renewed(query, settled, new_defaults)
-  local chosen, subjects, rows = {}, {}, {}
+local function renewed(store, lines, present, new_defaults)
+  local chosen, spec_of, rows = {}, {}, {}
   local function subject_of(row) return row.kernel .. " " .. row.precision end
-  for _, name in ipairs { "winners", "offers" } do
-    for _, line in ipairs(query:run(("SELECT * FROM %s WHERE %s"):format(name, query:chosen_rows("main")))) do
-      chosen[db_rows.key(stores.row_of(line))], subjects[subject_of(line)] = true, line
-    end
+  for _, line in ipairs(lines) do chosen[db_rows.key(stores.row_of(line))] = true end
+  for _, row in ipairs(collections.append(collections.merge(lines), new_defaults and present or {})) do
+    spec_of[subject_of(row)] = find_spec.shipped(row.kernel, row.precision)
   end
-  for _, row in ipairs(new_defaults and settled or {}) do subjects[subject_of(row)] = row end
+  local all = collections.map(collections.keys(spec_of), function(subject) return spec_of[subject] end)
+  recheck_rows.on_this_host(all)
   local options = { new_defaults = new_defaults, wanted = function(row) return chosen[db_rows.key(row)] end }
-  for key, subject in collections.sorted(subjects) do
-    local spec = find_spec.shipped(subject.kernel, subject.precision)
-    if spec then
-      collections.append(rows, merge_rows.rows(query.store, spec, settled, options)) else subjects[key] = nil
-    end
+  for _, spec in ipairs(all) do
+    collections.append(rows, merge_rows.rows(store, spec, present, checked_winners(spec), options))
   end
-  for _, row in ipairs(settled) do rows[#rows + 1] = not subjects[subject_of(row)] and row or nil end
-  return rows, next(subjects) ~= nil
+  for _, row in ipairs(present) do rows[#rows + 1] = not spec_of[subject_of(row)] and row or nil end
+  return rows
 end
 
 ---Writes the files whose rows have changed, and removes those left without any.
@@ -82,23 +94,49 @@ local function rewrite(rows, folder, path_of)
   return collections.append(collections.keys(outputs), emptied)
 end
 
+---@param line table of `winners` or `offers`
+---@return boolean
+local function is_for_shipped(line)
+  return line.shipped ~= 0 and (line.spec_file or "") .. (line.precision_file or "") == ""
+    and find_spec.shipped(line.kernel, line.precision) ~= nil
+end
+
+---@param store Store
+---@param lines table[]
+---@param given table
+---@return { path: string, rows: integer, changed: string[] }? unless there are no rows
+local function export_shipped(store, lines, given)
+  local folder = given.output or "db"
+  local present, path_of = read_folder(folder)
+  local rows = renewed(store, lines, present, given.new_defaults)
+  return #rows > 0 and { path = folder, rows = #rows, changed = rewrite(rows, folder, path_of) } or nil
+end
+
 ---@param query Query
 ---@param given table
 ---@return Report
 return function(query, given)
-  local folder = given.output or "db"
-  if not given.output and not files.absolute(folder) then
+  local lines = {}
+  for _, name in ipairs { "winners", "offers" } do
+    collections.append(lines, query:run(("SELECT * FROM %s WHERE %s"):format(name, query:chosen_rows("main"))))
+  end
+  local results, names_a_file = export_own.write(query, lines, given), given.kernel and files.is_path(given.kernel)
+  local shipped = not names_a_file and collections.filter(lines, is_for_shipped) or {}
+  local has_folder = given.output or files.absolute("db")
+  if has_folder and (shipped[1] or given.new_defaults) then
+    results[#results + 1] = export_shipped(query.store, shipped, given)
+  elseif #results == 0 and not has_folder and (shipped[1] or #lines == 0) and not names_a_file then
     errors.usage("there is no db/ here: run this at the top of Hone's source, or give -o DIR")
   end
-  local settled, path_of = read_folder(folder)
-  local rows, has_news = renewed(query, settled, given.new_defaults)
-  if not has_news or #rows == 0 then
-    errors.fail("there are no rows that fit a shipped kernel; run `hone tune` or `hone import` first")
+  if #results == 0 then
+    errors.fail("there are no rows that fit a shipped kernel, or a spec in %s; run `hone tune` or `hone import` first, "
+      .. "or name a spec of yours with --kernel and no -o", given.output or "this folder")
   end
-  local paths = rewrite(rows, folder, path_of)
-  return {
-    text = ("%d rows in %s; %s\n"):format(#rows, folder,
-      #paths == 0 and "nothing changed" or "changed " .. table.concat(paths, ", ")),
-    data = { rows = #rows, files = paths },
-  }
+  local texts, data = {}, { rows = 0, files = {} }
+  for index, result in ipairs(results) do
+    texts[index] = ("%d rows in %s; %s\n"):format(result.rows, result.path,
+      result.changed[1] and "changed " .. table.concat(result.changed, ", ") or "nothing changed")
+    data.rows, data.files = data.rows + result.rows, collections.append(data.files, result.changed)
+  end
+  return { text = table.concat(texts), data = data }
 end

@@ -1,5 +1,4 @@
 -- clblast_tuner_NAME: all the tuners are one program, which picks the tuner from the name that it was run under.
-local bundle = require "runtime.tune.store.bundle"
 local ck = require "runtime.compat.ck"
 local collections = require "gen.base.collections"
 local connections = require "runtime.tune.workers.connection"
@@ -10,6 +9,7 @@ local format = require "runtime.tune.formats.clblast_tuner"
 local headers = require "runtime.compat.tuner.header"
 local parts = require "gen.spec.part"
 local phases = require "runtime.compat.tuner.phase"
+local refresh_bundles = require "runtime.tune.store.refresh_bundles"
 local stores = require "runtime.tune.store.store"
 local system = require "native.system"
 local target = require "runtime.cli.target"
@@ -59,7 +59,7 @@ local function tune(name, given)
   local obstacle = target.obstacle(part.spec, session.device)
   if obstacle then return print("* Unsupported precision, skipping this tuning run: " .. obstacle) end
   session.store = stores.open()
-  bundle.refresh(session.store)
+  refresh_bundles()
   system.catch_interrupt()
   local job, device = { session = session, tuner = tuner, part = part, given = given },
     headers.device(session.device, texts)

@@ -1,11 +1,79 @@
-/* (table FORMAT "kernel" "precision" "hash" (texts "interface" "plan or source"...)
+/* (table FORMAT "kernel" "precision" "stamps" (texts "interface" "plan or source"...)
  *  (rows (row "type" "vendor" "architecture" "device" "modes" "sizes" "parameters" "note" PLAN SOURCE)...))
  * PLAN and SOURCE are places among the texts. The head of a row may also be `fallback`. */
 #include "core/bundle.h"
 #include "base/checksummed_file.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { BUNDLE_FORMAT = 1, LEADING_ITEMS = 4, ROW_TEXTS = 8, ROW_ITEMS = ROW_TEXTS + 2 };
+
+static bool refuse(struct hone_string *reason, const char *what, const char *name)
+{
+    if (reason)
+        hone_print(reason, "%s '%.60s'", what, name);
+    return false;
+}
+
+static bool is_list(const struct hone_node *node, const char *head)
+{
+    return node && node->kind == HONE_LIST && strcmp(node->text, head) == 0;
+}
+
+static bool check_row(const struct hone_node *row, int64_t texts, struct hone_string *reason)
+{
+    if (!is_list(row, "row") && !is_list(row, "fallback"))
+        return refuse(reason, "unknown kind of row", row->text);
+    int index = 0;
+    HONE_EACH (item, row) {
+        bool is_place = item->kind == HONE_INTEGER && item->integer >= 0 && item->integer < texts;
+        if (index >= ROW_ITEMS)
+            return refuse(reason, "unknown item in a row", item->text);
+        if (index++ < ROW_TEXTS ? item->kind != HONE_STRING : !is_place)
+            return refuse(reason, "malformed", row->text);
+    }
+    return index == ROW_ITEMS || refuse(reason, "malformed", row->text);
+}
+
+/* After the format and three names come `texts` and `rows`, and in a worker's table `callees`. */
+static bool check_items(const struct hone_node *tree, struct hone_string *reason)
+{
+    static const char *const lists[] = {"texts", "rows", "callees"};
+    int index = 0;
+    HONE_EACH (item, tree) {
+        int list = index - LEADING_ITEMS;
+        if (list < 0 && item->kind != (index == 0 ? HONE_INTEGER : HONE_STRING))
+            return refuse(reason, "malformed", "table");
+        if (list >= 0 && (list >= (int)(sizeof lists / sizeof *lists) || !is_list(item, lists[list])))
+            return refuse(reason, "unknown item in a table", item->text);
+        index++;
+    }
+    return hone_field(tree, "rows") || refuse(reason, "malformed", "table");
+}
+
+bool hone_check_bundle(const struct hone_node *tree, struct hone_string *reason)
+{
+    if (!is_list(tree, "table"))
+        return refuse(reason, "expected a table, not", tree ? tree->text : "");
+    if (hone_integer_at(tree, 0) != BUNDLE_FORMAT) {
+        if (reason)
+            hone_print(reason, "it has format %" PRId64 ", and this Hone reads format %d",
+                       hone_integer_at(tree, 0), BUNDLE_FORMAT);
+        return false;
+    }
+    if (!check_items(tree, reason))
+        return false;
+    const struct hone_node *texts = hone_field(tree, "texts");
+    HONE_EACH (text, texts)
+        if (text->kind != HONE_STRING)
+            return refuse(reason, "unknown item among the texts", text->text);
+    HONE_EACH (row, hone_field(tree, "rows"))
+        if (!check_row(row, hone_length(texts), reason))
+            return false;
+    return true;
+}
 
 /* Each text is one piece and the NULL that ends it. */
 static bool read_texts(struct hone_bundle *bundle, const struct hone_node *texts)
@@ -21,15 +89,13 @@ static bool read_texts(struct hone_bundle *bundle, const struct hone_node *texts
     return true;
 }
 
-static bool read_rows(struct hone_bundle *bundle, const struct hone_node *rows, int64_t texts)
+static bool read_rows(struct hone_bundle *bundle, const struct hone_node *rows)
 {
     bundle->table.rows = bundle->rows = calloc((size_t)hone_length(rows) + 1, sizeof *bundle->rows);
     if (!bundle->rows)
         return false;
     HONE_EACH (row, rows) {
-        int64_t plan = hone_integer_at(row, 8), source = hone_integer_at(row, 9);
-        if (plan < 0 || plan >= texts || source < 0 || source >= texts)
-            return false;
+        int64_t plan = hone_integer_at(row, ROW_TEXTS), source = hone_integer_at(row, ROW_TEXTS + 1);
         bundle->rows[bundle->table.row_count++] =
             (hone_row){.role = strcmp(row->text, "fallback") == 0 ? HONE_FALLBACK : HONE_ROW,
                        .device = {hone_text_at(row, 0), hone_text_at(row, 1), hone_text_at(row, 2),
@@ -51,14 +117,13 @@ struct hone_bundle *hone_read_bundle(struct hone_node *tree)
         hone_free_tree(tree);
         return NULL;
     }
-    const struct hone_node *texts = hone_field(tree, "texts");
     bundle->tree = tree;
-    bundle->table = (hone_table){.format = HONE_TABLE_FORMAT,
+    bundle->table = (hone_table){.format = 1, /* a plain array of rows */
                                  .kernel = hone_text_at(tree, 1),
                                  .precision = hone_text_at(tree, 2),
                                  .hash = hone_text_at(tree, 3)};
-    if (hone_integer_at(tree, 0) == HONE_TABLE_FORMAT && read_texts(bundle, texts) &&
-        read_rows(bundle, hone_field(tree, "rows"), hone_length(texts)))
+    if (hone_check_bundle(tree, NULL) && read_texts(bundle, hone_field(tree, "texts")) &&
+        read_rows(bundle, hone_field(tree, "rows")))
         return bundle;
     hone_free_bundles(bundle);
     return NULL;
@@ -122,7 +187,7 @@ void hone_write_bundle(struct hone_string *text, const hone_table *table, const 
     const char *const fields[] = {row->device.type, row->device.vendor, row->device.architecture,
                                   row->device.name, row->modes,         row->sizes,
                                   row->parameters,  row->note};
-    hone_print(text, "(table %d", HONE_TABLE_FORMAT);
+    hone_print(text, "(table %d", BUNDLE_FORMAT);
     hone_quote(text, table->kernel);
     hone_quote(text, table->precision);
     hone_quote(text, table->hash);

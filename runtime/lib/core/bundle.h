@@ -13,7 +13,11 @@ struct hone_bundle {
     struct hone_bundle *next;
 };
 
-/* Takes over the tree. NULL if it is not a table of this format. */
+/* Whether a tree is a table of which every part is known. If not, says why in `reason`, unless that is NULL.
+ */
+bool hone_check_bundle(const struct hone_node *tree, struct hone_string *reason);
+
+/* Takes over the tree. NULL if hone_check_bundle refuses it. */
 struct hone_bundle *hone_read_bundle(struct hone_node *tree);
 struct hone_bundle *hone_load_bundle(const char *path);
 void hone_free_bundles(struct hone_bundle *first);

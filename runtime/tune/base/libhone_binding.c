@@ -13,7 +13,6 @@
 struct holder {
     struct hone_string string;
     struct hone_node *tree;
-    struct hone_bundle *bundle;
 };
 
 static int release(lua_State *L)
@@ -21,7 +20,6 @@ static int release(lua_State *L)
     struct holder *holder = lua_touserdata(L, 1);
     free(holder->string.bytes);
     hone_free_tree(holder->tree);
-    hone_free_bundles(holder->bundle);
     return 0;
 }
 
@@ -86,15 +84,22 @@ static int write_checksummed(lua_State *L)
     return luaL_fileresult(L, hone_write_checksummed(path, text, size), path);
 }
 
-/* bundle_stamp(path): the hash in a bundle that the library would accept, and the bundle's first text */
-static int bundle_stamp(lua_State *L)
+/* read_bundle(path): its tree, as from parse; nothing if it is missing or damaged; or nil and what is unknown
+ */
+static int read_bundle(lua_State *L)
 {
     const char *path = luaL_checkstring(L, 1);
     struct holder *holder = push_holder(L);
-    if (!(holder->bundle = hone_load_bundle(path)))
+    if (!hone_read_checksummed(path, &holder->string) ||
+        hone_parse(holder->string.bytes, holder->string.size, &holder->tree) != HONE_OK)
         return 0;
-    lua_pushstring(L, holder->bundle->table.hash);
-    lua_pushstring(L, holder->bundle->table.interface_text[0]);
+    holder->string.size = 0;
+    if (hone_check_bundle(holder->tree, &holder->string)) {
+        push_tree(L, holder->tree);
+        return 1;
+    }
+    lua_pushnil(L);
+    lua_pushlstring(L, holder->string.bytes, holder->string.size);
     return 2;
 }
 
@@ -162,7 +167,7 @@ int luaopen_native_library(lua_State *L)
     static const luaL_Reg functions[] = {{"parse", parse},
                                          {"home", home},
                                          {"write_checksummed", write_checksummed},
-                                         {"bundle_stamp", bundle_stamp},
+                                         {"read_bundle", read_bundle},
                                          {"pick", pick},
                                          {"beats", beats},
                                          {"has_enough_samples", has_enough_samples},

@@ -3,6 +3,7 @@
 local collections = require "gen.base.collections"
 local probes = require "runtime.tune.kernel.probes"
 local stats = require "runtime.tune.base.stats"
+local winners = require "runtime.tune.store.winners"
 
 local finals = {}
 
@@ -24,6 +25,7 @@ end
 ---@param failure { status: string, message: string?, error: number? }
 local function disqualify(experiment, point, failure)
   point.status, point.message, point.error, point.ms = failure.status, failure.message, failure.error, nil
+  winners.withdraw(experiment.runner.device.identity, experiment.problem, point.values, failure)
   experiment:save(point)
 end
 
@@ -106,15 +108,15 @@ local function outcome_of_race(worker, experiment, standings, defender)
   local held = {
     problem = experiment.problem, before_ms = before_ms, after_ms = before_ms, challenger_ms = challenger_ms,
   }
-  local winners = collections.filter(standings, function(standing) return standing.racer.wins or not defender end)
-  for _, standing in ipairs(winners) do
+  local faster = collections.filter(standings, function(standing) return standing.racer.wins or not defender end)
+  for _, standing in ipairs(faster) do
     local check = check_winner(worker, experiment, standing.point)
     if check then
       return collections.merge(held,
         { winner = standing.point, check = check, after_ms = standing.racer.ms, replaced = true })
     end
   end
-  if #winners > 0 or not defender then return nil end
+  if #faster > 0 or not defender then return nil end
   if not defender.point.ms then return held end
   local check = check_winner(worker, experiment, defender.point)
   return check and collections.merge(held, { winner = defender.point, check = check })

@@ -11,6 +11,7 @@ local sexpr = require "gen.base.sexpr"
 local simulate = require "runtime.tune.kernel.simulate"
 local test_data = require "gen.emit.test_data"
 local test_values = require "gen.emit.test_values"
+local winners = require "runtime.tune.store.winners"
 
 local probes = {}
 
@@ -232,6 +233,7 @@ function probes.check(worker, runner, problem, variant)
   end
   if result.status == "ok" then self:run_on_oclgrind(simulated) end
   result.summary = self:summary()
+  winners.withdraw(runner.device.identity, problem, variant.values, result)
   return result
 end
 

@@ -3,22 +3,22 @@
 local baseline = require "runtime.tune.kernel.baseline"
 local bundle = require "runtime.tune.store.bundle"
 local collections = require "gen.base.collections"
-local db_rows = require "gen.emit.db_rows"
 local devices = require "runtime.tune.workers.devices"
 local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local forms = require "gen.spec.form"
 local interface = require "gen.emit.interface"
 local oclgrind = require "runtime.tune.workers.oclgrind"
+local own_rows = require "runtime.tune.store.own_rows"
 local plan = require "gen.plan.plan"
 local references = require "gen.spec.reference"
 local sexpr = require "gen.base.sexpr"
 local spec_files = require "gen.spec.spec"
 local stats = require "runtime.tune.base.stats"
-local stores = require "runtime.tune.store.store"
 local table_entries = require "gen.emit.table_entries"
 local test_data = require "gen.emit.test_data"
 local variants = require "gen.emit.variant"
+local winners = require "runtime.tune.store.winners"
 
 local runners = {}
 
@@ -54,15 +54,6 @@ local MAIN_SLOT, PROBE_SLOT = 0, 1
 local Runner = {}
 Runner.__index = Runner
 
----A worker elsewhere cannot read this host's bundles, so it gets their rows among the built-in ones.
----@param spec Spec
----@param shipped Row[]
----@return Row[]
-local function with_users_rows(spec, shipped)
-  local rows = bundle.rows_of(stores.exists() and stores.open():rows() or {}, spec)
-  return db_rows.merge(shipped, collections.filter(rows, function(row) return table_entries.from_row(spec, row) end))
-end
-
 ---@param spec Spec
 ---@param device Device
 ---@param options { time_limit: number?, use_cache: boolean?, unverified: boolean? }
@@ -71,8 +62,7 @@ function runners.new(spec, device, options)
   if options.unverified and spec.source.shipped then errors.usage("--no-verify is only for kernels of your own") end
   local all = spec_files.with_callees({ spec })
   local requests = collections.map(all, function(each)
-    local rows = db_rows.shipped_for(device.identity)
-    if device.launcher then rows = with_users_rows(each, rows) end
+    local rows = own_rows.for_worker(each, device)
     local request = bundle.tree(each, table_entries.entries(each, rows), interface.write(each, {}))
     local places = collections.map(collections.keys(each.callees), function(name)
       return collections.index_of(all, each.callees[name]) - 1
@@ -190,7 +180,8 @@ function Runner:compare(worker, trial, variant, best_ms)
   return point, reply
 end
 
----Checks a variant, and times it if `best_ms` is given: 0 where there is no best yet.
+---Checks a variant, and times it if `best_ms` is given: 0 where there is no best yet. If it is wrong, the rows
+---that use it are withdrawn.
 ---@param worker Worker
 ---@param trial Trial
 ---@param variant Variant
@@ -198,17 +189,9 @@ end
 ---@return Point
 function Runner:measure(worker, trial, variant, best_ms)
   self:prepare_and_check(worker, trial)
-  return (self:compare(worker, trial, variant, best_ms))
-end
-
----@param worker Worker
----@param problem Problem
----@param variant Variant
----@return table? failure
----@return integer passed
-function Runner:probe(worker, problem, variant)
-  local check = require("runtime.tune.kernel." .. "probes").check(worker, self, problem, variant)
-  return check.status ~= "ok" and check.status ~= "unfit" and check or nil, check.passed
+  local point = self:compare(worker, trial, variant, best_ms)
+  winners.withdraw(self.device.identity, trial.problem, variant.values, point)
+  return point
 end
 
 ---@class RaceResult
@@ -248,6 +231,7 @@ end
 ---@field distance number
 ---@field far boolean
 ---@field other_driver boolean?
+---@field unverified boolean?
 
 ---@param worker Worker
 ---@param problem Problem

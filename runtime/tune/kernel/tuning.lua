@@ -1,5 +1,4 @@
 -- Tuning one problem from start to end: the incumbent, the search, the winner, and its sibling modes.
-local bundle = require "runtime.tune.store.bundle"
 local collections = require "gen.base.collections"
 local db_rows = require "gen.emit.db_rows"
 local experiments = require "runtime.tune.kernel.experiment"
@@ -10,8 +9,10 @@ local imported_rows = require "runtime.tune.store.imported_rows"
 local method_of_request = require "runtime.tune.store.method"
 local new_random = require "gen.base.random"
 local problems = require "runtime.tune.kernel.problem"
+local recheck_rows = require "runtime.tune.kernel.recheck_rows"
 local runners = require "runtime.tune.kernel.runner"
 local system = require "native.system"
+local winners = require "runtime.tune.store.winners"
 
 local tuning = {}
 
@@ -52,10 +53,13 @@ local GRACE_SECONDS = 60 -- past the time, in which siblings are still started
 
 ---@param session Session
 ---@param outcome Outcome
-local function keep(session, outcome)
+---@param unverified boolean?
+local function keep(session, outcome, unverified)
   if not outcome.winner then return end
-  session.store:put_row(session.device, outcome.problem, collections.merge(outcome.winner, { ms = outcome.after_ms }))
-  bundle.refresh(session.store, outcome.problem.spec)
+  local problem = outcome.problem
+  local row = winners.measured(session.device, problem, outcome.winner.values, outcome.after_ms)
+  local refusal = winners.put(problem.spec, row, outcome.check.summary, unverified)
+  if refusal then io.stderr:write(("hone: programs will not get %s: %s\n"):format(winners.describe(row), refusal)) end
 end
 
 ---Configurations that have won elsewhere, or done well here before.
@@ -120,7 +124,9 @@ local function try_sibling(worker, experiment, values)
     experiment:measure(worker, variant, incumbent.ms)
   end
   local outcome = finals.decide(worker, experiment, incumbent)
-  if outcome.winner and is_challenger(outcome.winner) then keep(experiment.session, outcome) end
+  if outcome.winner and is_challenger(outcome.winner) then
+    keep(experiment.session, outcome, experiment.runner.unverified)
+  end
   return outcome
 end
 
@@ -161,7 +167,7 @@ local function conclude(experiment, request, incumbent)
   local session = experiment.session
   session.pool:drain()
   local outcome = session.pool:run(function(worker) return finals.decide(worker, experiment, incumbent) end)
-  if outcome.replaced or not request.only_wins then keep(session, outcome) end
+  if outcome.replaced or not request.only_wins then keep(session, outcome, request.unverified) end
   if experiment.id and not system.interrupted() then session.store:put_ending(experiment.id, outcome) end
   return outcome
 end
@@ -171,6 +177,7 @@ end
 ---@param observer Observer
 ---@return Result
 function tuning.run(session, request, observer)
+  recheck_rows.on_device(session, request.problem.spec, request.time_limit)
   local problem, started = request.problem, system.seconds()
   local space = feasible_space.space(problem, session.device, {
     pinned = request.pinned, draw = new_random(request.seed), shard = request.shard,

@@ -1,14 +1,16 @@
--- An offer for a device that is here enters the bundle only after it has passed what a winner must pass, and has
--- raced against what it would replace.
-local bundle = require "runtime.tune.store.bundle"
+-- An imported row for a device of this machine reaches programs only after it has passed a winner's check, and has
+-- been raced against what it would replace.
 local collections = require "gen.base.collections"
 local db_rows = require "gen.emit.db_rows"
 local devices = require "runtime.tune.workers.devices"
 local errors = require "gen.base.errors"
 local imported_rows = require "runtime.tune.store.imported_rows"
+local probes = require "runtime.tune.kernel.probes"
 local problems = require "runtime.tune.kernel.problem"
+local recheck_rows = require "runtime.tune.kernel.recheck_rows"
 local runners = require "runtime.tune.kernel.runner"
 local variants = require "gen.emit.variant"
+local winners = require "runtime.tune.store.winners"
 
 local verify_imported = {}
 
@@ -20,8 +22,9 @@ local function present_row(session, problem)
     device = session.device.identity, kernel = problem.spec.name, precision = problem.spec.precision.name,
     modes = problem.modes, sizes = problem.sizes, parameters = {},
   }
-  return collections.filter(bundle.rows_of(session.store:rows(), problem.spec),
-    function(row) return db_rows.key(row) == key end)[1]
+  return table.remove(collections.filter(winners.of(problem.spec), function(row)
+    return winners.key(problem.spec, row) == key and row.status == "verified"
+  end))
 end
 
 ---@param worker Worker
@@ -51,22 +54,20 @@ local function try(worker, session, spec, row)
   if lacking or not problem:is_legal() then return "unfit", lacking and "it needs " .. lacking or "it is not legal" end
   -- A new runner has the worker read the bundle again.
   local runner, variant = runners.new(spec, session.device, {}), variants.expand(spec, row.modes, row.parameters)
-  local point = runner:measure(worker, runner:timing_trial(problem), variant)
-  point = point.status == "ok" and runner:probe(worker, problem, variant) or point
-  if point.status ~= "ok" then return point.status, point.message end
+  local check = probes.check(worker, runner, problem, variant)
+  if check.status ~= "ok" then return check.status, check.message end
   local present = present_row(session, problem)
   -- Within the noise, a row that was measured here stays, and else the one that promises more with Hone's kernel.
   local has_the_tie = imported_rows.is_hones(row.origin)
     and (not present or present.origin ~= nil and imported_rows.precedes(row, present))
   local wins, failure = prevails(worker, runner, problem, variant, has_the_tie)
   if not wins then return failure and "crashed" or "slower", failure end
-  session.store:put_row(collections.merge(session.device, { driver = row.driver or "" }), problem,
-    { values = row.parameters, ms = row.time_ms, origin = row.origin })
-  bundle.refresh(session.store, spec)
-  return "adopted"
+  local adopted = collections.merge(row, { device = session.device.identity, precision = spec.precision.name })
+  local refusal = winners.put(spec, adopted, check.summary)
+  return refusal and "wrong" or "adopted", refusal
 end
 
----Tries an offer in each of its modes, and records how it fared.
+---Tries an imported row in each of its modes, and records how it fared.
 ---@param session Session
 ---@param spec Spec
 ---@param offer ImportedRow
@@ -74,6 +75,7 @@ end
 ---@return string? why
 function verify_imported.try(session, spec, offer)
   local overall, why = "slower", nil
+  recheck_rows.on_device(session, spec)
   for _, row in ipairs(imported_rows.fitted(spec, offer)) do
     local outcome, message = errors.attempt(session.pool.run, session.pool, function(worker)
       return { try(worker, session, spec, row) }

@@ -1,10 +1,12 @@
 -- Tuning a workload: find where its time goes, spend the budget there, and see that nothing has got slower.
-local bundle = require "runtime.tune.store.bundle"
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
+local probes = require "runtime.tune.kernel.probes"
+local recheck_rows = require "runtime.tune.kernel.recheck_rows"
 local runners = require "runtime.tune.kernel.runner"
 local shared_budget = require "runtime.tune.kernel.shared_budget"
 local system = require "native.system"
+local winners = require "runtime.tune.store.winners"
 
 local workload = {}
 
@@ -31,15 +33,16 @@ end
 ---@param job fun(worker: Worker, runner: Runner, shape: any): any
 ---@return any[] results less the nil ones
 local function for_each(session, shapes, time_limit, job)
-  local rig_of, room = {}, session.jobs
+  local runner_of, room = {}, session.jobs
   for _, shape in ipairs(shapes) do
     local spec = shape.problem.spec
-    rig_of[spec] = rig_of[spec] or runners.new(spec, session.device, { time_limit = time_limit })
-    room = math.min(room, rig_of[spec]:room_for_workers(shape.problem))
+    if not runner_of[spec] then recheck_rows.on_device(session, spec, time_limit) end
+    runner_of[spec] = runner_of[spec] or runners.new(spec, session.device, { time_limit = time_limit })
+    room = math.min(room, runner_of[spec]:room_for_workers(shape.problem))
   end
   session.pool:resize(room)
   local results = session.pool:map(shapes, function(worker, shape)
-    return job(worker, rig_of[shape.problem.spec], shape)
+    return job(worker, runner_of[shape.problem.spec], shape)
   end)
   return collections.map(shapes, function(_, index) return results[index] end)
 end
@@ -86,9 +89,10 @@ local function review(session, demands, time_limit)
     if runner:selected(worker, demand.problem).parameters == demand.variant.parameters then return end
     local now, old = table.unpack(race_selection(worker, runner, demand.problem, { demand.variant }))
     demand.before_ms, demand.after_ms = old.ms, old.wins and old.ms or now.ms
-    if old.wins then
-      session.store:put_row(session.device, demand.problem, { values = demand.variant.values, ms = old.ms })
-      bundle.refresh(session.store, demand.problem.spec)
+    local check = old.wins and probes.check(worker, runner, demand.problem, demand.variant)
+    if check and check.status == "ok" then
+      local row = winners.measured(session.device, demand.problem, demand.variant.values, old.ms)
+      winners.put(demand.problem.spec, row, check.summary)
     end
   end)
 end

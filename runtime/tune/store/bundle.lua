@@ -1,97 +1,196 @@
--- Bundles: the user's rows with their variants, where the library finds them. They are a cache of the store.
+-- Bundles: files that hold the user's rows with their variants, where the library finds them. Each is for one version
+-- of a spec, which its stamp names. A bundle is changed row by row, because programs that were built from an earlier
+-- version still read theirs, and the sources in it cannot be made again.
 local collections = require "gen.base.collections"
 local db_rows = require "gen.emit.db_rows"
 local errors = require "gen.base.errors"
 local files = require "gen.base.files"
-local json = require "native.json"
+local forms = require "gen.spec.form"
 local library = require "native.library"
-local precisions = require "gen.number.precision"
+local released_bundles = require "runtime.tune.store.released_bundles"
 local sexpr = require "gen.base.sexpr"
-local specs = require "gen.spec.spec"
 local stores = require "runtime.tune.store.store"
 local table_entries = require "gen.emit.table_entries"
 
 local bundle = {}
 
----Entries as the tree that runtime/lib/core/bundle.c reads.
+local FORMAT = 1
+local TUNERS_MARK = "tuner" -- the first text, which is empty in a bundle that hone_search wrote
+
+---@class Bundle
+---@field name string of its file
+---@field kernel string
+---@field precision string
+---@field stamps string separated by spaces
+---@field mark string
+---@field entries Entry[] their variants have only parameters, plan and source
+
+---@param contents { kernel: string, precision: string, stamps: string, mark: string, entries: Entry[] }
+---@return any[]
+local function tree_of(contents)
+  local plans, plan_number = table_entries.distinct(contents.entries, "plan")
+  local sources, source_number = table_entries.distinct(contents.entries, "source")
+  local rows = collections.map(contents.entries, function(entry)
+    local device, variant = entry.device, entry.variant
+    return {
+      entry.role, device.type, device.vendor, device.architecture, device.name, entry.modes, entry.sizes,
+      variant.parameters, entry.note, plan_number[variant.plan], #plans + source_number[variant.source],
+    }
+  end)
+  local texts = collections.append(collections.append({ "texts", contents.mark }, plans), sources)
+  return { "table", FORMAT, contents.kernel, contents.precision, contents.stamps, texts, sexpr.list("rows", rows) }
+end
+
+---@param spec Spec
+---@return string
+local function stamps_of(spec)
+  return table.concat({ spec.stamp, released_bundles.stamp(spec) }, " ")
+end
+
+---Entries as the tree that runtime/lib/core/bundle.c reads. Tables reach a worker in the same form.
 ---@param spec Spec
 ---@param entries Entry[]
 ---@param first_text string an interface, where the reader has none
 ---@return any[]
 function bundle.tree(spec, entries, first_text)
-  local plans, plan_number = table_entries.distinct(entries, "plan")
-  local sources, source_number = table_entries.distinct(entries, "source")
-  local rows = collections.map(entries, function(entry)
-    local device, variant = entry.device, entry.variant
+  return tree_of {
+    kernel = spec.name, precision = spec.precision.name, stamps = stamps_of(spec), mark = first_text, entries = entries,
+  }
+end
+
+---@param name string
+---@return string
+local function path_of(name)
+  return stores.home() .. "/bundles/" .. name
+end
+
+---@param name string
+---@return Bundle?
+---@return string? reason if the file is intact, but holds something that this version does not know
+local function read(name)
+  local tree, reason = library.read_bundle(path_of(name))
+  if not tree then return nil, reason end
+  local entries = collections.map(tree.rows, function(row)
     return {
-      entry.role, device.type, device.vendor, device.architecture, device.name, entry.modes, entry.sizes,
-      variant.parameters,
-      entry.note, plan_number[variant.plan], #plans + source_number[variant.source],
+      role = "row", device = { type = row[1], vendor = row[2], architecture = row[3], name = row[4] },
+      modes = row[5], sizes = row[6], note = row[8],
+      variant = { parameters = row[7], plan = tree.texts[row[9] + 1], source = tree.texts[row[10] + 1] },
     }
   end)
-  local texts = collections.append(collections.append({ "texts", first_text }, plans), sources)
-  return { "table", table_entries.FORMAT, spec.name, spec.precision.name, spec.stamp, texts, sexpr.list("rows", rows) }
+  return {
+    name = name, kernel = tree[2], precision = tree[3], stamps = tree[4], mark = tree.texts[1] or "", entries = entries,
+  }
 end
 
----The user's rows for a spec.
----@param rows StoredRow[]
+---The bundles in the home that can be read.
+---@param spec Spec? only those with its name and precision, whatever their stamps
+---@return Bundle[]
+---@return string[] refusals why each intact file that is not among them was refused
+function bundle.list(spec)
+  local prefix, refusals = spec and ("%s.%s."):format(spec.name, spec.precision.name) or "", {}
+  return collections.map(files.list(stores.home() .. "/bundles", ".bundle"), function(path)
+    local name = path:match("[^/]*$")
+    if name:sub(1, #prefix) ~= prefix then return nil end
+    local found, reason = read(name)
+    refusals[#refusals + 1] = reason and ("%s is not used: %s"):format(path, reason)
+    return found
+  end), refusals
+end
+
+---Whether the tuner wrote it, so that its rows are in the store.
+---@param self Bundle
+---@return boolean
+function bundle.is_tuners(self)
+  return self.mark ~= ""
+end
+
+---Whether it was made from this version of the spec.
+---@param self Bundle
 ---@param spec Spec
----@return StoredRow[]
-function bundle.rows_of(rows, spec)
-  local spec_file, precision_file = stores.file_of(spec.source), stores.file_of(spec.precision.source)
-  return collections.filter(rows, function(row)
-    return row.kernel == spec.name and row.precision == spec.precision.name and row.spec_file == spec_file
-      and row.precision_file == precision_file
-  end)
-end
-
----@param rows StoredRow[] of one spec in one precision
----@return Spec? spec unless its bundle already had these rows
-local function write(rows)
-  local first = rows[1]
-  local precision = precisions.load(first.precision_file ~= "" and first.precision_file or first.precision)
-  local spec = errors.check(specs.load(first.spec_file ~= "" and first.spec_file or first.kernel, precision))
-  -- The user's spec may have the name of a shipped one, or of another of theirs.
-  local own = first.spec_file .. first.precision_file
-  local path = ("%s/bundles/%s.%s.%sbundle"):format(stores.home(), spec.name, precision.name,
-    own == "" and "" or files.hash(own) .. ".")
-  local rows_hash = files.hash(spec.hash .. json.encode(rows))
-  local stamp, stamped_rows = library.bundle_stamp(path)
-  if stamp == spec.stamp and stamped_rows == rows_hash then return end
-  local entries = collections.map(db_rows.merge({}, rows), function(row)
-    local entry, reason = table_entries.from_row(spec, row)
-    if not entry then
-      io.stderr:write(
-        ("hone: a row of %s in %s no longer fits, and is not used: %s\n"):format(spec.name, precision.name, reason))
-    end
-    return entry
-  end)
-  errors.check(library.write_checksummed(path, sexpr.write(bundle.tree(spec, entries, rows_hash))))
-  return spec
-end
-
----Another tuner may add a row while we write, and its bundle be replaced by ours. So whoever writes looks again.
----@param store Store
----@param rows StoredRow[] of one spec in one precision
-local function refresh_one(store, rows)
-  local spec = write(rows)
-  if not spec then return end
-  local latest = bundle.rows_of(store:rows(), spec)
-  if #latest > 0 and json.encode(latest) ~= json.encode(rows) then return refresh_one(store, latest) end
-end
-
----Remakes each bundle that is missing or damaged, or whose spec or rows have changed.
----@param store Store
----@param spec Spec? the one spec to attend to; its failure is then an error
-function bundle.refresh(store, spec)
-  if spec then return refresh_one(store, bundle.rows_of(store:rows(), spec)) end
-  local groups = {}
-  for _, row in ipairs(store:rows()) do
-    local key = table.concat({ row.kernel, row.precision, row.spec_file, row.precision_file }, "\0")
-    groups[key] = collections.append(groups[key] or {}, { row })
+---@return boolean
+function bundle.is_for(self, spec)
+  for stamp in stamps_of(spec):gmatch("%S+") do
+    if self.stamps:find(stamp, 1, true) then return true end
   end
-  -- A spec that has gone, or is being edited, must not get in the way of commands about others.
-  for _, rows in collections.sorted(groups) do errors.attempt(refresh_one, store, rows) end
+  return false
+end
+
+---An entry as a row. Values that are not numbers come back as text.
+---@param self Bundle
+---@param entry Entry
+---@return Row
+function bundle.row_of(self, entry)
+  return {
+    device = entry.device, kernel = self.kernel, precision = self.precision, modes = forms.parse(entry.modes),
+    sizes = forms.parse(entry.sizes), parameters = forms.parse(entry.variant.parameters),
+  }
+end
+
+---@param self Bundle
+local function write(self)
+  local path = path_of(self.name)
+  if #self.entries == 0 then
+    if not os.remove(path) and files.absolute(path) then errors.fail("%s: it cannot be removed", path) end
+  else
+    errors.check(library.write_checksummed(path, sexpr.write(tree_of(self))))
+  end
+end
+
+---Drops the entries that `keep` refuses, and the file if none is left. The caller holds the store's write lock.
+---@param self Bundle
+---@param keep fun(entry: Entry): any
+function bundle.filter(self, keep)
+  local kept = collections.filter(self.entries, keep)
+  if #kept < #self.entries then write(collections.merge(self, { entries = kept })) end
+end
+
+---The file for this version of a spec.
+---@param spec Spec
+---@return string
+function bundle.name_of(spec)
+  return ("%s.%s.%s.bundle"):format(spec.name, spec.precision.name, spec.stamp)
+end
+
+---The files that a new row of a spec goes into: any that Hone 0.1 wrote for this very spec, and last its own.
+---@param spec Spec
+---@return string[]
+function bundle.destinations(spec)
+  local names = collections.map(bundle.list(spec), function(each)
+    return bundle.is_tuners(each) and each.stamps == released_bundles.stamp(spec) and each.name
+  end)
+  return collections.append(names, { bundle.name_of(spec) })
+end
+
+---What a bundle of Hone 0.1 should hold for a problem. It keeps its own variant while the winner is the same.
+---@param old Entry?
+---@param new Entry
+---@return Entry?
+local function for_released_programs(old, new)
+  if old and old.variant.parameters == new.variant.parameters and old.note == new.note then return old end
+  return released_bundles.can_run(new.variant.plan) and new or nil
+end
+
+---Puts entries in the spec's bundles, each in place of any for its device and problem. The caller holds the store's
+---write lock.
+---@param spec Spec
+---@param entries Entry[]
+function bundle.add(spec, entries)
+  for _, name in ipairs(bundle.destinations(spec)) do
+    local self, by_key = read(name) or {
+      name = name, kernel = spec.name, precision = spec.precision.name, stamps = stamps_of(spec), mark = TUNERS_MARK,
+      entries = {},
+    }, {}
+    local function key_of(entry) return db_rows.key(bundle.row_of(self, entry)) end
+    for _, entry in ipairs(self.entries) do by_key[key_of(entry)] = entry end
+    for _, entry in ipairs(entries) do
+      local key = key_of(entry)
+      by_key[key] = name == bundle.name_of(spec) and entry or for_released_programs(by_key[key], entry)
+    end
+    local before = sexpr.write(tree_of(self))
+    self.entries = collections.map(collections.keys(by_key), function(key) return by_key[key] end)
+    -- The newest file wins a tie, so one that has not changed must keep its date.
+    if sexpr.write(tree_of(self)) ~= before then write(self) end
+  end
 end
 
 return bundle

@@ -18,19 +18,19 @@ default_rows.BY_TIMES, default_rows.BY_VALUES = "least slowdown", "smallest valu
 ---@field device Identity with empty fields for what its members need not share
 ---@field members DeviceResults[]
 
----@param witnesses DeviceResults[]
+---@param by_device DeviceResults[]
 ---@return table<string, DeviceGroup>
-local function groups_of(witnesses)
+local function groups_of(by_device)
   local groups = {}
-  for _, witness in ipairs(witnesses) do
-    local device = witness.device
+  for _, results in ipairs(by_device) do
+    local device = results.device
     for _, shared in ipairs {
       {}, { device.type }, { device.type, device.vendor }, { device.type, device.vendor, device.architecture },
     } do
       local wider = { type = shared[1] or "", vendor = shared[2] or "", architecture = shared[3] or "", name = "" }
       if not collections.index_of(shared, "") then
         groups[db_rows.device_key(wider)] = groups[db_rows.device_key(wider)] or { device = wider, members = {} }
-        table.insert(groups[db_rows.device_key(wider)].members, witness)
+        table.insert(groups[db_rows.device_key(wider)].members, results)
       end
     end
   end
@@ -39,13 +39,13 @@ end
 
 ---One device's row already serves its kin, and what suits one vendor says little about the others.
 ---@param group DeviceGroup
----@param witnesses DeviceResults[]
+---@param by_device DeviceResults[]
 ---@return boolean
-local function speak_for(group, witnesses)
-  local others = collections.filter(witnesses, function(each)
-    return each.device.vendor ~= witnesses[1].device.vendor
+local function can_represent(group, by_device)
+  local others = collections.filter(by_device, function(each)
+    return each.device.vendor ~= by_device[1].device.vendor
   end)
-  return #witnesses > 1 and (group.device.vendor ~= "" or #others > 0)
+  return #by_device > 1 and (group.device.vendor ~= "" or #others > 0)
 end
 
 ---Among those that failed nowhere and were measured on the most devices, the least slowdown on average.
@@ -53,11 +53,11 @@ end
 ---@return table?
 local function least_slowdown(group)
   local tallies, best = {}, nil
-  for _, witness in ipairs(group.members) do
-    for values, slowdown in pairs(witness.slowdowns) do
+  for _, results in ipairs(group.members) do
+    for values, slowdown in pairs(results.slowdowns) do
       tallies[values] = tallies[values] or { sum = 0 }
       tallies[values].sum = tallies[values].sum + slowdown
-      table.insert(tallies[values], witness)
+      table.insert(tallies[values], results)
     end
   end
   local function beats_best(values, tally)
@@ -66,7 +66,7 @@ local function least_slowdown(group)
     return forms.describe(values) < forms.describe(best)
   end
   for values, tally in pairs(tallies) do
-    if tally.sum < math.huge and beats_best(values, tally) and speak_for(group, tally) then best = values end
+    if tally.sum < math.huge and beats_best(values, tally) and can_represent(group, tally) then best = values end
   end
   return best and {
     parameters = best, origin = default_rows.BY_TIMES, devices = #tallies[best],
@@ -75,11 +75,11 @@ local function least_slowdown(group)
 end
 
 ---@param parameter Parameter
----@param witnesses DeviceResults[]
+---@param by_device DeviceResults[]
 ---@return Value least; of values that are not numbers, the one that the spec lists first
-local function smallest(parameter, witnesses)
+local function smallest(parameter, by_device)
   local function size(value) return math.type(value) and value or collections.index_of(parameter.values, value) end
-  local values = collections.map(witnesses, function(witness) return { witness.untimed[parameter.name] } end)
+  local values = collections.map(by_device, function(results) return { results.untimed[parameter.name] } end)
   table.sort(values, function(a, b) return size(a[1]) < size(b[1]) end)
   return values[1][1]
 end
@@ -90,29 +90,29 @@ end
 ---@param modes Values
 ---@return table?
 local function smallest_values(group, spec, modes)
-  local form, witnesses = spec.forms[1], {}
+  local form, by_device = spec.forms[1], {}
   for _, each in ipairs(spec.forms) do
     local own = collections.filter(group.members, function(member)
       return member.untimed and member.untimed.FORM == each.name
     end)
-    if #own > #witnesses then form, witnesses = each, own end
+    if #own > #by_device then form, by_device = each, own end
   end
-  if not speak_for(group, witnesses) then return nil end
+  if not can_represent(group, by_device) then return nil end
   local values = { FORM = form.name } ---@type Values
-  for _, parameter in ipairs(form.parameters) do values[parameter.name] = smallest(parameter, witnesses) end
+  for _, parameter in ipairs(form.parameters) do values[parameter.name] = smallest(parameter, by_device) end
   local nearest = assert(spaces.new({ form }, modes)):nearest(values)
-  return nearest and { parameters = collections.merge(nearest), origin = default_rows.BY_VALUES, devices = #witnesses }
+  return nearest and { parameters = collections.merge(nearest), origin = default_rows.BY_VALUES, devices = #by_device }
 end
 
 ---The defaults at one problem.
 ---@param spec Spec
 ---@param problem { sizes: table<string, integer>, modes: Values }
----@param witnesses DeviceResults[] which share one table for each configuration
+---@param by_device DeviceResults[] which share one table for each configuration
 ---@param may_guess boolean whether to take the smallest values where there are no times
 ---@return Row[]
-function default_rows.compute(spec, problem, witnesses, may_guess)
+function default_rows.compute(spec, problem, by_device, may_guess)
   local rows = {}
-  for _, group in collections.sorted(groups_of(witnesses)) do
+  for _, group in collections.sorted(groups_of(by_device)) do
     local found = least_slowdown(group) or may_guess and smallest_values(group, spec, problem.modes)
     rows[#rows + 1] = found and collections.merge(found, {
       device = group.device, kernel = spec.name, precision = spec.precision.name, sizes = problem.sizes,

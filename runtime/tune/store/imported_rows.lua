@@ -1,4 +1,4 @@
--- Offers: rows that came from elsewhere. They are values, and count only where they fit the local spec.
+-- Rows that came from elsewhere, in the table `offers`. They are values, and count only where they fit the local spec.
 local collections = require "gen.base.collections"
 local db_rows = require "gen.emit.db_rows"
 local stores = require "runtime.tune.store.store"
@@ -8,7 +8,7 @@ local imported_rows = {}
 ---The type of a device that a file does not identify. Its rows serve only as starting points.
 imported_rows.UNKNOWN = "unknown"
 
----@class ImportedRow: Row, Named
+---@class ImportedRow: Row, SpecRef
 ---@field origin string
 ---@field shipped integer
 ---@field verdict string?
@@ -74,16 +74,14 @@ function imported_rows.add(store, row)
   local is_known = row.device.type ~= "" and row.device.name ~= "" or db_rows.is_default(row) and not row.time_ms
   store:run([[
     INSERT INTO offers (device_type, vendor, architecture, device, driver, kernel, precision, modes, sizes, parameters,
-      time_ms, shipped, origin)
+      time_ms, shipped, origin, source_hash, status, checks)
     VALUES (:device_type, :vendor, :architecture, :device, ifnull(:driver, ''), :kernel, :precision, :modes, :sizes,
-      :parameters, :time_ms, 1, :origin)
+      :parameters, :time_ms, :source_hash ISNULL, :origin, ifnull(:source_hash, ''),
+      ifnull(:status, iif(:source_hash ISNULL, 'unchecked', 'verified')), ifnull(:checks, ''))
     ON CONFLICT (device_type, vendor, architecture, device, driver, kernel, precision, modes, sizes, parameters,
-      shipped, origin)
+      shipped, origin, source_hash)
     DO UPDATE SET time_ms = :time_ms WHERE :time_ms < ifnull(time_ms, 9e999)]],
-    collections.merge(row, stores.identity_columns(row.device), {
-      modes = stores.object(row.modes), sizes = stores.object(row.sizes), parameters = stores.object(row.parameters),
-      device_type = not is_known and imported_rows.UNKNOWN or nil,
-    }))
+    collections.merge(stores.line_of(row), { device_type = not is_known and imported_rows.UNKNOWN or nil }))
 end
 
 return imported_rows

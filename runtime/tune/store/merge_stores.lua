@@ -17,7 +17,8 @@ local SUBJECT = "device_type, vendor, architecture, device, driver, kernel, prec
 local ABOUT = [[id, started, hone_version, tags, platform, spec_hash, sources, shipped, strategy, seed, settings,
   objectives, before_ms, after_ms, ]] .. SUBJECT
 
--- An experiment only gains its ending. A point only gains timings, or fails a later check.
+-- An experiment only gains its ending. A point only gains timings, or fails a later check. A row of a shipped kernel
+-- travels without the record of its check, as the rows in db/ do.
 local MERGE = [[
   INSERT INTO main.experiments (origin, $ABOUT)
   SELECT iif(origin = '', 'Hone', origin), $ABOUT FROM other.experiments WHERE $EXPERIMENTS ORDER BY rowid
@@ -37,14 +38,19 @@ local MERGE = [[
       ifnull(excluded.message, '')) > (status != 'ok', length(timings_ms), timings_ms, status, figures,
       ifnull(message, ''));
 
-  INSERT INTO main.offers ($SUBJECT, parameters, time_ms, shipped, origin)
-  SELECT * FROM (
-    SELECT $SUBJECT, parameters, time_ms, spec_file || precision_file = '', 'Hone' FROM other.winners WHERE origin = ''
-    UNION ALL SELECT $SUBJECT, parameters, time_ms, shipped, iif(origin = '', 'Hone', origin) FROM other.offers
+  INSERT INTO main.offers ($SUBJECT, parameters, time_ms, shipped, origin, source_hash, status, checks)
+  SELECT $SUBJECT, parameters, time_ms, shipped, origin,
+    iif(shipped, '', source_hash), iif(shipped, 'unchecked', status), iif(shipped, '', checks)
+  FROM (
+    SELECT $SUBJECT, parameters, time_ms, spec_file || precision_file = '' AS shipped, 'Hone' AS origin, $CHECK
+    FROM other.winners WHERE origin = ''
+    UNION ALL SELECT $SUBJECT, parameters, time_ms, shipped, iif(origin = '', 'Hone', origin), $CHECK FROM other.offers
     WHERE ifnull(verdict, 'adopted') IN ('adopted', 'slower'))
-  WHERE $ROWS AND ($SUBJECT, parameters) NOT IN (SELECT $SUBJECT, parameters FROM main.winners WHERE origin = '')
-  ON CONFLICT ($SUBJECT, parameters, shipped, origin)
-  DO UPDATE SET time_ms = excluded.time_ms WHERE excluded.time_ms < ifnull(time_ms, 9e999)
+  WHERE $ROWS AND status != 'withdrawn'
+    AND ($SUBJECT, parameters) NOT IN (SELECT $SUBJECT, parameters FROM main.winners WHERE origin = '')
+  ON CONFLICT ($SUBJECT, parameters, shipped, origin, source_hash) DO UPDATE SET
+    time_ms = iif(excluded.time_ms < ifnull(time_ms, 9e999), excluded.time_ms, time_ms),
+    (status, checks) = (max(status, excluded.status), max(checks, excluded.checks))
 ]]
 
 ---@class Selection conditions in SQL, and the values that they bind
@@ -76,9 +82,18 @@ local function with_other(store, path, action, copy)
 end
 
 ---@param store Store
+---@param name string
+---@return integer
+local function others_pragma(store, name)
+  return store:run("PRAGMA other." .. name)[1][name]
+end
+
+---@param store Store
 ---@param selection Selection
 local function merge(store, selection)
-  store:run((MERGE:gsub("%$(%u+)", collections.merge(selection, { SUBJECT = SUBJECT, ABOUT = ABOUT }))),
+  local check = others_pragma(store, "user_version") > 1 and "source_hash, status, checks"
+    or "'' AS source_hash, 'unchecked' AS status, '' AS checks"
+  store:run((MERGE:gsub("%$(%u+)", collections.merge(selection, { SUBJECT = SUBJECT, ABOUT = ABOUT, CHECK = check }))),
     selection.fields)
 end
 
@@ -97,16 +112,19 @@ end
 ---@param store Store
 ---@param path string
 local function check_schema(store, path)
-  local function pragma(name) return store:run("PRAGMA other." .. name)[1][name] end
-  if pragma "application_id" ~= schema.APPLICATION_ID then errors.fail("%s is not a file of Hone's", path) end
-  if pragma "user_version" ~= #schema.MIGRATIONS then
-    errors.fail("%s has format %d, and this Hone reads format %d", path, pragma "user_version", #schema.MIGRATIONS)
+  local format = others_pragma(store, "user_version")
+  if others_pragma(store, "application_id") ~= schema.APPLICATION_ID then
+    errors.fail("%s is not a file of Hone's", path)
+  end
+  if not schema.MIGRATIONS[format] then
+    errors.fail("%s has format %d, and this Hone reads formats 1 to %d", path, format, #schema.MIGRATIONS)
   end
   -- A view or a computed column in a table's place would run what the file says.
-  local odd = store:run([[
-    SELECT name FROM main.sqlite_schema AS own WHERE name IN ('experiments', 'points', 'winners', 'offers')
-    AND sql IS NOT (SELECT sql FROM other.sqlite_schema WHERE name = own.name)]])[1]
-  if odd then errors.fail("%s: its table %s is not as Hone makes it", path, odd.name) end
+  for _, expected in ipairs(stores.empty(format):run("SELECT name, sql FROM sqlite_schema WHERE type = 'table'")) do
+    if not store:run("SELECT 1 FROM other.sqlite_schema WHERE (name, sql) = (:name, :sql)", expected)[1] then
+      errors.fail("%s: its table %s is not as Hone makes it", path, expected.name)
+    end
+  end
 end
 
 ---What the values of each kind of column must meet, with ? for the column.
@@ -119,11 +137,13 @@ local KINDS = {
   list = "is_text(?) AND json_valid(?) AND ? GLOB '[[]*'",
   numbers = "is_text(?) AND json_valid(?) AND ? GLOB '[[]*' AND NOT instr(?, '\"')",
   number = "typeof(?) IN ('null', 'integer', 'real')",
+  status = "? IN ('unchecked', 'verified', 'unverified', 'withdrawn')",
   time = "? ISNULL OR ? BETWEEN 1e-12 AND 1e12",
 }
 
 local ABOUT_A_SUBJECT = "device_type vendor architecture device driver kernel precision origin"
 local ROW = { text = ABOUT_A_SUBJECT, map = "modes sizes parameters", time = "time_ms" }
+local ROW_SINCE_2 = { note = "source_hash checks", status = "status" }
 local COLUMNS = {
   experiments = {
     id = "id", text = ABOUT_A_SUBJECT .. " started hone_version spec_hash strategy", list = "tags objectives",
@@ -142,6 +162,9 @@ local COLUMNS = {
 local function check_values(store, path)
   for name, kinds in collections.sorted(COLUMNS) do
     local cases = {}
+    if (name == "winners" or name == "offers") and others_pragma(store, "user_version") > 1 then
+      kinds = collections.merge(kinds, ROW_SINCE_2)
+    end
     for kind, columns in collections.sorted(kinds) do
       for column in columns:gmatch("%S+") do
         cases[#cases + 1] = ("WHEN (%s) IS NOT TRUE THEN '%s'"):format(KINDS[kind]:gsub("%?", column), column)
@@ -204,7 +227,7 @@ function merge_stores.import(store, path)
   end
   if not is_in_a_commit(path) then
     check_length(path)
-  elseif not errors.attempt(with_other, store, path, function() return store:run("PRAGMA other.user_version") end) then
+  elseif not errors.attempt(with_other, store, path, function() return others_pragma(store, "user_version") end) then
     return with_recovered_copy(store, path, import)
   end
   with_other(store, path, import)

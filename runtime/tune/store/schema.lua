@@ -1,9 +1,11 @@
 -- The store's tables and views. docs/store.md describes them.
+local released_bundles = require "runtime.tune.store.released_bundles"
+
 local schema = {}
 
 schema.APPLICATION_ID = 0x486f6e65 -- "Hone"
 
-local TABLES = [[
+local TABLES_1 = [[
   CREATE TABLE experiments (
     id TEXT PRIMARY KEY, started TEXT NOT NULL, hone_version TEXT NOT NULL,
     origin TEXT NOT NULL DEFAULT '', tags TEXT NOT NULL DEFAULT '[]',
@@ -61,7 +63,59 @@ local VIEWS = [[
     FROM points, json_each(parameters);
 ]]
 
+-- Format 2 records how each row was checked, and the bundles that a winner is in.
+local ROW_TABLES_2 = [[
+  CREATE $TEMP TABLE winners (
+    device_type TEXT NOT NULL, vendor TEXT NOT NULL, architecture TEXT NOT NULL, device TEXT NOT NULL,
+    driver TEXT NOT NULL, kernel TEXT NOT NULL, precision TEXT NOT NULL, modes TEXT NOT NULL, sizes TEXT NOT NULL,
+    parameters TEXT NOT NULL, time_ms REAL, spec_file TEXT NOT NULL, precision_file TEXT NOT NULL,
+    origin TEXT NOT NULL DEFAULT '',
+    source_hash TEXT NOT NULL DEFAULT '', status TEXT NOT NULL DEFAULT 'unchecked', checks TEXT NOT NULL DEFAULT '',
+    bundles TEXT NOT NULL DEFAULT '[]',
+    PRIMARY KEY (device_type, vendor, architecture, device, kernel, precision, modes, sizes, spec_file,
+      precision_file));
+  CREATE $TEMP TABLE offers (
+    device_type TEXT NOT NULL, vendor TEXT NOT NULL, architecture TEXT NOT NULL, device TEXT NOT NULL,
+    driver TEXT NOT NULL, kernel TEXT NOT NULL, precision TEXT NOT NULL, modes TEXT NOT NULL, sizes TEXT NOT NULL,
+    parameters TEXT NOT NULL, time_ms REAL, shipped INTEGER NOT NULL, origin TEXT NOT NULL, verdict TEXT,
+    source_hash TEXT NOT NULL DEFAULT '', status TEXT NOT NULL DEFAULT 'unchecked', checks TEXT NOT NULL DEFAULT '',
+    PRIMARY KEY (device_type, vendor, architecture, device, driver, kernel, precision, modes, sizes, parameters,
+      shipped, origin, source_hash));
+]]
+
+-- A winner of --no-verify is known by the latest point that has its configuration.
+local COPY_ROWS_2 = [[
+  INSERT INTO offers SELECT *, '', 'unchecked', '' FROM offers_1 ORDER BY rowid;
+  INSERT INTO winners SELECT *, '', iif(origin = '' AND (
+      SELECT json_extract(settings, '$.unverified') FROM experiments AS e JOIN points ON experiment = e.id
+      WHERE (e.kernel, e.precision, e.modes, e.sizes, e.device, e.spec_file, e.origin, points.parameters)
+        = (w.kernel, w.precision, w.modes, w.sizes, w.device, w.spec_file, '', w.parameters)
+      ORDER BY points.rowid DESC LIMIT 1), 'unverified', 'unchecked'), '', '[]'
+    FROM winners_1 AS w ORDER BY rowid;
+  DROP TABLE winners_1;
+  DROP TABLE offers_1
+]]
+
+---@param store Store
+local function to_format_1(store)
+  store:run(TABLES_1 .. VIEWS)
+end
+
+---@param store Store
+---@param is_read_only boolean? then temporary tables stand in front of the old ones
+local function to_format_2(store, is_read_only)
+  store:run([[
+    CREATE TEMP TABLE winners_1 AS SELECT * FROM winners ORDER BY rowid;
+    CREATE TEMP TABLE offers_1 AS SELECT * FROM offers ORDER BY rowid]])
+  if not is_read_only then store:run("DROP TABLE winners; DROP TABLE offers") end
+  store:run(ROW_TABLES_2:gsub("%$TEMP ", is_read_only and "TEMP " or "") .. COPY_ROWS_2)
+  for _, line in ipairs(store:run("SELECT rowid, * FROM winners")) do
+    line.name = released_bundles.name(line)
+    store:run("UPDATE winners SET bundles = json_array(:name) WHERE rowid = :rowid", line)
+  end
+end
+
 ---Each turns the format before it into its own; the store's user_version counts those applied.
-schema.MIGRATIONS = { TABLES .. VIEWS }
+schema.MIGRATIONS = { to_format_1, to_format_2 }
 
 return schema

@@ -11,6 +11,9 @@ local store = {}
 
 local APPLICATION_ID, MIGRATIONS = schema.APPLICATION_ID, schema.MIGRATIONS
 
+---The origin of a winner that only records how a row of the file beside its spec fared here.
+store.FILE_ORIGIN = "file"
+
 local OBJECT = {} -- a table with a metatable is a JSON object even when it is empty
 
 ---@alias StoredExperiment table a line of `experiments`
@@ -71,12 +74,32 @@ function Store:format()
   return found.user_version
 end
 
-function Store:migrate()
-  if self:format() == #MIGRATIONS then return end
+---@param format integer
+function Store:migrate_to(format)
   self:atomically(function()
-    for version = self:format() + 1, #MIGRATIONS do self:run(MIGRATIONS[version]) end
-    self:run(("PRAGMA application_id = %d; PRAGMA user_version = %d"):format(APPLICATION_ID, #MIGRATIONS))
+    for version = self:format() + 1, format do MIGRATIONS[version](self) end
+    self:run(("PRAGMA application_id = %d; PRAGMA user_version = %d"):format(APPLICATION_ID, format))
   end)
+end
+
+---@param file string
+---@return boolean
+local function is_writable(file)
+  local opened <close> = io.open(file, "r+b")
+  return opened ~= nil
+end
+
+---Brings the store up to date. One that cannot be written, such as an archived one, is still read.
+function Store:migrate()
+  local format = self:format()
+  if format == #MIGRATIONS then return end
+  if format == 0 or is_writable(self.path) then return self:migrate_to(#MIGRATIONS) end
+  for version = format + 1, #MIGRATIONS do MIGRATIONS[version](self, true) end
+end
+
+---@return boolean
+function store.has_home()
+  return library.home() ~= ""
 end
 
 ---@return string
@@ -93,32 +116,58 @@ end
 
 ---@return boolean
 function store.exists()
-  return library.home() ~= "" and files.absolute(path()) ~= nil
+  return store.has_home() and files.absolute(path()) ~= nil
 end
 
 ---@param file string
 ---@param is_temporary boolean? whether a crash may ruin it, so that it needs no journal beside it
 ---@return Store
-function store.open_file(file, is_temporary)
+local function connect(file, is_temporary)
   local connection, message = open_sqlite(file)
   if not connection then errors.fail("%s: %s", file, message) end
   local self = setmetatable({ path = file, connection = connection }, Store)
   -- The rollback journal, unlike WAL, works where the home is on a network file system.
   self:run(("PRAGMA journal_mode = %s; PRAGMA synchronous = NORMAL"):format(is_temporary and "MEMORY" or "TRUNCATE"))
+  return self
+end
+
+---@param file string
+---@param is_temporary boolean?
+---@return Store
+function store.open_file(file, is_temporary)
+  local self = connect(file, is_temporary)
   self:migrate()
   return self
 end
 
+---An empty store in memory.
+---@param format integer
+---@return Store
+function store.empty(format)
+  local self = connect(":memory:")
+  self:migrate_to(format)
+  return self
+end
+
+---@type Store?, Store?
+local users, stand_in
+
+---The user's store. A process has one connection to it.
 ---@return Store
 function store.open()
-  files.make_folder(store.home())
-  return store.open_file(path())
+  if not users then
+    files.make_folder(store.home())
+    users = store.open_file(path())
+  end
+  return users
 end
 
 ---The user's store, or an empty one that leaves no file behind.
 ---@return Store
 function store.open_to_read()
-  return store.open_file(store.exists() and path() or ":memory:")
+  if users or store.exists() then return store.open() end
+  stand_in = stand_in or store.empty(#MIGRATIONS)
+  return stand_in
 end
 
 ---A map as the store holds it.
@@ -263,14 +312,17 @@ local SAME_SUBJECT = [[(kernel, precision, modes, sizes, device_type, vendor, ar
   = (:kernel, :precision, :modes, :sizes, :device_type, :vendor, :architecture, :device, :driver, '')]]
 local SAME_METHOD = "(strategy, seed, settings) = (:strategy, :seed, :settings)"
 
----How the latest such experiment that ran to its end came out.
+---How the latest such experiment that ran to its end came out, unless its problem's row has been withdrawn.
 ---@param device Device
 ---@param problem Problem
 ---@param method Method
 ---@return { before_ms: number?, after_ms: number }?
 function Store:ending(device, problem, method)
   local sql = [[SELECT before_ms, after_ms FROM experiments
-    WHERE %s AND %s AND spec_hash = :spec_hash AND after_ms IS NOT NULL ORDER BY rowid DESC LIMIT 1]]
+    WHERE %s AND %s AND spec_hash = :spec_hash AND after_ms IS NOT NULL
+    AND (device, kernel, precision, modes, sizes)
+      NOT IN (SELECT device, kernel, precision, modes, sizes FROM winners WHERE status = 'withdrawn')
+    ORDER BY rowid DESC LIMIT 1]]
   return self:run(sql:format(SAME_SUBJECT, SAME_METHOD), subject(device, problem, method))[1]
 end
 
@@ -324,22 +376,6 @@ function store.file_of(source)
   return source.shipped and "" or files.absolute(source.path) or source.path
 end
 
----@param device Device
----@param problem Problem
----@param point { values: Values, ms: number?, origin: string? }
-function Store:put_row(device, problem, point)
-  self:run([[
-    REPLACE INTO winners (device_type, vendor, architecture, device, driver, kernel, precision, modes, sizes,
-      parameters, time_ms, spec_file, precision_file, origin)
-    VALUES (:device_type, :vendor, :architecture, :device, :driver, :kernel, :precision, :modes, :sizes,
-      :parameters, :time_ms, :spec_file, :precision_file, :origin)]],
-    collections.merge(subject(device, problem), {
-      parameters = object(point.values), time_ms = point.ms and tonumber(("%.4g"):format(point.ms)),
-      spec_file = store.file_of(problem.spec.source), precision_file = store.file_of(problem.spec.precision.source),
-      origin = point.origin or "",
-    }))
-end
-
 ---@param offer integer its rowid
 ---@param verdict string
 function Store:put_verdict(offer, verdict)
@@ -349,6 +385,8 @@ end
 ---@class StoredRow: Row
 ---@field spec_file string
 ---@field precision_file string
+---@field bundles string[] the names of the files that it may be in, the newest last
+---@field rowid integer
 
 ---A line of `winners` or `offers`, with its JSON decoded.
 ---@param line table
@@ -359,13 +397,29 @@ function store.row_of(line)
     modes = store.map(line.modes), sizes = store.map(line.sizes), parameters = store.map(line.parameters),
   })
   row.device_type, row.vendor, row.architecture = nil, nil, nil
-  row.driver, row.origin = line.driver ~= "" and line.driver or nil, line.origin ~= "" and line.origin or nil
+  for _, column in ipairs { "driver", "origin", "source_hash", "checks" } do
+    if line[column] == "" then row[column] = nil end
+  end
+  row.bundles = line.bundles and store.list(line.bundles)
   return row
 end
 
+---The reverse of `row_of`, to bind to a statement.
+---@param row Row
+---@return table
+function store.line_of(row)
+  return collections.merge(row, store.identity_columns(row.device), {
+    modes = object(row.modes), sizes = object(row.sizes), parameters = object(row.parameters),
+  })
+end
+
+---The winners, oldest first, whatever their status.
+---@param spec Spec? only those with its name and precision
 ---@return StoredRow[]
-function Store:rows()
-  return collections.map(self:run("SELECT * FROM winners ORDER BY rowid"), store.row_of)
+function Store:rows(spec)
+  return collections.map(self:run([[
+    SELECT rowid, * FROM winners WHERE :kernel ISNULL OR (kernel, precision) = (:kernel, :precision) ORDER BY rowid]],
+    { kernel = spec and spec.name, precision = spec and spec.precision.name }), store.row_of)
 end
 
 return store

@@ -36,7 +36,8 @@ struct walk {
     struct grid *grid;
     lua_Integer found, limit, max_steps;
     /* Each parameter's digits that are still worth trying, as a linked list that ends with -1. */
-    int first_digit[MAX_PARAMETERS], *next_digit[MAX_PARAMETERS];
+    int first_digit[MAX_PARAMETERS];
+    int links_start[MAX_PARAMETERS]; /* in the grid's links, which give the next after each digit */
 };
 
 static void forget(struct grid *grid)
@@ -156,7 +157,7 @@ static parameter_set descend(struct walk *walk, int set, const uint8_t *open, in
     blamed = 0;
     parameter_set earlier = ((parameter_set)1 << set) - 1;
     for (int *link = &walk->first_digit[set]; *link >= 0 && !at_limit(walk);) {
-        int *next = &walk->next_digit[set][*link];
+        int *next = &grid->links[walk->links_start[set] + *link];
         grid->digit[set] = *link;
         parameter_set below = descend(walk, set + 1, still_open, undecided);
         if (!(below >> set & 1))
@@ -199,7 +200,7 @@ static void link_digits(struct walk *walk)
         next[radix - 1] = 0;
         next[(first + radix - 1) % radix] = -1;
         walk->first_digit[i] = first;
-        walk->next_digit[i] = next;
+        walk->links_start[i] = (int)(next - grid->links);
     }
 }
 
@@ -209,7 +210,7 @@ static int walk_grid(lua_State *L)
 {
     struct grid *grid = luaL_checkudata(L, 1, "native.space");
     struct walk walk = {L, grid, 0, luaL_checkinteger(L, 3), luaL_checkinteger(L, 4), {0}, {0}};
-    uint8_t open[MAX_CONSTRAINTS];
+    uint8_t open[MAX_CONSTRAINTS] = {0};
     decode(grid, luaL_checkinteger(L, 2));
     open_all(L, grid, open);
     link_digits(&walk);

@@ -142,7 +142,7 @@ function Loop:skip_if_unfit(configuration)
   self.skipped_in_a_row = reason and self.skipped_in_a_row + 1 or 0
   if not reason or self.skipped_in_a_row > MOST_SKIPPED_IN_A_ROW then return false end
   self.skipped[#self.skipped + 1] = reason
-  self:reveal(configuration, { status = "unfit" } --[[@as Point]])
+  self:reveal(configuration, { status = "unfit", values = {}, timings = {}, source_hash = "" })
   return true
 end
 

@@ -58,6 +58,7 @@ function devices.list(pool, launcher)
   return collections.map(greeting.devices, function(fields)
     local facts, extensions = facts_of(fields), {}
     for name in fields[8]:gmatch("%S+") do extensions[#extensions + 1] = name end
+    ---@type table<string, string|integer>
     local platform = { cores = greeting.host[1], units = facts.units }
     for name, feature in pairs(fields.platform) do
       if type(name) == "string" then platform[name] = math.type(feature[1]) and feature[1] or legible(feature[1]) end

@@ -25,41 +25,36 @@ INLINE void write_partial_sums(block accumulators, global number *to, const long
 }
 @ end
 
-// Takes a block through the output function. Its first element is (row, column) of C, which has `rows` and `columns`
-// from there on. All of the block is read before any is written, so that the loads overlap.
-INLINE void write_block(block accumulators, const output *out, const long row, const long column, const int rows,
-                        const int columns)
+// Takes a block through the output function. C has `rows` and `columns` from the block's first element on.
+// All of the block is read before any is written, so that the loads overlap.
+INLINE void write_block(block accumulators, const output *out, const int rows, const int columns)
 {
+    global output_t *c = out->first;
     const long ld = out->ld;
-    const int height = row_of(BLOCK_ROWS - 1) + 1, width = column_of(BLOCK_COLUMNS - 1) + 1;
-    global output_t *c = out->start + column * ld + row;
+    const int last_row = row_of(BLOCK_ROWS - 1), last_column = column_of(BLOCK_COLUMNS - 1);
     FOR_BLOCK(i, j, 1)
         accumulators[j][i] = times_alpha(out, accumulators[j][i]);
 
-    if (height <= rows && width <= columns && is_aligned(c, ld * sizeof *c, ROW_RUN * sizeof *c)
-        && kept_corners(&out->extra, row, column, height, width) == 4) {
-        if (reads_c(out))
+    if (last_row < rows && last_column < columns && is_aligned(c, ld * sizeof *c, ROW_RUN * sizeof *c)
+        && kept_corners(&out->extra, out->row, out->column, last_row + 1, last_column + 1) == 4) {
+        if (!is_zero(out->beta))
             FOR_BLOCK(i, j, ROW_RUN) {
                 const number${W} old = loada_output${W}(c + column_of(j) * ld + row_of(i));
                 UNROLLED for (int l = 0; l < ROW_RUN; l++)
                     accumulators[j][i + l] = plus_beta_times(out, accumulators[j][i + l], lane${W}(old, l));
             }
         FOR_BLOCK(i, j, 1)
-            accumulators[j][i] =
-                finish(&out->extra, accumulators[j][i], row + row_of(i), column + column_of(j), out->matrix);
+            accumulators[j][i] = finished(out, accumulators[j][i], row_of(i), column_of(j));
         FOR_BLOCK(i, j, ROW_RUN)
             storea${W}(load_private${W}(&accumulators[j][i]), c + column_of(j) * ld + row_of(i));
-        return;
-    }
-
-    if (reads_c(out))
+    } else {
+        if (!is_zero(out->beta))
+            FOR_BLOCK(i, j, 1)
+                if ((row_of(i) < rows & column_of(j) < columns) && is_kept(out, row_of(i), column_of(j)))
+                    accumulators[j][i] =
+                        plus_beta_times(out, accumulators[j][i], load_output(c + column_of(j) * ld + row_of(i)));
         FOR_BLOCK(i, j, 1)
-            if ((row_of(i) < rows & column_of(j) < columns)
-                && keeps(&out->extra, row + row_of(i), column + column_of(j)))
-                accumulators[j][i] =
-                    plus_beta_times(out, accumulators[j][i], load_output(c + column_of(j) * ld + row_of(i)));
-    FOR_BLOCK(i, j, 1)
-        if ((row_of(i) < rows & column_of(j) < columns) && keeps(&out->extra, row + row_of(i), column + column_of(j)))
-            store(finish(&out->extra, accumulators[j][i], row + row_of(i), column + column_of(j), out->matrix),
-                  c + column_of(j) * ld + row_of(i));
+            if ((row_of(i) < rows & column_of(j) < columns) && is_kept(out, row_of(i), column_of(j)))
+                store(finished(out, accumulators[j][i], row_of(i), column_of(j)), c + column_of(j) * ld + row_of(i));
+    }
 }

@@ -58,7 +58,8 @@ ${kernel "xgemm_direct"}
     }
 
     // A product with no terms is zero, even if alpha is infinite.
-    const output out = {C, ldc, matrix, depth > 0 ? from_scalar(alpha) : zero(), from_scalar(beta), EXTRA_ARGUMENTS};
+    const number factor = depth > 0 ? from_scalar(alpha) : zero();
+    const output out = {C, ldc, 0, 0, matrix, from_scalar(beta), factor, EXTRA_ARGUMENTS};
     #pragma unroll
     for (int j = 0; j < NWID; j++) {
         #pragma unroll

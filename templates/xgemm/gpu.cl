@@ -79,7 +79,8 @@ ${kernel "xgemm_reduce"}
         return;
     for (uint other = 1; other < sharers; other++)
         sum = add(sum, shares[other * across + x]);
-    const output out = {C + C_offset + matrix * C_stride, ldc, matrix, from_scalar(alpha), from_scalar(beta), extra};
-    write_element(&out, sum, row, column);
+    global output_t *c = C + C_offset + matrix * C_stride + column * ldc + row;
+    const output out = {c, ldc, row, column, matrix, from_scalar(beta), from_scalar(alpha), extra};
+    write_element(&out, sum, 0, 0);
 }
 @ end

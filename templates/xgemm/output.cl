@@ -1,14 +1,6 @@
 @ -- The output function, which every form shares. It takes `W`, the width of the vectors that the form also writes.
 ${extension.arguments}
 
-// One matrix of C, and all else that its elements are made from.
-typedef struct {
-    global output_t *start;
-    long ld, matrix;
-    number alpha, beta;
-    extra_arguments extra;
-} output;
-
 // Whether an element of C is computed. The others are neither read nor written, and lie beyond one straight line.
 static inline bool keeps(const extra_arguments *extra, const long row, const long column)
 {
@@ -31,10 +23,23 @@ static inline int kept_corners(const extra_arguments *extra, const long row, con
          + keeps(extra, row, right) + keeps(extra, bottom, right);
 }
 
-// The steps of the output function stand apart, so that a form can take a whole block through each in turn.
-static inline bool reads_c(const output *out) { return !is_zero(out->beta); }
-@ for _, V in ipairs { "", W > 1 and W or nil } do
+// A part of C, and all else that its elements are made from. The functions below count from its first element.
+typedef struct {
+    global output_t *first;
+    long ld;
+    long row, column, matrix; // of the first element
+    number beta, alpha;
+    extra_arguments extra;
+} output;
 
+static inline bool is_kept(const output *out, const long i, const long j)
+{
+    return keeps(&out->extra, out->row + i, out->column + j);
+}
+
+// The output function has three steps. They stand apart, so that a form can take a whole block through each in turn.
+// The second is left out if beta is zero, and C is then not read.
+@ for _, V in ipairs { "", W > 1 and W or nil } do
 static inline number${V} times_alpha${V}(const output *out, const number${V} sum)
 {
     return mul${V}(splat${V}(out->alpha), sum);
@@ -44,16 +49,21 @@ static inline number${V} plus_beta_times${V}(const output *out, const number${V}
 {
     return mul_add${V}(splat${V}(out->beta), old, product);
 }
-@ end
 
-// All the steps, for one element.
-static inline void write_element(const output *out, const number sum, const long row, const long column)
+@ end
+static inline number finished(const output *out, const number sum, const long i, const long j)
 {
-    if (!keeps(&out->extra, row, column))
+    return finish(&out->extra, sum, out->row + i, out->column + j, out->matrix);
+}
+
+// All three steps, for one element.
+static inline void write_element(const output *out, const number sum, const long i, const long j)
+{
+    if (!is_kept(out, i, j))
         return;
-    global output_t *c = out->start + column * out->ld + row;
+    global output_t *c = out->first + j * out->ld + i;
     number value = times_alpha(out, sum);
-    if (reads_c(out))
+    if (!is_zero(out->beta))
         value = plus_beta_times(out, value, load_output(c));
-    store(finish(&out->extra, value, row, column, out->matrix), c);
+    store(finished(out, value, i, j), c);
 }

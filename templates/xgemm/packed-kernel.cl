@@ -93,7 +93,7 @@ INLINE void fetch_accumulators(const local number${VW} *tile)
 static inline void fetch_tile(const output *out, const long first_i, const long first_j)
 {
     const long i_step = SWAP ? out->ld : 1, j_step = SWAP ? 1 : out->ld;
-    const global output_t *c = out->start + first_i * i_step + first_j * j_step;
+    const global output_t *c = out->first + first_i * i_step + first_j * j_step;
     for (int j = 0; j < NR; j++)
         for (int i = 0; i < MR; i += VW)
             FETCH(c + i * i_step + j * j_step);
@@ -103,16 +103,16 @@ static inline void fetch_tile(const output *out, const long first_i, const long 
 // Takes a vector down a column of C through the output function.
 INLINE void write_vector(const output *out, const number${VW} sum, const long row, const long column)
 {
-    global output_t *c = out->start + column * out->ld + row;
+    global output_t *c = out->first + column * out->ld + row;
     number${VW} value = times_alpha${VW}(out, sum);
-    if (reads_c(out))
+    if (!is_zero(out->beta))
         value = plus_beta_times${VW}(out, value, load_output${VW}(c));
 @   if extension.overrides "finish" then
     number lanes[VW];
     store_private${VW}(value, lanes);
     #pragma unroll
     for (int r = 0; r < VW; r++)
-        lanes[r] = finish(&out->extra, lanes[r], row + r, column, out->matrix);
+        lanes[r] = finished(out, lanes[r], row + r, column);
     value = load_private${VW}(lanes);
 @   end
     store${VW}(value, c);

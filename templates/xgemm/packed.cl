@@ -146,7 +146,7 @@ ${kernel "xgemm_packed"}
     A += A_offset + get_group_id(1) * A_stride;
     B += B_offset + get_group_id(1) * B_stride;
     C += C_offset + get_group_id(1) * C_stride;
-    const output out = {C, ldc, get_group_id(1), from_scalar(alpha), from_scalar(beta), EXTRA_ARGUMENTS};
+    const output out = {C, ldc, 0, 0, get_group_id(1), from_scalar(beta), from_scalar(alpha), EXTRA_ARGUMENTS};
 
     // Where just a triangle is kept, a core takes its parts in mirrored pairs, so that all have equal work.
     enum { FOLDS = ${extension.overrides "keeps" and 2 or 1} };

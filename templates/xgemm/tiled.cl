@@ -158,6 +158,7 @@ ${kernel "xgemm_tiled"}
         return;
     }
 @ end
-    const output out = {C + C_offset + matrix * C_stride, ldc, matrix, from_scalar(alpha), from_scalar(beta), extra};
-    write_block(accumulators, &out, row, column, rows, columns);
+    global output_t *c = C + C_offset + matrix * C_stride + column * ldc + row;
+    const output out = {c, ldc, row, column, matrix, from_scalar(beta), from_scalar(alpha), extra};
+    write_block(accumulators, &out, rows, columns);
 }

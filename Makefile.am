@@ -116,6 +116,7 @@ libruntime_la_SOURCES = \
 	runtime/lib/measure/trial.c runtime/lib/measure/trial.h \
 	runtime/lib/api/call.c \
 	runtime/lib/api/check_arguments.c runtime/lib/api/check_arguments.h \
+	runtime/lib/api/host_arrays.c runtime/lib/api/host_arrays.h \
 	runtime/lib/api/open.c \
 	runtime/lib/api/padded_choice.c \
 	runtime/lib/api/search.c

@@ -53,11 +53,11 @@ AC_SUBST([DEVICES])
 $SHELL "$srcdir/build-aux/devices.sh" "$srcdir" $DEVICES >/dev/null || AC_MSG_ERROR([a chosen device has no rows])
 
 dnl Each spec is generated and compiled by itself. Make runs configure again when kernels/ gains or loses a file.
-for spec in `cd "$srcdir/kernels" && LC_ALL=C ls *.lua | sed 's/\.lua$//'`; do
+for spec in `cd "$srcdir/kernels" && LC_ALL=C ls *.lua level*/*.lua | sed 's|.*/||; s/\.lua$//'`; do
     SPEC_SOURCES="$SPEC_SOURCES generated/routines/$spec.c"
 done
 AC_SUBST([SPEC_SOURCES])
-AC_SUBST([CONFIG_STATUS_DEPENDENCIES], ['$(top_srcdir)/kernels'])
+AC_SUBST([CONFIG_STATUS_DEPENDENCIES], ['$(top_srcdir)/kernels $(top_srcdir)/kernels/level*'])
 
 AC_CONFIG_FILES([Makefile runtime/lib/hone.pc runtime/compat/hone-clblast.pc])
 AC_OUTPUT

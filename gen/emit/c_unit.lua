@@ -89,7 +89,7 @@ end
 local function declare(formals, scalar_type)
   local lines, previous = {}, nil
   for _, formal in ipairs(formals) do
-    local c_type = formal.kind == "scalar" and scalar_type or formal.c_type .. " "
+    local c_type = formal.kind:match("^scalar") and scalar_type or formal.c_type:gsub("[^*]$", "%0 ")
     local declaration = c_type .. c_name(formal.name) .. ","
     local follows_number = previous and formal.kind ~= "buffer" and previous.item == previous.name
     if previous and previous.item == formal.item or follows_number and #lines[#lines] < 72 then

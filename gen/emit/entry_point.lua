@@ -15,7 +15,7 @@ local entry_points = {}
 ---@class Formal one C parameter
 ---@field name string
 ---@field c_type string
----@field kind "integer"|"buffer"|"scalar"
+---@field kind "integer"|"buffer"|"scalar"|"scalars"|"array" the last two are host arrays; scalars are the precision's
 ---@field item string the argument that it belongs to
 
 ---@class Case the call of the spec that one combination of a routine's choices makes
@@ -46,15 +46,28 @@ local schema = { description = "string?", arguments = "table?", call = "function
 ---@return View
 local function add_buffer(spec, items, buffer, add)
   local names, given = argument.companions(buffer.name, buffer.kind), buffer_view.of_argument(buffer, spec.precision)
+  if buffer.on_host then
+    -- A table of offsets stands in the place of its buffer's offset.
+    local c_type = ("const %s *"):format(buffer:element(spec.precision):c_type())
+    if not buffer.offsets_of then add(buffer.name, c_type, buffer.type == "scalar" and "scalars" or "array") end
+    return given
+  end
+  local has_offsets = #collections.filter(spec.arguments, function(each) return each.offsets_of == buffer.name end) > 0
   add(buffer.name, "cl_mem", "buffer")
-  if buffer.kind ~= "array" then add(names.offset, "size_t") end
+  if has_offsets then
+    add(buffer.name .. "_offsets", "const size_t *", "array")
+    given = given:with { offset = 0 }
+  elseif buffer.kind ~= "array" then
+    add(names.offset, "size_t")
+  end
   if buffer.kind == "vector" and buffer.columns == 1 then
     given = given:with { ld = 1 }
   elseif buffer.kind ~= "array" then
     add(names.ld, buffer.kind == "vector" and "ptrdiff_t" or "size_t")
   end
   -- A routine that leaves out the number of batches takes no strides.
-  if not buffer.batches or spec.sizes[buffer.batches] and not collections.index_of(items, buffer.batches) then
+  if has_offsets or not buffer.batches
+    or spec.sizes[buffer.batches] and not collections.index_of(items, buffer.batches) then
     return given:with { stride = 0 }
   end
   add(names.stride, "size_t")

@@ -95,7 +95,8 @@ function interface.write(spec, searched)
     sexpr.list("sizes", collections.map(spec.size_names, function(name) return spec.sizes[name] end)),
     integers(spec), { "default", collections.assignments(default_modes) },
     sexpr.list("arguments", collections.map(spec.arguments, function(each)
-      return { each.kind, sexpr.symbol(each.name), each.access, each:element(spec.precision):describe() }
+      local access = each.offsets_of and "offsets" or each.on_host and "host" or each.access
+      return { each.kind, sexpr.symbol(each.name), access, each:element(spec.precision):describe() }
     end)),
     sexpr.list("modes", modes),
     sexpr.list("routines", collections.map(entry_points.all(spec), function(each) return each.node end)),

@@ -87,6 +87,11 @@ local function build(source, fields)
     can = { divide = numbers.arithmetic.div ~= nil, conjugate = numbers.arithmetic.conj ~= nil },
   })
   made.accumulator, made.output = fields.accumulator or fields.input, fields.output or fields.input
+  -- Its numbers are real or complex, with parts of a type that OpenCL can compare.
+  local is_complex = made.can.conjugate and made.parts and #made.parts == 2 and made.output == made.accumulator
+  local is_signed = made.accumulator.kind ~= "unsigned" and made.accumulator.bytes >= 4
+  made.can.compare = is_signed and not made.parts and not made.host
+  made.can.abs = made.can.compare or is_signed and not made.summed and is_complex or false
   made.scalar = fields.scalar or made.accumulator
   for role, opencl in pairs(ROLES) do
     if made[role] == formats.types.double and not collections.index_of(made.extensions, "cl_khr_fp64") then

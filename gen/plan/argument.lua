@@ -31,11 +31,13 @@ local argument = {}
 ---@field regions Region[]? how test data is made
 ---@field contents function|DataFile|nil each element of the test data, in place of samples
 ---@field constant any the value of a scalar, or of every element
+---@field on_host boolean? whether callers pass it in host memory
+---@field offsets_of string? the buffer whose batches it places
 ---@field where string
 local Argument = {}
 Argument.__index = Argument
 
-local ROLES = { "input", "output", "accumulator", "scalar" }
+local ROLES = { "input", "output", "accumulator", "scalar", "real" }
 
 ---@param value any
 ---@return boolean
@@ -92,6 +94,31 @@ function argument.from_file(name, from, where, read)
   return { path = path, bytes = bytes, where = where }
 end
 
+---The words for arrays that C functions take in host memory.
+argument.host_vocabulary = {
+  host_array = function(name, length)
+    return amend(declare("array", name, length, 1), { on_host = true, type = "scalar" })
+  end,
+  offsets_of = function(buffer_name, batches)
+    local offsets = declare("array", type(buffer_name) == "string" and buffer_name .. "_offsets", batches, 1)
+    return filled(amend(offsets, { on_host = true, offsets_of = buffer_name, type = "long" }), 0)
+  end,
+}
+
+---Refuses host arrays that the library could not check or copy.
+---@param arguments Argument[]
+function argument.check_host_arrays(arguments)
+  for _, each in ipairs(arguments) do
+    local placed = collections.filter(arguments, function(other) return other.name == each.offsets_of end)[1]
+    if each.on_host and (each.access ~= "in" or each.batches) then
+      errors.fail("%s: %s is in host memory, so it can be neither written nor batched", each.where, each.name)
+    elseif each.offsets_of
+      and not (placed and placed.kind ~= "array" and placed.batches == each.rows and each.type == "long") then
+      errors.fail("%s: %s needs a vector or a matrix %s with as many batches", each.where, each.name, each.offsets_of)
+    end
+  end
+end
+
 argument.vocabulary = {
   scalar = function(name) return declare("scalar", name, 1, 1) end,
   array = function(name, length) return declare("array", name, length, 1) end,
@@ -113,8 +140,10 @@ argument.vocabulary = {
 ---@param precision Precision
 ---@return Element
 function Argument:element(precision)
-  local name = self.type or self.kind == "scalar" and "scalar" or self.access == "in" and "input" or "output"
-  return element.named(name) or precision[name]
+  local role = self.kind == "scalar" and "scalar" or self.access == "in" and "input" or "output"
+  if self.type ~= "real" then return element.named(self.type) or precision[self.type or role] end
+  local whole = precision[role]
+  return whole.parts == 1 and whole or element.new(whole.word.opencl, whole.word, {})
 end
 
 ---@param s table the problem, symbolic or not

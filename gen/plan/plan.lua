@@ -12,6 +12,7 @@ local plan = {}
 
 local words = expression.vocabulary
 local MAX_LOCALS, INT_MAX = 24, (1 << 31) - 1
+local MAX_WIDENED, MAX_WIDENED_BYTES = 4, 32
 local Call, Repeat = {}, {}
 
 ---What the library knows of the device, in the order of its first slots.
@@ -80,8 +81,9 @@ end
 ---The values of a spec's slots for a call: its sizes, then each scalar, and four for each buffer.
 ---@param callee Spec
 ---@param lookup fun(name: string): any
+---@param pass_scalar? fun(given: Expression, element: Element): any
 ---@return any[]
-function plan.slot_values(callee, lookup)
+function plan.slot_values(callee, lookup, pass_scalar)
   local values = collections.map(callee.size_names, function(name)
     return expression.of(lookup(name) or callee.sizes[name])
   end)
@@ -91,7 +93,8 @@ function plan.slot_values(callee, lookup)
       if not (type(given) == "number" or expression.is_scalar(given)) then
         errors.at_caller("%s needs a scalar or a number for %s", callee.name, each.name)
       end
-      values[#values + 1] = type(given) == "number" and element:encode(given) or given
+      values[#values + 1] = type(given) == "number" and element:encode(given)
+        or pass_scalar and pass_scalar(given, element) or given
     else
       if not buffer_view.is(given) or given.is_local then
         errors.at_caller("%s needs a buffer for %s", callee.name, each.name)
@@ -162,6 +165,15 @@ function Planner:note_scratch(given)
   return given
 end
 
+---@param value any
+---@return Element? element its type, if it is one of the spec's scalars
+function Planner:scalar_element(value)
+  local scalar = collections.filter(self.spec.arguments, function(each)
+    return each.kind == "scalar" and self.s[each.name] == value
+  end)[1]
+  return scalar and scalar:element(self.spec.precision)
+end
+
 ---The kernel's parameters for one value, each as its declaration and its node.
 ---@param name string
 ---@param value any
@@ -171,11 +183,8 @@ function Planner:pass(name, value)
     return { ("const %s %s"):format(self.index, called), { self.index, expression.of(amount) } }
   end
   if not buffer_view.is(self:note_scratch(value)) then
-    local scalar = collections.filter(self.spec.arguments, function(each)
-      return each.kind == "scalar" and self.s[each.name] == value
-    end)[1]
-    if not scalar then return { integer(name, value) } end
-    local element = scalar:element(self.spec.precision)
+    local element = self:scalar_element(value)
+    if not element then return { integer(name, value) } end
     return { { ("const %s %s"):format(element.opencl, name), { "scalar", value, element.bytes } } }
   end
   if value.is_local then
@@ -283,7 +292,17 @@ function Planner:call(step)
   end
   local modes, reason = callee:complete_modes(given_modes)
   if not modes then errors.at_caller("%s", reason) end
-  local values = plan.slot_values(callee, function(name) return self:note_scratch(step.given[name]) end)
+  local widened = 0
+  local function pass_scalar(given, wanted) -- a real one gains zeros for its other parts
+    local own = self:scalar_element(given)
+    if not (own and own.parts == 1 and wanted.parts > 1 and own.word == wanted.word) then return nil end
+    widened = widened + 1
+    if widened > MAX_WIDENED or wanted.bytes > MAX_WIDENED_BYTES then
+      errors.at_caller("a call can widen at most %d real scalars, to at most %d bytes", MAX_WIDENED, MAX_WIDENED_BYTES)
+    end
+    return { "widen", given, own.bytes }
+  end
+  local values = plan.slot_values(callee, function(name) return self:note_scratch(step.given[name]) end, pass_scalar)
   return { "call", callee.name, collections.assignments(modes), sexpr.list("arguments", values) }
 end
 

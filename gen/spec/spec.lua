@@ -40,6 +40,7 @@ local spec = {}
 ---@field routines table<string, table>
 ---@field parts table<string, table>?
 ---@field extension Extension? if it extends another
+---@field lender Spec? the one whose rows it borrows
 ---@field callees table<string, Spec>
 ---@field reference function|table|nil
 ---@field reference_form Form? if that is a kernel
@@ -68,7 +69,7 @@ local schema = {
   description = "string?", sizes = "table", modes = "table?", arguments = "table", index = "string?",
   requires = "table?", routines = "table?", calls = "table?", forms = "table?", parts = "table?",
   reference = "function|table?", residual = "function|table?", tolerance = "number|function?",
-  terms = "function?", legal = "function?", integers = "table?", selects_by = "function?",
+  terms = "function?", legal = "function?", integers = "table?", selects_by = "function?", borrows = "string?",
   empty = "function?", degenerate = "function?", flops = "function?", elements = "function?",
 }
 
@@ -128,7 +129,10 @@ local function run(source, precision, globals)
     from_file = function(name) return argument.from_file(name, source, errors.caller() or source.path, read) end,
     conj = precision.host and precision.host.conj or function(x) return x end,
   }, globals))
-  environment.extend = extension.request -- unlike the others it can be assigned to, as a released spec may do
+  -- Unlike the others these can be assigned to, as a released spec may do.
+  for name, word in pairs(collections.merge(argument.host_vocabulary, { extend = extension.request })) do
+    environment[name] = word
+  end
   return sandbox.run(source, environment, "precision " .. precision.name), read, homes
 end
 spec.run = run
@@ -258,6 +262,14 @@ local loaded = {}
 ---@type fun(source: Source, precision: Precision): Spec?, string?
 local load
 
+---Shipped specs lie in kernels/, or in its folders for the levels of BLAS.
+---@param file string
+---@return Source?
+local function shipped_spec(file)
+  return files.shipped("kernels/" .. file) or files.shipped("kernels/level1/" .. file)
+    or files.shipped("kernels/level2/" .. file) or files.shipped("kernels/level3/" .. file)
+end
+
 ---The spec that another names, in its `calls` or to extend it.
 ---@param name string
 ---@param from Source
@@ -265,7 +277,8 @@ local load
 ---@return Spec?
 ---@return string? lacking
 local function load_named(name, from, precision)
-  local source = files.find(files.is_path(name) and name or name .. ".lua", from, "kernels")
+  local file = files.is_path(name) and name or name .. ".lua"
+  local source = files.find(file, from, "kernels") or shipped_spec(file)
   if not source then schemas.fail(from, "calls", "cannot find the spec '%s'", name) end
   return load(source, precision)
 end
@@ -309,9 +322,10 @@ local function build(source, precision)
   end
   for _, ability in ipairs(fields.requires or {}) do
     if precision.can[ability] == nil then
-      schemas.fail(source, "requires", "a spec can require 'divide' or 'conjugate'")
+      schemas.fail(source, "requires", "a spec can require 'divide', 'conjugate', 'abs' or 'compare'")
     end
-    if not precision.can[ability] then return ("%s must %s, which %s cannot"):format(name, ability, precision.name) end
+    local action = ability == "abs" and "take absolute values" or ability
+    if not precision.can[ability] then return ("%s must %s, which %s cannot"):format(name, action, precision.name) end
   end
   local self = collections.merge({ description = "", index = "int", routines = { [name] = {} } }, fields)
   self.name, self.precision, self.source = name, precision, source
@@ -319,10 +333,12 @@ local function build(source, precision)
   declare_problem(self, fields)
   declare_forms(self, fields, homes)
   check_names(self)
+  argument.check_host_arrays(self.arguments)
   self.reference_form = references.reference_form(self)
   references.check_declared(self)
   local lacking = load_callees(self, fields.calls or {})
   if lacking then return lacking end
+  self.lender = fields.borrows and load_named(fields.borrows, source, precision)
   declare_use_of_precision(self, read)
   if not self.uses_precision and precision.name ~= "single" then
     return ("%s does not use the precision, so it has no version in %s"):format(name, precision.name)
@@ -347,7 +363,10 @@ end
 
 ---@return string[]
 function spec.names()
-  return files.shipped_names("^kernels/([^/]+)%.lua$")
+  local names = collections.append(files.shipped_names("^kernels/([^/]+)%.lua$"),
+    files.shipped_names("^kernels/level[123]/([^/]+)%.lua$"))
+  table.sort(names)
+  return names
 end
 
 ---Whether a name is a shipped spec's, or a path.
@@ -364,7 +383,7 @@ end
 ---@return string? lacking why it does not exist in this precision
 function spec.load(name, precision)
   local source = files.is_path(name) and errors.check(files.on_disk(name))
-    or files.shipped("kernels/" .. name:lower() .. ".lua")
+    or shipped_spec(name:lower() .. ".lua")
   if not source then errors.usage("unknown kernel '%s'; there are %s", name, table.concat(spec.names(), ", ")) end
   return load(source, precision)
 end

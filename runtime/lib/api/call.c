@@ -1,5 +1,6 @@
 /* The way in for generated entry points, and for hone_prepare. */
 #include "api/check_arguments.h"
+#include "api/host_arrays.h"
 #include "base/os.h"
 #include "core/problem.h"
 #include "core/run_plan.h"
@@ -89,6 +90,8 @@ static hone_status call_routine(struct hone_run *run, const hone_table *table, c
         status = check_queue(run);
     if (status == HONE_OK)
         status = check_wait_list(run);
+    if (status == HONE_OK)
+        status = hone_upload_host_arrays(handle, &problem);
     if (status == HONE_OK)
         status = hone_run_selected(run, &problem);
     if (status == HONE_OK)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Above any device's memory, and far below where a product of two would leave a double inexact or an
  * index would wrap. */
@@ -54,7 +55,7 @@ static hone_status check_steps(const struct checker *checker, const struct hone_
     if (argument->kind == HONE_IS_VECTOR && buffer[HONE_LD].integer == 0)
         return hone_fail_argument(checker->handle, HONE_INVALID_ARGUMENT,
                                   name_of(checker, argument->slot + HONE_LD), "must not be 0");
-    if (argument->written && batches_overlap(shape, buffer))
+    if (argument->written && !argument->offsets && batches_overlap(shape, buffer))
         return hone_fail_argument(checker->handle, HONE_INVALID_ARGUMENT,
                                   name_of(checker, argument->slot + HONE_STRIDE),
                                   "is %" PRId64 ", so the batches of %s overlap", buffer[HONE_STRIDE].integer,
@@ -95,18 +96,88 @@ static hone_status check_memory(const struct checker *checker, const struct hone
     return HONE_OK;
 }
 
+static hone_status check_pointer(const struct checker *checker, const struct hone_argument *argument)
+{
+    if (checker->problem->slots[argument->slot].pointer)
+        return HONE_OK;
+    return hone_fail_argument(checker->handle, HONE_INVALID_ARGUMENT, name_of(checker, argument->slot),
+                              "is NULL");
+}
+
+static int compare_offsets(const void *left, const void *right)
+{
+    const size_t a = *(const size_t *)left, b = *(const size_t *)right;
+    return (a > b) - (a < b);
+}
+
+/* Refuses an output of which one batch starts on an element of the batch below it. */
+static hone_status check_apart(const struct checker *checker, const struct hone_argument *argument,
+                               struct hone_shape shape, const size_t *ascending)
+{
+    const uint64_t ld = (uint64_t)llabs(checker->problem->slots[argument->slot + HONE_LD].integer);
+    for (int64_t b = 1; b < shape.batches; b++) {
+        const uint64_t gap = ascending[b] - ascending[b - 1];
+        if ((double)gap < (double)ld * (double)shape.columns && gap % ld < (uint64_t)shape.rows)
+            return hone_fail_argument(checker->handle, HONE_INVALID_ARGUMENT,
+                                      name_of(checker, argument->offsets->slot),
+                                      "has %zu and %zu, so the batches of %s overlap", ascending[b - 1],
+                                      ascending[b], name_of(checker, argument->slot));
+    }
+    return HONE_OK;
+}
+
+static hone_status sort_and_check_apart(const struct checker *checker, const struct hone_argument *argument,
+                                        struct hone_shape shape, const size_t *offsets)
+{
+    size_t *sorted = malloc((size_t)shape.batches * sizeof *sorted);
+    if (!sorted)
+        return hone_out_of_memory(checker->handle);
+    memcpy(sorted, offsets, (size_t)shape.batches * sizeof *sorted);
+    qsort(sorted, (size_t)shape.batches, sizeof *sorted, compare_offsets);
+    hone_status status = check_apart(checker, argument, shape, sorted);
+    free(sorted);
+    return status;
+}
+
+/* A buffer whose batches a table of offsets places must reach to the end of the last. */
+static hone_status check_placed_memory(const struct checker *checker, const struct hone_argument *argument,
+                                       struct hone_shape shape)
+{
+    const size_t *offsets = checker->problem->slots[argument->offsets->slot].pointer;
+    if (shape.batches <= 0 || !offsets)
+        return shape.batches <= 0 ? HONE_OK : check_pointer(checker, argument->offsets);
+    size_t largest = 0;
+    bool ascends = true;
+    for (int64_t b = 0; b < shape.batches; b++) {
+        if (offsets[b] > (uint64_t)LARGEST)
+            return hone_fail_argument(checker->handle, HONE_INVALID_ARGUMENT,
+                                      name_of(checker, argument->offsets->slot),
+                                      "has %zu at index %" PRId64 ", but an offset must be at most %" PRId64,
+                                      offsets[b], b, LARGEST);
+        ascends &= offsets[b] >= largest;
+        largest = offsets[b] > largest ? offsets[b] : largest;
+    }
+    hone_value *offset = &checker->problem->slots[argument->slot + HONE_OFFSET];
+    offset->integer += (int64_t)largest;
+    hone_status status = check_memory(checker, argument, shape);
+    offset->integer -= (int64_t)largest;
+    if (status != HONE_OK || !argument->written)
+        return status;
+    return (ascends ? check_apart : sort_and_check_apart)(checker, argument, shape, offsets);
+}
+
 static hone_status check_argument(const struct checker *checker, const struct hone_argument *argument,
                                   const struct hone_node *shape_node, bool empty)
 {
-    if (argument->kind == HONE_IS_SCALAR) {
-        if (checker->problem->slots[argument->slot].pointer)
-            return HONE_OK;
-        return hone_fail_argument(checker->handle, HONE_INVALID_ARGUMENT, name_of(checker, argument->slot),
-                                  "is NULL");
-    }
+    if (argument->kind == HONE_IS_SCALAR)
+        return check_pointer(checker, argument);
     struct hone_shape shape = hone_shape_of(shape_node, checker->problem);
+    if (argument->on_host)
+        return empty || shape.rows <= 0 ? HONE_OK : check_pointer(checker, argument);
     hone_status status = check_steps(checker, argument, shape);
-    return status != HONE_OK || empty ? status : check_memory(checker, argument, shape);
+    if (status != HONE_OK || empty)
+        return status;
+    return (argument->offsets ? check_placed_memory : check_memory)(checker, argument, shape);
 }
 
 hone_status hone_check_arguments(hone_handle *handle, struct hone_problem *problem,

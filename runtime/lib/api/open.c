@@ -1,3 +1,4 @@
+#include "api/host_arrays.h"
 #include "base/os.h"
 #include "core/handle.h"
 #include "core/loaded_table.h"
@@ -86,6 +87,7 @@ void hone_close(hone_handle *handle)
     hone_release_all_variants(handle);
     hone_free_loaded_tables(handle);
     hone_free_scratch(handle);
+    hone_free_uploads(handle);
     hone_close_log(handle->trace);
     while (handle->reported) {
         struct hone_failure *failure = handle->reported;

@@ -87,6 +87,7 @@ static const struct rule {
     {CHOICE, "choice", {NAME, INTEGER, INTEGER}, NOTHING},
     {CASE, "call", {TEXT, TEXT, VALUES}, NOTHING},
     {VALUES, "arguments", {NOTHING}, VALUE},
+    {VALUE, "widen", {NAME, INTEGER}, NOTHING},
 
     {DATA, "data", {NOTHING}, DATA_PART},
     {DATA_PART, "tolerance", {INTEGER}, NOTHING},
@@ -160,7 +161,7 @@ static hone_status check_node(hone_handle *handle, const struct hone_node *node,
         return HONE_OK;
     if (node->kind != HONE_LIST)
         return hone_fail(handle, HONE_BAD_TABLE, "has '%s' where it does not belong", node->text);
-    place = place == VALUE ? EXPRESSION : place;
+    place = place == VALUE && !rule_for(node, VALUE) ? EXPRESSION : place;
     const struct rule *rule = rule_for(node, place);
     if (!rule)
         return refuse_unknown(handle, place_names[place] ? place_names[place] : "part", node->text);

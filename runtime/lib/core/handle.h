@@ -22,6 +22,7 @@ struct hone_handle {
     struct hone_loaded_table *loaded_tables;
     struct hone_program *programs;
     struct hone_block *scratch;
+    struct hone_upload *uploads; /* of host arrays, the latest first */
     struct hone_log *trace;
     struct hone_failure failure;   /* the latest, in the call under way */
     struct hone_failure *reported; /* the last that each thread was told of */

@@ -32,8 +32,9 @@ static hone_status read_argument(hone_handle *handle, const struct hone_node *no
     while (argument->kind < HONE_IS_MATRIX && strcmp(node->text, kinds[argument->kind]) != 0)
         argument->kind++;
     argument->name = hone_text_at(node, 0);
-    argument->written = strcmp(access, "in") != 0;
-    if (!hone_lists_word("in out inout", access, strlen(access)))
+    argument->written = hone_lists_word("out inout", access, strlen(access));
+    argument->on_host = hone_lists_word("host offsets", access, strlen(access));
+    if (!hone_lists_word("in out inout host offsets", access, strlen(access)))
         return hone_fail(handle, HONE_BAD_TABLE,
                          "has the access '%s', which this version of Hone does not know", access);
     if (!hone_read_element(hone_item(node, 2), &argument->element))
@@ -41,6 +42,21 @@ static hone_status read_argument(hone_handle *handle, const struct hone_node *no
                          "has '%s' elements in %s, of a kind that this version of Hone does not know",
                          hone_text_at(hone_item(node, 2), 0), argument->name);
     return HONE_OK;
+}
+
+/* The table of offsets for the buffer A is called A_offsets. */
+static bool link_offsets(struct hone_loaded_table *loaded, struct hone_argument *offsets)
+{
+    for (struct hone_argument *buffer = loaded->arguments;
+         buffer < loaded->arguments + loaded->argument_count; buffer++) {
+        size_t length = strlen(buffer->name);
+        if (strncmp(offsets->name, buffer->name, length) == 0 &&
+            strcmp(offsets->name + length, "_offsets") == 0 && buffer->kind >= HONE_IS_VECTOR) {
+            buffer->offsets = offsets;
+            offsets->places = buffer;
+        }
+    }
+    return offsets->places;
 }
 
 static hone_status read_arguments(hone_handle *handle, struct hone_loaded_table *loaded)
@@ -59,6 +75,15 @@ static hone_status read_arguments(hone_handle *handle, struct hone_loaded_table 
             return status;
         argument->slot = slot;
         slot += argument->kind == HONE_IS_SCALAR ? 1 : HONE_BUFFER_SLOTS;
+    }
+    struct hone_argument *next = loaded->arguments;
+    HONE_EACH (node, list) {
+        struct hone_argument *argument = next++;
+        bool is_offsets = strcmp(hone_text_at(node, 1), "offsets") == 0;
+        if (argument->on_host &&
+            (argument->kind != HONE_IS_ARRAY || (is_offsets && !link_offsets(loaded, argument))))
+            return hone_fail(handle, HONE_BAD_TABLE, "has the host array %s, which is malformed",
+                             argument->name);
     }
     /* The last two names are the indices that test data is made from. */
     if (slot + 2 != hone_length(loaded->names))

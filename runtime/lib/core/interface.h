@@ -8,7 +8,7 @@
 #include "core/packed_table.h"
 
 /* A spec's integers count as sizes here. */
-enum { HONE_MAX_SIZES = 16, HONE_MAX_ARGUMENTS = 20, HONE_MAX_SLOTS = 128 };
+enum { HONE_MAX_SIZES = 16, HONE_MAX_ARGUMENTS = 20, HONE_MAX_SLOTS = 128, HONE_MAX_WIDENED = 4 };
 
 /* A problem's slots are the device's facts, the sizes, the arguments, and then a plan's own. A scalar has one
  * slot, and a buffer these four. */
@@ -18,7 +18,9 @@ struct hone_argument {
     enum { HONE_IS_SCALAR, HONE_IS_ARRAY, HONE_IS_VECTOR, HONE_IS_MATRIX } kind;
     const char *name;
     int slot;
-    bool written;
+    bool written, on_host;
+    /* A table of offsets and the buffer whose batches it places point to each other. */
+    const struct hone_argument *places, *offsets;
     struct hone_element element;
 };
 
@@ -61,6 +63,8 @@ struct hone_loaded_table {
 struct hone_problem {
     struct hone_mode *mode;
     hone_value slots[HONE_MAX_SLOTS];
+    _Alignas(
+        double) char widened[HONE_MAX_WIDENED][32]; /* real scalars that it was passed for complex ones */
 };
 
 /* Reads the interface of `loaded->contents`. On failure too, the caller releases it. */

@@ -135,6 +135,14 @@ static hone_status resolve_call(hone_handle *handle, struct hone_loaded_table *c
                       : hone_fail(handle, HONE_BAD_TABLE, "a call of %s is malformed", table->kernel);
 }
 
+/* (widen NAME BYTES) is a real scalar of that size, followed by zeros for the other parts. */
+static const void *widen(const struct hone_node *node, const hone_value *slots, char *to, size_t room)
+{
+    const void *real = slots[node->first->integer].pointer;
+    size_t bytes = (size_t)hone_integer_at(node, 1);
+    return real && bytes <= room ? memcpy(to, real, bytes) : NULL;
+}
+
 hone_status hone_pass_problem(hone_handle *handle, struct hone_loaded_table *callers, struct hone_node *call,
                               const hone_value *slots, struct hone_problem *problem)
 {
@@ -144,9 +152,13 @@ hone_status hone_pass_problem(hone_handle *handle, struct hone_loaded_table *cal
     start_problem(handle, call->memo, problem);
     hone_value *slot = problem->slots + HONE_FACTS;
     const struct hone_node *values = hone_item(call, 2);
+    size_t widened = 0;
     HONE_EACH (value, values) {
         if (value->kind == HONE_WORD)
             *slot++ = slots[value->integer];
+        else if (value->kind == HONE_LIST && strcmp(value->text, "widen") == 0 && widened < HONE_MAX_WIDENED)
+            *slot++ =
+                (hone_value){0, widen(value, slots, problem->widened[widened++], sizeof *problem->widened)};
         else
             *slot++ =
                 (hone_value){hone_evaluate(value, slots), value->kind == HONE_STRING ? value->text : NULL};

@@ -51,6 +51,68 @@ function stream.shares(p, s, elements)
   return min(s.device.units * p.WAVES, elements // (p.FORM == "cpu" and 1 << 17 or 1 << 13))
 end
 
+---@class stream.Operand a vector of n elements, as the element-wise and reduction templates see it
+---@field name string
+---@field inc string the name of its increment
+---@field access "in"|"inout"|"out"
+---@field is_batched boolean
+---@field has_offsets boolean whether a table of offsets places its batches
+---@field unread function?
+
+---Sorts a spec's arguments into the vectors that are streamed through, and the scalars of the precision.
+---@param arguments any[]
+---@return stream.Operand[] vectors
+---@return string[] scalars
+function stream.operands(arguments)
+  local vectors, scalars, has_offsets = {}, {}, {}
+  for _, each in ipairs(arguments) do
+    if each.offsets_of then has_offsets[each.offsets_of] = true end
+  end
+  for _, each in ipairs(arguments) do
+    if each.kind == "vector" and each.columns == "n" then
+      vectors[#vectors + 1] = {
+        name = each.name, inc = #each.name == 1 and "inc" .. each.name:lower() or each.name .. "_inc",
+        access = each.access, is_batched = each.batches ~= nil, has_offsets = has_offsets[each.name] or false,
+        unread = each.unread,
+      }
+    elseif each.kind == "scalar" and not each.type then
+      scalars[#scalars + 1] = each.name
+    end
+  end
+  if #vectors == 0 then error("no argument is a vector of n elements", 3) end
+  return vectors, scalars
+end
+
+---What a kernel gets that streams through these vectors: every argument but the modes, and `in_runs`.
+---@param p table
+---@param s table
+---@param fields table of the spec
+---@param vectors stream.Operand[]
+---@return any[]
+function stream.kernel_arguments(p, s, fields, vectors)
+  local passed, in_runs = { "n" }, 1
+  for _, each in ipairs(fields.arguments) do
+    if each ~= "n" and not (fields.modes or {})[each] then passed[#passed + 1] = each.name or each end
+  end
+  for _, each in ipairs(vectors) do in_runs = all(in_runs, stream.in_runs(p, s[each.name])) end
+  passed[#passed + 1] = { in_runs = in_runs }
+  return passed
+end
+
+---Takes the fields that hold OpenCL out of a spec's fields. Each is text, or a function of `p` that returns text.
+---@param fields table
+---@param ... string their names
+---@return fun(p: table): table<string, string>
+function stream.take_code(fields, ...)
+  local given = {}
+  for _, name in ipairs { ... } do given[name], fields[name] = fields[name], nil end
+  return function(p)
+    local code = {}
+    for name, text in sorted(given) do code[name] = type(text) == "function" and text(p) or text end
+    return code
+  end
+end
+
 local FORMS = {
   { name = "general", description = "one element at a time; the fallback" },
   { name = "gpu", suits = "gpu", description = "aligned runs, with neighbouring work-items on neighbouring runs" },

@@ -10,7 +10,8 @@ local spec = {
     "scalar", "array", "vector", "matrix", "batched", "inout", "output", "unread", "filled", "typed",
     "host_array", "offsets_of",
     "ceil_div", "round_up", "min", "max", "choose", "equal", "less", "at_most", "multiple", "all", "any", "unless",
-    "gcd", "is_zero", "is_one", "scratch", "call", "times", "when", "need", "local_memory", "from_file", "kernel",
+    "gcd", "floor_sqrt",
+    "is_zero", "is_one", "scratch", "call", "times", "when", "need", "local_memory", "from_file", "kernel",
   },
 }
 local precision = { read_globals = { "sorted", "merge", "floating", "float", "double", "half", "char", "int" } }

@@ -178,6 +178,9 @@ round_up = nil
 ---@type fun(a: hone.Expression, b: hone.Expression): hone.Expression
 gcd = nil
 
+---@type fun(a: hone.Expression): hone.Expression
+floor_sqrt = nil
+
 ---@type fun(...: hone.Expression): hone.Expression
 min = nil
 

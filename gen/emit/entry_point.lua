@@ -74,8 +74,27 @@ local function add_buffer(spec, items, buffer, add)
   return given
 end
 
+local passed_schema = { name = "string", passed_as = "string?", dense = "boolean?" }
+
+---A buffer that a routine takes with only an offset. Its steps follow from its shape in each case.
 ---@param spec Spec
----@param items any[] names from the spec, and choices such as `{ "row", "column", name = "layout" }`
+---@param buffer Argument
+---@param add fun(name: string, c_type: string, kind: string?)
+---@return fun(s: table): View
+local function add_dense_buffer(spec, buffer, add)
+  add(buffer.name, "cl_mem", "buffer")
+  if buffer.kind ~= "array" then add(argument.companions(buffer.name, buffer.kind).offset, "size_t") end
+  return function(s)
+    local rows, columns = buffer:shape(s)
+    return buffer_view.of_argument(buffer, spec.precision):with {
+      ld = expression.vocabulary.max(rows, 1), stride = buffer.batches and rows * columns or 0,
+    }
+  end
+end
+
+---@param spec Spec
+---@param items any[] names from the spec, choices such as `{ "row", "column", name = "layout" }`, and arguments that
+---are passed in a way of their own, such as `{ name = "AP", passed_as = "A", dense = true }`
 ---@return Signature
 local function read_signature(spec, items)
   local signature, by_name = { formals = {}, choices = {}, values = {} }, {}
@@ -85,18 +104,25 @@ local function read_signature(spec, items)
     local function add(formal, c_type, kind)
       table.insert(signature.formals, { name = formal, c_type = c_type, kind = kind or "integer", item = name })
     end
-    local choice, declared = type(item) == "table" and item or spec.declared_modes[name], by_name[name]
+    local passed = type(item) == "table" and item[1] == nil and item or { name = name }
+    local problem = schemas.mismatch(passed, passed_schema, "a routine's argument")
+    if problem then errors.at_caller("%s", problem) end
+    local own = passed.passed_as or name
+    local choice = type(item) == "table" and item[1] ~= nil and item or spec.declared_modes[name]
+    local declared = by_name[own] and by_name[own]:renamed(name)
     if choice then
       table.insert(signature.choices, { name = name, values = choice, first = choice.first or 0 })
       add(name, choice.c_type or "int")
     elseif declared and declared.kind ~= "scalar" then
-      signature.values[name] = add_buffer(spec, items, declared, add)
-    elseif declared or spec.sizes[name] then
+      signature.values[name] = passed.dense and add_dense_buffer(spec, declared, add)
+        or add_buffer(spec, items, declared, add)
+    elseif declared or spec.sizes[own] then
       signature.values[name] = declared and expression.scalar(name) or expression.symbol(name)
       add(name, declared and declared:element(spec.precision):c_type() or "size_t", declared and "scalar")
     else
-      errors.at_caller("the spec has no argument '%s'", name)
+      errors.at_caller("the spec has no argument '%s'", own)
     end
+    signature.values[own] = signature.values[own] or signature.values[name]
   end
   return signature
 end
@@ -111,13 +137,15 @@ local function read_case(spec, signature, chosen, changes)
   for name in pairs(spec.declared_modes) do wanted[name] = collections.merge(chosen, changes)[name] end
   local modes, reason = spec:complete_modes(wanted)
   if not modes then errors.at_caller("%s", reason) end
-  return {
-    modes = modes,
-    argument = function(name)
-      local change = changes[name] or name
-      return type(change) == "number" and change or signature.values[change]
-    end,
-  }
+  local function passed_for(name)
+    local change = changes[name] or name
+    local value = type(change) == "number" and change or signature.values[change]
+    if type(value) ~= "function" then return value end
+    local s = collections.merge(modes)
+    for size, default in pairs(spec.sizes) do s[size] = passed_for(size) or default end
+    return value(sandbox.strict(s, "size, integer or mode"))
+  end
+  return { modes = modes, argument = passed_for }
 end
 
 ---@param spec Spec

@@ -34,6 +34,13 @@ local function integers(spec)
   end))
 end
 
+---@param spec Spec
+---@return any[]|false # the least value of each size and integer, unless all are 0
+local function least_values(spec)
+  local values = collections.map(spec.size_names, function(name) return sizes.least(spec, name) end)
+  return math.max(0, table.unpack(values)) > 0 and sexpr.list("least", values)
+end
+
 ---What selection measures distances in, if the spec says. A row has only sizes, so nothing else may count.
 ---@param spec Spec
 ---@param modes Values
@@ -93,7 +100,7 @@ function interface.write(spec, searched)
   return sexpr.write_indented(present {
     "interface", slots(spec),
     sexpr.list("sizes", collections.map(spec.size_names, function(name) return spec.sizes[name] end)),
-    integers(spec), { "default", collections.assignments(default_modes) },
+    integers(spec), least_values(spec), { "default", collections.assignments(default_modes) },
     sexpr.list("arguments", collections.map(spec.arguments, function(each)
       local access = each.offsets_of and "offsets" or each.on_host and "host" or each.access
       return { each.kind, sexpr.symbol(each.name), access, each:element(spec.precision):describe() }

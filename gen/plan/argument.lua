@@ -137,6 +137,12 @@ argument.vocabulary = {
   end,
 }
 
+---@param name string
+---@return Argument
+function Argument:renamed(name)
+  return amend(self, { name = name })
+end
+
 ---@param precision Precision
 ---@return Element
 function Argument:element(precision)

@@ -121,6 +121,15 @@ local function equal(a, b)
   return apply("=", a, b)
 end
 
+---@param a any
+---@return Expression
+function expression.floor_sqrt(a)
+  a = expression.of(a)
+  if type(a) ~= "number" then return setmetatable({ "floor_sqrt", a }, Node) end
+  local root = math.floor(math.sqrt(math.max(a, 0)))
+  return root > 0 and root > a // root and root - 1 or root
+end
+
 Node.__add, Node.__sub, Node.__mul = binary "+", binary "-", binary "*"
 Node.__idiv, Node.__mod = binary "/", binary "%"
 function Node.__unm(a) return apply("-", 0, a) end
@@ -152,6 +161,7 @@ function expression.evaluate(node, known)
   if type(node) == "number" then return node end
   if node.name then return known[node.name] end
   local operator, a = node[1], expression.evaluate(node[2], known)
+  if operator == "floor_sqrt" then return a and expression.floor_sqrt(a) end
   if operator == "choose" then return a and expression.evaluate(node[a ~= 0 and 3 or 4], known) end
   local b = expression.evaluate(node[3], known)
   if operator == "and" and (a == 0 or b == 0) then return 0 end

@@ -24,10 +24,11 @@ end
 ---@return integer default
 local function check_integer(source, name, values)
   local all = type(values) == "table" and values[1] and collections.append({ values.default }, values)
-  if not (all and schemas.is_identifier(name))
-    or #collections.map(all, function(x) return not is_whole(x, 0) end) > 0 then
+  if not (all and schemas.is_identifier(name) and is_whole(values.least or 0, 0))
+    or #collections.map(all, function(x) return not is_whole(x, values.least or 0) end) > 0 then
     schemas.fail(source, "integers",
-      "'integers' gives each a name and the values to check it at, none below 0, as in { pad = { 0, 1, 3 } }")
+      "'integers' gives each a name and the values to check it at, none below 0 or its 'least', as in "
+        .. "{ pad = { 0, 1, 3 } }")
   end
   return values.default or values[1]
 end
@@ -71,6 +72,13 @@ function sizes.unlisted(source, declared, listed, run_again)
     :format(table.concat(fields, ", "))
 end
 
+---@param spec Spec
+---@param name string of a size or an integer
+---@return integer the least value that a call may give it
+function sizes.least(spec, name)
+  return spec.integers[name] and spec.integers[name].least or 0
+end
+
 ---Whether some buffer has no elements at these sizes, which leaves nothing to measure or check.
 ---@param spec Spec
 ---@param values table<string, integer>
@@ -93,7 +101,8 @@ function sizes.complete(spec, given)
   local function refuse(name)
     return nil, ("the %s must be a %s of at most 15 digits, not %s"):format(
       (spec.integers[name] and "integer " or "size ") .. name,
-      spec.integers[name] and "whole number, from 0 and" or "positive whole number", given[name])
+      spec.integers[name] and ("whole number, from %d and"):format(sizes.least(spec, name)) or "positive whole number",
+      given[name])
   end
   for name, value in collections.sorted(given) do
     if not values[name] then
@@ -101,7 +110,7 @@ function sizes.complete(spec, given)
       return nil, ("%s has no size '%s'; it has %s"):format(spec.name, name, names)
     end
     values[name] = tonumber(value) and math.tointeger(tonumber(value))
-    if not is_whole(values[name], 0) then return refuse(name) end
+    if not is_whole(values[name], sizes.least(spec, name)) then return refuse(name) end
     zero = zero or values[name] == 0 and not spec.integers[name] and name
   end
   if zero and empties_a_buffer(spec, values) then return refuse(zero) end

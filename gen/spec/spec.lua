@@ -130,9 +130,8 @@ local function run(source, precision, globals)
     conj = precision.host and precision.host.conj or function(x) return x end,
   }, globals))
   -- Unlike the others these can be assigned to, as a released spec may do.
-  for name, word in pairs(collections.merge(argument.host_vocabulary, { extend = extension.request })) do
-    environment[name] = word
-  end
+  local newer = { extend = extension.request, floor_sqrt = expression.floor_sqrt }
+  for name, word in pairs(collections.merge(argument.host_vocabulary, newer)) do environment[name] = word end
   return sandbox.run(source, environment, "precision " .. precision.name), read, homes
 end
 spec.run = run

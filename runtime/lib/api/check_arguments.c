@@ -188,7 +188,7 @@ hone_status hone_check_arguments(hone_handle *handle, struct hone_problem *probl
     const struct hone_argument *argument = mode->loaded->arguments;
     hone_status status = HONE_OK;
     for (int i = 0; status == HONE_OK && i < mode->loaded->size_count; i++)
-        status = check_range(&checker, HONE_FACTS + i, 0);
+        status = check_range(&checker, HONE_FACTS + i, hone_integer_at(mode->loaded->least, i));
     bool empty = hone_evaluate(mode->empty, problem->slots);
     HONE_EACH (shape, mode->shapes)
         if (status == HONE_OK)

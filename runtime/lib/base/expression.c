@@ -28,6 +28,17 @@ static int64_t gcd(int64_t a, int64_t b)
     return wrap(x);
 }
 
+/* Newton's method, from a power of two that is at or above the root. */
+static int64_t floor_sqrt(int64_t a)
+{
+    int64_t root = 1;
+    for (int64_t rest = a; rest > 0; rest /= 4)
+        root *= 2;
+    while (root > 0 && root > a / root)
+        root = (root + a / root) / 2;
+    return a > 0 ? root : 0;
+}
+
 static int64_t combine(enum hone_head head, int64_t a, int64_t b)
 {
     switch (head) {
@@ -77,7 +88,7 @@ static inline int64_t value_of(const struct hone_node *node, const hone_value *s
 static int64_t evaluate_list(const struct hone_node *list, const hone_value *slots)
 {
     if (list->integer < 2)
-        return 0;
+        return list->head == HONE_FLOOR_SQRT ? floor_sqrt(hone_evaluate(list->first, slots)) : 0;
     const struct hone_node *second = list->first->next;
     int64_t first = value_of(list->first, slots);
     if (list->head == HONE_CHOOSE)

@@ -25,6 +25,7 @@ enum hone_head {
     HONE_AND,
     HONE_OR,
     HONE_CHOOSE,
+    HONE_FLOOR_SQRT,
     HONE_LAUNCH,
     HONE_CALL,
     HONE_REPEAT,

@@ -61,6 +61,7 @@ static const struct rule {
     {INTERFACE_PART, "names", {NOTHING}, NAME},
     {INTERFACE_PART, "sizes", {NOTHING}, INTEGER},
     {INTERFACE_PART, "integers", {NOTHING}, INTEGER_VALUES},
+    {INTERFACE_PART, "least", {NOTHING}, INTEGER},
     {INTERFACE_PART, "default", {TEXT}, NOTHING},
     {INTERFACE_PART, "arguments", {NOTHING}, ARGUMENT},
     {INTERFACE_PART, "modes", {NOTHING}, MODE},
@@ -132,8 +133,11 @@ static const struct rule {
 
 static const struct rule *rule_for(const struct hone_node *list, enum place place)
 {
+    static const struct rule unary = {EXPRESSION, "", {EXPRESSION}, NOTHING};
     static const struct rule binary = {EXPRESSION, "", {EXPRESSION, EXPRESSION}, NOTHING};
     static const struct rule choose = {EXPRESSION, "", {EXPRESSION, EXPRESSION, EXPRESSION}, NOTHING};
+    if (place == EXPRESSION && list->head == HONE_FLOOR_SQRT)
+        return &unary;
     if (place == EXPRESSION && list->head >= HONE_ADD && list->head <= HONE_CHOOSE)
         return list->head == HONE_CHOOSE ? &choose : &binary;
     for (const struct rule *rule = rules; rule < rules + sizeof rules / sizeof *rules; rule++)

@@ -140,6 +140,7 @@ hone_status hone_read_interface(hone_handle *handle, struct hone_loaded_table *l
         status = read_integers(handle, loaded);
     if (status == HONE_OK)
         status = read_modes(handle, loaded);
+    loaded->least = hone_field(loaded->description, "least");
     loaded->routines = hone_field(loaded->description, "routines");
     HONE_EACH (routine, loaded->routines)
         if (status == HONE_OK)

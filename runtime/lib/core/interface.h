@@ -54,6 +54,7 @@ struct hone_loaded_table {
     int size_count, argument_count, mode_count;
     /* For each size that is an integer, (values NAME VALUE...) with the values to check it at. */
     const struct hone_node *integers[HONE_MAX_SIZES];
+    const struct hone_node *least; /* the least value of each size; NULL if all are 0 */
     struct hone_argument arguments[HONE_MAX_ARGUMENTS];
     struct hone_mode *modes;
     struct hone_bundle *bundles;

@@ -141,7 +141,9 @@ pkgconfig_DATA = runtime/lib/hone.pc
 libtuner_a_SOURCES = runtime/tune/base/modules.h runtime/tune/base/modules.c \
 	runtime/tune/search/gaussian.c \
 	runtime/tune/base/libhone_binding.c runtime/tune/base/probes_binding.c \
-	runtime/tune/formats/csv_split.c runtime/tune/store/sql_cells.c runtime/tune/store/sql_cells.h \
+	runtime/tune/formats/csv_split.c runtime/tune/formats/json_file.c runtime/tune/formats/json_flat.c \
+	runtime/tune/base/decimal.c runtime/tune/base/decimal.h \
+	runtime/tune/store/sql_cells.c runtime/tune/store/sql_cells.h \
 	runtime/tune/store/sql_functions.c runtime/tune/store/sql_functions.h \
 	runtime/tune/store/sqlite.c \
 	runtime/tune/base/process.c \

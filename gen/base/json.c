@@ -2,13 +2,11 @@
  * metatable, and then as {}. */
 #include "gen/base/lua_host.h"
 
-#include <ctype.h>
 #include <jansson.h>
 #include <math.h>
 #include <stdbool.h>
-#include <string.h>
 
-enum { MAX_DEPTH = 100, MAX_VALUE_MIB = 64 };
+enum { MAX_DEPTH = 100 };
 
 static int release(lua_State *L)
 {
@@ -81,114 +79,6 @@ static int decode(lua_State *L)
         return 3;
     }
     push_value(L, *owner);
-    return 1;
-}
-
-static FILE *check_file(lua_State *L)
-{
-    const luaL_Stream *stream = luaL_checkudata(L, 1, LUA_FILEHANDLE);
-    luaL_argcheck(L, stream->closef, 1, "the file is closed");
-    return stream->f;
-}
-
-/* Copies a string whose opening quotation mark has been read. */
-static void copy_string(FILE *file, luaL_Buffer *text)
-{
-    int byte = '"';
-    bool escaped = false;
-    do {
-        luaL_addchar(text, (char)byte);
-        escaped = byte == '\\' && !escaped;
-        byte = getc_unlocked(file);
-    } while (byte != EOF && (byte != '"' || escaped) && luaL_bufflen(text) >> 20 < MAX_VALUE_MIB);
-    if (byte != EOF)
-        luaL_addchar(text, (char)byte);
-}
-
-/* Copies a number or a word. JSON lacks the NaN and Infinity that Python writes, so those become strings. */
-static void copy_word(FILE *file, luaL_Buffer *text, int byte)
-{
-    char word[64];
-    size_t size = 0;
-    do {
-        word[size++] = (char)byte;
-        byte = getc_unlocked(file);
-    } while (size < sizeof word - 1 && (isalnum(byte) || byte == '.' || byte == '+' || byte == '-'));
-    ungetc(byte, file);
-    word[size] = 0;
-    bool is_pythons = !isdigit((unsigned char)word[size - 1]) &&
-                      (strcmp(word, "NaN") == 0 || strcmp(word + (*word == '-'), "Infinity") == 0);
-    if (is_pythons)
-        luaL_addchar(text, '"');
-    luaL_addlstring(text, word, size);
-    if (is_pythons)
-        luaL_addchar(text, '"');
-}
-
-/* Copies the text of the value that comes next, or as much of it as there is. */
-static void copy_value(FILE *file, luaL_Buffer *text)
-{
-    long depth = 0;
-    int byte;
-    while ((byte = getc_unlocked(file)) != EOF && luaL_bufflen(text) >> 20 < MAX_VALUE_MIB) {
-        if (byte == '"')
-            copy_string(file, text);
-        else if (isalnum(byte) || byte == '-')
-            copy_word(file, text, byte);
-        else
-            luaL_addchar(text, (char)byte);
-        depth += (byte == '{' || byte == '[') - (byte == '}' || byte == ']');
-        if (depth <= 0 && !isspace(byte))
-            break;
-    }
-}
-
-/* read(file): the value that comes next, or nil, a message, and how many lines on from where the file then
- * stands the fault is. If the value is cut short, the file stands at its end. */
-static int read_value(lua_State *L)
-{
-    FILE *file = check_file(L);
-    long start = ftell(file);
-    json_t **owner = push_owner(L);
-    luaL_Buffer text;
-    luaL_buffinit(L, &text);
-    copy_value(file, &text);
-    size_t size = luaL_bufflen(&text);
-    json_error_t error;
-    *owner = json_loadb(luaL_buffaddr(&text), size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error);
-    if (*owner) {
-        push_value(L, *owner);
-        return 1;
-    }
-    bool is_unfinished = (size_t)error.position >= size, is_cut_short = is_unfinished && feof(file);
-    if (!is_cut_short)
-        fseek(file, start, SEEK_SET);
-    lua_pushnil(L);
-    if (is_unfinished && size >> 20 >= MAX_VALUE_MIB)
-        lua_pushfstring(L, "one value is limited to %d MiB", MAX_VALUE_MIB);
-    else
-        lua_pushstring(L, error.text);
-    lua_pushinteger(L, is_cut_short ? 0 : error.line - 1);
-    return 3;
-}
-
-/* skip(file): moves past an object or a list without decoding it; false if the file ends first */
-static int skip_value(lua_State *L)
-{
-    FILE *file = check_file(L);
-    long depth = 0;
-    bool quoted = false;
-    int byte;
-    do {
-        byte = getc_unlocked(file);
-        if (byte == '"')
-            quoted = !quoted;
-        else if (quoted && byte == '\\')
-            byte = getc_unlocked(file);
-        else if (!quoted)
-            depth += (byte == '{' || byte == '[') - (byte == '}' || byte == ']');
-    } while (byte != EOF && depth > 0);
-    lua_pushboolean(L, depth == 0);
     return 1;
 }
 
@@ -268,8 +158,7 @@ static int encode(lua_State *L)
 
 int luaopen_native_json(lua_State *L)
 {
-    static const luaL_Reg functions[] = {
-        {"decode", decode}, {"encode", encode}, {"read", read_value}, {"skip", skip_value}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"decode", decode}, {"encode", encode}, {NULL, NULL}};
     luaL_newmetatable(L, "native.json");
     lua_pushcfunction(L, release);
     lua_setfield(L, -2, "__close");

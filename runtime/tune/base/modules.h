@@ -9,6 +9,8 @@ extern const struct host_program tuner; /* a base, with no entry */
 
 int luaopen_native_csv_split(lua_State *L);
 int luaopen_native_gaussian(lua_State *L);
+int luaopen_native_json_file(lua_State *L);
+int luaopen_native_json_flat(lua_State *L);
 int luaopen_native_library(lua_State *L);
 int luaopen_native_probes(lua_State *L);
 int luaopen_native_sqlite(lua_State *L);

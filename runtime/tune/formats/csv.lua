@@ -8,6 +8,7 @@ local split = require "native.csv_split"
 local csv = {}
 
 local SEPARATORS, MAX_LINES_ABOVE_HEADER, MAX_LINES_IN_A_ROW = { ",", ";", "\t", "|" }, 100, 100
+local HASH, BACKTICK = ("#`"):byte(1, 2)
 
 ---The lines of a file, however they end, with their numbers and whether each has an end.
 ---@param path string
@@ -44,10 +45,9 @@ function Sheet:where(line)
 end
 
 ---A line such as `#1,8,4.1` is data, since it has no space after the sign and a cell for each column.
----@param text string
+---@param text string that starts with #
 ---@return boolean
 function Sheet:is_comment(text)
-  if text:byte() ~= 35 then return false end
   return text:find("^#[%s#]") ~= nil or #(split(text, self.separator) or {}) < math.max(#self.header, 2)
 end
 
@@ -57,7 +57,7 @@ function Sheet:other_than_data(cells)
   local first = cells[1]
   if first == self.header[1] and table.concat(cells) == table.concat(self.header) then return "the header again" end
   if first == "" then return table.concat(cells) == "" and "" or nil end
-  return first:byte() == 84 and first:find("^T[Oo][Tt][Aa][Ll]:?$") and "a row of totals" or nil
+  return first:find("^T[Oo][Tt][Aa][Ll]:?$") and "a row of totals" or nil
 end
 
 ---@param cells table
@@ -103,15 +103,17 @@ function Sheet:rows(account)
   for _ = 1, self.line do next_line() end
   return function()
     for text, line, has_end in next_line do
-      local cells, other = {}, (self:is_comment(text) or text:find("^```")) and "a comment" or nil
+      local first = text:byte()
+      local cells, other = nil, (first == HASH and self:is_comment(text) or first == BACKTICK and text:find("^```"))
+        and "a comment"
       if not other then
         cells, has_end = self:split(text, line, has_end, next_line)
         other = self:other_than_data(cells)
       end
-      if account and not other and text:byte() == 35 then
+      if account and not other and first == HASH then
         account:warn(self:where(line), "a row that starts with # is read as data; a comment has a space after the #")
       end
-      if not other then return self:checked(cells, line, has_end) end
+      if not other then return self:checked(cells --[[@as table]], line, has_end) end
       if account and other ~= "" then account:skip(self:where(line), other) end
     end
   end

@@ -42,7 +42,8 @@ function csv_numbers.new(sheet, columns)
   local point, comma = false, false
   for row in sheet:rows() do
     for column, is_whole in pairs(columns) do
-      if row[column]:find("[.,]") then
+      -- Once a point is shown to be the mark, only a comma can cast doubt on it.
+      if row[column]:find(point and not is_whole and "," or "[.,]") then
         local with_point, with_comma = csv_numbers.readings(row[column], is_whole)
         point, comma = point or with_point ~= nil and not with_comma, comma or with_comma ~= nil and not with_point
       end
@@ -59,8 +60,8 @@ end
 function SheetNumbers:at(row, column, is_whole)
   local text = row[column]
   local trusts_point = self.mark == "." or not self.mark and self.presumes_point
-  local plain = trusts_point and text:find("^[%d.]+$") and tonumber(text)
-  if plain and plain < math.huge then return math.tointeger(plain) or plain end
+  local plain = trusts_point and tonumber(text)
+  if plain and plain < math.huge and plain > 0 then return math.tointeger(plain) or plain end
   local with_point, with_comma = csv_numbers.readings(text, is_whole)
   if not (with_point and with_comma) or with_point == with_comma then return with_point or with_comma end
   if not self.mark and not (trusts_point and not text:find(",")) then

@@ -132,7 +132,7 @@ end
 ---@param numbers SheetNumbers
 ---@param columns integer[]
 ---@param account Account? absent for a file of Hone's own, where whatever may be text is text
----@return fun(row: Cells): Values
+---@return fun(row: Cells): Values read which fills the same table each time
 function csv_parameters.reader(numbers, columns, account)
   local sheet, names, known, read = numbers.sheet, {}, {}, {}
   for index, column in ipairs(columns) do
@@ -143,8 +143,8 @@ function csv_parameters.reader(numbers, columns, account)
     end
     names[index], known[index], read[index] = name, column_reader(numbers, column, account)
   end
+  local values = {}
   return function(row)
-    local values = {}
     for index = 1, #names do
       local value = known[index][row[columns[index]]]
       if value == nil then value = read[index](row) end

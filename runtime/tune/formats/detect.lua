@@ -32,7 +32,7 @@ local HEAD_BYTES = 1 << 16
 
 ---@class Record
 ---@field where string for messages
----@field values Values
+---@field values Values which the reader may use again for the next record
 ---@field ms number? absent for a failure
 ---@field status string? if the file says
 ---@field message string?

@@ -24,7 +24,8 @@ end
 ---@param unit any
 ---@return number milliseconds in the unit
 function fields.scale(where, unit)
-  return fields.milliseconds_in(tostring(unit)) or errors.fail("%s: '%s' is not a unit of time", where, unit)
+  return MILLISECONDS_IN[unit] or fields.milliseconds_in(tostring(unit))
+    or errors.fail("%s: '%s' is not a unit of time", where, unit)
 end
 
 -- What stands in place of a failure's time, in lower case.

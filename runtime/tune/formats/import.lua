@@ -2,6 +2,7 @@
 local accounts = require "runtime.tune.formats.account"
 local collections = require "gen.base.collections"
 local detect = require "runtime.tune.formats.detect"
+local encode_flat = require "native.json_flat"
 local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local imported_rows = require "runtime.tune.store.imported_rows"
@@ -47,14 +48,28 @@ local function experiment_of(about, labels)
   })
 end
 
+---@param where string
+---@param values table a list or a map that is not empty
+---@return string
+local function encode_any(where, values)
+  local encoded, text = pcall(json.encode, values)
+  return encoded and text or errors.fail("%s: this is not UTF-8 text; save it as UTF-8", where) --[[@as string]]
+end
+
+---@param where string
+---@param values table?
+---@return string? text unless there are no values
+local function encode(where, values)
+  return values and (encode_flat(values) or next(values) ~= nil and encode_any(where, values)) or nil
+end
+
 ---Of two times for a configuration, the shorter stays.
 ---@param store Store
 ---@param experiment string
 ---@param record Record
 local function add_point(store, experiment, record)
-  local encoded, parameters = pcall(stores.object, record.values)
-  if not encoded then errors.fail("%s: this is not UTF-8 text; save it as UTF-8", record.where) end
-  local timings, figures = record.timings, record.figures
+  local where = record.where
+  local parameters = encode(where, record.values) or "{}"
   store:run([[
     INSERT INTO points (id, experiment, parameters, source_hash, status, message, time_ms, timings_ms, figures)
     VALUES (:id, :experiment, :parameters, '', :status, :message, :ms, :timings, :figures)
@@ -63,8 +78,7 @@ local function add_point(store, experiment, record)
     WHERE :ms < ifnull(time_ms, 9e999)]], {
     id = files.hash(experiment .. parameters), experiment = experiment, parameters = parameters,
     status = record.ms and "ok" or record.status or "failed", message = record.message, ms = record.ms,
-    timings = timings and "[" .. table.concat(timings, ", ") .. "]" or "[]",
-    figures = figures and next(figures) and json.encode(figures) or "{}",
+    timings = encode(where, record.timings) or "[]", figures = encode(where, record.figures) or "{}",
   })
 end
 
@@ -130,7 +144,7 @@ function import.import(store, path, labels, spec_file)
     imported_rows.add(store, row)
     check(row, 1)
   end
-  collectgarbage("generational") -- each record is garbage by the next
+  collectgarbage("generational", 5) -- each record is garbage by the next, and is freed while it is in the cache
   store:atomically(function()
     reader.read(sink)
     if points + rows == 0 then

@@ -1,8 +1,7 @@
 -- A JSON object in a file of any size: its small members are decoded at once, and its long ones an item at a time.
--- The NaN and Infinity that Python writes read as text.
 local errors = require "gen.base.errors"
 local files = require "gen.base.files"
-local json = require "native.json"
+local json_file = require "native.json_file"
 
 local json_stream = {}
 
@@ -21,9 +20,8 @@ Document.__index = Document
 
 ---Fails at the place that has been reached.
 ---@param message string
----@param lines_on integer? how many lines further on the fault is
-function Document:fail(message, lines_on)
-  local offset, line = self.file:seek(), 1 + (lines_on or 0)
+function Document:fail(message)
+  local offset, line = self.file:seek(), 1
   local ends = offset == self.file:seek("end")
   self.file:seek("set")
   for start = 0, offset - 1, 1 << 20 do
@@ -48,8 +46,8 @@ end
 
 ---@return any
 function Document:value()
-  local value, message, lines_on = json.read(self.file)
-  if message then self:fail(message, lines_on) end
+  local value, message = json_file.read(self.file)
+  if message then self:fail(message) end
   return value
 end
 
@@ -102,7 +100,7 @@ function json_stream.open(path, file)
     end
     self.starts[key] = self.file:seek()
     -- If it does not end, reading it will find the fault, which may be a stray quotation mark far from the end.
-    self.open_ended = not json.skip(self.file) and key or nil
+    self.open_ended = not json_file.skip(self.file) and key or nil
     return self.open_ended
   end)
   if not self.open_ended and self:token() then

@@ -13,10 +13,11 @@ local STATUSES = { correct = "ok", timeout = "timeout", compile = "unbuilt", cor
 -- KTT refuses the schema's other two, `timeout` and `constraints`, so Hone writes its own status beside these.
 local INVALIDITIES = { ok = "correct", unbuilt = "compile", wrong = "correctness", overrun = "correctness" }
 
----@param result any
+---@param result table
 ---@return string
 local function invalidity_of(result)
-  return tostring(fields.at(result, "invalidity") or "correct"):lower()
+  local invalidity = result.invalidity or "correct"
+  return STATUSES[invalidity] and invalidity or tostring(invalidity):lower()
 end
 
 ---The measurement that is called `time`, or else an objective that is a time by its unit or its name.
@@ -46,7 +47,7 @@ local function layout_of(document)
   local first, metadata = {}, document.fields.metadata
   document:each("results", function(result)
     first = type(result) == "table" and result or first
-    return invalidity_of(result) == "correct"
+    return first == result and invalidity_of(first) == "correct"
   end)
   local time = time_among(first) or { name = "time" }
   return {
@@ -82,10 +83,10 @@ end
 local function add_measurements(record, measurements, layout)
   local where, time = record.where, nil
   for _, each in ipairs(fields.table(where, measurements or {}, "measurements")) do
-    local name = type(each) == "table" and fields.text(each.name)
+    local name = type(each) == "table" and each.name
     if name == layout.time_name then
       time = time or each
-    elseif name then
+    elseif type(name) == "string" then
       record.figures[name] = tonumber(each.value)
     end
   end

@@ -80,7 +80,7 @@ local function read_records(name, account)
       if #records == MAX_RECORDS then errors.fail("%s: a replay is limited to %d results", name, MAX_RECORDS) end
       subjects[about] = subjects[about] or subject_of(about)
       records[#records + 1] = {
-        where = record.where, values = record.values, ms = record.ms, status = record.status,
+        where = record.where, values = collections.merge(record.values), ms = record.ms, status = record.status,
         problem = record.problem or subjects[about],
       }
     end,

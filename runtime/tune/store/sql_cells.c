@@ -1,13 +1,10 @@
 #include "sql_cells.h"
+#include "runtime/tune/base/decimal.h"
 
 #include <jansson.h>
-#include <math.h>
 #include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { NUMBER_BYTES = 32 };
 
 static char *append(char *to, const char *text, size_t size)
 {
@@ -87,42 +84,12 @@ static char *append_text(char *to, const char *text)
     return to;
 }
 
-/* Appends digits / 10^decimals, without the zeros at its end but with at least one decimal. */
-static char *append_decimal(char *to, long long digits, int decimals)
-{
-    for (; decimals > 1 && digits % 10 == 0; digits /= 10)
-        decimals--;
-    char text[NUMBER_BYTES], *start = text + sizeof text;
-    for (; digits > 0 || decimals >= 0; digits /= 10) {
-        if (decimals-- == 0)
-            *--start = '.';
-        *--start = (char)('0' + digits % 10);
-    }
-    return append(to, start, (size_t)(text + sizeof text - start));
-}
-
-/* Appends 14 digits, as Lua does. The slow printf is left only extreme numbers, and those near a tie. */
-static char *append_real(char *to, double number)
-{
-    if (number >= 1e-4 && number < 1e13) {
-        int decimals = 1;
-        double scale = 10;
-        for (; number * scale < 1e13; decimals++)
-            scale *= 10;
-        double digits = rint(number * scale);
-        if (fabs(number * scale - digits) < 0.45)
-            return append_decimal(to, (long long)digits, decimals);
-    }
-    int size = snprintf(to, NUMBER_BYTES, "%.14g", number);
-    return strpbrk(to, ".en") ? to + size : append(to + size, ".0", 2);
-}
-
 void sql_csv_cells(sqlite3_context *context, int arguments, sqlite3_value **values)
 {
     size_t room = 1;
     for (int i = 0; i < arguments; i++) {
         bool is_real = sqlite3_value_type(values[i]) == SQLITE_FLOAT;
-        room += NUMBER_BYTES + (is_real ? 0 : 2 * (size_t)sqlite3_value_bytes(values[i]));
+        room += DECIMAL_BYTES + (is_real ? 0 : 2 * (size_t)sqlite3_value_bytes(values[i]));
     }
     char *line = malloc(room), *to = line;
     if (!line) {
@@ -135,7 +102,7 @@ void sql_csv_cells(sqlite3_context *context, int arguments, sqlite3_value **valu
         if (i > 0)
             *to++ = ',';
         if (type == SQLITE_FLOAT)
-            to = append_real(to, sqlite3_value_double(values[i]));
+            to = append_real(to, sqlite3_value_double(values[i]), 14);
         else if (text)
             to = type == SQLITE_INTEGER ? append(to, text, strlen(text)) : append_text(to, text);
     }

@@ -10,11 +10,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { CANDIDATES = 8 };
+enum { CANDIDATES = 10 };
 
 static struct fixture fixture;
 
-struct diary {
+struct record {
     size_t cancel_at, calls;
     unsigned pause_us;
     char order[256];
@@ -32,25 +32,25 @@ static hone_status expected_status(const char *parameters)
  * may be reported as right, but never as the best. */
 static int note(const hone_progress *progress, void *context)
 {
-    struct diary *diary = context;
-    bool hides = strstr(progress->parameters, "even_only") || strstr(progress->parameters, "no_offset");
-    EXPECT(progress->tried == ++diary->calls && progress->total == CANDIDATES && progress->best_ms > 0);
+    struct record *record = context;
+    bool hides = strstr(progress->parameters, "_only") || strstr(progress->parameters, "no_offset");
+    EXPECT(progress->tried == ++record->calls && progress->total == CANDIDATES && progress->best_ms > 0);
     EXPECT_THAT(hides || progress->status == expected_status(progress->parameters), "%s got status %d",
                 progress->parameters, progress->status);
     EXPECT_THAT(expected_status(progress->best_parameters) == HONE_OK, "%s leads", progress->best_parameters);
     EXPECT(progress->status != HONE_OK || progress->ms >= progress->best_ms);
     EXPECT_OK(fixture.handle, hone_prepare(fixture.handle, tuned_twice_table("single"), NULL));
-    size_t used = strlen(diary->order);
-    snprintf(diary->order + used, sizeof diary->order - used, "%s ", progress->parameters);
-    diary->last = *progress;
-    usleep(diary->pause_us);
-    return diary->calls == diary->cancel_at;
+    size_t used = strlen(record->order);
+    snprintf(record->order + used, sizeof record->order - used, "%s ", progress->parameters);
+    record->last = *progress;
+    usleep(record->pause_us);
+    return record->calls == record->cancel_at;
 }
 
-static hone_status search(const char *problem, hone_order order, double seconds, struct diary *diary)
+static hone_status search(const char *problem, hone_order order, double seconds, struct record *record)
 {
     return hone_search(fixture.handle, tuned_twice_table("single"), problem, order, seconds,
-                       diary ? note : NULL, diary);
+                       record ? note : NULL, record);
 }
 
 static const hone_row *selected_row(void)
@@ -70,11 +70,12 @@ static bool selects(const char *parameters)
 
 static void search_all(void)
 {
-    struct diary diary = {0};
+    struct record record = {0};
     fixture = open_fixture(NULL, NULL);
     EXPECT(selects("WAY=slow"));
-    EXPECT_OK(fixture.handle, search("n=1024", HONE_EXHAUSTIVE, 0, &diary));
-    EXPECT(diary.calls == CANDIDATES && strcmp(diary.last.best_parameters, "WAY=quick") == 0);
+    EXPECT_OK(fixture.handle, search("n=1024", HONE_EXHAUSTIVE, 0, &record));
+    EXPECT(record.calls == CANDIDATES && strcmp(record.last.best_parameters, "WAY=quick") == 0);
+    EXPECT_THAT(strstr(selected_row()->note, " probes, 0 left out"), "%s", selected_row()->note);
     EXPECT(count_files("home/bundles/*", NULL) == 1 && count_files("home/cache/*", NULL) == 2);
     EXPECT(selects("WAY=quick"));
     close_fixture(&fixture);
@@ -113,18 +114,18 @@ static void wrong_at_the_edges(void)
     }
 }
 
-/* Three orders agree by chance once in 40320^2 times. */
+/* Three orders agree by chance once in 10!^2 times. */
 static void random_order(void)
 {
-    struct diary diaries[3] = {0};
+    struct record records[3] = {0};
     bool differ = false;
     fixture = open_fixture(NULL, (const char *[]){"cache", "", "bundles", "", NULL});
-    for (size_t i = 0; i < COUNT(diaries) && !differ; i++) {
-        EXPECT_OK(fixture.handle, search(NULL, HONE_RANDOM, 0, &diaries[i]));
+    for (size_t i = 0; i < COUNT(records) && !differ; i++) {
+        EXPECT_OK(fixture.handle, search(NULL, HONE_RANDOM, 0, &records[i]));
         const hone_table *table = unpacked(tuned_twice_table("single"));
         for (size_t row = 0; row < table->row_count; row++)
-            EXPECT(strstr(diaries[i].order, table->rows[row].parameters));
-        differ = strcmp(diaries[i].order, diaries[0].order) != 0;
+            EXPECT(strstr(records[i].order, table->rows[row].parameters));
+        differ = strcmp(records[i].order, records[0].order) != 0;
     }
     EXPECT(differ && selects("WAY=quick") && count_files("*", NULL) == 0);
     close_fixture(&fixture);
@@ -133,7 +134,7 @@ static void random_order(void)
 static void cancelling(void)
 {
     const hone_table *table = unpacked(tuned_twice_table("single"));
-    struct diary first = {.cancel_at = 1}, at_winner = {0};
+    struct record first = {.cancel_at = 1}, at_winner = {0};
     for (size_t i = 0; at_winner.cancel_at == 0 || strcmp(table->rows[i - 1].parameters, "WAY=quick") != 0;
          i++)
         at_winner.cancel_at += table->rows[i].role == HONE_CANDIDATE;
@@ -147,12 +148,26 @@ static void cancelling(void)
 
 static void time_budget(void)
 {
-    struct diary none = {0}, some = {.pause_us = 400000};
+    struct record none = {0}, some = {.pause_us = 400000};
     fixture = open_fixture(NULL, UNCACHED);
     EXPECT_OK(fixture.handle, search(NULL, HONE_EXHAUSTIVE, 1e-9, &none));
     EXPECT(none.calls == 0 && selects("WAY=slow"));
     EXPECT_OK(fixture.handle, search(NULL, HONE_EXHAUSTIVE, 1, &some));
     EXPECT(some.calls <= 3);
+    close_fixture(&fixture);
+}
+
+/* Tables of the first release have one kind of test data. */
+static void older_test_data(void)
+{
+    struct hone_problem problem;
+    fixture = open_fixture(NULL, UNCACHED);
+    EXPECT(hone_make_problem(fixture.handle, tuned_twice_table("single"), "", (struct hone_placement){0},
+                             &problem) == HONE_OK);
+    hone_field(problem.mode->data, "kinds")->text[0] = '\0';
+    EXPECT_OK(fixture.handle, search(NULL, HONE_EXHAUSTIVE, 0, NULL));
+    EXPECT(selects("WAY=quick") || selects("WAY=narrow_only"));
+    EXPECT(strstr(selected_row()->note, "the table has only small integers"));
     close_fixture(&fixture);
 }
 
@@ -189,10 +204,12 @@ static void bad_requests(void)
 int main(void)
 {
     check("an exhaustive search finds the winner, which a later process uses", exhaustive);
-    check("no wrong candidate wins, though it be wrong only at odd sizes or offsets", wrong_at_the_edges);
+    check("no wrong candidate wins, though it be wrong only at other sizes, at offsets or on large values",
+          wrong_at_the_edges);
     check("a random search tries every candidate, in an order of its own", random_order);
     check("cancelling keeps the best so far", cancelling);
     check("no candidate is started once the time is up", time_budget);
+    check_thoroughly("a table with older test data is searched, and the winner says so", older_test_data);
     check("a winner that cannot be saved still serves the handle", unwritable);
     check("a bad request names its argument", bad_requests);
     return finish();

@@ -85,7 +85,8 @@ local function write_mode(spec, modes, with_data)
   return present {
     "mode", name, sexpr.list("shapes", shapes), { "legal", legal, tostring(legal) },
     { "empty", condition(spec.empty, 0) }, { "degenerate", condition(spec.degenerate, 0) },
-    coordinates(spec, modes), with_data and test_data.for_table(spec, modes, s) or false,
+    coordinates(spec, modes), test_data.declared_tolerance(spec, modes),
+    with_data and test_data.for_table(spec, modes, s) or false,
   }
 end
 

@@ -331,6 +331,17 @@ function test_data.make(spec, sizes, modes, symbolic, options)
   return made
 end
 
+---The error that a spec or its precision allows at the default problem, for HONE_CHECK; false if neither says.
+---@param spec Spec
+---@param modes Values
+---@return any[]|false
+function test_data.declared_tolerance(spec, modes)
+  if not (spec.tolerance or spec.precision.tolerance) then return false end
+  local allowed = errors.with_location(spec.terms or spec.source.path, nil, tolerance, spec,
+    test_data.problem(spec, spec.sizes, modes), rounding_of(spec, test_values.KINDS.reals))
+  return { "tolerance", reciprocal(allowed) }
+end
+
 ---The data that `hone_search` needs: small integers, and within that node each other kind under its name. A kind
 ---that the spec's own functions cannot take is left out.
 ---@param spec Spec

@@ -1,5 +1,6 @@
 /* The way in for generated entry points, and for hone_prepare. */
 #include "api/check_arguments.h"
+#include "api/check_call.h"
 #include "api/host_arrays.h"
 #include "base/os.h"
 #include "core/problem.h"
@@ -90,6 +91,10 @@ static hone_status call_routine(struct hone_run *run, const hone_table *table, c
         status = check_queue(run);
     if (status == HONE_OK)
         status = check_wait_list(run);
+    if (status == HONE_OK && handle->checks_calls)
+        status = hone_check_overlap(handle, &problem, hone_item(chosen, 2));
+    if (status == HONE_OK && handle->checks_calls)
+        status = hone_check_new_variants(run, &problem);
     if (status == HONE_OK)
         status = hone_upload_host_arrays(handle, &problem);
     if (status == HONE_OK)

@@ -75,6 +75,8 @@ hone_status hone_open(cl_context context, cl_device_id device, const char *const
         hone_close(opened);
         return status;
     }
+    const char *checking = getenv("HONE_CHECK");
+    opened->checks_calls = checking && *checking && strcmp(checking, "0") != 0;
     hone_start_trace(opened);
     *handle = opened;
     return HONE_OK;

@@ -77,6 +77,7 @@ static const struct rule {
     {MODE_PART, "legal", {EXPRESSION, TEXT}, NOTHING},
     {MODE_PART, "empty", {EXPRESSION}, NOTHING},
     {MODE_PART, "degenerate", {EXPRESSION}, NOTHING},
+    {MODE_PART, "tolerance", {INTEGER}, NOTHING},
     {MODE_PART, "data", {NOTHING}, DATA_PART},
     {MODE_PART, "coordinates", {NOTHING}, EXPRESSION},
     {SHAPE, "scalar", {NOTHING}, NOTHING},

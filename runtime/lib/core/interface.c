@@ -119,6 +119,7 @@ static hone_status read_modes(hone_handle *handle, struct hone_loaded_table *loa
                                    .empty = hone_item(hone_field(node, "empty"), 0),
                                    .degenerate = hone_item(hone_field(node, "degenerate"), 0),
                                    .coordinates = hone_field(node, "coordinates"),
+                                   .tolerance = hone_integer_at(hone_field(node, "tolerance"), 0),
                                    .data = hone_field(node, "data")};
         if (hone_length(mode->shapes) != loaded->argument_count)
             return hone_fail(handle, HONE_BAD_TABLE, "has shapes that do not match its arguments");

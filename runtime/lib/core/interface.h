@@ -30,6 +30,7 @@ struct hone_entry {
     struct hone_mode *mode;
     enum hone_tier tier;
     bool bundled;
+    bool checked;                 /* against the fallback, by HONE_CHECK */
     double place[HONE_MAX_SIZES]; /* its coordinates */
     struct hone_node *plan, *needs, *scratch, *steps;
     struct hone_program *program;
@@ -42,7 +43,8 @@ struct hone_mode {
     const char *name;
     struct hone_node *shapes, *legal, *empty, *degenerate, *data;
     struct hone_node *coordinates; /* what selection measures distances in; NULL for the sizes */
-    struct hone_entry *entries;    /* on a tie, the earlier wins */
+    int64_t tolerance; /* the reciprocal of the error that the spec allows, or 0 if it does not say */
+    struct hone_entry *entries; /* on a tie, the earlier wins */
 };
 
 /* A table made ready for one device. */

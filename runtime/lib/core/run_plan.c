@@ -165,6 +165,8 @@ hone_status hone_run_variant(struct hone_run *run, struct hone_entry *entry, str
     hone_status status = hone_ready_variant(run->handle, entry, problem);
     if (status != HONE_OK)
         return status;
+    entry->checked |= run->marks_checked;
+    run->met_unchecked |= !entry->checked && entry->row->role != HONE_FALLBACK;
     if (entry->scratch && run->queue)
         return run_with_scratch(run, entry, problem);
     return run_steps(run, hone_item(entry->steps, 0), problem);
@@ -178,6 +180,8 @@ hone_status hone_run_selected(struct hone_run *run, struct hone_problem *problem
     if (!hone_next_row(problem, &rank))
         return hone_fail(run->handle, HONE_BAD_TABLE, "%s has no fallback",
                          problem->mode->loaded->table->kernel);
+    if (run->only_fallbacks && hone_fallback_of(problem->mode))
+        return hone_run_variant(run, hone_fallback_of(problem->mode), problem);
     uint64_t writes = run->writes;
     hone_status status;
     /* Once an output has been written to, starting again with another variant would give a wrong result.

@@ -11,6 +11,11 @@ struct hone_run {
     bool out_of_order, wants_event;
     bool inspected; /* scratch is poisoned, and each launch is waited for and profiled */
 
+    /* For HONE_CHECK. */
+    bool only_fallbacks; /* selection passes over every row, in callees too */
+    bool marks_checked;  /* each variant that it meets has been compared with its fallback */
+    bool met_unchecked;  /* one has not */
+
     struct hone_wait_list given; /* the caller's events */
     struct hone_wait_list waits; /* what the next command waits for: at first the same */
     cl_event last;               /* the run's own reference, where one was needed */

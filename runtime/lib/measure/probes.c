@@ -12,7 +12,7 @@ static const double CHEAP_PRODUCT = 0x1p23, AFFORDABLE_PRODUCT = 0x1p25;
 
 static const struct hone_placement DENSE = {0, 0, 1};
 
-struct list {
+struct probe_list {
     hone_handle *handle;
     struct hone_entry *entry;
     const struct hone_problem *tuned;
@@ -33,7 +33,7 @@ static int64_t larger(int64_t a, int64_t b)
 }
 
 /* The values at which the spec wants a size checked, or NULL if it is not one of its integers. */
-static const struct hone_node *integer_values(const struct list *list, int size)
+static const struct hone_node *integer_values(const struct probe_list *list, int size)
 {
     return list->tuned->mode->loaded->integers[size];
 }
@@ -51,7 +51,7 @@ struct hone_problem hone_problem_of(const struct hone_probe *probe, const struct
  * starts from the tuned problem, which meets them, and moves towards the wanted one for as long as they hold.
  */
 
-static bool applies(const struct list *list, const struct hone_probe *probe)
+static bool probe_applies(const struct probe_list *list, const struct hone_probe *probe)
 {
     struct hone_problem problem = hone_problem_of(probe, list->tuned);
     return hone_evaluate(hone_item(problem.mode->legal, 0), problem.slots) &&
@@ -71,7 +71,7 @@ static int compare_sizes(int64_t a, int64_t b)
 }
 
 /* Rounding must not make a problem square, as that hides a kernel that confuses two sizes. */
-static bool try_size(const struct list *list, struct hone_probe *probe, struct move move, int64_t value)
+static bool try_size(const struct probe_list *list, struct hone_probe *probe, struct move move, int64_t value)
 {
     struct hone_probe moved = *probe;
     for (int i = 0; i < list->size_count; i++) {
@@ -86,7 +86,7 @@ static bool try_size(const struct list *list, struct hone_probe *probe, struct m
                 return false;
         }
     }
-    if (!applies(list, &moved))
+    if (!probe_applies(list, &moved))
         return false;
     *probe = moved;
     return true;
@@ -94,7 +94,7 @@ static bool try_size(const struct list *list, struct hone_probe *probe, struct m
 
 /* Tries the values from a size's wanted one up, then that rounded to powers of two, then the same downwards.
  */
-static bool move_sizes(const struct list *list, struct hone_probe *probe, struct move move, int size)
+static bool move_sizes(const struct probe_list *list, struct hone_probe *probe, struct move move, int size)
 {
     int64_t target = move.wanted[size], most = 2 * larger(target, list->own[size]) + 8;
     for (int64_t value = target; value < target + MOST_STEPS && value <= most; value++)
@@ -113,15 +113,15 @@ static bool move_sizes(const struct list *list, struct hone_probe *probe, struct
 }
 
 /* An integer takes the wanted value, or else keeps the one that it has. */
-static void move_integer(const struct list *list, struct hone_probe *probe, int size, int64_t wanted)
+static void move_integer(const struct probe_list *list, struct hone_probe *probe, int size, int64_t wanted)
 {
     struct hone_probe moved = *probe;
     moved.sizes[size] = wanted;
-    if (applies(list, &moved))
+    if (probe_applies(list, &moved))
         *probe = moved;
 }
 
-static void fit_sizes(const struct list *list, struct hone_probe *probe, const int64_t *wanted)
+static void fit_sizes(const struct probe_list *list, struct hone_probe *probe, const int64_t *wanted)
 {
     /* In the second pass a size can get past one that held it back, as in m >= n. */
     for (int pass = 0; pass < 2; pass++)
@@ -144,7 +144,7 @@ static void fit_sizes(const struct list *list, struct hone_probe *probe, const i
 }
 
 /* Keeps as much of a placement as the variant allows: it may need alignment, or an increment of 1. */
-static void fit_placement(const struct list *list, struct hone_probe *probe)
+static void fit_placement(const struct probe_list *list, struct hone_probe *probe)
 {
     const struct hone_placement given = probe->placement;
     const struct hone_placement choices[] = {given,
@@ -154,7 +154,7 @@ static void fit_placement(const struct list *list, struct hone_probe *probe)
                                              {64 * given.offset, 0, 1}};
     for (size_t i = 0; i < sizeof choices / sizeof *choices; i++) {
         probe->placement = choices[i];
-        if (applies(list, probe))
+        if (probe_applies(list, probe))
             return;
     }
     probe->placement = DENSE;
@@ -168,7 +168,7 @@ static bool has_only_arrays(const struct hone_loaded_table *loaded)
     return true;
 }
 
-static bool is_listed(const struct list *list, const struct hone_probe *probe)
+static bool has_probe(const struct probe_list *list, const struct hone_probe *probe)
 {
     for (const struct hone_probe *other = list->probes; other < list->probes + list->count; other++)
         if (memcmp(other->sizes, probe->sizes, sizeof probe->sizes) == 0 &&
@@ -183,8 +183,8 @@ static bool is_listed(const struct list *list, const struct hone_probe *probe)
 enum shape { OWN, ONES, TINY, SMALL, ODD, ROUND, RISING, SPANNING, SIMULATED };
 enum { BASIC = 1, TESTS_SIZES = 2, FOLLOWS = 4, FOR_OCLGRIND = 8 };
 
-static void add(struct list *list, const int64_t *wanted, struct hone_placement placement, const char *data,
-                unsigned flags)
+static void add_probe(struct probe_list *list, const int64_t *wanted, struct hone_placement placement,
+                      const char *data, unsigned flags)
 {
     struct hone_probe probe = {.placement = has_only_arrays(list->tuned->mode->loaded) ? DENSE : placement,
                                .is_basic = flags & BASIC,
@@ -198,7 +198,7 @@ static void add(struct list *list, const int64_t *wanted, struct hone_placement 
         fit_sizes(list, &probe, wanted);
     for (int i = 0; i < list->size_count; i++)
         probe.is_basic &= integer_values(list, i) || probe.sizes[i] <= larger(list->own[i], 7);
-    if (!is_listed(list, &probe))
+    if (!has_probe(list, &probe))
         list->probes[list->count++] = probe;
 }
 
@@ -210,13 +210,13 @@ static int64_t odd_size(int i, int64_t most, int64_t limit)
 
 /* Each probe takes an integer's next value. The integers start at different places, so that a kernel cannot
  * confuse two that have the same list. */
-static int64_t wanted_integer(const struct list *list, int i)
+static int64_t wanted_integer(const struct probe_list *list, int i)
 {
     const struct hone_node *values = integer_values(list, i);
     return hone_integer_at(values, 1 + (list->count + i) % (hone_length(values) - 1));
 }
 
-static int64_t wanted_size(const struct list *list, enum shape shape, int i)
+static int64_t wanted_size(const struct probe_list *list, enum shape shape, int i)
 {
     /* By the number of sizes: one that spans several work-groups and is quick on a device, or on Oclgrind. */
     static const int64_t spans[] = {40, 100000, 700, 290, 40}, simulated[] = {8, 3000, 72, 40, 8};
@@ -241,17 +241,17 @@ static int64_t wanted_size(const struct list *list, enum shape shape, int i)
     return shape == OWN ? own : larger(list->defaults[i] == 1 ? smaller(sizes[shape], 3) : sizes[shape], 1);
 }
 
-static void add_shape(struct list *list, enum shape shape, struct hone_placement placement, const char *data,
-                      unsigned flags)
+static void add_shape(struct probe_list *list, enum shape shape, struct hone_placement placement,
+                      const char *data, unsigned flags)
 {
     int64_t wanted[HONE_MAX_SIZES] = {0};
     for (int i = 0; i < list->size_count; i++)
         wanted[i] = wanted_size(list, shape, i);
-    add(list, wanted, placement, data, flags);
+    add_probe(list, wanted, placement, data, flags);
 }
 
 /* Kernels often have paths of their own for a scalar of 0 or 1. */
-static void add_special_scalars(struct list *list)
+static void add_special_scalars(struct probe_list *list)
 {
     const struct hone_loaded_table *loaded = list->tuned->mode->loaded;
     char data[sizeof list->probes->data];
@@ -266,7 +266,7 @@ static void add_special_scalars(struct list *list)
     }
 }
 
-static double product(const struct list *list, const int64_t *sizes)
+static double product_of_sizes(const struct probe_list *list, const int64_t *sizes)
 {
     double result = 1;
     for (int i = 0; i < list->size_count; i++)
@@ -275,7 +275,7 @@ static double product(const struct list *list, const int64_t *sizes)
 }
 
 /* Adds a probe above the sizes in the mask: twice as large where that is cheap, and else by a sixteenth. */
-static void add_above(struct list *list, const int64_t *sizes, unsigned mask)
+static void add_above(struct probe_list *list, const int64_t *sizes, unsigned mask)
 {
     int64_t wanted[HONE_MAX_SIZES] = {0};
     for (int64_t part = 1; part <= 16; part *= 16) {
@@ -283,23 +283,23 @@ static void add_above(struct list *list, const int64_t *sizes, unsigned mask)
             wanted[i] = mask >> i & 1 && !integer_values(list, i) && sizes[i] > 1
                             ? (sizes[i] + sizes[i] / part + 1 + 2 * (int64_t)i) | 1
                             : sizes[i];
-        if (product(list, wanted) <= CHEAP_PRODUCT)
+        if (product_of_sizes(list, wanted) <= CHEAP_PRODUCT)
             break;
     }
-    add(list, wanted, DENSE, "extremes near the end", TESTS_SIZES);
+    add_probe(list, wanted, DENSE, "extremes near the end", TESTS_SIZES);
 }
 
 /* A winner also serves problems above its own. Where the spec's default is far more costly than the tuned
  * problem, its sizes are passed one at a time. */
-static void add_large_problems(struct list *list)
+static void add_large_problems(struct probe_list *list)
 {
     int64_t sizes[HONE_MAX_SIZES] = {0};
-    if (product(list, list->defaults) <= CHEAP_PRODUCT / 2)
-        add(list, list->defaults, DENSE, HONE_SMALL_INTEGERS, 0);
+    if (product_of_sizes(list, list->defaults) <= CHEAP_PRODUCT / 2)
+        add_probe(list, list->defaults, DENSE, HONE_SMALL_INTEGERS, 0);
     for (int i = 0; i < list->size_count; i++)
         sizes[i] = integer_values(list, i) ? list->own[i] : larger(list->own[i], list->defaults[i]);
-    bool affordable =
-        product(list, sizes) <= AFFORDABLE_PRODUCT || product(list, sizes) <= 2 * product(list, list->own);
+    bool affordable = product_of_sizes(list, sizes) <= AFFORDABLE_PRODUCT ||
+                      product_of_sizes(list, sizes) <= 2 * product_of_sizes(list, list->own);
     add_above(list, affordable ? sizes : list->own, ~0U);
     for (int large = 0; !affordable && large < list->size_count; large++) {
         for (int i = 0; i < list->size_count; i++)
@@ -313,7 +313,7 @@ int hone_list_probes(hone_handle *handle, struct hone_entry *entry, const struct
                      bool fixed_sizes, struct hone_probe *probes)
 {
     const struct hone_loaded_table *loaded = tuned->mode->loaded;
-    struct list list = {handle, entry, tuned, fixed_sizes, loaded->size_count, .probes = probes};
+    struct probe_list list = {handle, entry, tuned, fixed_sizes, loaded->size_count, .probes = probes};
     if (hone_variant_applies(handle, entry, tuned) != HONE_OK)
         return 0;
     hone_read_sizes(loaded, "", list.defaults);

@@ -55,7 +55,7 @@ static cl_int keep_originals(struct hone_trial *trial)
 }
 
 /* The first set is the trial's own buffers, and so is empty. */
-static hone_status grow(struct hone_trial *trial, size_t count)
+static hone_status add_sets(struct hone_trial *trial, size_t count)
 {
     struct hone_spares *spares = &trial->spares;
     if (!spares->sets && !(spares->sets = calloc(MAX_SETS, sizeof *spares->sets)))
@@ -74,7 +74,7 @@ hone_status hone_add_cache_spares(struct hone_trial *trial)
     /* GPUs report their first-level caches, which are far smaller than the last. */
     double cache = (double)trial->handle->device.cache_bytes;
     trial->spares.cold = true;
-    return grow(trial, sets_in(trial, 4 * (cache < 0x1p25 ? 0x1p25 : cache > 0x1p27 ? 0x1p27 : cache)));
+    return add_sets(trial, sets_in(trial, 4 * (cache < 0x1p25 ? 0x1p25 : cache > 0x1p27 ? 0x1p27 : cache)));
 }
 
 hone_status hone_reserve_spares(struct hone_trial *trial, int *calls)
@@ -88,7 +88,7 @@ hone_status hone_reserve_spares(struct hone_trial *trial, int *calls)
     size_t wanted = updates ? (size_t)*calls : 1;
     if (!trial->spares.cold)
         trial->spares.turn = 0;
-    return wanted > trial->spares.count ? grow(trial, wanted) : HONE_OK;
+    return wanted > trial->spares.count ? add_sets(trial, wanted) : HONE_OK;
 }
 
 static cl_mem memory_in(const struct hone_trial *trial, size_t set, int argument)

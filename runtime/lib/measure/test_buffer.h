@@ -15,6 +15,7 @@ struct hone_test_buffer {
     bool has_gaps;              /* parts of it are meant to stay poisoned */
     bool whole;                 /* every expected element is a whole number */
     double largest;             /* of the expected elements */
+    double allowance;           /* a difference that is allowed, whatever the tolerance */
     bool spoiled;               /* the device's copy may no longer be the initial one */
 };
 

@@ -24,7 +24,6 @@ static hone_status make_arguments(struct hone_trial *trial, const struct hone_no
 {
     const struct hone_loaded_table *loaded = trial->problem.mode->loaded;
     hone_status status = HONE_OK;
-    size_t largest = 1;
     for (int i = 0; status == HONE_OK && i < loaded->argument_count; i++) {
         const struct hone_argument *argument = &loaded->arguments[i];
         const struct hone_node *value = hone_item(hone_field(data, "arguments"), i);
@@ -35,14 +34,31 @@ static hone_status make_arguments(struct hone_trial *trial, const struct hone_no
                 (hone_value){hone_classify(&argument->element, value->text), value->text};
         else
             status = hone_fail(trial->handle, HONE_BAD_TABLE, "the test data has no %s", argument->name);
-        largest = trial->buffers[i].size > largest ? trial->buffers[i].size : largest;
     }
-    if (status == HONE_OK && !(trial->seen = malloc(largest)))
-        return hone_out_of_memory(trial->handle);
     return status;
 }
 
-bool hone_data_fits(const struct hone_node *data, const struct hone_problem *problem)
+static hone_status make_queues(struct hone_trial *trial)
+{
+    const hone_handle *handle = trial->handle;
+    cl_int code;
+    trial->queue = clCreateCommandQueue(handle->context, handle->device.id, 0, &code);
+    if (code == CL_SUCCESS)
+        trial->profiling_queue =
+            clCreateCommandQueue(handle->context, handle->device.id, CL_QUEUE_PROFILING_ENABLE, &code);
+    return hone_opencl(trial->handle, code, "create a queue");
+}
+
+static hone_status make_room_to_read(struct hone_trial *trial)
+{
+    size_t largest = 1;
+    for (int i = 0; i < HONE_MAX_ARGUMENTS; i++)
+        largest = trial->buffers[i].size > largest ? trial->buffers[i].size : largest;
+    return (trial->seen = malloc(largest)) ? HONE_OK : hone_out_of_memory(trial->handle);
+}
+
+/* Data that came from a file or a function suits only the sizes that it was made for. */
+static bool data_fits(const struct hone_node *data, const struct hone_problem *problem)
 {
     return hone_evaluate(hone_item(hone_field(data, "fits"), 0), problem->slots);
 }
@@ -97,16 +113,49 @@ hone_status hone_open_trial(hone_handle *handle, const struct hone_problem *prob
     if (!hone_evaluate(hone_item(problem->mode->legal, 0), problem->slots))
         return hone_fail_argument(handle, HONE_INVALID_ARGUMENT, "problem", "is legal only where %s",
                                   hone_text_at(problem->mode->legal, 1));
-    if (!hone_data_fits(data, problem))
+    if (!data_fits(data, problem))
         return hone_fail_argument(handle, HONE_INVALID_ARGUMENT, "problem",
                                   "must have the spec's default sizes, as its test data was made for those");
-    cl_int code;
-    trial->queue = clCreateCommandQueue(handle->context, handle->device.id, 0, &code);
+    hone_status status = make_queues(trial);
+    if (status == HONE_OK)
+        status = make_arguments(trial, data);
+    return status == HONE_OK ? make_room_to_read(trial) : status;
+}
+
+/* The copy goes by way of the device, as the host may not be allowed to read the program's buffer. */
+static hone_status copy_argument(struct hone_trial *trial, int argument)
+{
+    struct hone_problem *problem = &trial->problem;
+    const struct hone_argument *declared = &problem->mode->loaded->arguments[argument];
+    struct hone_shape shape = hone_shape_of(hone_item(problem->mode->shapes, argument), problem);
+    struct hone_test_buffer *buffer = &trial->buffers[argument];
+    hone_value *slots = &problem->slots[declared->slot];
+    cl_mem original = (cl_mem)slots->pointer;
+    if (declared->kind == HONE_IS_SCALAR || hone_extent(shape, slots) == 0 ||
+        (shape.unread && !declared->written))
+        return HONE_OK;
+    /* The offset has been moved to element 0, and making the buffer does that again. */
+    if (slots[HONE_LD].integer < 0)
+        slots[HONE_OFFSET].integer += (shape.columns - 1) * slots[HONE_LD].integer;
+    hone_status status = hone_make_test_buffer(trial->handle, problem, argument, HONE_GUARD_BYTES, buffer);
+    if (status != HONE_OK)
+        return status;
+    size_t bytes = buffer->size - 2 * buffer->guard;
+    cl_int code = clEnqueueCopyBuffer(trial->queue, original, buffer->memory, 0, 0, bytes, 0, NULL, NULL);
     if (code == CL_SUCCESS)
-        trial->profiling_queue =
-            clCreateCommandQueue(handle->context, handle->device.id, CL_QUEUE_PROFILING_ENABLE, &code);
-    hone_status status = hone_opencl(handle, code, "create a queue");
-    return status == HONE_OK ? make_arguments(trial, data) : status;
+        code = clEnqueueReadBuffer(trial->queue, buffer->memory, CL_TRUE, 0, bytes,
+                                   buffer->initial + buffer->guard, 0, NULL, NULL);
+    return hone_opencl(trial->handle, code, "copy an argument");
+}
+
+hone_status hone_open_trial_of_call(hone_handle *handle, const struct hone_problem *problem,
+                                    struct hone_trial *trial)
+{
+    *trial = (struct hone_trial){.handle = handle, .problem = *problem, .is_of_call = true};
+    hone_status status = make_queues(trial);
+    for (int i = 0; status == HONE_OK && i < problem->mode->loaded->argument_count; i++)
+        status = copy_argument(trial, i);
+    return status == HONE_OK ? make_room_to_read(trial) : status;
 }
 
 void hone_close_trial(struct hone_trial *trial)
@@ -143,7 +192,10 @@ hone_status hone_reset_trial(struct hone_trial *trial)
 
 hone_status hone_run_trial(struct hone_trial *trial, struct hone_entry *entry, struct hone_verdict *verdict)
 {
-    struct hone_run run = {.handle = trial->handle, .queue = trial->profiling_queue, .inspected = true};
+    struct hone_run run = {.handle = trial->handle,
+                           .queue = trial->profiling_queue,
+                           .inspected = true,
+                           .only_fallbacks = trial->only_fallbacks};
     hone_status status =
         entry ? hone_run_variant(&run, entry, &trial->problem) : hone_run_selected(&run, &trial->problem);
     cl_int code = clFinish(run.queue);
@@ -167,28 +219,35 @@ static hone_status report_difference(struct hone_trial *trial, const struct hone
     return status;
 }
 
+hone_status hone_read_back(struct hone_trial *trial, const struct hone_test_buffer *buffer)
+{
+    cl_int code = clEnqueueReadBuffer(trial->profiling_queue, buffer->guarded, CL_TRUE, 0, buffer->size,
+                                      trial->seen, 0, NULL, NULL);
+    return hone_opencl(trial->handle, code, "read a result");
+}
+
 static hone_status compare_buffer(struct hone_trial *trial, struct hone_test_buffer *buffer, bool as_expected,
                                   struct hone_verdict *verdict)
 {
     const char *name = buffer->argument->name;
-    cl_int code = clEnqueueReadBuffer(trial->profiling_queue, buffer->guarded, CL_TRUE, 0, buffer->size,
-                                      trial->seen, 0, NULL, NULL);
-    if (code != CL_SUCCESS)
-        return hone_opencl(trial->handle, code, "read a result");
-    buffer->has_gaps |= trial->unverified;
+    hone_status status = hone_read_back(trial, buffer);
+    if (status != HONE_OK)
+        return status;
+    buffer->has_gaps |= trial->unverified || trial->is_of_call;
     if (as_expected && buffer->expected && !hone_expect(buffer, trial->seen))
         return hone_fail(trial->handle, HONE_WRONG_RESULT, "part of %s is unwritten, infinite or NaN", name);
-    struct hone_difference difference = hone_compare(buffer, trial->seen, false);
+    struct hone_difference difference = hone_compare(buffer, trial->seen, trial->is_of_call);
     double scale = buffer->largest > trial->floor ? buffer->largest : trial->floor;
     double error = scale > 0 ? difference.distance / scale : difference.distance;
-    double allowed = trial->exact && buffer->whole ? 0 : trial->tolerance;
+    bool exact = trial->is_of_call ? !buffer->argument->element.floating : trial->exact && buffer->whole;
+    double allowed = exact ? 0 : trial->tolerance;
     verdict->error = error > verdict->error ? error : verdict->error;
     verdict->strayed = difference.strayed;
     if (difference.strayed)
         return hone_fail(trial->handle, HONE_WRONG_RESULT,
                          "wrote %s %s, at element %" PRId64 " of its buffer",
                          buffer->expected ? "outside" : "to the input", name, difference.stray);
-    if (error <= allowed || trial->unverified)
+    if (error <= allowed || difference.distance <= buffer->allowance || trial->unverified)
         return HONE_OK;
     verdict->argument = (int)(buffer - trial->buffers);
     verdict->index = difference.index;

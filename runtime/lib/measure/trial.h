@@ -21,13 +21,12 @@ struct hone_trial {
     struct hone_test_buffer buffers[HONE_MAX_ARGUMENTS]; /* by argument; a scalar's is unused */
     char *seen;                                          /* room to read back the largest */
     double tolerance, floor;
-    bool exact;      /* whole numbers, where they are expected, must be matched exactly */
-    bool unverified; /* any output will do, so long as nothing else is written */
+    bool exact;          /* whole numbers, where they are expected, must be matched exactly */
+    bool unverified;     /* any output will do, so long as nothing else is written */
+    bool is_of_call;     /* its data is a program's, which may hold anything */
+    bool only_fallbacks; /* as in a run */
     struct hone_spares spares;
 };
-
-/* Data that came from a file or a function suits only the sizes that it was made for. */
-bool hone_data_fits(const struct hone_node *data, const struct hone_problem *problem);
 
 /* A mode's test data of the kind that a probe names, or NULL. Older tables have only small integers. */
 const struct hone_node *hone_find_data(const struct hone_mode *mode, const char *kind);
@@ -36,6 +35,10 @@ const struct hone_node *hone_find_data(const struct hone_mode *mode, const char 
  * trial. */
 hone_status hone_open_trial(hone_handle *handle, const struct hone_problem *problem,
                             const struct hone_node *data, struct hone_trial *trial);
+
+/* The same on copies of a call's buffers, which must be ready. The caller sets the tolerance. */
+hone_status hone_open_trial_of_call(hone_handle *handle, const struct hone_problem *problem,
+                                    struct hone_trial *trial);
 void hone_close_trial(struct hone_trial *trial);
 
 struct hone_verdict {
@@ -54,7 +57,10 @@ hone_status hone_reset_trial(struct hone_trial *trial);
 hone_status hone_run_trial(struct hone_trial *trial, struct hone_entry *entry, struct hone_verdict *verdict);
 hone_status hone_compare_trial(struct hone_trial *trial, bool as_expected, struct hone_verdict *verdict);
 
-/* All three. */
+/* Reads a buffer from the device into `seen`. */
+hone_status hone_read_back(struct hone_trial *trial, const struct hone_test_buffer *buffer);
+
+/* All three parts. */
 hone_status hone_check_variant(struct hone_trial *trial, struct hone_entry *entry, bool as_expected,
                                struct hone_verdict *verdict);
 

@@ -71,6 +71,17 @@ The folder of the locks through which tuners take turns on a device; by default
 .B HONE_TRACE
 A file in which the library lists a program's calls, for
 .BR "hone tune \-\-workload" .
+.TP
+.B HONE_CHECK
+With 1, the library compares each new variant with the fallback on a program's own data, and refuses overlapping arguments.
+.TP
+.B HONE_PROBES
+With
+.BR basic ,
+a winner is checked only up to its own sizes and on mild data.
+.TP
+.B HONE_OCLGRIND
+The Oclgrind program that winners run under, or empty for none. By default it is looked for on PATH.
 .SH EXIT STATUS
 0 if the command is done, 1 if it failed, and 2 for bad usage.
 .SH SEE ALSO

@@ -8,7 +8,7 @@
 enum { MOST_STEPS = 1024 };
 
 /* Limits on the product of a probe's sizes, which is all that the library knows of its cost. */
-static const double CHEAP_PRODUCT = 0x1p23, AFFORDABLE_PRODUCT = 0x1p25;
+static const double CHEAP_PRODUCT = 0x1p23, AFFORDABLE_PRODUCT = 0x1p26;
 
 static const struct hone_placement DENSE = {0, 0, 1};
 
@@ -289,22 +289,25 @@ static void add_above(struct probe_list *list, const int64_t *sizes, unsigned ma
     add_probe(list, wanted, DENSE, "extremes near the end", TESTS_SIZES);
 }
 
-/* A winner also serves problems above its own. Where the spec's default is far more costly than the tuned
- * problem, its sizes are passed one at a time. */
+/* A winner also serves problems above its own. Where that would be too costly, the sizes are exceeded one at
+ * a time, while the others stay small. */
 static void add_large_problems(struct probe_list *list)
 {
-    int64_t sizes[HONE_MAX_SIZES] = {0};
+    int64_t largest[HONE_MAX_SIZES] = {0}, sizes[HONE_MAX_SIZES] = {0};
     if (product_of_sizes(list, list->defaults) <= CHEAP_PRODUCT / 2)
         add_probe(list, list->defaults, DENSE, HONE_SMALL_INTEGERS, 0);
     for (int i = 0; i < list->size_count; i++)
-        sizes[i] = integer_values(list, i) ? list->own[i] : larger(list->own[i], list->defaults[i]);
-    bool affordable = product_of_sizes(list, sizes) <= AFFORDABLE_PRODUCT ||
-                      product_of_sizes(list, sizes) <= 2 * product_of_sizes(list, list->own);
-    add_above(list, affordable ? sizes : list->own, ~0U);
-    for (int large = 0; !affordable && large < list->size_count; large++) {
+        largest[i] = integer_values(list, i) ? list->own[i] : larger(list->own[i], list->defaults[i]);
+    if (product_of_sizes(list, largest) <= AFFORDABLE_PRODUCT) {
+        add_above(list, largest, ~0U);
+        return;
+    }
+    if (product_of_sizes(list, list->own) <= AFFORDABLE_PRODUCT)
+        add_above(list, list->own, ~0U);
+    for (int large = 0; large < list->size_count; large++) {
         for (int i = 0; i < list->size_count; i++)
-            sizes[i] = i == large ? list->defaults[i] : wanted_size(list, SMALL, i);
-        if (!integer_values(list, large) && list->defaults[large] > list->own[large])
+            sizes[i] = i == large ? largest[i] : wanted_size(list, SMALL, i);
+        if (!integer_values(list, large) && largest[large] > 1)
             add_above(list, sizes, 1U << large);
     }
 }

@@ -91,12 +91,12 @@ static hone_status call_routine(struct hone_run *run, const hone_table *table, c
         status = check_queue(run);
     if (status == HONE_OK)
         status = check_wait_list(run);
+    if (status == HONE_OK)
+        status = hone_upload_host_arrays(handle, &problem);
     if (status == HONE_OK && handle->checks_calls)
         status = hone_check_overlap(handle, &problem, hone_item(chosen, 2));
     if (status == HONE_OK && handle->checks_calls)
         status = hone_check_new_variants(run, &problem);
-    if (status == HONE_OK)
-        status = hone_upload_host_arrays(handle, &problem);
     if (status == HONE_OK)
         status = hone_run_selected(run, &problem);
     if (status == HONE_OK)

@@ -134,4 +134,39 @@ check "a damaged or forged file is refused whole, and the others are taken" '
     says out "b.hone: 1 experiments"
 '
 
+needs sqlite3
+
+# The shell spills a change into the file, and is killed before it commits.
+check "a store whose writer was killed in a commit is imported as it was before, and left alone" '
+    printf "A,time_ms\n1,2\n" >one.csv
+    HONE_HOME=shard hone import one.csv
+    sqlite3 shard/store.sqlite "PRAGMA cache_size = 1" BEGIN "UPDATE points SET time_ms = 9" \
+        "UPDATE experiments SET tags = zeroblob(500000)" ".system kill -KILL \$PPID" || true
+    test -s shard/store.sqlite-journal
+    cp -r shard kept
+    exits 0 hone import shard
+    test "$(listed A,time_ms --points)" = 1,2.0
+    diff -r shard kept
+    test "$(echo home/*)" = "home/store.sqlite home/store.sqlite-journal"
+'
+
+# The limit on a file's size stands in for a full disk.
+check "on a full disk an export or an import names the file that it was writing, and leaves nothing behind" '
+    awk "BEGIN { print \"A,time_ms\"; for (i = 1; i <= 3000; i++) print i \",\" i }" >big.csv
+    hone import big.csv
+    hone export -o whole.hone
+    with_room() {
+        (trap "" XFSZ && ulimit -S -f "$1" && shift && exec "$@" 2>&1) | cat >err
+    }
+    mkdir sent
+    for blocks in 1 200; do
+        with_room $blocks hone export -o sent/all.hone
+        grep "^hone: sent/all.hone: " err
+        test -z "$(ls sent)"
+    done
+    with_room 200 env HONE_HOME=other hone import whole.hone
+    grep "^other/store.sqlite: " err
+    test "$(HONE_HOME=other listed experiment)" = ""
+'
+
 finish

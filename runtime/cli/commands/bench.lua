@@ -1,7 +1,9 @@
 local collections = require "gen.base.collections"
 local common = require("runtime.cli.options").common
 local errors = require "gen.base.errors"
+local forms = require "gen.spec.form"
 local output = require "runtime.cli.output"
+local own_rows = require "runtime.tune.store.own_rows"
 local recheck_rows = require "runtime.tune.kernel.recheck_rows"
 local runners = require "runtime.tune.kernel.runner"
 local target = require "runtime.cli.target"
@@ -18,6 +20,16 @@ local function time_selection(worker, runner, problem)
     errors.fail("%s: %s", problem, failure)
   end
   return { racer = racers[1], variant = runner:selected(worker, problem) }
+end
+
+---@param problem Problem
+---@param variant Variant
+---@return boolean
+local function is_unverified(problem, variant)
+  return #collections.filter(errors.attempt(own_rows.list, problem.spec) or {}, function(row)
+    return row.state == "unverified" and forms.describe(row.parameters) == variant.parameters
+      and collections.assignments(row.modes) == collections.assignments(problem.modes)
+  end) > 0
 end
 
 ---@type Command
@@ -46,15 +58,17 @@ return {
     local ms, timings = timed.racer.ms, timed.racer.timings
     local least, most = math.min(table.unpack(timings)), math.max(table.unpack(timings))
     local spread = ("median of %d, from %s to %s ms"):format(#timings, output.number(least), output.number(most))
+    local unverified = is_unverified(problem, timed.variant) or nil
     local lines = {
       ("%s on %s"):format(problem, session.device.identity.name),
       ("%s (%s)"):format(output.speed(problem, ms), spread),
-      timed.variant.parameters,
+      timed.variant.parameters .. (unverified and " (unverified)" or ""),
     }
     local measurement = output.measurement(problem, ms, timed.variant.values)
     return {
       text = table.concat(lines, "\n") .. "\n",
-      data = collections.merge(output.subject(problem, session.device), measurement, { timings_ms = timings }),
+      data = collections.merge(output.subject(problem, session.device), measurement,
+        { timings_ms = timings, unverified = unverified }),
     }
   end,
 }

@@ -1,6 +1,7 @@
 local collections = require "gen.base.collections"
 local common = require("runtime.cli.options").common
 local db_rows = require "gen.emit.db_rows"
+local errors = require "gen.base.errors"
 local forms = require "gen.spec.form"
 local output = require "runtime.cli.output"
 local own_rows = require "runtime.tune.store.own_rows"
@@ -44,10 +45,10 @@ end
 ---@param walk SelectionStep[]
 ---@param problem Problem
 ---@param device Device
-local function annotate(walk, problem, device)
-  local own, shipped = own_rows.list(problem.spec), db_rows.shipped_for(device.identity)
+---@param own OwnRow[]
+local function annotate(walk, problem, device, own)
   local from_file = collections.filter(own, function(row) return row.kept_in == "file" or device.launcher end)
-  local built_in = collections.append(from_file, shipped)
+  local built_in = collections.append(from_file, db_rows.shipped_for(device.identity))
   for _, step in ipairs(walk) do
     local row = row_behind(step, problem, step.origin == "bundle" and own or built_in) or {}
     step.other_driver = row.driver ~= nil and row.driver ~= device.driver
@@ -56,10 +57,10 @@ local function annotate(walk, problem, device)
   end
 end
 
----@param spec Spec
+---@param own OwnRow[]
 ---@param device Device
-local function mention_withheld(spec, device)
-  for _, row in ipairs(own_rows.list(spec)) do
+local function mention_withheld(own, device)
+  for _, row in ipairs(own) do
     if (row.state == "withdrawn" or row.state == "unfit")
       and db_rows.device_key(row.device) == db_rows.device_key(device.identity) then
       io.stderr:write(output.printable(
@@ -85,14 +86,15 @@ return {
   run = function(given)
     local problem, session = target.problem(target.spec(given), given), target.session(given)
     recheck_rows.on_device(session, problem.spec)
-    mention_withheld(problem.spec, session.device)
+    local own = errors.attempt(own_rows.list, problem.spec) or {}
+    mention_withheld(own, session.device)
     local runner, chosen = runners.new(problem.spec, session.device, { use_cache = true }), nil
     local walk = session.pool:run(function(worker)
       local steps
       steps, chosen = runner:explain(worker, problem)
       return steps
     end)
-    annotate(walk, problem, session.device)
+    annotate(walk, problem, session.device, own)
     local shown = collections.filter(walk, function(step) return given.all or step.verdict ~= "" end)
     local function with_values(step)
       return collections.merge(step, { parameters = output.object(forms.parse(step.parameters)) })

@@ -10,6 +10,7 @@ local problems = require "runtime.tune.kernel.problem"
 local runners = require "runtime.tune.kernel.runner"
 local specs = require "gen.spec.spec"
 local stores = require "runtime.tune.store.store"
+local system = require "native.system"
 local winners = require "runtime.tune.store.winners"
 
 local recheck_rows = {}
@@ -72,6 +73,7 @@ local function check_due(session, spec, time_limit)
   io.stderr:write(("hone: checking %d %s of %s in %s against its present source\n"):format(#rows,
     #rows == 1 and "row" or "rows", spec.name, spec.precision.name))
   for _, row in ipairs(rows) do
+    if system.interrupted() then return end
     tried[spec][attempt_key(row)] = true
     -- A row is checked as it was before, so one of --no-verify stays unverified.
     local unverified = row.status == "unverified"
@@ -95,7 +97,8 @@ end
 function recheck_rows.on_device(session, spec, time_limit)
   for _, each in ipairs(specs.with_callees { spec }) do
     errors.attempt(winners.follow, each)
-    check_due(session, each, time_limit)
+    -- A store that cannot be read stops only the commands that need it.
+    errors.attempt(check_due, session, each, time_limit)
   end
 end
 

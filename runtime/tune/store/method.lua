@@ -8,7 +8,8 @@ return function(request)
   return {
     strategy = request.strategy.name,
     seed = request.seed,
-    tags = request.tags,
+    -- The tag marks the experiment wherever it is listed.
+    tags = collections.append(collections.merge(request.tags), { request.unverified and "unverified" or nil }),
     settings = {
       set = collections.assignments(request.pinned), options = next(options) and collections.assignments(options),
       time_limit = request.time_limit, cold = request.cold, unverified = request.unverified, runs = request.runs,

@@ -9,6 +9,7 @@ local files = require "gen.base.files"
 local forms = require "gen.spec.form"
 local json = require "native.json"
 local stores = require "runtime.tune.store.store"
+local system = require "native.system"
 local table_entries = require "gen.emit.table_entries"
 
 local winners = {}
@@ -19,7 +20,9 @@ local MOST_BUNDLES = 64 -- of a spec's versions, that a row stays in
 ---@param failure { status: string }
 ---@return boolean
 function winners.shows_wrong(failure)
-  return failure.status == "wrong" or failure.status == "overrun" or failure.status == "crashed"
+  -- The signal that interrupts a command may also have reached its worker.
+  local crashed = failure.status == "crashed" and not system.interrupted()
+  return crashed or failure.status == "wrong" or failure.status == "overrun"
 end
 
 ---The hash that a row records. The stamp covers the user's files, and the variant what Hone adds to them.

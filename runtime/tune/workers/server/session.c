@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -139,6 +140,13 @@ hone_status handle_table(struct worker *worker, struct hone_node **request)
 {
     if (!worker->handle || worker->table_count == MAX_TABLES)
         return HONE_INVALID_ARGUMENT;
+    struct hone_string reason = {0};
+    if (!hone_check_bundle(*request, &reason)) {
+        hone_fail(worker->handle, HONE_BAD_TABLE, "cannot read a table: %s",
+                  reason.bytes ? reason.bytes : "");
+        free(reason.bytes);
+        return HONE_BAD_TABLE;
+    }
     struct hone_bundle *bundle = hone_read_bundle(*request);
     *request = NULL;
     if (!bundle)

@@ -74,6 +74,68 @@ check "a mistake gives its file, line and configuration, and leaves no output" '
     refuses "@ include \"part.cl\"\n" "part.cl:3: "
 '
 
+# A spec of the user's that is all of a shipped one.
+wrap_gemm() {
+    mkdir xgemm common
+    echo 'return include "xgemm.lua"' >mine.lua
+}
+
+check "a file that replaces a shipped fragment is used, with one warning that names both" '
+    wrap_gemm
+    { cat "$top_srcdir/templates/xgemm/output.cl"; echo "// my output"; } >xgemm/output.cl
+    { cat "$top_srcdir/kernels/xgemm/tiles.lua"; } >xgemm/tiles.lua
+    exits 0 hone gen mine.lua
+    says out "// my output"
+    says err "warning: xgemm/output.cl replaces Hone'\''s own templates/xgemm/output.cl"
+    says err "warning: xgemm/tiles.lua replaces Hone'\''s own kernels/xgemm/tiles.lua"
+    test "$(wc -l <err)" = 2
+'
+
+check "a public file is replaced in silence, and nothing is replaced in a spec that is extended" '
+    wrap_gemm
+    echo "#define INLINE static // mine" >common/inline.cl
+    exits 0 hone gen mine.lua --set FORM=tiled
+    says out "static // mine"
+    test ! -s err
+    echo "return extend(\"xgemm\", {})" >child.lua
+    exits 0 hone gen child.lua --set FORM=tiled
+    never_says out "static // mine"
+'
+
+check "a spec that replaces a fragment of Hone 0.1 gets the template that included it" '
+    wrap_gemm
+    echo "sums[0][0] = my_own(sums, row, column, \${block.rows});" >xgemm/write.cl
+    exits 0 hone gen mine.lua --set FORM=tiled
+    says out "my_own(sums, row, column, 8);"
+    says out "number sums[16][8];"
+    says err "xgemm/write.cl replaces Hone'\''s own templates/xgemm/write.cl"
+'
+
+check "a copy of a template of Hone 0.1 finds its fragments, and a form that derives nothing its values" '
+    wrap_gemm
+    cp "$top_srcdir/templates/version-1/xgemm/mma.cl" xgemm
+    exits 0 hone gen mine.lua -p half --set FORM=mma
+    says out FOR_EACH_SUM
+    cat >old.lua <<END
+local spec = include "xgemm.lua"
+spec.forms = { {
+  name = "own", template = "xgemm/tiled.cl",
+  parameters = {
+    MWG = { 64 }, NWG = { 32 }, KWG = { 8 }, MDIMC = { 16 }, NDIMC = { 8 }, KDIMC = { 1 }, KWI = { 16 }, VWM = { 1 },
+    VWN = { 1 }, SWEEP = { "rows" }, FETCH = { "late" }, SPLITK = { 0 },
+  },
+  launch = function(p, s) return include("xgemm/tiles.lua").launch(p, s, { kernel = "xgemm_tiled", group = { 128, 1, 1 } }) end,
+} }
+return spec
+END
+    exits 0 hone gen old.lua
+    says out "LOCAL_NUMBERS = 1600"
+'
+
+check "a template may use the name extension for its own ends" '
+    expands "@ extension = 4\n\${extension}\n" "4\n"
+'
+
 check "a long path is given whole" '
     folder=a-folder-with-a-name-that-is-longer-than-lua-would-show/in-any-of-its-messages
     mkdir -p $folder

@@ -29,6 +29,7 @@ local db_rows = {}
 ---@field source_hash string? of the source that was checked
 ---@field status "verified"|"unverified"|"withdrawn"|"unchecked"|nil in a file, verified unless it says otherwise
 ---@field checks string? what was checked, or why it was withdrawn
+---@field lender string? the spec that it was tuned for, if another borrows it
 ---@field where string? for messages
 
 local file_schemas = { { format = "number", device = "table", rows = "table" }, { format = "number", rows = "table" } }

@@ -1,4 +1,5 @@
 -- The entries of a table: a spec's rows, defaults, fallbacks and candidates, each with its variant.
+local borrowed_rows = require "gen.emit.borrowed_rows"
 local collections = require "gen.base.collections"
 local db_rows = require "gen.emit.db_rows"
 local errors = require "gen.base.errors"
@@ -47,6 +48,7 @@ end
 ---@param row Row
 ---@return string
 local function provenance(spec, row)
+  if row.lender then return ("borrowed from %s in %s"):format(row.lender, row.precision) end
   if row.precision ~= spec.precision.name then return "borrowed from " .. row.precision end
   local parts = { row.status == "unverified" and "unverified" or nil }
   parts[#parts + 1] = row.devices and ("default: the %s on %s devices"):format(row.origin, row.devices)
@@ -77,10 +79,10 @@ end
 ---@return Row[]
 local function rows_in_order(spec, rows)
   local ordered = {}
-  for _, row in ipairs(rows) do
+  for _, row in ipairs(borrowed_rows.with_own(spec, rows)) do
     local device = row.device
     local level = device.name ~= "" and 3 or device.architecture ~= "" and 2 or 1
-    if row.kernel == spec.name then ordered[level] = collections.append(ordered[level] or {}, { row }) end
+    ordered[level] = collections.append(ordered[level] or {}, { row })
   end
   return collections.append(collections.append(ordered[1] or {}, ordered[2] or {}), ordered[3] or {})
 end
@@ -96,7 +98,7 @@ local function measured(spec, rows)
     local found = collections.map(rows, function(row)
       if row.precision ~= precision.name or served[db_rows.device_key(row.device)] then return nil end
       local made, reason = table_entries.from_row(spec, row)
-      if not made and precision == spec.precision and row.where and spec.source.shipped
+      if not made and precision == spec.precision and row.where and not row.lender and spec.source.shipped
         and precision.source.shipped then
         errors.fail("%s: this row no longer fits %s in %s: %s", row.where, spec.name, precision.name, reason)
       end

@@ -4,6 +4,7 @@ local argument = require "gen.plan.argument"
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
 local expression = require "gen.plan.expression"
+local files = require "gen.base.files"
 local references = require "gen.spec.reference"
 local schemas = require "gen.base.schema"
 
@@ -66,12 +67,36 @@ local function split_hooks(source, given)
   return fields, hooks
 end
 
+---An argument with the name of one of the parent's takes its place, to give it other extents or test data.
+---@param source Source
+---@param parent Spec
+---@param listed any[]
+---@return (string|Argument)[] inherited the parent's signature
+---@return (string|Argument)[] others the rest of `listed`
+local function redeclare(source, parent, listed)
+  local inherited, place_of = collections.merge(parent.signature), {}
+  for place, item in ipairs(inherited) do
+    if item.name then place_of[item.name] = place end
+  end
+  return inherited, collections.filter(listed, function(item)
+    local old = argument.is(item) and inherited[place_of[item.name]]
+    if not old then return true end
+    if item.kind ~= old.kind or item.access ~= old.access or item.type ~= old.type
+      or (item.batches == nil) ~= (old.batches == nil) then
+      schemas.fail(source, "arguments", "%s is an argument of %s, so it must be of the same kind and type as there",
+        item.name, parent.name)
+    end
+    inherited[place_of[item.name]] = item
+    return false
+  end)
+end
+
 ---The modes and sizes that `arguments` does not place, in the order of the alphabet, and then what it lists.
 ---@param source Source
 ---@param fields table
+---@param listed (string|Argument)[]
 ---@return (string|Argument)[]
-local function own_signature(source, fields)
-  local listed = fields.arguments or {}
+local function own_signature(source, fields, listed)
   for _, item in ipairs(listed) do
     if argument.is(item) and item.access ~= "in" then
       schemas.fail(source, "arguments", "an extension adds only inputs, and %s is an output", item.name)
@@ -130,7 +155,8 @@ end
 ---@return table
 function extension.fields(source, parent, given)
   local own, hooks = split_hooks(source, given)
-  local signature, inherited = own_signature(source, own), parent.extension or { base = parent, added = {} }
+  local parents, listed = redeclare(source, parent, own.arguments or {})
+  local signature, inherited = own_signature(source, own, listed), parent.extension or { base = parent, added = {} }
   local modes = collections.merge(parent.declared_modes, own.modes)
   local added = collections.filter(signature, function(item) return not modes[item] end)
   local sizes = collections.merge(parent.sizes, own.sizes)
@@ -141,7 +167,7 @@ function extension.fields(source, parent, given)
     empty = parent.empty and has_no_output(parent), selects_by = parent.selects_by,
   }, own, {
     sizes = sizes, integers = collections.merge(parent.integers, own.integers), modes = modes,
-    arguments = collections.append(collections.merge(parent.signature), signature),
+    arguments = collections.append(parents, signature),
     reference = own.reference and after_parent(source, parent, own.reference) or parent.reference,
     legal = own.legal and parent.legal and errors.place(function(s)
       return expression.vocabulary.all(parent.legal(s), own.legal(s))
@@ -158,6 +184,9 @@ end
 ---@param parent Spec
 ---@return Form[]
 function extension.forms(source, parent)
+  if files.stem(source.path) == parent.name then
+    schemas.fail(source, "extend", "rows are known by their spec's name, so an extension needs one of its own")
+  end
   if parent.forms[1].extensible == false or parent.forms[1].plain then
     schemas.fail(source, "extend", "%s cannot be extended: its first form has no template with hooks", parent.name)
   end

@@ -42,7 +42,8 @@ end
 ---@param spec Spec
 ---@return Part[]
 function part.all(spec)
-  local declared = spec.parts or { [spec.name] = {} }
+  -- A spec that borrows its rows is tuned through its lender.
+  local declared = spec.parts or (spec.lender or spec.extension) and {} or { [spec.name] = {} }
   local all = collections.map(collections.keys(declared), function(name) return build(spec, name, declared[name]) end)
   local function rank(each) return ("%d %9d %s"):format(next(each.pinned) and 0 or 1, #each.problems, each.name) end
   table.sort(all, function(a, b) return rank(a) < rank(b) end)

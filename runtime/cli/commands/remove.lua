@@ -47,7 +47,7 @@ local function chosen_searches(query, given)
     :kernel AS kernel, :precision AS precision, :modes AS modes, :sizes AS sizes, :parameters AS parameters) WHERE %s]])
     :format(queries.all(collections.append(query:members("parameters", given.set), query.conditions)))
   return collections.map(bundle.list(), function(each)
-    local row = not bundle.is_tuners(each) and each.entries[1] and bundle.row_of(each, each.entries[1])
+    local row = bundle.is_searched(each) and each.entries[1] and bundle.row_of(each, each.entries[1])
     return row and query.store:run(sql, collections.merge(stores.line_of(row), query.fields))[1]
       and { bundle = each, row = row }
   end)

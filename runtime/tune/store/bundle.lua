@@ -1,14 +1,17 @@
 -- Bundles: files that hold the user's rows with their variants, where the library finds them. Each is for one version
 -- of a spec, which its stamp names. A bundle is changed row by row, because programs that were built from an earlier
 -- version still read theirs, and the sources in it cannot be made again.
+local borrowed_rows = require "gen.emit.borrowed_rows"
 local collections = require "gen.base.collections"
 local db_rows = require "gen.emit.db_rows"
 local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local forms = require "gen.spec.form"
 local library = require "native.library"
+local precisions = require "gen.number.precision"
 local released_bundles = require "runtime.tune.store.released_bundles"
 local sexpr = require "gen.base.sexpr"
+local specs = require "gen.spec.spec"
 local stores = require "runtime.tune.store.store"
 local table_entries = require "gen.emit.table_entries"
 
@@ -16,6 +19,7 @@ local bundle = {}
 
 local FORMAT = 1
 local TUNERS_MARK = "tuner" -- the first text, which is empty in a bundle that hone_search wrote
+local BORROWED_MARK = "borrowed" -- that of a bundle which is made from another spec's
 
 ---@class Bundle
 ---@field name string of its file
@@ -101,7 +105,14 @@ end
 ---@param self Bundle
 ---@return boolean
 function bundle.is_tuners(self)
-  return self.mark ~= ""
+  return self.mark ~= "" and self.mark ~= BORROWED_MARK
+end
+
+---Whether `hone_search` wrote it.
+---@param self Bundle
+---@return boolean
+function bundle.is_searched(self)
+  return self.mark == ""
 end
 
 ---Whether it was made from this version of the spec.
@@ -127,13 +138,48 @@ function bundle.row_of(self, entry)
 end
 
 ---@param self Bundle
-local function write(self)
+local function write_file(self)
   local path = path_of(self.name)
   if #self.entries == 0 then
     if not os.remove(path) and files.absolute(path) then errors.fail("%s: it cannot be removed", path) end
   else
     errors.check(library.write_checksummed(path, sexpr.write(tree_of(self))))
   end
+end
+
+---The rows in a spec's present bundle, and in those of the specs that it borrows from.
+---@param spec Spec
+---@return Row[]
+local function bundled_rows(spec)
+  local own, lender = read(bundle.name_of(spec)), borrowed_rows.lender(spec)
+  local rows = collections.map(own and own.entries or {}, function(entry)
+    return bundle.row_of(own --[[@as Bundle]], entry)
+  end)
+  return collections.append(rows, lender and bundled_rows(lender) or {})
+end
+
+---Makes anew the bundle of the rows that a spec borrows.
+---@param spec Spec
+local function write_borrowed(spec)
+  local entries = collections.map(borrowed_rows.with_own(spec, bundled_rows(spec)), function(row)
+    return row.lender and errors.attempt(table_entries.from_row, spec, row)
+  end)
+  write_file {
+    name = bundle.name_of(spec):gsub("bundle$", "borrowed.bundle"), kernel = spec.name, precision = spec.precision.name,
+    stamps = stamps_of(spec), mark = BORROWED_MARK, entries = entries,
+  }
+end
+
+---Writes a bundle. If it is the present one of a shipped spec, those that borrow from the spec follow it.
+---@param self Bundle
+local function write(self)
+  write_file(self)
+  local spec = specs.exists(self.kernel) and errors.attempt(function()
+    return specs.load(self.kernel, precisions.load(self.precision))
+  end)
+  if not spec or self.name ~= bundle.name_of(spec) then return end
+  if borrowed_rows.lender(spec) then write_borrowed(spec) end
+  for _, borrower in ipairs(borrowed_rows.borrowers(spec)) do write_borrowed(borrower) end
 end
 
 ---Drops the entries that `keep` refuses, and the file if none is left. The caller holds the store's write lock.

@@ -1,5 +1,6 @@
 -- The rows that a spec has besides the shipped ones: the user's winners and, for a spec of the user's, the rows in the
 -- file beside it and imported ones. Each counts only if it was checked with the source as it is now.
+local borrowed_rows = require "gen.emit.borrowed_rows"
 local bundle = require "runtime.tune.store.bundle"
 local collections = require "gen.base.collections"
 local db_rows = require "gen.emit.db_rows"
@@ -112,7 +113,7 @@ end
 function own_rows.searched(spec)
   local rows = {}
   for _, each in ipairs(stores.has_home() and bundle.list(spec) or {}) do
-    for _, entry in ipairs(not bundle.is_tuners(each) and bundle.is_for(each, spec) and each.entries or {}) do
+    for _, entry in ipairs(bundle.is_searched(each) and bundle.is_for(each, spec) and each.entries or {}) do
       rows[#rows + 1] = assess(spec, bundle.row_of(each, entry), "search", {})
     end
   end
@@ -170,7 +171,7 @@ function own_rows.why_withheld(row)
   return "it has not been checked with this source; run `hone verify` where that device is"
 end
 
----What a generated table of the spec holds, with the shipped rows that it may borrow from other precisions.
+---What a generated table of the spec holds, with the rows that it may borrow from other precisions and specs.
 ---@param spec Spec
 ---@param with_unverified boolean?
 ---@return Row[] rows
@@ -181,8 +182,12 @@ function own_rows.for_table(spec, with_unverified)
     local serves = row.state == "verified" or row.state == "unverified" and with_unverified
     table.insert(serves and serving or withheld, row)
   end
-  if not is_shipped then return db_rows.merge(db_rows.shipped(), serving), withheld end
-  local others = collections.filter(db_rows.shipped(), function(row) return row.precision ~= spec.precision.name end)
+  local lender = borrowed_rows.lender(spec)
+  local base = lender and db_rows.merge(db_rows.shipped(), (own_rows.for_table(lender))) or db_rows.shipped()
+  if not is_shipped then return db_rows.merge(base, serving), withheld end
+  local others = collections.filter(base, function(row)
+    return row.precision ~= spec.precision.name or row.kernel ~= spec.name
+  end)
   local rows = merge_rows.rows(stores.open_to_read(), spec, db_rows.shipped(), serving, {})
   return collections.append(rows, others), withheld
 end
@@ -193,6 +198,12 @@ end
 ---@return Row[]
 function own_rows.for_worker(spec, device)
   local shipped = db_rows.shipped_for(device.identity)
+  local lender = borrowed_rows.lender(spec)
+  if lender then
+    shipped = db_rows.merge(own_rows.for_worker(lender, device), collections.filter(own_rows.list(lender), function(row)
+      return row.state == "verified"
+    end))
+  end
   if not device.launcher and #db_rows.beside(spec) == 0 then return shipped end
   local rows = stores.is_shipped(spec) and own_rows.list(spec) or own_rows.with_defaults(spec)
   return db_rows.merge(shipped, collections.filter(rows, function(row)

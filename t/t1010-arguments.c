@@ -126,6 +126,11 @@ static void spoil_objects(struct call legal)
     REFUSED(call.c.buffer = NULL, "C", "not a buffer");
     REFUSED(call.c.buffer = read_only, "C", "CL_MEM_READ_ONLY");
     REFUSED(call.a.buffer = write_only, "A", "CL_MEM_WRITE_ONLY");
+    REFUSED((call.c.buffer = write_only, call.beta = &one), "C", "CL_MEM_WRITE_ONLY");
+    struct call overwriting = legal;
+    overwriting.c.buffer = write_only;
+    overwriting.beta = &zero;
+    EXPECT_OK(fixture.handle, make(overwriting));
     REFUSED(call.queue = NULL, "queue", "not a queue");
     REFUSED(call.queue = other.queue, "queue", "of the handle's context");
     REFUSED(call.wait_count = 1, "wait_list", "index 0");

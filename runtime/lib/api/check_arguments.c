@@ -82,10 +82,12 @@ static hone_status check_memory(const struct checker *checker, const struct hone
         context != checker->handle->context)
         return hone_fail_argument(checker->handle, HONE_INVALID_ARGUMENT, name_of(checker, argument->slot),
                                   "is not a buffer of the handle's context");
-    if (flags & (argument->written ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY))
+    if (argument->written && flags & CL_MEM_READ_ONLY)
         return hone_fail_argument(checker->handle, HONE_INVALID_ARGUMENT, name_of(checker, argument->slot),
-                                  argument->written ? "is an output, but is CL_MEM_READ_ONLY"
-                                                    : "is an input, but is CL_MEM_WRITE_ONLY");
+                                  "is an output, but is CL_MEM_READ_ONLY");
+    if (argument->read && !shape.unread && flags & CL_MEM_WRITE_ONLY)
+        return hone_fail_argument(checker->handle, HONE_INVALID_ARGUMENT, name_of(checker, argument->slot),
+                                  "is an input, but is CL_MEM_WRITE_ONLY");
     if (needed > (double)size)
         return hone_fail_argument(checker->handle, HONE_BUFFER_TOO_SMALL, name_of(checker, argument->slot),
                                   "holds %zu bytes, but this call needs %.0f", size, needed);

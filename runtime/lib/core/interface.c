@@ -32,6 +32,7 @@ static hone_status read_argument(hone_handle *handle, const struct hone_node *no
     while (argument->kind < HONE_IS_MATRIX && strcmp(node->text, kinds[argument->kind]) != 0)
         argument->kind++;
     argument->name = hone_text_at(node, 0);
+    argument->read = strcmp(access, "out") != 0;
     argument->written = hone_lists_word("out inout", access, strlen(access));
     argument->on_host = hone_lists_word("host offsets", access, strlen(access));
     if (!hone_lists_word("in out inout host offsets", access, strlen(access)))

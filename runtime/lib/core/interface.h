@@ -18,7 +18,7 @@ struct hone_argument {
     enum { HONE_IS_SCALAR, HONE_IS_ARRAY, HONE_IS_VECTOR, HONE_IS_MATRIX } kind;
     const char *name;
     int slot;
-    bool written, on_host;
+    bool read, written, on_host;
     /* A table of offsets and the buffer whose batches it places point to each other. */
     const struct hone_argument *places, *offsets;
     struct hone_element element;

@@ -41,7 +41,7 @@ def configuration_in(line):
 
 def extract_example():
     page = (SCRIPT.parents[2] / "docs/own-kernels.md").read_text()
-    for name, text in re.findall(r"<!-- file: (convolve\.\w+|lanes\.h) -->\n```\w*\n(.*?)```", page, re.S):
+    for name, text in re.findall(r"<!-- file: (convolve\.\w+|lanes\.h) -->\n```\w*\n(.*?)```", page, re.DOTALL):
         Path(name).write_text(text)
     listed = subprocess.run(["hone", "space", "convolve.lua"], check=True, capture_output=True, text=True).stdout
     if sorted(map(configuration_in, listed.splitlines())) != SPACE:

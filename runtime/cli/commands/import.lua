@@ -34,7 +34,7 @@ local function import_store(store, path, spec_file)
   local account, last = accounts.new(), store:run("SELECT ifnull(max(rowid), 0) AS row FROM offers")[1]
   local found, check = merge_stores.import(store, path), usable.checker(store, account, spec_file)
   account.read = found and found.points + found.rows or 0
-  account:add("skipped", found and found.failed_rows or 0, "it is a row that failed a check, or was never verified")
+  account:add("skipped", found and found.failed_rows or 0, "it is a row that has failed a check")
   for _, line in ipairs(store:run("SELECT * FROM offers WHERE rowid > :row", last)) do check(stores.row_of(line), 1) end
   return account
 end

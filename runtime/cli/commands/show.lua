@@ -49,8 +49,10 @@ local function rows(query, given)
     name = "rows", source = "all_rows",
     conditions = collections.append(query:members("parameters", given.set), { query:chosen_rows("main") }),
     sort = { "kernel", "precision", "device_type", "vendor", "architecture", "device", "sizes", "modes", "parameters" },
-    columns = { "kernel", "precision", "sizes", "modes", "vendor", "device", "time_ms", "verdict", "origin",
-      "parameters" },
+    columns = {
+      "kernel", "precision", "sizes", "modes", "device_type", "vendor", "architecture", "device", "time_ms", "verdict",
+      "origin", "parameters",
+    },
     limit = given.limit,
   }
 end

@@ -59,6 +59,7 @@ end
 ---@param objective string
 local function add_measurement(record, entry, objective)
   if entry.time == nil and entry[objective] == nil then errors.fail("%s: expected '%s'", record.where, objective) end
+  if (tonumber(entry.time) or 0) < 0 then return end -- which is how a C function reports a failure
   record.ms, record.timings = fields.time(record.where, entry.time, 1), fields.timings(entry.times, 1)
   record.status = entry.time == nil and record.figures[objective] and "ok" or nil
 end

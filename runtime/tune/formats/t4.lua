@@ -92,7 +92,7 @@ local function add_measurements(record, measurements, layout)
   end
   if time then
     local scale = (time.unit or "") ~= "" and fields.scale(where, time.unit) or layout.scale
-    record.ms = fields.time(where, time.value, scale)
+    record.ms = (tonumber(time.value) or 0) >= 0 and fields.time(where, time.value, scale) or nil
     record.status = record.ms and "ok" or "failed"
   elseif record.timings[1] then
     record.ms = fields.time(where, stats.median(record.timings), 1)

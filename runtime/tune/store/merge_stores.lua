@@ -201,6 +201,7 @@ end
 ---@param store Store
 ---@param path string
 ---@param action function
+---@return any
 local function with_recovered_copy(store, path, action)
   local copy = ("%s.%d.recovered"):format(store.path, native.process_id())
   local _ <close> = setmetatable({}, {
@@ -212,25 +213,39 @@ local function with_recovered_copy(store, path, action)
   for _, suffix in ipairs { "", "-journal" } do
     copy_file(files.absolute(path) .. suffix, copy .. suffix, store.path)
   end
-  with_other(store, path, action, copy)
+  return with_other(store, path, action, copy)
+end
+
+---The points and rows of the other store, and how many of those rows a merge leaves out.
+---@param store Store
+---@return { points: integer, rows: integer, failed_rows: integer }
+local function count_records(store)
+  local status = others_pragma(store, "user_version") > 1 and "status" or "''"
+  return store:run(([[
+    SELECT (SELECT count(*) FROM other.points) AS points, count(*) AS rows, ifnull(sum(failed), 0) AS failed_rows FROM (
+      SELECT $STATUS = 'withdrawn' AS failed FROM other.winners WHERE origin = ''
+      UNION ALL SELECT $STATUS = 'withdrawn' OR ifnull(verdict, 'adopted') NOT IN ('adopted', 'slower')
+      FROM other.offers)]]):gsub("%$STATUS", status) --[[@as string]], {})[1]
 end
 
 ---Merges an exported file, or another store, or nothing of it.
 ---@param store Store
 ---@param path string
+---@return { points: integer, rows: integer, failed_rows: integer }? found in the file, unless it is the store itself
 function merge_stores.import(store, path)
-  if files.absolute(path) == files.absolute(store.path) then return end
+  if files.absolute(path) == files.absolute(store.path) then return nil end
   local function import()
     check_schema(store, path)
     check_values(store, path)
     merge(store, { EXPERIMENTS = "1", ROWS = "1", MESSAGE = "message" })
+    return count_records(store)
   end
   if not is_in_a_commit(path) then
     check_length(path)
   elseif not errors.attempt(with_other, store, path, function() return others_pragma(store, "user_version") end) then
     return with_recovered_copy(store, path, import)
   end
-  with_other(store, path, import)
+  return with_other(store, path, import)
 end
 
 ---Failures' messages stay behind, as compilers put paths in them.

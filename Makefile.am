@@ -263,6 +263,9 @@ generated/chain.c generated/twice.c: generated/fixtures.stamp ;
 $(t_libharness_a_OBJECTS) $(t_t1020_plans_OBJECTS) $(t_t1030_cache_OBJECTS) $(t_t1040_selection_OBJECTS) \
 	$(t_t1050_search_OBJECTS) $(t_t1055_checked_calls_OBJECTS) $(t_t1090_faults_OBJECTS): generated/fixtures.stamp
 
+check_PROGRAMS += t/t4230-level1
+t_t4230_level1_LDADD = $(LDADD) -lm
+
 check_PROGRAMS += t/t4310-residuals
 t_t4310_residuals_LDADD = $(LDADD) -lm
 

@@ -4,14 +4,10 @@
 
 enum { POISON = 0xff, GUARD = 64 };
 
-static const size_t word_bytes[] = {4, 8, 1, 4, 2, 2};
+const size_t word_bytes[] = {4, 8, 1, 4, 2, 2};
 
 /* Doubles get numbers whose products a float cannot hold. */
-static const struct {
-    const char *name;
-    enum word input, output;
-    size_t parts, largest;
-} precisions[PRECISIONS] = {
+const struct precision_facts precisions[PRECISIONS] = {
     {"single", FLOAT32, FLOAT32, 1, 9},         {"double", FLOAT64, FLOAT64, 1, 99999},
     {"complex-single", FLOAT32, FLOAT32, 2, 9}, {"complex-double", FLOAT64, FLOAT64, 2, 99999},
     {"int8", SIGNED8, SIGNED32, 1, 127},        {"bfloat16", SHORT_FLOAT, SHORT_FLOAT, 1, 9},
@@ -36,7 +32,7 @@ static uint32_t shorten(uint32_t bits, int dropped)
     return (bits + (1U << (dropped - 1)) - 1 + (bits >> dropped & 1)) >> dropped;
 }
 
-static void put_word(enum word word, void *to, double value)
+void put_word(enum word word, void *to, double value)
 {
     union word_value held = {.float64 = value};
     const uint32_t bits = (union word_value){.float32 = (float)value}.bits32;
@@ -54,7 +50,7 @@ static void put_word(enum word word, void *to, double value)
     memcpy(to, &held, word_bytes[word]);
 }
 
-static double get_word(enum word word, const void *from)
+double get_word(enum word word, const void *from)
 {
     union word_value held;
     memcpy(&held, from, word_bytes[word]);
@@ -71,7 +67,7 @@ static double get_word(enum word word, const void *from)
                              : (double)held.signed32;
 }
 
-static double as_stored(enum word word, double value)
+double as_stored(enum word word, double value)
 {
     union word_value held;
     put_word(word, &held, value);
@@ -165,7 +161,7 @@ static void free_operand(struct operand *x)
     free(x->values);
 }
 
-static union scalar encode(enum precision precision, double complex value)
+union scalar encode(enum precision precision, double complex value)
 {
     union scalar scalar;
     enum word word = precision >= BFLOAT16 ? FLOAT32 : precisions[precision].output;

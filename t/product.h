@@ -11,6 +11,18 @@
 enum precision { SINGLE, DOUBLE, COMPLEX_SINGLE, COMPLEX_DOUBLE, INT8, BFLOAT16, HALF, PRECISIONS };
 enum word { FLOAT32, FLOAT64, SIGNED8, SIGNED32, SHORT_FLOAT, HALF_FLOAT };
 
+extern const size_t word_bytes[];
+extern const struct precision_facts {
+    const char *name;
+    enum word input, output;
+    size_t parts, largest; /* the largest whole number in test data */
+} precisions[PRECISIONS];
+
+/* A half must be zero or normal. */
+void put_word(enum word word, void *to, double value);
+double get_word(enum word word, const void *from);
+double as_stored(enum word word, double value);
+
 struct product {
     enum precision precision;
     hone_layout layout;
@@ -48,6 +60,8 @@ union scalar {
     cl_double2 z;
     cl_int i8;
 };
+
+union scalar encode(enum precision precision, double complex value);
 
 struct call {
     union scalar alpha, beta;

@@ -52,7 +52,8 @@
 ---@field degenerate? fun(s: hone.Problem): hone.Expression whether only the fallback may run it
 ---@field flops? fun(s: hone.Problem): number operations done, for reporting speed
 ---@field elements? fun(s: hone.Problem): number elements moved, for reporting speed
----@field requires? ("divide"|"conjugate")[] what the precision must be able to do
+---@field requires? ("divide"|"conjugate"|"abs"|"compare")[] what the precision must be able to do
+---@field borrows? string the spec whose rows serve it
 ---@field calls? table the other specs that plans call
 ---@field routines? table<string, { description?: string, arguments?: table, call?: function }> C entry points
 ---@field parts? table<string, { description?: string, set?: table, modes?: table, problems?: table[] }>
@@ -97,7 +98,7 @@
 ---The precision that the file is being run for.
 ---@class hone.Facts
 ---@field name string
----@field can { divide: boolean, conjugate: boolean }
+---@field can { divide: boolean, conjugate: boolean, abs: boolean, compare: boolean }
 ---@field parts integer
 ---@field hardware table
 ---@field input { bytes: integer, word: string }
@@ -147,6 +148,14 @@ matrix = nil
 ---@type fun(buffer: hone.Argument, count: hone.Extent): hone.Argument
 batched = nil
 
+---An array of scalars that C functions take in host memory.
+---@type fun(name: string, length: hone.Extent): hone.Argument
+host_array = nil
+
+---A table from the host with an offset for each batch of the buffer of this name. A kernel gets `A_offsets`.
+---@type fun(name: string, count: hone.Extent): hone.Argument
+offsets_of = nil
+
 ---Read and written.
 ---@type fun(buffer: hone.Argument): hone.Argument
 inout = nil
@@ -155,7 +164,7 @@ inout = nil
 ---@type fun(buffer: hone.Argument): hone.Argument
 output = nil
 
----`type` is "input", "output", "accumulator", or an OpenCL type such as "float4".
+---`type` is "input", "output", "accumulator", "real", or an OpenCL type such as "float4".
 ---@type fun(argument: hone.Argument, type: string): hone.Argument
 typed = nil
 

@@ -31,7 +31,7 @@ static function look_up(void *library, const struct problem *problem, enum conve
     char name[48] = {is_index ? 'i' : is_complex && routine->result == REAL_NUMBER ? real : '\0'};
     const size_t letter = strlen(name);
     name[letter] = precision->letter;
-    snprintf(name + letter + 1, sizeof name - letter - 1, stem, real);
+    snprintf(name + letter + 1, sizeof name - letter - 1, stem + is_index, real);
     if (convention == FORTRAN)
         return find_function(library, "%s_", name);
     to_camel_case(name);

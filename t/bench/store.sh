@@ -1,6 +1,7 @@
 #!/bin/sh
 # How the store and the tables scale. Run it from the top of a build tree. It needs sqlite3 and GNU time.
 #
+#   store.sh figures [POINTS]             the next two, as the manual has them; a million points take five minutes
 #   store.sh import [POINTS [FORMAT...]]  seconds and memory to import a file of each format
 #   store.sh query [POINTS [EXPERIMENTS]] the same for `hone show`
 #   store.sh select [DEVICES]             a handle's first selection, in a table with rows for that many devices
@@ -79,10 +80,16 @@ query() {
     point=$(hone show --points --limit 1 --columns point --format csv | tail -n 1)
     for words in "" "$point" --points "--points --device 7 --size n=64" "--status unbuilt" "--set MWG=8,VWN=1" \
         "--set MWG=3" "--points --sort -MWG --columns point,MWG,spread" "--points --sort -spread" \
-        "--points --sort median_ms"; do
+        "--points --sort median_ms" "--points --format csv" "--points --limit 0"; do
         # shellcheck disable=SC2086
         measure "show $words" hone show $words
     done
+}
+
+figures() {
+    import "${1-1000000}" hone plain-csv csv t4
+    rm -r home
+    query "${1-1000000}"
 }
 
 # Each device has a row of its own for each of three sizes.
@@ -104,7 +111,7 @@ select_row() {
 
 case ${1-} in
 fill) : "${HONE_HOME:?name a folder for the store}" && "$@" ;;
-import | query | select)
+figures | import | query | select)
     scratch=$(mktemp -d)
     trap 'rm -rf "$scratch"' EXIT
     cd "$scratch"
@@ -112,7 +119,7 @@ import | query | select)
     if test "$1" = select; then shift && select_row "$@"; else "$@"; fi
     ;;
 *)
-    echo "usage: $0 import | query | select | fill" >&2
+    echo "usage: $0 figures | import | query | select | fill" >&2
     exit 2
     ;;
 esac

@@ -37,6 +37,7 @@ end
 
 ---@class T4Layout what holds for all the results in a file
 ---@field first table the first that is correct, if any is
+---@field started string? the date of the first that was run
 ---@field time_name string of the measurement
 ---@field scale number milliseconds in the unit of the times that state none
 ---@field is_hones boolean
@@ -44,14 +45,15 @@ end
 ---@param document Document
 ---@return T4Layout
 local function layout_of(document)
-  local first, metadata = {}, document.fields.metadata
+  local first, started, metadata = {}, nil, document.fields.metadata
   document:each("results", function(result)
     first = type(result) == "table" and result or first
+    started = started or invalidity_of(first) ~= "constraints" and fields.date(first.timestamp) or nil
     return first == result and invalidity_of(first) == "correct"
   end)
   local time = time_among(first) or { name = "time" }
   return {
-    first = first, time_name = tostring(time.name), is_hones = fields.at(metadata, "hone") ~= nil,
+    first = first, started = started, time_name = tostring(time.name), is_hones = fields.at(metadata, "hone") ~= nil,
     scale = fields.scale(document.path, fields.at(metadata, "timeunit") or time.unit or ""),
   }
 end
@@ -69,7 +71,7 @@ local function about_of(document, layout)
     sizes = map "sizes", modes = map "modes", platform = map "platform",
     device = fields.device(own("device", "type"), own("device", "vendor"), own("device", "architecture"),
       own("device", "name") or fields.at(metadata, "device")),
-    started = fields.date(layout.first.timestamp),
+    started = layout.started,
     objectives = collections.map(fields.texts(layout.first.objectives), function(name)
       return (name == layout.time_name or name:lower() == "time") and "time_ms" or name
     end),

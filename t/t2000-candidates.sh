@@ -58,7 +58,7 @@ check "a candidate that is far slower than the best runs once" '
 	END
     exits 0 hone tune "$rowsum" --mode order=up --size m=64,k=8192 --strategy ./two.lua
     test "$(store "SELECT json_array_length(timings_ms) FROM points
-        WHERE parameters ->> '\''PASSES'\'' = 200 AND parameters ->> '\''WGS'\'' = 2")" = 1
+        WHERE json_extract(parameters, '\''$.PASSES'\'') = 200 AND json_extract(parameters, '\''$.WGS'\'') = 2")" = 1
 '
 
 check "a device that reports times of zero misleads no tuning" '

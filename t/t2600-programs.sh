@@ -37,7 +37,7 @@ child_has_ended() {
 }
 
 status_of() {
-    store "SELECT status FROM points WHERE parameters ->> 'fault' = '$1'"
+    store "SELECT status FROM points WHERE json_extract(parameters, '\$.fault') = '$1'"
 }
 
 needs sqlite3
@@ -50,9 +50,9 @@ check "the winner is pruned to the flags that matter, and each point has its fig
     test "$(json out best.options)" = "[\"-fast\",\"-DTILE=2\"]"
     test "$(json out incumbent.figures.cost) $(json out best.figures.cost)" = "1000 400"
     test "$(json out matters.fast | cut -c 1-3)" = 2.2
-    test "$(store "SELECT count(*) FROM points WHERE time_ms > 0 AND figures ->> \"$.compile_s\" >= 0
-        AND figures ->> \"$.object_bytes\" = 4 AND figures ->> \"$.binary_bytes\" > 0
-        AND figures ->> \"$.\"\"cache.misses\"\"\" = 7")" = 16
+    test "$(store "SELECT count(*) FROM points WHERE time_ms > 0 AND json_extract(figures, \"$.compile_s\") >= 0
+        AND json_extract(figures, \"$.object_bytes\") = 4 AND json_extract(figures, \"$.binary_bytes\") > 0
+        AND json_extract(figures, \"$.\"\"cache.misses\"\"\") = 7")" = 16
     test "$(store "SELECT json(objectives), device_type FROM experiments")" = "[\"cost\",\"binary_bytes\"]|host"
     test -z "$(ls tmp)"
 '
@@ -87,12 +87,12 @@ check_thoroughly "on scattered costs and sizes, the winner is the cheapest and t
     for seed in 1 2; do
         HONE_HOME=$PWD/home$seed
         tune --strategy random --seed $seed --evals 12
-        points="WITH p AS (SELECT figures ->> \"$.cost\" AS cost, figures ->> \"$.binary_bytes\" AS size FROM points)"
+        points="WITH p AS (SELECT json_extract(figures, \"$.cost\") AS cost, json_extract(figures, \"$.binary_bytes\") AS size FROM points)"
         test "$(json out best.figures.cost)" = "$(store "$points SELECT min(cost) FROM p")"
         store "$points SELECT DISTINCT * FROM p WHERE NOT EXISTS (SELECT * FROM p AS q WHERE q.cost <= p.cost
             AND q.size <= p.size AND q.cost + q.size < p.cost + p.size) ORDER BY cost" >wanted
         json out front >front
-        store "SELECT value ->> \"$.figures.cost\", value ->> \"$.figures.binary_bytes\"
+        store "SELECT json_extract(value, \"$.figures.cost\"), json_extract(value, \"$.figures.binary_bytes\")
             FROM json_each(CAST(readfile(\"front\") AS TEXT))" | diff - wanted
     done
 '

@@ -35,8 +35,8 @@ is_valid() {
     test "$(query "$1" "SELECT group_concat(key) FROM files, json_each(file) WHERE type = 'text'")" = \
         "kernel_family,precision,arg_$(echo "$3" | sed 's/,/,arg_/g'),$device_fields"
     test "$(json "$1" precision)" = "$2"
-    test "$(query "$1" "SELECT min(value ->> 'time' >= 0 AND value ->> 'kernel' <> ''
-        AND value ->> '\$.parameters.PRECISION' = $2
+    test "$(query "$1" "SELECT min(json_extract(value, '\$.time') >= 0 AND json_extract(value, '\$.kernel') <> ''
+        AND json_extract(value, '\$.parameters.PRECISION') = $2
         AND (SELECT min(type = 'integer') FROM json_each(result.value, '\$.parameters')))
         FROM files, json_each(file, '\$.results') AS result")" = 1
 }

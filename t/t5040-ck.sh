@@ -27,7 +27,7 @@ needs device sqlite3
 check "our tuning program writes what CK's script would" '
     CLBLAST_ARGUMENTS="-fraction 100000 -threads 1" run_program "$ours/clblast-tune-xgemm-fp32/.cm/meta.json" default
     file=tmp-ck-clblast-tune.json
-    test "$(members $file data "value ->> \"strategy\"" | xargs)" = "exhaustive random"
+    test "$(members $file data "json_extract(value, \"$.strategy\")" | xargs)" = "exhaustive random"
     test "$(json $file kernel) $(json $file db) $(json $file precision) $(json $file arg_k)" = "xgemm na 32 16"
     for name in device device_type device_compute_units device_core_clock "results[0].parameters"; do
         test -n "$(json clblast_xgemm_2_32.json "$name")"

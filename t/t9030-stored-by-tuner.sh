@@ -77,6 +77,9 @@ check "a released store keeps its bundle, and its winner of --no-verify is marke
     released_home
     test "$(listed n,verdict --rows --sort n)" = "96,unchecked 4000,unverified"
     cmp home/bundles/* "$released"/bundles/*
+    store "UPDATE winners SET sizes = json_object() WHERE rowid = 1"
+    hone list
+    cmp home/bundles/* "$released"/bundles/*
 '
 
 needs device sqlite3

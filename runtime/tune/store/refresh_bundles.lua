@@ -9,17 +9,17 @@ local specs = require "gen.spec.spec"
 local stores = require "runtime.tune.store.store"
 local winners = require "runtime.tune.store.winners"
 
----A row's key among the rows of a bundle, which may be older than some of the spec's sizes and modes.
----@param row Row
----@param from Bundle
----@return string
-local function key_in(row, from)
-  local pattern, narrowed = bundle.row_of(from, from.entries[1]), collections.merge(row)
+---Whether two rows are for the same device and problem, though the spec gained a size or a mode between them.
+---@param a Row
+---@param b Row
+---@return boolean
+local function agree(a, b)
   for _, field in ipairs { "sizes", "modes" } do
-    narrowed[field] = {}
-    for name in pairs(pattern[field]) do narrowed[field][name] = row[field][name] end
+    for name, value in pairs(a[field]) do
+      if b[field][name] ~= nil and tostring(b[field][name]) ~= tostring(value) then return false end
+    end
   end
-  return db_rows.key(narrowed)
+  return db_rows.device_key(a.device) == db_rows.device_key(b.device)
 end
 
 ---@class Survey
@@ -35,10 +35,12 @@ local function survey(rows, bundles)
     for _, name in ipairs(row.bundles) do rows_in[name] = collections.append(rows_in[name] or {}, { row }) end
   end
   for _, each in ipairs(collections.filter(bundles, bundle.is_tuners)) do
-    local row_with = {}
-    for _, row in ipairs(each.entries[1] and rows_in[each.name] or {}) do row_with[key_in(row, each)] = row end
+    local candidates, row_with = rows_in[each.name] or {}, {}
+    for _, row in ipairs(candidates) do row_with[db_rows.key(row)] = row end
     for _, entry in ipairs(each.entries) do
-      local row = row_with[db_rows.key(bundle.row_of(each, entry))]
+      local bundled = bundle.row_of(each, entry)
+      local row = row_with[db_rows.key(bundled)]
+        or collections.filter(candidates, function(candidate) return agree(candidate, bundled) end)[1]
       if not row then
         found.unbacked[each] = collections.merge(found.unbacked[each], { [entry] = true })
       elseif each.name == row.bundles[#row.bundles] then

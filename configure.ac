@@ -8,6 +8,14 @@ AM_INIT_AUTOMAKE([1.15 foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
+dnl Only CLBlast's C++ interface needs a C++ compiler. With CXX=no, libtool does not insist on one.
+AC_PROG_CXX
+AC_LANG_PUSH([C++])
+AC_MSG_CHECKING([whether to build the C++ interface of CLBlast])
+AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <unordered_map>]], [[std::unordered_map<int, int> map{{1, 2}};]])],
+               [AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no]); CXX=no])
+AC_LANG_POP
+AM_CONDITIONAL([HAVE_CXX], [test "$CXX" != no])
 AC_PROG_AWK
 AM_PROG_AR
 LT_INIT([disable-static])

@@ -22,14 +22,14 @@ check "the library exports what its headers declare, all of it named hone_..." '
     diff declared exported
 '
 
-# The routines in a precision that has been added are new names too, so only for those is the list a lower bound.
+# Routines and precisions may be added, so for their functions the list is only a lower bound.
 check "both libraries export the names that they were released with" '
     exports "$library" >exported
     must grep "^hone_" "$released" | comm -23 - exported | diff /dev/null -
     sed -n "s/^HONE_API [^(]*[ *]\(hone_[a-z0-9_]*\)(.*/\1/p" "$top_srcdir"/runtime/lib/hone/*.h | sort |
         comm -23 - "$released" | diff /dev/null -
     exports "$top_builddir/.libs/libhone-clblast.so" >exported
-    grep "^CLBlast" "$released" | diff - exported
+    must grep "^CLBlast" "$released" | comm -23 - exported | diff /dev/null -
 '
 
 check "it links only the C library and the ICD loader, and cannot print or exit" '

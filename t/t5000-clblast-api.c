@@ -67,6 +67,23 @@ static void refuses(void)
     EXPECT(spy.launches == 0);
 }
 
+static void needs_no_temp_buffer(void)
+{
+    const CLBlastLayout layout = CLBlastLayoutColMajor;
+    const CLBlastTranspose no = CLBlastTransposeNo;
+    fixture = open_spy(&SOME_GPU, NULL);
+    cl_mem any = (cl_mem)fixture.context;
+    size_t bytes = 1, n = 2048;
+    EXPECT(CLBlastSGemmTempBufferSize(layout, no, no, n, n, n, 0, n, 0, n, 0, n, NULL, &bytes) ==
+           CLBlastInvalidCommandQueue);
+    EXPECT(CLBlastSGemmTempBufferSize(layout, no, no, n, n, n, 0, n, 0, n, 0, n, &fixture.queue, &bytes) ==
+           CLBlastSuccess);
+    EXPECT(bytes == 0 && spy.launches == 0);
+    EXPECT(CLBlastSgemmWithTempBuffer(layout, no, no, n, n, n, 1, any, 0, n, any, 0, n, 0, any, 0, n,
+                                      &fixture.queue, NULL, NULL) == CLBlastSuccess);
+    EXPECT(spy.launches > 0);
+}
+
 static void call_and_clear(int number)
 {
     for (int i = 0; i < 200; i++)
@@ -92,6 +109,7 @@ int main(void)
           keeps_programs_until_cleared);
     check("after CLBlastFillCache a large call compiles nothing, even without doubles", fills_the_cache);
     check("missing doubles, a null queue, sizes that would wrap and a bad layout get their codes", refuses);
+    check("a large GEMM asks for no temporary buffer, and runs without one", needs_no_temp_buffer);
     check("one thread may clear the cache while others call", clears_while_others_call);
     check("FloatToHalf truncates, but overflows to infinity", converts_halves);
     return finish();

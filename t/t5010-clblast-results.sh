@@ -12,8 +12,8 @@ needs nm
 
 check "the library exports what its header declares, and nothing else" '
     nm -D --defined-only "$libraries/libhone-clblast.so" | awk "\$2 != \"A\" && \$3 !~ /^_/ { print \$3 }" | sort >exported
-    sed -n "s/^CLBlastStatusCode \([A-Za-z]*\)(.*/\1/p" "$header" | sort | diff - exported
-    test "$(wc -l <exported)" = 49
+    sed -n "s/^CLBlastStatusCode \([A-Za-z0-9]*\)(.*/\1/p" "$header" | sort | diff - exported
+    says exported CLBlastSgemm
 '
 
 needs device clblast_tuner_xgemm c++

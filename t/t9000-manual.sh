@@ -14,9 +14,11 @@ install_hone >"$scratch/install.log" 2>&1 || sed 's/^/# /' "$scratch/install.log
 PATH=$prefix/bin:${PATH#"$top_builddir:"}
 export PKG_CONFIG_PATH="$prefix/lib/pkgconfig" LD_LIBRARY_PATH="$prefix/lib"
 
-needs device pkg-config sqlite3
-
 for page in "$top_srcdir"/README.md "$top_srcdir"/docs/*.md; do
+    case $page in
+    */clblast.md) needs device pkg-config c++ cmake ;;
+    *) needs device pkg-config sqlite3 ;;
+    esac
     if grep -q '^<!-- run -->' "$page"; then
         check "the examples in ${page##*/} run" 'run_page "$page"'
     fi

@@ -1,5 +1,10 @@
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE /* for RTLD_NEXT */
+#endif
 #include "session.h"
+#include "support.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -78,9 +83,10 @@ static CLBlastStatusCode translate(const hone_error *error)
 {
     switch (error->status) {
     case HONE_INVALID_ARGUMENT:
+    case HONE_BUFFER_TOO_SMALL:
         return CLBlastInvalidValue;
     case HONE_UNSUPPORTED:
-        return CLBlastNotImplemented;
+        return CLBlastInvalidOperation;
     case HONE_BUILD_FAILED:
         return CLBlastOpenCLBuildProgramFailure;
     case HONE_OUT_OF_MEMORY:
@@ -96,7 +102,8 @@ CLBlastStatusCode end_call(struct session *session, hone_status status)
     CLBlastStatusCode code = CLBlastSuccess;
     if (status != HONE_OK) {
         hone_error error = *hone_last_error(session->handle);
-        error.status = status;
+        if (error.status != status)
+            error = (hone_error){.status = status, .message = hone_status_text(status)};
         fprintf(stderr, "hone-clblast: %s\n", error.message);
         code = translate(&error);
     }
@@ -104,8 +111,28 @@ CLBlastStatusCode end_call(struct session *session, hone_status status)
     return code;
 }
 
+CLBlastStatusCode temp_buffer_size(const cl_command_queue *queue, size_t *bytes)
+{
+    if (!queue || !*queue)
+        return CLBlastInvalidCommandQueue;
+    if (!bytes)
+        return CLBlastInvalidValue;
+    *bytes = 0;
+    return CLBlastSuccess;
+}
+
+/* CLBlast itself may be loaded behind this library, and have a cache too. Its C function would only call
+ * clblast::ClearCache, and so come back here. This therefore asks for the C++ function, by its symbol. */
+static CLBlastStatusCode clear_next_library(void)
+{
+    CLBlastStatusCode (*clear)(void);
+    void *symbol = dlsym(RTLD_NEXT, "_ZN7clblast10ClearCacheEv");
+    memcpy(&clear, &symbol, sizeof clear);
+    return clear ? clear() : CLBlastSuccess;
+}
+
 /* A session that another thread is using lasts until its call ends. */
-CLBlastStatusCode CLBlastClearCache(void)
+CLBlastStatusCode clear_cache(void)
 {
     pthread_mutex_lock(&mutex);
     struct session *session = sessions;
@@ -115,7 +142,12 @@ CLBlastStatusCode CLBlastClearCache(void)
         next = session->next;
         release_session(session);
     }
-    return CLBlastSuccess;
+    return clear_next_library();
+}
+
+CLBlastStatusCode CLBlastClearCache(void)
+{
+    return clear_cache();
 }
 
 /* There is no context to keep the programs for, so what lasts is the cache on disk. */

@@ -9,20 +9,20 @@
 
 #include <stdbool.h>
 
-/* A vector is a matrix of one row, with its increment as the leading dimension. */
+/* A buffer, as a batch of column-major matrices. A vector is a matrix of one row, whose step from column to
+ * column is its increment. The counts are doubles so that arithmetic on them cannot wrap round. */
 struct operand {
+    cl_mem buffer;
+    double rows, columns, batches, offset, step, stride, element_bytes;
+    const size_t *offsets; /* one for each batch, if the function takes those in place of a stride */
     struct {
         CLBlastStatusCode bad_step, bad_buffer, too_small;
     } codes;
-    size_t rows, columns;
-    bool by_rows; /* whether the elements of a row are adjacent */
-    cl_mem buffer;
-    size_t offset, step, stride;
 };
 
 struct request {
     const struct operand *operands;
-    size_t operand_count, batches, element_bytes;
+    size_t operand_count;
     bool in_double;
 };
 
@@ -31,7 +31,7 @@ struct session {
     cl_device_id device;
     hone_handle *handle;
     bool has_double;
-    int holders; /* the calls under way, and the list */
+    int holders; /* one for each call under way, and one while it is in the list of sessions */
     struct session *next;
 };
 
@@ -43,7 +43,9 @@ CLBlastStatusCode begin_call(const struct request *request, const cl_command_que
                              struct session **session);
 CLBlastStatusCode end_call(struct session *session, hone_status status);
 
-/* What CLBlastFillCache builds. One without a table ends the list. */
+CLBlastStatusCode temp_buffer_size(const cl_command_queue *queue, size_t *bytes);
+
+/* What CLBlastFillCache builds. An entry without a table ends the list. */
 extern const struct preparation {
     const hone_table *(*table)(const char *precision);
     const char *precision, *modes;

@@ -7,8 +7,8 @@
 /* How far a size is searched, one by one, for a value that meets a variant's needs. */
 enum { MOST_STEPS = 1024 };
 
-/* Limits on the product of a probe's sizes, which is all that the library knows of its cost. */
-static const double CHEAP_PRODUCT = 0x1p23, AFFORDABLE_PRODUCT = 0x1p26;
+/* Limits on a probe's cost; see cost_of. */
+static const double CHEAP_COST = 0x1p23, AFFORDABLE_COST = 0x1p26;
 
 static const struct hone_placement DENSE = {0, 0, 1};
 
@@ -17,7 +17,7 @@ struct probe_list {
     struct hone_entry *entry;
     const struct hone_problem *tuned;
     bool fixed_sizes;
-    int size_count, count;
+    int size_count, dimensions, count;
     int64_t own[HONE_MAX_SIZES], defaults[HONE_MAX_SIZES];
     struct hone_probe *probes;
 };
@@ -216,21 +216,50 @@ static int64_t wanted_integer(const struct probe_list *list, int i)
     return hone_integer_at(values, 1 + (list->count + i) % (hone_length(values) - 1));
 }
 
+/* In elements. */
+static double largest_buffer(const struct probe_list *list, const int64_t *sizes)
+{
+    struct hone_problem problem = *list->tuned;
+    double largest = 1;
+    for (int i = 0; i < list->size_count; i++)
+        problem.slots[HONE_FACTS + i].integer = sizes[i];
+    HONE_EACH (node, problem.mode->shapes) {
+        struct hone_shape shape = hone_shape_of(node, &problem);
+        double elements = (double)shape.rows * (double)shape.columns * (double)shape.batches;
+        largest = elements > largest ? elements : largest;
+    }
+    return largest;
+}
+
+/* Up to 4. One size counts as two if it is both sides of a matrix. */
+static int count_dimensions(const struct probe_list *list)
+{
+    int64_t sizes[HONE_MAX_SIZES] = {0}, doubled[HONE_MAX_SIZES] = {0};
+    int count = 0;
+    for (int i = 0; i < list->size_count; i++) {
+        bool is_dimension = !integer_values(list, i) && list->defaults[i] > 1;
+        count += is_dimension;
+        sizes[i] = is_dimension ? 256 : list->own[i];
+        doubled[i] = is_dimension ? 512 : list->own[i];
+    }
+    double growth = largest_buffer(list, doubled) / largest_buffer(list, sizes);
+    return (int)smaller(larger(count, growth > 6 ? 3 : growth > 3 ? 2 : 0), 4);
+}
+
 static int64_t wanted_size(const struct probe_list *list, enum shape shape, int i)
 {
-    /* By the number of sizes: one that spans several work-groups and is quick on a device, or on Oclgrind. */
+    /* By the number of dimensions: a size that spans several work-groups and is quick on a device, or on
+     * Oclgrind. */
     static const int64_t spans[] = {40, 100000, 700, 290, 40}, simulated[] = {8, 3000, 72, 40, 8};
     static const int64_t tiny[] = {7, 3, 5, 2, 2, 2, 2, 2};
     if (integer_values(list, i) && shape != OWN)
         return wanted_integer(list, i);
-    int dimensions = 0;
-    for (int each = 0; each < list->size_count; each++)
-        dimensions += !integer_values(list, each) && list->defaults[each] > 1 && dimensions < 4;
+    int dimensions = list->dimensions;
     int64_t own = list->own[i], most = larger(own, list->defaults[i]), span = spans[dimensions];
     const int64_t sizes[] = {[OWN] = own,
                              [ONES] = 1,
                              [TINY] = tiny[i % 8],
-                             [SMALL] = odd_size(i, own, smaller(span / 4, 4000)),
+                             [SMALL] = odd_size(i, own, smaller(span / 4, 1500)),
                              [ODD] = odd_size(i, own, span),
                              [ROUND] = smaller(own, span * (9 + i) / 192 * 16),
                              [RISING] =
@@ -266,12 +295,14 @@ static void add_special_scalars(struct probe_list *list)
     }
 }
 
-static double product_of_sizes(const struct probe_list *list, const int64_t *sizes)
+/* All that the library knows of a problem's cost: the product of its sizes, or its largest buffer if that is
+ * more. */
+static double cost_of(const struct probe_list *list, const int64_t *sizes)
 {
-    double result = 1;
+    double result = 1, elements = largest_buffer(list, sizes);
     for (int i = 0; i < list->size_count; i++)
         result *= integer_values(list, i) ? 1 : (double)sizes[i];
-    return result;
+    return result > elements ? result : elements;
 }
 
 /* Adds a probe above the sizes in the mask: twice as large where that is cheap, and else by a sixteenth. */
@@ -283,7 +314,7 @@ static void add_above(struct probe_list *list, const int64_t *sizes, unsigned ma
             wanted[i] = mask >> i & 1 && !integer_values(list, i) && sizes[i] > 1
                             ? (sizes[i] + sizes[i] / part + 1 + 2 * (int64_t)i) | 1
                             : sizes[i];
-        if (product_of_sizes(list, wanted) <= CHEAP_PRODUCT)
+        if (cost_of(list, wanted) <= CHEAP_COST)
             break;
     }
     add_probe(list, wanted, DENSE, "extremes near the end", TESTS_SIZES);
@@ -294,15 +325,15 @@ static void add_above(struct probe_list *list, const int64_t *sizes, unsigned ma
 static void add_large_problems(struct probe_list *list)
 {
     int64_t largest[HONE_MAX_SIZES] = {0}, sizes[HONE_MAX_SIZES] = {0};
-    if (product_of_sizes(list, list->defaults) <= CHEAP_PRODUCT / 2)
+    if (cost_of(list, list->defaults) <= CHEAP_COST / 2)
         add_probe(list, list->defaults, DENSE, HONE_SMALL_INTEGERS, 0);
     for (int i = 0; i < list->size_count; i++)
         largest[i] = integer_values(list, i) ? list->own[i] : larger(list->own[i], list->defaults[i]);
-    if (product_of_sizes(list, largest) <= AFFORDABLE_PRODUCT) {
+    if (cost_of(list, largest) <= AFFORDABLE_COST) {
         add_above(list, largest, ~0U);
         return;
     }
-    if (product_of_sizes(list, list->own) <= AFFORDABLE_PRODUCT)
+    if (cost_of(list, list->own) <= AFFORDABLE_COST)
         add_above(list, list->own, ~0U);
     for (int large = 0; large < list->size_count; large++) {
         for (int i = 0; i < list->size_count; i++)
@@ -322,6 +353,7 @@ int hone_list_probes(hone_handle *handle, struct hone_entry *entry, const struct
     hone_read_sizes(loaded, "", list.defaults);
     for (int i = 0; i < list.size_count; i++)
         list.own[i] = tuned->slots[HONE_FACTS + i].integer;
+    list.dimensions = count_dimensions(&list);
 
     add_shape(&list, OWN, DENSE, HONE_SMALL_INTEGERS, BASIC);
     add_shape(&list, ONES, DENSE, HONE_SMALL_INTEGERS, BASIC);

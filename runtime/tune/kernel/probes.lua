@@ -17,6 +17,7 @@ local probes = {}
 
 -- Above this many terms for one element, an optional probe asks the reference only when there is a disagreement.
 local MOST_TERMS = 1 << 18
+local LEAST_BASELINE_SECONDS = 10
 
 ---@class Probe as in probes.h
 ---@field problem Problem
@@ -116,7 +117,7 @@ function Checking:run_basic(probe)
   local trial = self:trial(probe)
   baseline.prepare(self.worker, self.runner, trial, { variant = self.variant })
   local point = self.runner:measure(self.worker, trial, self.variant)
-  self.seconds = self.seconds or self.runner:limits(collections.merge(trial, { is_optional = true })).run
+  self.seconds = self.seconds or math.max(self.runner:limits(trial).run, LEAST_BASELINE_SECONDS)
   return point
 end
 

@@ -79,7 +79,8 @@ end
 ---@return TimeLimits
 function Runner:limits(trial, runs)
   local usual = LEAST_RUN_SECONDS + (trial and trial.fallback_ms or 0) / 100
-  local run = self.time_limit and math.max(self.time_limit, trial and trial.is_optional and usual or 0) or usual
+  -- Some drivers compile a kernel again when it is first launched on a larger grid.
+  local run = math.max(self.time_limit or usual, trial and trial.is_optional and usual + BUILD_SECONDS or 0)
   return { build = math.max(self.time_limit or 0, BUILD_SECONDS), run = run * (runs or 1) }
 end
 

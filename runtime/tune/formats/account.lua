@@ -3,7 +3,7 @@ local collections = require "gen.base.collections"
 
 local account = {}
 
----@class Tally
+---@class RecordCount
 ---@field count integer
 ---@field reason string
 ---@field first string? where the first such record is, or what is wrong with it
@@ -11,9 +11,9 @@ local account = {}
 ---@class Account
 ---@field read integer
 ---@field has_best_rows boolean? whether rows were made of the best points, and are not records of the file
----@field merged Tally[]
----@field skipped Tally[]
----@field unusable Tally[]
+---@field merged RecordCount[]
+---@field skipped RecordCount[]
+---@field unusable RecordCount[]
 ---@field warnings { where: string, message: string }[] of what could have been read in another way
 local Account = {}
 Account.__index = Account

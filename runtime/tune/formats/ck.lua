@@ -23,12 +23,12 @@ end
 local function experiments_in(folder)
   local found = collections.filter(recordings_in(folder)[1] and { folder } or files.list(folder, ""),
     function(each) return recordings_in(each)[1] end)
-  if found[1] then return found end
-  local meta = files.on_disk(folder .. "/.cm/meta.json")
+  local meta = #found == 0 and files.on_disk(folder .. "/.cm/meta.json")
   if meta and meta.text:find('"run_cmds"', 1, true) then
     errors.fail("%s is %s", folder, no_results.explain(meta.text))
   end
-  return errors.fail("%s is a folder, but not a CK experiment: it has no ckp-*.0001.json", folder)
+  if #found == 0 then errors.fail("%s is a folder, but not a CK experiment: it has no ckp-*.0001.json", folder) end
+  return found
 end
 
 ---@param folder string

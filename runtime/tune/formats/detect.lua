@@ -80,9 +80,11 @@ local function json_reader(path, head)
   if document.starts.cache then return "Kernel Tuner", function(sink) kernel_tuner.read(document, sink) end end
   if document.starts.results then return "T4", function(sink) t4.read(document, sink) end end
   if document.starts.Results then return "KTT", function(sink) ktt.read_json(document, sink) end end
-  if document.fields.rows then return "Hone", function(sink) read_rows(path, sink) end end
-  return errors.fail("%s:1: expected T4's or CLBlast's 'results', KTT's 'Results', Kernel Tuner's 'cache', or "
-    .. "Hone's 'rows'", path)
+  if not document.fields.rows then
+    errors.fail("%s:1: expected T4's or CLBlast's 'results', KTT's 'Results', Kernel Tuner's 'cache', or Hone's 'rows'",
+      path)
+  end
+  return "Hone", function(sink) read_rows(path, sink) end
 end
 
 ---@param path string

@@ -50,7 +50,7 @@ local function exported_reader(numbers, timed)
   fields.check_text(sheet:where(sheet.line), table.concat(sheet.header, ","))
   return function(row, record)
     fields.check_text(record.where, table.concat(row, ","))
-    local status, experiment = row[column_of.status], row[column_of.experiment]
+    local status, experiment = tostring(row[column_of.status]), row[column_of.experiment]
     record.status, record.figures = status ~= "" and status or nil, {}
     for column = timed + #EXPORTED + 1, #sheet.header do
       record.figures[sheet.header[column]] = row[column] ~= "" and numbers:at(row, column) or nil

@@ -47,19 +47,22 @@ local function work_group(p, s)
   return lanes, lanes * p.VW
 end
 
+---Where the buffers are batched, as in xgemv_batched, a third dimension of work-groups goes through the batch.
 ---@param p table
 ---@param s table
 ---@return table
 local function launch(p, s)
+  local batch = s.y.batched and s.batch or 1
+  local function grid(first, second, third) return { first, second, s.y.batched and third or nil } end
   local lanes, block = work_group(p, s)
   local length, depth = y_length(s), choose(no_product(s), 0, x_length(s))
   local blocks = ceil_div(length, block)
-  local slices = max(stream.shares(p, s, length * depth) // blocks, 1)
-  local partial = scratch(array("partial", choose(less(1, slices), slices * length, 0)))
+  local slices = max(stream.shares(p, s, length * depth * batch) // (blocks * batch), 1)
+  local partial = scratch(array("partial", choose(less(1, slices), slices * length * batch, 0)))
   local finish_lanes = min(max(p.WGS // 16, 1), length)
   return {
     {
-      group = { p.WGS, 1 }, groups = { blocks, slices }, local_bytes = p.LOCAL_NUMBERS * bytes,
+      group = grid(p.WGS, 1, 1), groups = grid(blocks, slices, batch), local_bytes = p.LOCAL_NUMBERS * bytes,
       arguments = {
         { length = length }, { depth = depth }, "alpha", "A", "x", "beta", "y", partial, { lanes = lanes },
         { in_runs = all(stream.in_runs(p, s.A), is_transposed(p) or p.FORM == "cpu" or multiple(s.m, p.VW)) },
@@ -67,7 +70,7 @@ local function launch(p, s)
       },
     },
     when(less(1, slices), {
-      kernel = "xgemv_epilogue", group = { p.WGS }, groups = { ceil_div(length, finish_lanes) },
+      kernel = "xgemv_epilogue", group = grid(p.WGS, 1, 1), groups = grid(ceil_div(length, finish_lanes), 1, batch),
       arguments = {
         { length = length }, { slices = slices }, "alpha", partial:read_only(), "beta", "y", { lanes = finish_lanes },
       },

@@ -29,8 +29,8 @@ return {
     function(p) return p.SLAB * BYTES <= 64 end,
   },
   template = "xtrsv/tiled.cl",
-  launch = function(p, s)
-    return launch_blocks(s, p.TRSV_BLOCK_SIZE, { p.TRSV_BLOCK_SIZE, p.LAYERS }, p.LOCAL_BYTES)
+  launch = function(p, s, stored)
+    return launch_blocks(s, p.TRSV_BLOCK_SIZE, { p.TRSV_BLOCK_SIZE, p.LAYERS }, p.LOCAL_BYTES, stored)
   end,
   defaults = { {} },
 }

@@ -17,6 +17,8 @@ return {
     function(p) return p.UNROLL * precision.parts <= 16 end,
   },
   template = "xtrsv/vector.cl",
-  launch = function(p, s) return launch_blocks(s, p.TRSV_BLOCK_SIZE, { 1, 1 }, 2 * p.TRSV_BLOCK_SIZE * BYTES) end,
+  launch = function(p, s, stored)
+    return launch_blocks(s, p.TRSV_BLOCK_SIZE, { 1, 1 }, 2 * p.TRSV_BLOCK_SIZE * BYTES, stored)
+  end,
   defaults = { { parameters = { TRSV_BLOCK_SIZE = 512, VW = 64 // WORD_BYTES, UNROLL = 8 } } },
 }

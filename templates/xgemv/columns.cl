@@ -2,8 +2,7 @@
 // after the last whole run have accumulators of their own.
 enum { MWG = ${MWG} };
 
-${kernel "xgemv"}
-{
+@ include "xgemv/start.cl"
     local run accumulators[MWG / VW];
     local number rest[VW];
     const long first_row = (long)get_group_id(0) * MWG;

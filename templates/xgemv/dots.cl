@@ -1,6 +1,5 @@
 // A team takes the dot products of x with WPT columns. Past the edge the last column is read again, and dropped.
-${kernel "xgemv"}
-{
+@ include "xgemv/start.cl"
     local number sums[${LOCAL_NUMBERS}];
     const int item = get_local_id(0), width = ${WGS == 1 and 1 or "lanes"};
     const int lane = item % width, team = item / width, teams = WGS / width;

@@ -1,7 +1,6 @@
 // A work-item keeps the accumulators of VW rows, and teams take the columns in turn. The rows are a run if they can be
 // read as one, and otherwise `lanes` apart, so that a team's loads are still adjacent.
-${kernel "xgemv"}
-{
+@ include "xgemv/start.cl"
     local number sums[${LOCAL_NUMBERS}];
     const int item = get_local_id(0), width = lanes, lane = item % width, team = item / width, teams = WGS / width;
     const long first_row = get_group_id(0) * lanes * VW;

@@ -46,6 +46,10 @@ ${kernel "xgemv_epilogue"}
     local number sums[WGS];
     const int item = get_local_id(0), team = item / (int)lanes, teams = WGS / (int)lanes;
     const long i = get_group_id(0) * lanes + item % (int)lanes;
+@ if launches "xgemv_batched" then
+    y += get_group_id(2) * y_stride;
+    partial += get_group_id(2) * slices * length;
+@ end
     number total = zero();
     if (i < length && team < teams)
         for (long slice = team; slice < slices; slice += teams)

@@ -1,9 +1,10 @@
+@ local banded = launches "xtbsv"
 // One step of trsv on a GPU. A work-group has a lane for each row of its block, in each of several k-slices.
 ${helpers}
 
 enum { BLOCK = ${TRSV_BLOCK_SIZE}, PITCH = ${PITCH}, SLICES = ${LAYERS}, SLAB = ${SLAB}, SHARE = ${SHARE} };
 
-@ include("common/triangle.cl")
+@ if banded then include("xtrsv/band.cl", { widths = {} }) else include("common/triangle.cl") end
 
 // Where a work-item's elements of a square are: the first's row and column, and the step to the next.
 typedef struct {
@@ -14,17 +15,23 @@ typedef struct {
 static inline track track_in(const lower_triangle *L)
 {
     const int2 start = (int2)(get_local_id(0), get_local_id(1)), step = (int2)(0, SLICES);
-    const bool along_columns = abs(L->down) == 1;
+    const bool along_columns = ${banded and "!L->transposed" or "abs(L->down) == 1"};
     return (track){along_columns ? start : start.yx, along_columns ? step : step.yx};
 }
 
 static inline void fetch(number *share, const lower_triangle *L, const track own, const int top, const int left)
 {
     int2 at = (int2)(top, left) + own.start;
+@ if banded then
+    #pragma unroll
+    for (int e = 0; e < SHARE; e++, at += own.step)
+        share[e] = entry(L, at.x, at.y);
+@ else
     long from_corner = distance_to(L, at.x, at.y);
     #pragma unroll
     for (int e = 0; e < SHARE; e++, at += own.step, from_corner += distance_to(L, own.step.x, own.step.y))
         share[e] = entry_at(L, at.x, at.y, from_corner);
+@ end
 }
 
 INLINE void put(local number (*square)[PITCH], const track own, const number *share)
@@ -56,13 +63,13 @@ INLINE void solve_slab(local number (*square)[PITCH], const local number *posted
     }
 }
 
-${kernel "xtrsv"}
+${kernel(banded and "xtbsv" or "xtrsv")}
 {
     local number square[BLOCK][PITCH], negated[BLOCK], partial[SLICES][BLOCK], posted[BLOCK];
     const lower_triangle L = TRIANGLE_OF_ARGUMENTS;
     const track own = track_in(&L);
     const int row = get_local_id(0), slice = get_local_id(1), top = first + get_group_id(0) * BLOCK, i = top + row;
-    const bool solving = top == first, owns_row = slice == 0 && i < order;
+    const bool solving = top == first, owns_row = slice == 0 && i < L.order;
     x += x_offset;
 
     // All loads are issued at once, because a step spends most of its time waiting for memory.
@@ -72,7 +79,7 @@ ${kernel "xtrsv"}
     if (solving)
         fetch(diagonal, &L, own, top, top);
     if (owns_row)
-        rest = first > BLOCK ? load_global(rests + i) : load_output(x + i * incx);
+        rest = first > BLOCK${banded and " && was_reached(&L)" or ""} ? load_global(rests + i) : load_output(x + i * incx);
     if (slice == SLICES - 1)
         negated[row] = first > 0 ? neg(load_output(x + (first - BLOCK + row) * incx)) : zero();
     put(square, own, beside);

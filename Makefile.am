@@ -266,6 +266,9 @@ $(t_libharness_a_OBJECTS) $(t_t1020_plans_OBJECTS) $(t_t1030_cache_OBJECTS) $(t_
 check_PROGRAMS += t/t4230-level1
 t_t4230_level1_LDADD = $(LDADD) -lm
 
+check_PROGRAMS += t/t4250-bands
+t_t4250_bands_LDADD = $(LDADD) -lm
+
 check_PROGRAMS += t/t4310-residuals
 t_t4310_residuals_LDADD = $(LDADD) -lm
 

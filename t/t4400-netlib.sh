@@ -54,7 +54,7 @@ scalars() {
 problems() {
     echo 16.0
     values $orders
-    test "$1" = 3 || { values 0 && values 1 -1 2 -2; }
+    test "$1" = 3 || { values 0 2 13 && values 1 -1 2 -2; }
     scalars "$2" $alphas
     scalars "$2" 0 1 0.9
 }

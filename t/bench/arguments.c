@@ -109,6 +109,13 @@ static void add_buffer(struct words *words, const struct call *call, enum conven
         add_integer(words, convention, is_vector ? 1 : call->shapes[operand].rows);
 }
 
+static void add_window(struct words *words, const struct problem *p)
+{
+    const size_t geometry[] = {HONE_CROSS_CORRELATION, p->k, p->m, p->m, 3, 3, 1, 1, 1, 1, 1, 1};
+    for (size_t i = 0; i < COUNT(geometry); i++)
+        add_word(words, (intptr_t)geometry[i]);
+}
+
 static void add_argument(struct words *words, const struct call *call, enum convention convention,
                          enum argument which, size_t batch)
 {
@@ -126,6 +133,10 @@ static void add_argument(struct words *words, const struct call *call, enum conv
         add_choice(words, convention, HONE_LOWER, 0, "L");
     else if (which == NON_UNIT)
         add_choice(words, convention, HONE_NON_UNIT, 0, "N");
+    else if (which == UNIT)
+        add_choice(words, convention, HONE_UNIT, 1, "U");
+    else if (which == WINDOW)
+        add_window(words, p);
     else if (which == TRANSA || which == TRANSB)
         add_choice(words, convention, transpose_code(transposed), transposed, transposed ? "T" : "N");
     else if (which >= M && which <= BATCH)

@@ -151,6 +151,11 @@ double complex element(const struct operands *operands, enum operand operand, si
     return operands->patterns[operand][index % periods[operand]];
 }
 
+size_t pattern_length(enum operand operand)
+{
+    return periods[operand];
+}
+
 void add_term(struct sample *sample, double complex term)
 {
     sample->value += term;

@@ -11,8 +11,9 @@
 /* clang-format off */
 enum argument {
     END,
-    LAYOUT, LEFT, LOWER, NON_UNIT, TRANSA, TRANSB,
+    LAYOUT, LEFT, LOWER, NON_UNIT, UNIT, TRANSA, TRANSB,
     M, N, K, A_ROWS, A_COLUMNS, BATCH,
+    WINDOW,                             /* a 3 x 3 window, with a padding of 1, over K channels of M x M */
     ZERO, ONE, MINUS_ONE, REAL_ZERO, REAL_ONE, COSINE, SINE,
     ONES, ZEROS,                        /* a table of scalars, one for each batch */
     MATRIX_A, MATRIX_B, MATRIX_C,       /* with a leading dimension */
@@ -70,6 +71,7 @@ void expect_copy(const struct operands *operands, struct sample *sample);
 void expect_solution(const struct operands *operands, struct sample *sample);
 const struct problem *problem_of(const struct operands *operands);
 double complex element(const struct operands *operands, enum operand operand, size_t index);
+size_t pattern_length(enum operand operand); /* for `adjust` */
 void add_term(struct sample *sample, double complex term);
 
 /* How a peer takes its arguments. */

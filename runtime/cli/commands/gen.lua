@@ -55,7 +55,7 @@ local function candidates(spec, given)
   return found
 end
 
----A kernel's own `NAME.h` is easily in the way of the generated one.
+---Refuses to overwrite a file that a spec reads. A kernel can easily have a `NAME.h` of its own.
 ---@param specs Spec[]
 ---@param outputs table<string, string>
 local function protect_inputs(specs, outputs)
@@ -126,7 +126,7 @@ local function write_unit(given)
     outputs[given.depfile] = depfile.write({ paths[1], paths[2] }, spec_files.with_callees(specs))
   end
   protect_inputs(specs, outputs)
-  -- Make goes by dates, so what it is told has dependencies must be newer than those.
+  -- With --depfile, write the header and the C file even if they are unchanged, or make would think them out of date.
   files.write_all(outputs, given.depfile and { paths[1], paths[2] })
   local data = collections.merge(compiled_rows.report(tabled), { files = paths })
   return { text = table.concat(paths, "\n") .. "\n", data = data }

@@ -29,7 +29,7 @@ static double power_of_two(int exponent)
     return power;
 }
 
-/* Any binary format laid out as IEEE 754's are, given its bits below the sign. */
+/* Decodes the bits below the sign, in any binary format that is laid out like those of IEEE 754. */
 static double decode_magnitude(uint64_t magnitude, int exponent_bits, int fraction_bits)
 {
     int field = (int)(magnitude >> fraction_bits), top = (1 << exponent_bits) - 1;
@@ -81,7 +81,7 @@ bool hone_is_whole(const struct hone_element *element, const void *bytes)
 {
     for (int word = 0; element->floating && word < element->words; word++) {
         double value = decode_word(element, bytes, word);
-        /* Beyond this a number is whole merely for want of digits. */
+        /* From here on the format has no bits for a fraction, so being whole says nothing. */
         double limit = element->word_bytes == 4 ? 0x1p24 : 0x1p53;
         if (!(fabs(value) < limit) || value != (double)(int64_t)value)
             return false;

@@ -2,8 +2,9 @@
  * then from the outermost tier, as a default is a safer guess than a row tuned for something else. */
 #include "core/select.h"
 
-/* A cube is near those up to six times its side. Another architecture's is near only up to twice: if its
- * best rows use hardware that the device lacks, a default is better than the rest, made for other shapes. */
+/* The largest distance at which a row counts as near. For a cube, 256 allows six times its side. A row from
+ * another architecture is near only up to twice its side: that architecture's best rows may need hardware
+ * which this device lacks, and a default is then better than its other rows, tuned for other shapes. */
 static double farthest_near(const struct hone_entry *entry)
 {
     return entry->tier == HONE_SAME_VENDOR ? 8 : 256;

@@ -154,10 +154,9 @@ local function has_text(path, text)
 end
 
 ---Replaces files in one step each, and only after all have been written. A failure leaves no file or folder behind.
----@generic T
 ---@param paths string[]
----@param make fun(suffix: string): T writes each file under its path with this suffix
----@return T
+---@param make function gets a suffix, and writes each file under its path with that suffix
+---@return any result of `make`
 function files.replace(paths, make)
   local suffix, new_folders = "." .. native.process_id() .. ".tmp", {}
   local _ <close> = setmetatable({}, {

@@ -91,12 +91,20 @@ function db_rows.shipped()
   return shipped
 end
 
+---The file of rows for a spec of some name, in the folder of another file.
+---@param path string
+---@param name string
+---@return string
+function db_rows.path_near(path, name)
+  return (path:match("^.*/") or "") .. name .. ".rows.json"
+end
+
 ---Where the rows of a user's spec are kept. Those of a shipped spec in a user's precision lie beside the precision.
 ---@param spec Spec
 ---@return string?
 function db_rows.path_beside(spec)
   local source = spec.source.shipped and spec.precision.source or spec.source
-  return not source.shipped and files.beside(source, spec.name .. ".rows.json") or nil
+  return not source.shipped and db_rows.path_near(source.path, spec.name) or nil
 end
 
 ---@type table<string, Row[]>

@@ -99,7 +99,8 @@ local function users(problem, device, given)
     local entry = row.kept_in ~= "import" and db_rows.device_key(row.device) == db_rows.device_key(device.identity)
       and winners.entry(spec, row)
     local own = entry and problems.new(spec, given.size and problem.sizes or row.sizes, row.modes)
-    if own and own:is_legal() and not (given.mode and entry.modes ~= collections.assignments(problem.modes)) then
+    local has_mode = not given.mode or collections.assignments(row.modes) == collections.assignments(problem.modes)
+    if entry and own and own:is_legal() and has_mode then
       local check = check_of[entry.variant] or { problem = own, variant = entry.variant, own = {} }
       if not check_of[entry.variant] then checks[#checks + 1], check_of[entry.variant] = check, check end
       if not given.size then table.insert(check.own, row) end

@@ -59,7 +59,7 @@ end
 local function chosen_specs(store, lines, given)
   local named, found, seen = given.kernel and files.is_path(given.kernel) and given.kernel or nil, {}, {}
   if named then
-    local file = files.on_disk(files.beside({ path = named }, specs.name_of(named) .. ".rows.json"))
+    local file = files.on_disk(db_rows.path_near(named, specs.name_of(named)))
     lines = collections.append(collections.merge(lines), file and db_rows.read(file) or {})
   end
   for _, line in ipairs(lines) do

@@ -115,7 +115,8 @@ function recheck_rows.on_this_host(all)
   local pool = pools.new()
   for _, device in ipairs(devices.kinds(errors.attempt(devices.list, pool) or {})) do
     pool:place_workers { device }
-    for _, spec in ipairs(all) do check_due({ pool = pool, device = device, jobs = 1 }, spec) end
+    local session = { pool = pool, device = device, jobs = 1, store = stores.open_to_read() }
+    for _, spec in ipairs(all) do check_due(session, spec) end
   end
 end
 

@@ -195,7 +195,7 @@ end
 ---The rows that a worker takes as built in. One on this host reads the winners from their bundles, as a program does.
 ---@param spec Spec
 ---@param device Device
----@return Row[]
+---@return (Row|OwnRow)[]
 function own_rows.for_worker(spec, device)
   local shipped = db_rows.shipped_for(device.identity)
   local lender = borrowed_rows.lender(spec)

@@ -34,10 +34,9 @@ function winners.source_hash(spec, variant)
 end
 
 ---A row with all the sizes, modes and parameters that the spec now has.
----@generic T: Row
 ---@param spec Spec
----@param row T
----@return T?
+---@param row Row
+---@return any? row with the other fields that it had
 ---@return string? reason why it does not fit the spec
 function winners.complete(spec, row)
   local modes, no_mode = spec:complete_modes(row.modes)

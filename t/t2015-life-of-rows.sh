@@ -43,7 +43,7 @@ END
 needs device sqlite3
 test -n "$lacking" || describe_device
 
-check "a row records its check, is checked again after an edit, and is withheld where no device can do that" '
+check_thoroughly "a row records its check, is checked again after an edit, and is withheld where no device can do that" '
     start
     first=$(listed source_hash --rows)
     listed checks --rows | grep "[0-9] .*probes"
@@ -90,7 +90,7 @@ slip_through() {
 }
 
 for command in verify "bench --size n=64" "tune --size n=64 --evals 1" "verify --set WAY=1 --size n=10"; do
-    check_one_quickly verify "$command" "hone $command withdraws a row in use that it finds wrong" '
+    check_thoroughly "hone $command withdraws a row in use that it finds wrong" '
         slip_through
         hone $command bump.lua >out 2>err || test $? = 1
         says err "withdrawn: bump single n=64"
@@ -99,7 +99,7 @@ for command in verify "bench --size n=64" "tune --size n=64 --evals 1" "verify -
     '
 done
 
-check "rows follow a spec that is moved or copied, and another spec of that name has its own" '
+check_thoroughly "rows follow a spec that is moved or copied, and another spec of that name has its own" '
     mkdir one
     (cd one && start)
     mv one two
@@ -160,7 +160,7 @@ check "a file of rows is read strictly" '
     done
 '
 
-check "a winner of --no-verify is marked, is generated only when asked, and never replaces a verified row" '
+check_thoroughly "a winner of --no-verify is marked, is generated only when asked, and never replaces a verified row" '
     copy_bump
     break_way_1
     exits 0 hone tune bump.lua --no-verify --set WAY=1 --jobs 1
@@ -181,7 +181,7 @@ check "a winner of --no-verify is marked, is generated only when asked, and neve
     test "$(verdicts), $(chosen 96)" = "yours, bundle 0"
 '
 
-check "remove takes what its options choose, and nothing without a choice" '
+check_thoroughly "remove takes what its options choose, and nothing without a choice" '
     start
     exits 0 hone tune bump.lua --size n=30 --evals 1 --tag later
     exits 2 hone remove
@@ -196,7 +196,7 @@ check "remove takes what its options choose, and nothing without a choice" '
     test -z "$(ls home/bundles)"
 '
 
-check "a bundle with anything unknown in it is refused whole, and by name" '
+check_thoroughly "a bundle with anything unknown in it is refused whole, and by name" '
     start
     sed 1d home/bundles/* >tree
     store "DELETE FROM winners"
@@ -249,6 +249,20 @@ check_thoroughly "an imported row for another device is generated only for the s
     edit_harmlessly
     test -z "$(compiled --no-verify)"
     says said "import it where that device is"
+'
+
+check_thoroughly "the rows of several devices give a default, which the file keeps, and which an edit withholds" '
+    start
+    store "CREATE TEMP TABLE copy AS SELECT * FROM winners; UPDATE copy SET device = 7; INSERT INTO winners SELECT * FROM copy"
+    test "$(compiled)" = "64:1 64:1 64:1 64:1"
+    says said "a computed default"
+    mv made from-store
+    exits 0 hone export --format db
+    rm -r home
+    test -n "$(without_a_device compiled)"
+    diff -r made from-store
+    edit_harmlessly
+    test -z "$(without_a_device compiled)"
 '
 
 check_thoroughly "a row stays in the bundles of a limited number of versions" '

@@ -109,7 +109,7 @@ check "a released program keeps its tuning, gets later winners, and loses what i
     test "$(./released 64)" = WAY=0
 '
 
-check "a released program gets the winners of a home that was made after it" '
+check_thoroughly "a released program gets the winners of a home that was made after it" '
     copy_bump
     build_program released "$released/table.inc"
     add_row 64 1

@@ -125,9 +125,11 @@ return {
   summary = "Remove experiments and rows from the store, and those rows from the bundles",
   operand = "[EXPERIMENT...]",
   examples = {
-    { purpose = "See what would be removed for one kernel", line = "hone remove --kernel xaxpy --dry-run" },
-    { purpose = "Go back to the shipped rows of SAXPY, but keep the measurements",
-      line = "hone remove --rows --kernel xaxpy --precision single" },
+    { purpose = "See what would be removed for one kernel", line = "hone remove --kernel xgemm --dry-run" },
+    {
+      purpose = "Go back to the shipped rows of SGEMM, but keep the measurements",
+      line = "hone remove --rows --kernel xgemm --precision single",
+    },
   },
   options = collections.append(collections.merge(queries.options), {
     collections.merge(queries.point_options[1], { help = "with --rows, only rows with these parameters" }),

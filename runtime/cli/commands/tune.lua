@@ -107,6 +107,7 @@ return {
   summary = "Search for a kernel's fastest configuration, and have programs use it; or for a program's flags",
   operand = "[KERNEL|all]",
   examples = {
+    { purpose = "Tune a kernel of your own, such as one from `hone new`", line = "hone tune smooth.lua --time 30s" },
     {
       purpose = "Tune SGEMM for one problem; programs use the winner from their next run",
       line = "hone tune xgemm --size m=512,n=512,k=4096 --time 90s",

@@ -4,9 +4,6 @@
 
 enum { MAX_SETS = 256 };
 
-/* The most memory that sets may take just so that calls can run back to back. */
-static const double BATCH_BYTES = 0x1p29;
-
 static size_t inner_size(const struct hone_test_buffer *buffer)
 {
     return buffer->size - 2 * buffer->guard;
@@ -77,12 +74,12 @@ hone_status hone_add_cache_spares(struct hone_trial *trial)
     return add_sets(trial, sets_in(trial, 4 * (cache < 0x1p25 ? 0x1p25 : cache > 0x1p27 ? 0x1p27 : cache)));
 }
 
-hone_status hone_reserve_spares(struct hone_trial *trial, int *calls)
+hone_status hone_reserve_spares(struct hone_trial *trial, int *calls, double most_bytes)
 {
     bool updates = false;
     for (int i = 0; i < HONE_MAX_ARGUMENTS; i++)
         updates |= trial->buffers[i].is_updated;
-    size_t most = updates ? sets_in(trial, BATCH_BYTES) : MAX_SETS;
+    size_t most = updates ? sets_in(trial, most_bytes) : MAX_SETS;
     if ((size_t)*calls > most)
         *calls = (int)most;
     size_t wanted = updates ? (size_t)*calls : 1;

@@ -8,8 +8,8 @@
 /* Adds enough sets to overflow the device's cache. The trial must have been run. */
 hone_status hone_add_cache_spares(struct hone_trial *trial);
 
-/* Makes ready for so many calls in a row, or lowers the number to what memory allows. */
-hone_status hone_reserve_spares(struct hone_trial *trial, int *calls);
+/* Makes ready for so many calls in a row, or lowers the number to what `most_bytes` of copies allow. */
+hone_status hone_reserve_spares(struct hone_trial *trial, int *calls, double most_bytes);
 
 /* Puts the next set into a problem's slots. */
 void hone_take_spare(struct hone_trial *trial, struct hone_problem *problem);

@@ -8,8 +8,10 @@
 enum { USUAL_SAMPLES = 5 };
 
 /* A sample is the mean of as many calls, back to back, as fill about this long. Waiting for the last of them
- * takes some 20 microseconds on a GPU. That matters more in a race, whose times are the ones reported. */
-static const double SAMPLE_SECONDS = 5e-4, RACE_SAMPLE_SECONDS = 2e-3;
+ * takes some 10 microseconds on a GPU. That matters more in a race, whose times are the ones reported. */
+static const double SAMPLE_SECONDS = 5e-4, RACE_SAMPLE_SECONDS = 1e-3;
+/* The memory that copies of the data may take, for each second of a sample. Restoring them takes time too. */
+static const double COPIED_BYTES_PER_SECOND = 5e11;
 /* Sampling stops after this long, once it has the least that it can use. */
 static const double VARIANT_SECONDS = 0.25, RACE_SECONDS = 2;
 /* A win must be by this factor at the median, and in this share of the rounds. By chance alone, the latter
@@ -66,7 +68,7 @@ static hone_status add_sample(struct hone_trial *trial, struct hone_entry *entry
     for (;;) {
         int calls = samples->calls > 0 ? samples->calls : 1;
         double seconds = 0;
-        hone_status status = hone_reserve_spares(trial, &calls);
+        hone_status status = hone_reserve_spares(trial, &calls, wanted_seconds * COPIED_BYTES_PER_SECOND);
         if (status == HONE_OK)
             status = time_calls(trial, entry, calls, &seconds);
         bool is_at_limit = calls < samples->calls;

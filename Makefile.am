@@ -195,12 +195,14 @@ test_scripts = \
 	t/t0020-specs.sh \
 	t/t0030-plain-sources.sh \
 	t/t0040-t1-files.sh \
+	t/t0050-integers.sh \
 	t/t1060-oclgrind.sh \
 	t/t1070-linking.sh \
 	t/t1080-shipping.sh \
 	t/t2000-candidates.sh \
 	t/t2005-winners-check.sh \
 	t/t2010-store.sh \
+	t/t2015-life-of-rows.sh \
 	t/t2020-campaigns.sh \
 	t/t2030-scale-out.sh \
 	t/t2035-shared-hosts.sh \
@@ -209,6 +211,8 @@ test_scripts = \
 	t/t2110-exchange.sh \
 	t/t2120-defaults.sh \
 	t/t2130-formats.sh \
+	t/t2131-other-tuners.sh \
+	t/t2132-csv-cells.sh \
 	t/t2140-report.sh \
 	t/t2500-own-kernels.sh \
 	t/t2600-programs.sh \
@@ -217,8 +221,10 @@ test_scripts = \
 	t/t3020-spaces.sh \
 	t/t4110-gemm-gpu.sh \
 	t/t4120-gemm-cpu.sh \
+	t/t4130-extensions.sh \
 	t/t4210-stream-spaces.sh \
 	t/t4220-precisions.sh \
+	t/t4260-band-spaces.sh \
 	t/t4300-triangular-solves.sh \
 	t/t4400-netlib.sh \
 	t/t9000-manual.sh \
@@ -230,7 +236,7 @@ test_scripts = \
 check-slurm: all
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/t/slurm.sh
 
-EXTRA_DIST += t/lib.sh t/manual.sh t/ignored-failures.awk
+EXTRA_DIST += t/lib.sh t/manual.sh t/rows.sh t/ignored-failures.awk
 EXTRA_DIST += t/results.sh t/slurm.sh t/verify-rows.sh t/fixtures t/bench/select.c t/bench/store.sh \
 	t/bench/tuning.sh $(test_scripts)
 

@@ -6,8 +6,9 @@ local db_rows = require "gen.emit.db_rows"
 local text_pool = {}
 
 local LONGEST_LINE = 4000 -- C promises string literals of only 4095 characters, so longer lines are cut
-local SHORTEST_SLICE = 3 -- a slice takes the room of two line numbers
-local MOST_TRIES = 16 -- places at which to look for a text's next lines
+-- Shorter runs of lines are added to the sequence again, so that later texts find them joined up and need fewer slices.
+local SHORTEST_SLICE = 14
+local MOST_TRIES = 16 -- places at which to look for a text's next lines, the newest first
 
 ---@class TextPool
 ---@field lines string[]
@@ -62,7 +63,7 @@ end
 function TextPool:longest_match(lines, at)
   local sequence, places = self.sequence, lines[at + 1] and self.places[lines[at] << 32 | lines[at + 1]] or {}
   local first, longest = 0, 0
-  for index = 1, math.min(#places, MOST_TRIES) do
+  for index = #places, math.max(#places - MOST_TRIES + 1, 1), -1 do
     local place, count = places[index], 2
     while lines[at + count] and sequence[place + count] == lines[at + count] do count = count + 1 end
     if count > longest then first, longest = place - 1, count end

@@ -34,6 +34,7 @@
 ---@field extensions? string[] that the device must have
 ---@field edits? table pairs of old and new text to replace in the built program
 ---@field index? "int"|"long" the type in which kernels get sizes and offsets
+---@field extensible? boolean false leaves the form out of extensions
 ---@field defaults? table[] rows for devices that have none: `sizes`, `parameters` and `where`
 
 ---@class hone.Spec: hone.Form
@@ -110,6 +111,10 @@ precision = {}
 ---Runs another file, and returns its result.
 ---@type fun(name: string): any
 include = nil
+
+---A spec that runs another's forms, with more arguments and with OpenCL for its hooks. See extending.md.
+---@type fun(parent: string, fields: table): hone.Spec
+extend = nil
 
 ---`first`, twice that, and so on up to `last`.
 ---@type fun(first: integer, last: integer, default?: integer): hone.Values

@@ -162,6 +162,9 @@ local function build(spec, name, fields)
   end))
   local cases = {}
   local calls = collections.map(collections.combinations(signature.choices), function(chosen)
+    for _, choice in ipairs(signature.choices) do
+      if chosen[choice.name] == choice.values.refuses then return { "refuse", choice.name } end
+    end
     local changes = fields.call and fields.call(sandbox.strict(chosen, "choice")) or {}
     local case = read_case(spec, signature, chosen, changes)
     cases[collections.assignments(chosen)] = case

@@ -5,6 +5,7 @@ local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
 local expression = require "gen.plan.expression"
 local files = require "gen.base.files"
+local forms = require "gen.spec.form"
 local references = require "gen.spec.reference"
 local schemas = require "gen.base.schema"
 
@@ -29,7 +30,7 @@ local schema = {
   description = "string?", sizes = "table?", modes = "table?", arguments = "table?", requires = "table?",
   routines = "table?", parts = "table?", reference = "function?", tolerance = "number|function?", terms = "function?",
   legal = "function?", empty = "function?", flops = "function?", elements = "function?",
-  integers = "table?", selects_by = "function?",
+  integers = "table?", selects_by = "function?", constraints = "table?",
 }
 
 ---The word `extend(name, fields)` of specs.
@@ -179,18 +180,24 @@ function extension.fields(source, parent, given)
   })
 end
 
----The parent's forms, less those that say that they cannot be extended.
+---The parent's forms, less those that say that they cannot be extended, each with the extension's constraints too.
 ---@param source Source
 ---@param parent Spec
+---@param constraints function[]?
 ---@return Form[]
-function extension.forms(source, parent)
+function extension.forms(source, parent, constraints)
+  constraints = forms.of_parameters(source, {}, constraints).constraints
   if files.stem(source.path) == parent.name then
     schemas.fail(source, "extend", "rows are known by their spec's name, so an extension needs one of its own")
   end
   if parent.forms[1].extensible == false or parent.forms[1].plain then
     schemas.fail(source, "extend", "%s cannot be extended: its first form has no template with hooks", parent.name)
   end
-  return collections.filter(parent.forms, function(form) return form.extensible ~= false and not form.plain end)
+  return collections.map(parent.forms, function(form)
+    local narrowed = { constraints = collections.append(collections.merge(form.constraints), constraints) }
+    return form.extensible ~= false and not form.plain
+      and setmetatable(collections.merge(form, narrowed), getmetatable(form))
+  end)
 end
 
 return extension

@@ -172,7 +172,7 @@ end
 ---@param homes table<table, Source>
 local function declare_forms(self, fields, homes)
   if self.extension then
-    self.forms = extension.forms(self.source, self.extension.parent)
+    self.forms = extension.forms(self.source, self.extension.parent, fields.constraints)
     return
   end
   if not fields.forms then

@@ -37,7 +37,7 @@ INLINE void write_block(block accumulators, const output *out, const int rows, c
 
     if (last_row < rows && last_column < columns && is_aligned(c, ld * sizeof *c, ROW_RUN * sizeof *c)
         && kept_corners(&out->extra, out->row, out->column, last_row + 1, last_column + 1) == 4) {
-        if (!is_zero(out->beta))
+        if (!is_zero(beta_for(out)))
             FOR_BLOCK(i, j, ROW_RUN) {
                 const number${W} old = loada_output${W}(c + column_of(j) * ld + row_of(i));
                 UNROLLED for (int l = 0; l < ROW_RUN; l++)
@@ -48,7 +48,7 @@ INLINE void write_block(block accumulators, const output *out, const int rows, c
         FOR_BLOCK(i, j, ROW_RUN)
             storea${W}(load_private${W}(&accumulators[j][i]), c + column_of(j) * ld + row_of(i));
     } else {
-        if (!is_zero(out->beta))
+        if (!is_zero(beta_for(out)))
             FOR_BLOCK(i, j, 1)
                 if ((row_of(i) < rows & column_of(j) < columns) && is_kept(out, row_of(i), column_of(j)))
                     accumulators[j][i] =

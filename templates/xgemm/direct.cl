@@ -23,9 +23,10 @@ ${kernel "xgemm_direct"}
     const long tile = get_group_id(0), matrix = tile / (tiles_m * tiles_n);
     const long first_row = tile % tiles_m * MWG + get_local_id(0);
     const long first_column = tile / tiles_m % tiles_n * NWG + get_local_id(1) * NWID;
-    A += A_offset + matrix * A_stride;
-    B += B_offset + matrix * B_stride;
-    C += C_offset + matrix * C_stride;
+    const extra_arguments extra = EXTRA_ARGUMENTS;
+    A += A_offset + matrix * A_stride + offset_of_a(&extra, matrix);
+    B += B_offset + matrix * B_stride + offset_of_b(&extra, matrix);
+    C += C_offset + matrix * C_stride + offset_of_c(&extra, matrix);
 
     // Past an edge the last row or column is read again, and the result is dropped.
 @ for i = 0, MWID - 1 do
@@ -59,7 +60,7 @@ ${kernel "xgemm_direct"}
 
     // A product with no terms is zero, even if alpha is infinite.
     const number factor = depth > 0 ? from_scalar(alpha) : zero();
-    const output out = {C, ldc, 0, 0, matrix, from_scalar(beta), factor, EXTRA_ARGUMENTS};
+    const output out = {C, ldc, 0, 0, matrix, from_scalar(beta), factor, extra};
     #pragma unroll
     for (int j = 0; j < NWID; j++) {
         #pragma unroll

@@ -79,7 +79,7 @@ ${kernel "xgemm_reduce"}
         return;
     for (uint other = 1; other < sharers; other++)
         sum = add(sum, shares[other * across + x]);
-    global output_t *c = C + C_offset + matrix * C_stride + column * ldc + row;
+    global output_t *c = C + C_offset + matrix * C_stride + offset_of_c(&extra, matrix) + column * ldc + row;
     const output out = {c, ldc, row, column, matrix, from_scalar(beta), from_scalar(alpha), extra};
     write_element(&out, sum, 0, 0);
 }

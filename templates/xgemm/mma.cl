@@ -72,9 +72,11 @@ ${kernel "xgemm_mma"}
         return;
     const long matrix = get_group_id(2), start = get_group_id(1) * share;
     const int depth = clip(k - start, share);
-    A += A_offset + matrix * A_stride + operand_index(A_K_MAJOR, corner.s0, start, lda);
+    A += A_offset + matrix * A_stride + offset_of_a(&extra, matrix)
+       + operand_index(A_K_MAJOR, corner.s0, start, lda);
     operand a = {A, lda, clip(m - corner.s0, MWG), alignment_of(A, lda)};
-    B += B_offset + matrix * B_stride + operand_index(B_K_MAJOR, corner.s1, start, ldb);
+    B += B_offset + matrix * B_stride + offset_of_b(&extra, matrix)
+       + operand_index(B_K_MAJOR, corner.s1, start, ldb);
     operand b = {B, ldb, clip(n - corner.s1, NWG), alignment_of(B, ldb)};
     const int lane_id = get_local_id(0) % 32, warp = get_local_id(0) / 32;
     const int x = warp % MWARPS * (MWG / MWARPS), y = warp / MWARPS * (NWG / NWARPS);
@@ -126,7 +128,7 @@ ${kernel "xgemm_mma"}
         return;
     }
 @ end
-    global output_t *c = C + C_offset + matrix * C_stride + column * ldc + row;
+    global output_t *c = C + C_offset + matrix * C_stride + offset_of_c(&extra, matrix) + column * ldc + row;
     const output out = {c, ldc, row, column, matrix, from_scalar(beta), from_scalar(alpha), extra};
     write_block(accumulators, &out, rows, columns);
 }

@@ -14,6 +14,28 @@ static inline number finish(const extra_arguments *extra, const number sum, cons
     ${extension.hook("finish", "return sum;")}
 }
 
+// The scalars for one matrix of the batch.
+static inline number alpha_of(const extra_arguments *extra, const number alpha, const long matrix)
+{
+    ${extension.hook("alpha_of", "return alpha;")}
+}
+
+static inline number beta_of(const extra_arguments *extra, const number beta, const long matrix)
+{
+    ${extension.hook("beta_of", "return beta;")}
+}
+@ for _, x in ipairs { "a", "b", "c" } do
+@   if x ~= "c" and extension.overrides("offset_of_" .. x) and launches "xgemm_align" then
+@     error("an aligned copy cannot follow offset_of_" .. x .. "; give the extension a constraint against it")
+@   end
+
+// How many elements one matrix of ${x:upper()} lies past the place that its stride gives it.
+static inline long offset_of_${x}(const extra_arguments *extra, const long matrix)
+{
+    ${extension.hook("offset_of_" .. x, "return 0;")}
+}
+@ end
+
 // How many corners of a rectangle of C are kept. With none the rectangle has no kept element, and with four no other.
 static inline int kept_corners(const extra_arguments *extra, const long row, const long column, const int rows,
                                const int columns)
@@ -32,6 +54,8 @@ typedef struct {
     extra_arguments extra;
 } output;
 
+static inline number beta_for(const output *out) { return beta_of(&out->extra, out->beta, out->matrix); }
+
 static inline bool is_kept(const output *out, const long i, const long j)
 {
     return keeps(&out->extra, out->row + i, out->column + j);
@@ -42,12 +66,12 @@ static inline bool is_kept(const output *out, const long i, const long j)
 @ for _, V in ipairs { "", W > 1 and W or nil } do
 static inline number${V} times_alpha${V}(const output *out, const number${V} sum)
 {
-    return mul${V}(splat${V}(out->alpha), sum);
+    return mul${V}(splat${V}(alpha_of(&out->extra, out->alpha, out->matrix)), sum);
 }
 
 static inline number${V} plus_beta_times${V}(const output *out, const number${V} product, const number${V} old)
 {
-    return mul_add${V}(splat${V}(out->beta), old, product);
+    return mul_add${V}(splat${V}(beta_for(out)), old, product);
 }
 
 @ end
@@ -63,7 +87,7 @@ static inline void write_element(const output *out, const number sum, const long
         return;
     global output_t *c = out->first + j * out->ld + i;
     number value = times_alpha(out, sum);
-    if (!is_zero(out->beta))
+    if (!is_zero(beta_for(out)))
         value = plus_beta_times(out, value, load_output(c));
     store(finished(out, value, i, j), c);
 }

@@ -105,7 +105,7 @@ INLINE void write_vector(const output *out, const number${VW} sum, const long ro
 {
     global output_t *c = out->first + column * out->ld + row;
     number${VW} value = times_alpha${VW}(out, sum);
-    if (!is_zero(out->beta))
+    if (!is_zero(beta_for(out)))
         value = plus_beta_times${VW}(out, value, load_output${VW}(c));
 @   if extension.overrides "finish" then
     number lanes[VW];

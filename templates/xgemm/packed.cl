@@ -143,10 +143,12 @@ ${kernel "xgemm_packed"}
     local number strip[${STRIP_NUMBERS}] __attribute__((aligned(64)));
 @ end
     const workspace own = {panels, accumulators, finished, ${PACKY == 1 and "strip" or 0}};
-    A += A_offset + get_group_id(1) * A_stride;
-    B += B_offset + get_group_id(1) * B_stride;
-    C += C_offset + get_group_id(1) * C_stride;
-    const output out = {C, ldc, 0, 0, get_group_id(1), from_scalar(beta), from_scalar(alpha), EXTRA_ARGUMENTS};
+    const extra_arguments extra = EXTRA_ARGUMENTS;
+    const long matrix = get_group_id(1);
+    A += A_offset + matrix * A_stride + offset_of_a(&extra, matrix);
+    B += B_offset + matrix * B_stride + offset_of_b(&extra, matrix);
+    C += C_offset + matrix * C_stride + offset_of_c(&extra, matrix);
+    const output out = {C, ldc, 0, 0, matrix, from_scalar(beta), from_scalar(alpha), extra};
 
     // Where just a triangle is kept, a core takes its parts in mirrored pairs, so that all have equal work.
     enum { FOLDS = ${extension.overrides "keeps" and 2 or 1} };

@@ -84,9 +84,11 @@ ${kernel "xgemm_tiled"}
         return;
     const long matrix = get_group_id(2), start = get_group_id(1) * share;
     const int depth = clip(k - start, share);
-    A += A_offset + matrix * A_stride + operand_index(A_K_MAJOR, corner.s0, start, lda);
+    A += A_offset + matrix * A_stride + offset_of_a(&extra, matrix)
+       + operand_index(A_K_MAJOR, corner.s0, start, lda);
     const int a_outer = clip(m - corner.s0, MWG);
-    B += B_offset + matrix * B_stride + operand_index(B_K_MAJOR, corner.s1, start, ldb);
+    B += B_offset + matrix * B_stride + offset_of_b(&extra, matrix)
+       + operand_index(B_K_MAJOR, corner.s1, start, ldb);
     const int b_outer = clip(n - corner.s1, NWG);
 
     const int id = get_local_id(0) % SLICE_ITEMS, slice = KDIMC > 1 ? get_local_id(0) / SLICE_ITEMS : 0;
@@ -158,7 +160,7 @@ ${kernel "xgemm_tiled"}
         return;
     }
 @ end
-    global output_t *c = C + C_offset + matrix * C_stride + column * ldc + row;
+    global output_t *c = C + C_offset + matrix * C_stride + offset_of_c(&extra, matrix) + column * ldc + row;
     const output out = {c, ldc, row, column, matrix, from_scalar(beta), from_scalar(alpha), extra};
     write_block(accumulators, &out, rows, columns);
 }

@@ -211,7 +211,7 @@ ${kernel "xgemm_wgmma"}
         const long matrix = tile / per_matrix;
         const long row = corner.s0 + id % 2 * 8 + id / 2 % 2 * 4, column = corner.s1 + warp * 16 + id % 32 / 4;
         const int rows = clip(m - row, MWG), columns = clip(n - column, NWG);
-        global output_t *c = C + C_offset + matrix * C_stride + column * ldc + row;
+        global output_t *c = C + C_offset + matrix * C_stride + offset_of_c(&extra, matrix) + column * ldc + row;
         const output out = {c, ldc, row, column, matrix, from_scalar(beta), from_scalar(alpha), extra};
         write_block(accumulators, &out, rows, columns);
     }

@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* (routine "name" (names NAME...) (choices (choice NAME FIRST COUNT)...) (cases CALL...)) has a case for each
- * combination of its choices, the last varying fastest. */
+ * combination of its choices, the last varying fastest. A case may also be (refuse "choice"). */
 static hone_status choose_case(hone_handle *handle, const struct hone_loaded_table *loaded, const char *name,
                                const hone_value *arguments, struct hone_node **chosen)
 {
@@ -30,6 +30,9 @@ static hone_status choose_case(hone_handle *handle, const struct hone_loaded_tab
         index = index * count + value - first;
     }
     *chosen = hone_item(hone_item(routine, 3), index);
+    if (*chosen && strcmp((*chosen)->text, "refuse") == 0)
+        return hone_fail_argument(handle, HONE_INVALID_ARGUMENT, hone_text_at(*chosen, 0),
+                                  "has a value that %s does not take in %s", name, loaded->table->precision);
     if (*chosen)
         return HONE_OK;
     return hone_fail_argument(handle, HONE_INVALID_ARGUMENT, "precision", "is %s, in which there is no %s",

@@ -88,6 +88,7 @@ static const struct rule {
     {ROUTINE_PART, "cases", {NOTHING}, CASE},
     {CHOICE, "choice", {NAME, INTEGER, INTEGER}, NOTHING},
     {CASE, "call", {TEXT, TEXT, VALUES}, NOTHING},
+    {CASE, "refuse", {TEXT}, NOTHING},
     {VALUES, "arguments", {NOTHING}, VALUE},
     {VALUE, "widen", {NAME, INTEGER}, NOTHING},
 

@@ -1,0 +1,1 @@
+// This spec has no kernel of its own: its plan calls others.

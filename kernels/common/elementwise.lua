@@ -33,7 +33,8 @@ return function(given)
     template = "stream/elementwise.cl",
     derived = function(p)
       return {
-        BLOCK = p.WGS * p.WPT * p.VW, code = code(p), vectors = vectors, scalars = scalars,
+        BLOCK = p.WGS * p.WPT * p.VW, STREAMS = stream.streams(p, vectors),
+        code = code(p), vectors = vectors, scalars = scalars,
         is_batched = batches ~= nil,
         keeps_bits = copies == true and precision.output.bytes < precision.accumulator.bytes,
       }

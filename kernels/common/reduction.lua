@@ -8,15 +8,16 @@ local FIELD_BYTES = { number = precision.accumulator.bytes, real = real_bytes, i
 ---@param state table<string, string>
 ---@return integer bytes
 ---@return integer fields
+---@return boolean has_index
 local function measure(state)
-  local bytes, count = 0, 0
+  local bytes, count, has_index = 0, 0, false
   for name, kind in sorted(state) do
     if not FIELD_BYTES[kind] then
       error(("the state's field '%s' must be a number, a real or an index"):format(name), 3)
     end
-    bytes, count = bytes + FIELD_BYTES[kind], count + 1
+    bytes, count, has_index = bytes + FIELD_BYTES[kind], count + 1, has_index or kind == "index"
   end
-  return bytes, count
+  return bytes, count, has_index
 end
 
 ---@param given table a spec's fields, with `state`, `map`, `combine` and `finish` in place of its forms
@@ -29,7 +30,7 @@ return function(given)
   end
   local code = stream.take_code(fields, "start", "map", "accumulate", "combine", "finish")
   local state, vectors, scalars = fields.state, stream.operands(fields.arguments)
-  local state_bytes, state_fields = measure(state)
+  local state_bytes, state_fields, has_index = measure(state)
   local results = {}
   for _, each in ipairs(fields.arguments) do
     if each.batches or each.columns == "n" and each.access ~= "in" then
@@ -45,8 +46,11 @@ return function(given)
   fields.forms = stream.forms({
     template = "stream/reduction.cl",
     derived = function(p)
+      local states = 1
+      while 2 * states * state_fields <= p.WPT do states = 2 * states end
+      -- A state that holds an index must see its elements in order, and so can have only one stream.
       return {
-        STATES = math.max(p.WPT // state_fields, 1),
+        STATES = states, STREAMS = math.min(stream.streams(p, vectors), has_index and states or p.WPT),
         code = code(p), state = state, vectors = vectors, scalars = scalars, results = results,
       }
     end,

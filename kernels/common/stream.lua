@@ -83,6 +83,15 @@ function stream.operands(arguments)
   return vectors, scalars
 end
 
+---In how many places at once a work-item goes through each vector. A core prefetches only so far along one stream,
+---so it takes about four to use its share of the memory's speed.
+---@param p table
+---@param vectors stream.Operand[]
+---@return integer
+function stream.streams(p, vectors)
+  return p.FORM == "cpu" and math.max(4 // #vectors, 1) or 1
+end
+
 ---What a kernel gets that streams through these vectors: every argument but the modes, and `in_runs`.
 ---@param p table
 ---@param s table

@@ -51,7 +51,10 @@ typedef struct __attribute__((packed, aligned(${alignment}))) { element${VW > 1 
 @   end
 @ end
 
-enum { WGS = ${WGS}, WPT = ${WPT}, BLOCK = ${BLOCK} };
+enum { WGS = ${WGS}, WPT = ${WPT}, BLOCK = ${BLOCK}, STEP = WGS * VW };
+
+// The steps go to this many equal parts of the block in turn.
+enum { STREAMS = ${STREAMS} };
 
 ${kernel "elementwise"}
 {
@@ -72,12 +75,14 @@ ${kernel "elementwise"}
 @   end
 @ end
 
-    const int whole = in_runs ? length / (WGS * VW) * (WGS * VW) : 0;
-    for (int step = 0; step < whole; step += WGS * VW) {
-        const int i = step + item * VW;
+    const int steps = in_runs ? length / (STREAMS * STEP) : 0;
+    for (int step = 0; step < steps; step++)
+        #pragma unroll
+        for (int stream = 0; stream < STREAMS; stream++) {
+            const int i = (stream * steps + step) * STEP + item * VW;
 @ update(true)
-    }
-    for (int i = whole + item; i < length; i += WGS) {
+        }
+    for (int i = steps * STREAMS * STEP + item; i < length; i += WGS) {
 @ update(false)
     }
 }

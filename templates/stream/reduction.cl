@@ -42,7 +42,10 @@
 @   end
 @ end
 
-enum { WGS1 = ${WGS1}, WGS2 = ${WGS2}, WPT = ${WPT}, STATES = ${STATES}, STEP = WGS1 * WPT * VW };
+enum { WGS1 = ${WGS1}, WGS2 = ${WGS2}, WPT = ${WPT}, STEP = WGS1 * WPT * VW };
+
+// A step's runs go to STATES states in turn, and come from STREAMS equal parts of the block in turn.
+enum { STATES = ${STATES}, STREAMS = ${STREAMS} };
 
 // Each block starts from a fresh state, which keeps small terms from vanishing in a long sum.
 enum { BLOCK = 1024 * STEP };
@@ -60,15 +63,16 @@ ${kernel "reduce_shares"}
     state own = start();
     for (long block = get_group_id(0) * share; block < share_end; block += BLOCK) {
         const long end = min(block + BLOCK, share_end);
-        long first = block;
+        const int steps = in_runs ? (int)(end - block) / STEP : 0;
         state${R} totals[STATES];
         #pragma unroll
         for (int w = 0; w < STATES; w++)
             totals[w] = start${R}();
-        for (; in_runs && first + STEP <= end; first += STEP)
+        for (int step = 0; step < steps; step++)
             #pragma unroll
             for (int w = 0; w < WPT; w++) {
-                const long position = first + (w * WGS1 + item) * VW;
+                const int stream_step = w % STREAMS * steps + step;
+                const long position = block + stream_step * (STEP / STREAMS) + (w / STREAMS * WGS1 + item) * VW;
                 state${R} total = totals[w % STATES];
 @ accumulate(true)
                 totals[w % STATES] = total;
@@ -78,7 +82,7 @@ ${kernel "reduce_shares"}
             totals[0] = combine${R}(totals[0], totals[w]);
 
         state total = combine_lanes(totals[0]);
-        for (long position = first + item; position < end; position += WGS1) {
+        for (long position = block + steps * STEP + item; position < end; position += WGS1) {
 @ accumulate(false)
         }
         own = combine(own, total);

@@ -48,6 +48,12 @@ check_thoroughly "dot and ger are timed whether real or complex, and int8 with i
     test "$(grep -c GB/s out) $(grep -c "GB/s  *single [0-9]" out)" = "5 3"
 '
 
+check_thoroughly "real results, indices, two outputs and batches are checked and timed" '
+    exits 0 bench --peers none --pairs 1 --case nrm2/complex-single/1x1x70/NN --case iamin/single/1x1x70/NN \
+        --case rotm/single/70x1x1/NN --case axpy/single/70x1x1x3/NN
+    test "$(grep -c GB/s out)" = 4
+'
+
 check "a peer that drops one term of 65536 gets no ratio" '
     cat >peer.c <<-END
 	int openblas_get_num_threads(void) { return 1; }

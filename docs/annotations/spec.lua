@@ -102,10 +102,10 @@
 ---@field can { divide: boolean, conjugate: boolean, abs: boolean, compare: boolean }
 ---@field parts integer
 ---@field hardware table
----@field input { bytes: integer, word: string }
----@field accumulator { bytes: integer, word: string }
----@field output { bytes: integer, word: string }
----@field scalar { bytes: integer, word: string }
+---@field input { bytes: integer, word: string, fraction_bits: integer }
+---@field accumulator { bytes: integer, word: string, fraction_bits: integer }
+---@field output { bytes: integer, word: string, fraction_bits: integer }
+---@field scalar { bytes: integer, word: string, fraction_bits: integer }
 precision = {}
 
 ---Runs another file, and returns its result.

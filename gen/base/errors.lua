@@ -80,12 +80,15 @@ function errors.is_users(chunk_name)
 end
 
 ---The innermost line of the user's code on the stack, as `file:line`.
+---@param skipped string? a pattern for files that do not count
 ---@return string?
-function errors.caller()
+function errors.caller(skipped)
   for level = 2, 200 do
     local frame = debug.getinfo(level, "Sl")
     if not frame then break end
-    if users_chunks[frame.source] then return frame.source:sub(2) .. ":" .. frame.currentline end
+    if users_chunks[frame.source] and not (skipped and frame.source:find(skipped, 2)) then
+      return frame.source:sub(2) .. ":" .. frame.currentline
+    end
   end
   return nil
 end
@@ -119,7 +122,8 @@ end
 function errors.with_location(where, context, action, ...)
   local function explain(problem)
     if not errors.is(problem) then
-      local place = errors.caller() or type(where) == "function" and errors.definition(where) or where
+      -- What the specs' shared files refuse is the fault of the spec that uses them.
+      local place = errors.caller("^kernels/common/") or type(where) == "function" and errors.definition(where) or where
       local message = place .. ": " .. tostring(problem):gsub("^[^\n]-%.%w+:%d+: ", "", 1)
       problem = new(message, 1)
     end

@@ -94,7 +94,8 @@ function spec.precision_facts(precision)
     name = precision.name, can = precision.can, hardware = precision.hardware, parts = precision.input.parts,
   }
   for _, role in ipairs { "input", "accumulator", "output", "scalar" } do
-    facts[role] = { bytes = precision[role].bytes, word = precision[role].word.opencl }
+    local word = precision[role].word
+    facts[role] = { bytes = precision[role].bytes, word = word.opencl, fraction_bits = word.fraction_bits }
   end
   return sandbox.strict(facts, "field of the precision")
 end

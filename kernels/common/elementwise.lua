@@ -4,6 +4,10 @@ local stream = include "common/stream.lua"
 -- An output of at least this many bytes would not stay in a CPU's caches.
 local UNCACHED_BYTES = 1 << 24
 
+-- Whether inputs and outputs are of one type, which loads and stores convert to a wider one and back.
+local LOADS_CONVERT = precision.parts == 1 and precision.output.bytes < precision.accumulator.bytes
+  and precision.input.word == precision.output.word and precision.input.fraction_bits == precision.output.fraction_bits
+
 ---Where an output is only written, a CPU can do so without first reading it into the cache.
 ---@param p table
 ---@param s table
@@ -18,9 +22,9 @@ end
 ---@return table
 return function(given)
   local fields = merge({ index = "long", borrows = "xaxpy", empty = function(s) return equal(s.n, 0) end }, given)
-  if not fields.map then error("an element-wise spec needs a 'map'", 2) end
+  if not fields.map then error("an element-wise spec needs a 'map'") end
   local code, vectors, scalars = stream.take_code(fields, "map"), stream.operands(fields.arguments)
-  local batches, copies, moved = nil, fields.copies and precision.input.word == precision.output.word, 0
+  local batches, copies, moved = nil, fields.copies, 0
   for _, each in ipairs(fields.arguments) do batches = batches or each.batches end
   for _, each in ipairs(vectors) do
     moved = moved + (each.access == "in" and 1 or stream.output_weight * (each.access == "out" and 1 or 2))
@@ -36,7 +40,7 @@ return function(given)
         BLOCK = p.WGS * p.WPT * p.VW, STREAMS = stream.streams(p, vectors),
         code = code(p), vectors = vectors, scalars = scalars,
         is_batched = batches ~= nil,
-        keeps_bits = copies == true and precision.output.bytes < precision.accumulator.bytes,
+        keeps_bits = copies == true and LOADS_CONVERT,
       }
     end,
     launch = function(p, s)

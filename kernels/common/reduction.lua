@@ -13,7 +13,7 @@ local function measure(state)
   local bytes, count, has_index = 0, 0, false
   for name, kind in sorted(state) do
     if not FIELD_BYTES[kind] then
-      error(("the state's field '%s' must be a number, a real or an index"):format(name), 3)
+      error(("the state's field '%s' must be a number, a real or an index"):format(name))
     end
     bytes, count, has_index = bytes + FIELD_BYTES[kind], count + 1, has_index or kind == "index"
   end
@@ -26,7 +26,7 @@ return function(given)
   local fields = merge({ index = "long", borrows = "xdot", terms = function(s) return s.n end }, given)
   local has_code = (fields.map or fields.accumulate) and fields.combine and fields.finish
   if not (has_code and next(fields.state or {})) then
-    error("a reduction needs a 'state', a 'map' or an 'accumulate', a 'combine' and a 'finish'", 2)
+    error("a reduction needs a 'state', a 'map' or an 'accumulate', a 'combine' and a 'finish'")
   end
   local code = stream.take_code(fields, "start", "map", "accumulate", "combine", "finish")
   local state, vectors, scalars = fields.state, stream.operands(fields.arguments)
@@ -34,7 +34,7 @@ return function(given)
   local results = {}
   for _, each in ipairs(fields.arguments) do
     if each.batches or each.columns == "n" and each.access ~= "in" then
-      error(("a reduction has no batches and only reads its vectors, unlike %s"):format(each.name), 2)
+      error(("a reduction has no batches and only reads its vectors, unlike %s"):format(each.name))
     end
     results[#results + 1] = each.kind == "vector" and each.access ~= "in" and each.name or nil
   end

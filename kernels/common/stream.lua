@@ -79,7 +79,7 @@ function stream.operands(arguments)
       scalars[#scalars + 1] = each.name
     end
   end
-  if #vectors == 0 then error("no argument is a vector of n elements", 3) end
+  if #vectors == 0 then error("no argument is a vector of n elements") end
   return vectors, scalars
 end
 
@@ -99,10 +99,9 @@ end
 ---@param vectors stream.Operand[]
 ---@return any[]
 function stream.kernel_arguments(p, s, fields, vectors)
-  local passed, in_runs = { "n" }, 1
-  for _, each in ipairs(fields.arguments) do
-    if each ~= "n" and not (fields.modes or {})[each] then passed[#passed + 1] = each.name or each end
-  end
+  local passed, in_runs = {}, 1
+  for name in sorted(merge(fields.sizes, fields.integers)) do passed[#passed + 1] = name end
+  for _, each in ipairs(fields.arguments) do passed[#passed + 1] = each.name end
   for _, each in ipairs(vectors) do in_runs = all(in_runs, stream.in_runs(p, s[each.name])) end
   passed[#passed + 1] = { in_runs = in_runs }
   return passed

@@ -39,5 +39,5 @@ return {
   template = "level1/xrotg.cl",
   launch = function() return { group = { 1 }, groups = { 1 } } end,
   reference = reference,
-  tolerance = precision.output.bytes < 4 and 2 ^ -6 or precision.accumulator.word == "float" and 2 ^ -19 or 2 ^ -48,
+  tolerance = 2 ^ (4 - precision.output.fraction_bits),
 }

@@ -21,32 +21,32 @@ typedef struct __attribute__((packed, aligned(${alignment}))) { element${VW > 1 
 @     return is_run and ("((global stored_run *)(%s))->bits"):format(place(v)) or ("*(%s)"):format(place(v))
 @   end
 @   for _, name in ipairs(scalars) do
-        const number${W} ${name} = splat${W}(${name}_number);
+            const number${W} ${name} = splat${W}(${name}_number);
 @   end
 @   for _, v in ipairs(vectors) do
 @     local value = keeps_bits and stored(v)
 @       or ("load%s%s(%s)"):format(v.access == "in" and "" or "_output", is_run and "_run" or "", place(v))
 @     if v.access == "out" then
-        element${W} ${v.name};
+            element${W} ${v.name};
 @     elseif v.unread then
-        element${W} ${v.name} = ${keeps_bits and 0 or "zero" .. W .. "()"};
-        if (!${v.name}_unread)
-            ${v.name} = ${value};
+            element${W} ${v.name} = ${keeps_bits and 0 or "zero" .. W .. "()"};
+            if (!${v.name}_unread)
+                ${v.name} = ${value};
 @     else
-        element${W} ${v.name} = ${value};
+            element${W} ${v.name} = ${value};
 @     end
 @   end
-        ${map}
+            ${map}
 @   for _, v in ipairs(vectors) do
 @     if v.access ~= "in" and keeps_bits then
-        ${stored(v)} = ${v.name};
+            ${stored(v)} = ${v.name};
 @     elseif v.access ~= "in" and is_run and FORM == "cpu" and (v.access == "out" or v.unread) then
-        if (${v.name}_uncached)
-            storea_uncached${W}(${v.name}, ${place(v)});
-        else
-            store_run(${v.name}, ${place(v)});
+            if (${v.name}_uncached)
+                storea_uncached${W}(${v.name}, ${place(v)});
+            else
+                store_run(${v.name}, ${place(v)});
 @     elseif v.access ~= "in" then
-        store${is_run and "_run" or ""}(${v.name}, ${place(v)});
+            store${is_run and "_run" or ""}(${v.name}, ${place(v)});
 @     end
 @   end
 @ end

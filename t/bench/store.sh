@@ -1,7 +1,7 @@
 #!/bin/sh
 # How the store and the tables scale. Run it from the top of a build tree. It needs sqlite3 and GNU time.
 #
-#   store.sh figures [POINTS]             the next two, as the manual has them; a million points take five minutes
+#   store.sh figures [POINTS]             the next two, as the manual has them
 #   store.sh import [POINTS [FORMAT...]]  seconds and memory to import a file of each format
 #   store.sh query [POINTS [EXPERIMENTS]] the same for `hone show`
 #   store.sh select [DEVICES]             a handle's first selection, in a table with rows for that many devices

@@ -68,7 +68,7 @@ function test_data.kinds(spec)
   local found = { [test_values.SMALL_INTEGERS] = true }
   for _, each in ipairs(spec.arguments) do
     local source = value_source(spec, each, new_random(1))
-    for name, kind in pairs(source and test_values.KINDS or {}) do found[name] = found[name] or kind.values(source) end
+    for name, kind in pairs(test_values.KINDS) do found[name] = found[name] or source and kind.values(source) end
     if each.kind == "scalar" and not each.constant then
       found.reals, found[each.name .. "=0"], found[each.name .. "=1"] = true, true, true
     end
@@ -102,7 +102,7 @@ end
 ---@param buffer Argument
 ---@param element Element
 ---@param source ValueSource
----@param places Place[]
+---@param places ExtremePlace[]
 ---@param s table
 ---@return Palette[]
 local function planted_extremes(buffer, element, source, places, s)
@@ -219,7 +219,7 @@ local function rounding_of(spec, kind)
     end
   end
   local summed = spec.uses_precision and precision.accumulator.word.epsilon or stored
-  local per_root = precision.tolerance or 4 * summed
+  local per_root = precision.tolerance or (4 * summed)
   -- Harsh data is there to show gross faults, and so can be lenient about rounding.
   local slack = (kind.same_sign or kind.largest) and 4 or 1
   return {

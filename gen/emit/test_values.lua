@@ -24,9 +24,9 @@ local LARGE_INTEGER = 1023
 ---@field inexact boolean? whether its sums are rounded
 ---@field same_sign boolean? then rounding errors may all go one way
 ---@field largest (fun(word: NumberFormat): number)? the size of its integers, where they are not small
----@field places Place[]? of the maximum, the minimum and the element nearest to zero
+---@field places ExtremePlace[]? of the maximum, the minimum and the element nearest to zero
 
----@alias Place "first"|"last"|"inside"|"late"
+---@alias ExtremePlace "first"|"last"|"inside"|"late"
 
 ---@param make fun(index: integer): number
 ---@return number[]
@@ -110,7 +110,7 @@ function test_values.extremes(source)
   return { 2 * largest, source.word.kind == "unsigned" and largest or -1.5 * largest, unit }
 end
 
----@param places Place[]
+---@param places ExtremePlace[]
 ---@return DataKind
 local function with_extremes(places)
   local function others(source)
@@ -144,7 +144,7 @@ test_values.KINDS = {
 }
 
 ---Where an extreme lies along an axis.
----@param place Place
+---@param place ExtremePlace
 ---@param which integer of the three extremes
 ---@param extent Expression
 ---@param seeded number from 0 to 1

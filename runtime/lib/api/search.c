@@ -60,9 +60,10 @@ static hone_status run_probes(struct search *search, struct hone_entry *entry)
     const struct hone_node *fits = hone_item(hone_field(mode->data, "fits"), 0);
     bool fixed_sizes = fits && fits->kind != HONE_INTEGER;
     int count = hone_list_probes(search->handle, entry, &search->problem, fixed_sizes, search->probes);
-    int counts[OUTCOMES] = {0};
+    /* The first probe is the problem itself, which the candidate has just passed. */
+    int counts[OUTCOMES] = {[PASSED] = 1};
     enum outcome outcome = PASSED;
-    for (const struct hone_probe *probe = search->probes; probe < search->probes + count; probe++) {
+    for (const struct hone_probe *probe = search->probes + 1; probe < search->probes + count; probe++) {
         const struct hone_node *data = hone_find_data(mode, probe->data);
         if (probe->simulated || (!data && !probe->tests_sizes)) {
             outcome = NOT_APPLICABLE;

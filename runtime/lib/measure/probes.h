@@ -22,7 +22,7 @@ enum { HONE_MAX_PROBES = 22 + HONE_MAX_SIZES + 3 * HONE_MAX_ARGUMENTS };
 
 /* Lists the probes for a variant that is tuned at a problem, and returns their number: 0 if the variant does
  * not apply to that problem. They are legal, and meet the variant's needs. With `fixed_sizes`, all have the
- * problem's own sizes. */
+ * problem's own sizes. The first is the problem itself, and the last is the one for Oclgrind. */
 int hone_list_probes(hone_handle *handle, struct hone_entry *entry, const struct hone_problem *tuned,
                      bool fixed_sizes, struct hone_probe *probes);
 

@@ -188,6 +188,15 @@ static double distance_between(const struct hone_element *element, const char *s
     return distance == 0 && differ ? 1 : distance;
 }
 
+/* In elements from the start of the buffer that kernels get. There must be a change. */
+static int64_t first_change(const struct hone_test_buffer *buffer, const char *seen, const char *expected)
+{
+    int64_t bytes = (int64_t)buffer->argument->element.bytes, at = -(int64_t)buffer->guard;
+    while (*seen++ == *expected++)
+        at++;
+    return (at < 0 ? at - bytes + 1 : at) / bytes;
+}
+
 struct hone_difference hone_compare(const struct hone_test_buffer *buffer, char *seen, bool any_nan)
 {
     const struct hone_element *element = &buffer->argument->element;
@@ -208,11 +217,8 @@ struct hone_difference hone_compare(const struct hone_test_buffer *buffer, char 
         memcpy(seen + position, expected + position, element->bytes);
     }
     worst.strayed = memcmp(seen, expected, buffer->size) != 0;
-    size_t first = 0;
-    while (worst.strayed && seen[first] == expected[first])
-        first++;
-    worst.stray =
-        ((int64_t)(first - first % element->bytes) - (int64_t)buffer->guard) / (int64_t)element->bytes;
+    if (worst.strayed)
+        worst.stray = first_change(buffer, seen, expected);
     return worst;
 }
 

@@ -49,8 +49,8 @@ end
 
 ---@param region { where: function? }
 ---@param s table
----@param i integer
----@param j integer
+---@param i Expression
+---@param j Expression
 ---@return boolean
 local function holds(region, s, i, j)
   return not region.where or expression.of(region.where(s, i, j)) ~= 0

@@ -475,7 +475,7 @@ static void infinite_keys(void)
     struct vector x = scattered(FLOAT32, 500, true, 1);
     for (int sign = -1; sign <= 1; sign += 2) {
         for (size_t i = 0; i < x.n; i++)
-            x.values[i] = sign * INFINITY;
+            x.values[i] = sign * HUGE_VAL;
         upload(&x);
         check_indices(&x);
     }

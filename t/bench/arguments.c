@@ -28,7 +28,11 @@ static function look_up(void *library, const struct problem *problem, enum conve
         return NULL;
 
     const char real = precision->storage->bytes == sizeof(double) ? 'd' : 's';
-    char name[48] = {is_index ? 'i' : is_complex && routine->result == REAL_NUMBER ? real : '\0'};
+    char name[48] = "";
+    if (is_index)
+        name[0] = 'i';
+    else if (is_complex && routine->result == REAL_NUMBER)
+        name[0] = real;
     const size_t letter = strlen(name);
     name[letter] = precision->letter;
     snprintf(name + letter + 1, sizeof name - letter - 1, stem + is_index, real);

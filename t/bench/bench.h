@@ -32,8 +32,8 @@ extern const struct precision_facts precisions[PRECISIONS];
  */
 struct problem {
     const struct routine *routine;
-    enum precision precision;
     size_t m, n, k, batch;
+    enum precision precision;
     bool transa, transb;
 };
 

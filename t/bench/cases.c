@@ -154,7 +154,7 @@ static void add_alexnet(struct cases *cases)
         if (json_unpack(json_array_get(shapes, i), "{s:i, s:i, s:i}", "m", &m, "n", &n, "k", &k) != 0 ||
             m < 1 || n < 1 || k < 1)
             fail("%s: shape %zu needs positive integers m, n and k", path, i + 1);
-        append(cases, "suite", (struct problem){routine_named("gemm"), SINGLE, m, n, k, 1, false, false});
+        append(cases, "suite", (struct problem){routine_named("gemm"), m, n, k, 1, SINGLE, false, false});
     }
     json_decref(shapes);
 }
@@ -180,12 +180,12 @@ static void add_streaming(struct cases *cases, bool on_cpu)
     const size_t length = on_cpu ? 1 << 25 : 1 << 28, side = on_cpu ? 8192 : 16384;
     const size_t copy_side = on_cpu ? 4096 : 16384;
     const struct problem singles[] = {
-        {routine_named("axpy"), SINGLE, length, 1, 1, 1, false, false},
-        {routine_named("dot"), SINGLE, 1, 1, length, 1, false, false},
-        {routine_named("ger"), SINGLE, side, side, 1, 1, false, false},
-        {routine_named("gemv"), SINGLE, side, 1, side, 1, false, false},
-        {routine_named("gemv"), SINGLE, side, 1, side, 1, true, false},
-        {routine_named("omatcopy"), SINGLE, copy_side, copy_side, 1, 1, true, false},
+        {routine_named("axpy"), length, 1, 1, 1, SINGLE, false, false},
+        {routine_named("dot"), 1, 1, length, 1, SINGLE, false, false},
+        {routine_named("ger"), side, side, 1, 1, SINGLE, false, false},
+        {routine_named("gemv"), side, 1, side, 1, SINGLE, false, false},
+        {routine_named("gemv"), side, 1, side, 1, SINGLE, true, false},
+        {routine_named("omatcopy"), copy_side, copy_side, 1, 1, SINGLE, true, false},
     };
     for (size_t i = 0; i < COUNT(singles); i++)
         for (enum precision precision = SINGLE; precision < PRECISIONS; precision++)

@@ -76,6 +76,23 @@ check_thoroughly "and in the other precisions" '
     agree 30 Haxpy Hdot Hgemv Hgemm Ddot Dger Zaxpy Zdotu Cdotc Cgeru Zgerc Cgemv Cgemm Zomatcopy
 '
 
+# same_statuses FUNCTION|...: not every function can be compared. CLBlast checks no buffer of an image, copies x before
+# it checks trmv, tbmv and tpmv, and takes k = 0 for a full matrix. Its version 1.5 has no codes for the z of had.
+same_statuses() {
+    awk -v wanted="^CLBlast($1)\$" -f "$top_srcdir/t/compat/statuses.awk" "$header" >statuses.c
+    $CC -I"$top_srcdir/t/compat" statuses.c -lclblast -lOpenCL -o statuses
+    export POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable
+    ./statuses "$HONE_SEED" >theirs 2>complaints
+    HONE_TRACE=trace LD_PRELOAD=$libraries/libhone-clblast.so ./statuses "$HONE_SEED" >ours
+    says ours "gives 0"
+    says trace x
+    diff theirs ours
+}
+
+check_thoroughly "the extents that come from specs give the status codes of CLBlast, in banded and packed forms too" '
+    same_statuses "Scnrm2|iSamax|Sgbmv|Sspmv|Sspr2|Ssyr|Ssymm|Ssyrk"
+'
+
 check "a program that is linked to CLBlast gets Hone when the library is preloaded" '
     HONE_TRACE=trace LD_PRELOAD=$libraries/libhone-clblast.so "$scratch/theirs" "$HONE_SEED" 2 Hgemv >out
     says trace xgemv

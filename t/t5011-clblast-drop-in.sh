@@ -9,27 +9,18 @@ preloadable=$top_builddir/.libs/libhone-clblast.so
 drop_in=$top_builddir/clblast/lib/.libs
 export headers preloadable drop_in ASAN_OPTIONS="verify_asan_link_order=0:${ASAN_OPTIONS-}"
 
-absent() {
-    sed -n 's|^/\* Not provided: \(.*\) \*/$|\1|p' "$headers/clblast_c.h" | tr ' ' '\n'
-}
-
 exports() {
     must nm -D --defined-only "$1" | awk '$2 != "A" { print $3 }' | sort
 }
 
-# public LIBRARY: the C functions, and the C++ ones that CLBlast's own header declares, less the absent routines.
+# public LIBRARY: the C functions, and the C++ ones that CLBlast's own header declares.
 public() {
     echo '#include <clblast.h>' | $CXX -E -DCL_TARGET_OPENCL_VERSION=120 -x c++ - >declared
     names=$(sed -n 's/^StatusCode *\([A-Za-z0-9]*\)(.*/\1/p' declared | paste -s -d '|' -)
-    left_out=$(absent | paste -s -d '|' -)
-    exports "$1" | grep -E "^CLBlast|^_ZN7clblast[0-9]+($names)[IE]" |
-        grep -v -i -E "^CLBlast(i?[SDCZH]|Sc|Dz)($left_out)\$|^_ZN7clblast[0-9]+($left_out)I"
+    exports "$1" | grep -E "^CLBlast|^_ZN7clblast[0-9]+($names)[IE]"
 }
 
-check "the manual lists just the routines that are not provided, and the packages have the version of the header" '
-    absent >absent
-    sed -n "/^<!-- not provided -->/,/^\$/p" "$top_srcdir/docs/clblast.md" | grep -o "\`[A-Za-z0-9]*\`" | tr -d "\`" |
-        diff absent -
+check "the packages have the version of the headers" '
     for header in clblast_c.h clblast.h; do
         version=$(sed -n "s/^#define CLBLAST_VERSION_[A-Z]* //p" "$headers/$header" | paste -s -d . -)
         grep -x "Version: $version" "$top_srcdir/runtime/compat/api/package/clblast.pc"
@@ -39,10 +30,10 @@ check "the manual lists just the routines that are not provided, and the package
 
 needs nm readelf clblast_tuner_xgemm "${CXX%% *}"
 
-check "both libraries export each public symbol of CLBlast whose routine Hone has, and no other of its kind" '
+check "both libraries export each public symbol of CLBlast, and no other of its kind" '
     public "$($CC -print-file-name=libclblast.so.1)" >theirs
-    test "$(grep -c ^CLBlast theirs)" -ge 60
-    test "$(grep -c ^_ZN7clblast theirs)" -ge 111
+    test "$(grep -c ^CLBlast theirs)" = 235
+    test "$(grep -c ^_ZN7clblast theirs)" = 286
     for library in "$drop_in/libclblast.so.1" "$preloadable"; do
         exports "$library" | grep -E "^[^_]|clblast" | diff theirs -
     done

@@ -27,9 +27,7 @@ needs device clblast_test_xgemm
 number=$HONE_SEED
 for routine in $routines; do
     number=$((number + 1))
-    if grep -q -i "^/\* Not provided:.* $routine " "$top_builddir/generated/clblast/clblast_c.h"; then
-        echo "# Hone does not have $routine"
-    elif test $((number % HONE_ONE_IN)) = 0; then
+    if test $((number % HONE_ONE_IN)) = 0; then
         check_thoroughly "clblast_test_x$routine passes" "passes $routine"
     fi
 done

@@ -42,13 +42,13 @@ check "every command has an example, and every example parses" '
 
 needs device
 
-# The order lets each find what an earlier one wrote. Only the budgets are cut.
+# The order lets each find what an earlier one wrote. To save time, the problems and the tunings are cut down.
 check_thoroughly "the examples run" '
     (echo A,time_ms; seq 60 | sed "s/.*/&,&/") >space.csv
-    first="new tune export"
-    for command in $first $(commands | grep -v -x -F "$(echo $first | tr " " "\n")"); do
+    for command in new tune export $(commands | grep -v -x -E "new|tune|export|remove") remove; do
         examples_of $command
-    done | grep -v "tune all" | sed "s/--time [0-9a-z]*/--evals 1/" >examples
+    done | grep -v "tune all" | sed "s/--size m=[^ ]*/--size m=32,n=32,k=32/; s/--time [0-9a-z]*/--evals 1/
+        s/^hone tune xgemm.*/& --mode transa=N/" >examples
     while read -r example; do
         case $example in *POINT*) POINT=$(hone show --points --kernel xgemm --columns point --format csv | sed -n 2p) ;; esac
         eval "$(echo "$example" | sed "s/POINT/\$POINT/")" </dev/null

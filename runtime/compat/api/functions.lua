@@ -1,7 +1,8 @@
 -- CLBlast's BLAS functions, and the routine of Hone's behind each. Hone's routines take their arguments in CLBlast's
--- order, so a function's signature comes from the spec. One whose routine Hone lacks is not declared or defined.
+-- order, so a function's signature comes from the spec.
 local collections = require "gen.base.collections"
 local entry_points = require "gen.emit.entry_point"
+local errors = require "gen.base.errors"
 local operands = require "runtime.compat.api.operands"
 local precisions = require "gen.number.precision"
 local specs = require "gen.spec.spec"
@@ -79,23 +80,21 @@ local function describe(prefix, family, spec, routine)
   }
 end
 
----@return ClblastFunction[][] families the functions that Hone has, a list for each name
----@return string[] absent the names of the others
+---@return ClblastFunction[][] families a list of functions for each name, one for each precision
 function functions.all()
-  local routines, families, absent = hone_routines(), {}, {}
+  local routines, families = hone_routines(), {}
   for _, line in ipairs(CLBLAST) do
     for name, other_name in line[2]:gmatch("(%w+)=?(%S*)") do
-      local family, lacking = {}, false
+      local family = {}
       for prefix in line[1]:gmatch("%S+") do
-        local found = routines[PRECISIONS[prefix:sub(-1):upper()] .. " " .. (other_name ~= "" and other_name or name)]
-        family[#family + 1] = found and describe(prefix, name, found.spec, found.routine)
-        lacking = lacking or not found
+        local wanted = PRECISIONS[prefix:sub(-1):upper()] .. " " .. (other_name ~= "" and other_name or name)
+        local found = routines[wanted] or errors.fail("CLBlast%s%s needs a routine for %s", prefix, name, wanted)
+        family[#family + 1] = describe(prefix, name, found.spec, found.routine)
       end
-      table.insert(lacking and absent or families, lacking and name or family)
+      families[#families + 1] = family
     end
   end
-  table.sort(absent)
-  return families, absent
+  return families
 end
 
 return functions

@@ -18,9 +18,8 @@ local TUNERS = {
 ---@return integer status
 return function(arguments)
   return errors.main("generate", function()
-    local families, absent = functions.all()
     local names = collections.merge(signatures, {
-      families = families, absent = absent, enumerations = enumerations, tuners = TUNERS,
+      families = functions.all(), enumerations = enumerations, tuners = TUNERS,
     })
     local outputs = {}
     for _, name in ipairs(files.shipped_names("^runtime/compat/api/(.*)%.tpl$")) do

@@ -26,7 +26,8 @@ local C_OF = {
 local function to_c(node, symbol)
   if type(node) == "number" then return node .. ".0" end
   if node.name then return symbol(node.name) end
-  local texts = collections.map({ table.unpack(node, 2) }, function(each) return to_c(each, symbol) end)
+  local texts = {}
+  for index = 2, #node do texts[index - 1] = to_c(node[index], symbol) end
   return assert(C_OF[node[1]], node[1]):format(table.unpack(texts))
 end
 
@@ -74,6 +75,8 @@ local function by_case(routine, value_of, chosen, index)
   local choice = routine.choices[index]
   if not choice then return value_of(routine.cases[collections.assignments(chosen)]) end
   local results = collections.map(choice.values, function(value)
+    -- A routine has no case for a transposition that it refuses, but T and C give the same extents.
+    if value == choice.values.refuses then value = value == "T" and "C" or "T" end
     return by_case(routine, value_of, collections.merge(chosen, { [choice.name] = value }), index + 1)
   end)
   local text = results[#results]
@@ -107,7 +110,7 @@ end
 ---@param buffer string
 ---@return Operand
 local function operand(spec, routine, buffer)
-  local _, any_case = next(routine.cases)
+  local any_case = routine.cases[collections.keys(routine.cases)[1]]
   local declared, fields = declaration(spec, any_case, buffer), {}
   for name in pairs(geometry(spec, any_case, buffer)) do
     fields[name] = by_case(routine, function(case) return geometry(spec, case, buffer)[name] end, {}, 1)

@@ -124,6 +124,13 @@ end
 function signatures.arguments_for_hone(fn)
   local converted = {}
   for _, name in ipairs(signatures.half_arrays(fn)) do converted[name] = name .. "_as_floats" end
+  for _, choice in ipairs(fn.routine.choices) do
+    -- In herk and her2k, CLBlast takes a plain transposition to mean the conjugate one.
+    if choice.values.refuses == "T" then
+      local name = choice.name
+      converted[name] = ("%s == CLBlastTransposeYes ? HONE_CONJ_TRANS : (hone_transpose)%s"):format(name, name)
+    end
+  end
   for _, operand in ipairs(fn.operands) do
     local offset = operand.buffer .. "_offset"
     converted[offset] = operand.offset_unit > 1 and operand.offset_unit .. " * " .. offset or nil

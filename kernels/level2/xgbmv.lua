@@ -149,6 +149,7 @@ for _, kind in ipairs(band.KINDS) do
   } or nil
 end
 
+local PAIR = BYTES <= 8 and 2 or 1
 local WIDE = { m = 8192, n = 8192, kl = 8191 }
 local NARROW = { m = 1 << 18, n = 1 << 18, kl = 64, storage = band.BANDED }
 
@@ -160,7 +161,8 @@ return {
     strict = { 0, 0, 1, 0, 1, 1, 0 }, conjugated = { 0, 1 },
     in_place = { 0, 1, 1, 0, 0 }, -- y may be x
   },
-  selects_by = function(s) return { s.n * diagonals(s), diagonals(s) } end,
+  -- Only in full storage can a GPU read aligned runs.
+  selects_by = function(s) return { s.n * diagonals(s), diagonals(s), choose(equal(s.storage, band.FULL), 1, 8) } end,
   -- S is symmetric, or Hermitian in a precision that can conjugate.
   modes = { op = { "N", "T", "S" } },
   arguments = {
@@ -197,7 +199,11 @@ return {
         function(p) return p.LOCAL_NUMBERS * BYTES <= 48 << 10 end,
       },
       needs = at_least(12),
-      defaults = { {}, { sizes = NARROW, parameters = { WGS = 128, LANES = 16, VW = 1, STEPS = 8, WPT = 4 } } },
+      defaults = {
+        { sizes = WIDE },
+        { sizes = merge(WIDE, { storage = band.PACKED }), parameters = { LANES = 16, VW = PAIR, STEPS = 4, WPT = 4 } },
+        { sizes = NARROW, parameters = { WGS = 128, LANES = 16, VW = PAIR, STEPS = 8, WPT = 4 } },
+      },
     },
     cpu = {
       parameters = {

@@ -6,7 +6,7 @@ typedef struct { int first, end, rows, columns; } outline;
 
 static inline bool holds(const outline *own, const int row, const int w)
 {
-    return row >= own->first + w & row < own->end + w & row < own->rows & w < own->columns;
+    return row >= own->first + w & row < (w < own->columns ? min(own->end + w, own->rows) : 0);
 }
 
 static inline int clip(const long row) { return clamp(row, (long)-WPT, (long)ROWS); }
@@ -37,6 +37,7 @@ ${kernel "xgbmv"}
 @ end
 @ if down_columns then
     local number down[COLUMNS][LANES + 1];
+    const global input_t *own_x = x + top * incx;
     number dots[WPT];
     #pragma unroll
     for (int w = 0; w < WPT; w++)
@@ -56,12 +57,22 @@ ${kernel "xgbmv"}
                 across[team][i] = sum;
 @   end
 @   if down_columns then
-                const number factor = load(x + min(top + i, m - 1) * incx);
+                const number factor = load(own_x + ${stored == "true" and "i" or "min(i, own.rows - 1)"} * incx);
                 #pragma unroll
                 for (int w = 0; w < WPT; w++)
                     dots[w] = ${stored} ? mul_add(in_column(a[w][v], conjugated), factor, dots[w]) : dots[w];
 @   end
             }
+@ end
+@ -- A step at the band's edge, or where runs are not aligned. A team's loads are then of adjacent single elements.
+@ local function by_elements(stored)
+            const int row = start + lane;
+            #pragma unroll
+            for (int w = 0; w < WPT; w++)
+                #pragma unroll
+                for (int v = 0; v < VW; v++)
+                    a[w][v] = ${stored} ? load(column[w] + row + v * LANES) : zero();
+@   multiply("LANES", stored)
 @ end
     for (int start = 0; start < height; start += STEP) {
         number a[WPT][VW];
@@ -71,21 +82,18 @@ ${kernel "xgbmv"}
             for (int v = 0; v < VW; v++)
                 across[team][start + lane + v * LANES] = zero();
 @ end
-        } else if (${VW > 1 and "in_runs && " or ""}holds(&own, start, WPT - 1) && holds(&own, start + STEP - 1, 0)) {
+        } else if (!holds(&own, start, WPT - 1) || !holds(&own, start + STEP - 1, 0)) {
+@ by_elements("holds(&own, row + v * LANES, w)")
+@ if VW > 1 then
+        } else if (in_runs) {
             const int row = start + lane * VW;
             #pragma unroll
             for (int w = 0; w < WPT; w++)
                 store_private${VW}(load_run(column[w] + row), a[w]);
 @ multiply(1, "true")
+@ end
         } else {
-            // At the band's edge, or where runs are not aligned, a team's loads are of adjacent single elements.
-            const int row = start + lane;
-            #pragma unroll
-            for (int w = 0; w < WPT; w++)
-                #pragma unroll
-                for (int v = 0; v < VW; v++)
-                    a[w][v] = holds(&own, row + v * LANES, w) ? load(column[w] + row + v * LANES) : zero();
-@ multiply("LANES", "holds(&own, i, w)")
+@ by_elements("true")
         }
     }
 

@@ -1,7 +1,7 @@
-// A work-item takes WPT adjacent positions of the output, or pixels of the image, in one channel.
+// A work-item takes WPT adjacent positions of the output, in CHANNELS channels; or in col2im, WPT pixels of one.
 ${helpers}
 
-enum { WPT = ${WPT} };
+enum { WPT = ${WPT}, CHANNELS = ${CHANNELS} };
 
 // Where a tap goes among a channel's columns.
 #define TAP(y, x) (flipped ? (kernel_h - (y)) * kernel_w - 1 - (x) : (y) * kernel_w + (x))
@@ -14,8 +14,10 @@ ${kernel "im2col"}
     const int start = (uint)get_global_id(0) % shares * WPT, end = min(start + WPT, (int)count);
     if (which >= images)
         return;
-    image += image_offset + which * image_stride + get_global_id(1) * image_ld;
-    col += col_offset + which * col_stride + get_global_id(1) * kernel_h * kernel_w * col_ld;
+    const long channel = get_global_id(1) * CHANNELS, channel_step = kernel_h * kernel_w * col_ld;
+    const int own = ${CHANNELS == 1 and 1 or "min(channels - channel, (long)CHANNELS)"};
+    image += image_offset + which * image_stride + channel * image_ld;
+    col += col_offset + which * col_stride + channel * channel_step;
     // The positions are taken by stretches that lie in one row of the output.
     for (int i = start, length; i < end; i += length) {
         const int row = (uint)(first + i) / (uint)output_w, column = (uint)(first + i) % (uint)output_w;
@@ -28,7 +30,14 @@ ${kernel "im2col"}
                 for (int l = 0; l < length; l++) {
                     const int x = left + l * (int)stride_w;
                     const bool inside = (uint)y < (uint)height & (uint)x < (uint)width;
-                    to[l] = inside ? image[y * (int)width + x] : (input_t){0};
+                    input_t pixels[CHANNELS];
+                    #pragma unroll
+                    for (int c = 0; c < CHANNELS; c++)
+                        pixels[c] = inside & c < own ? image[c * image_ld + (y * (int)width + x)] : (input_t){0};
+                    #pragma unroll
+                    for (int c = 0; c < CHANNELS; c++)
+                        if (c < own)
+                            to[c * channel_step + l] = pixels[c];
                 }
             }
         }

@@ -110,7 +110,7 @@ end
 function convolution.im2col(p, s, part)
   return {
     kernel = "im2col", group = { p.WGS, 1 },
-    groups = { ceil_div(ceil_div(part.count, p.WPT) * part.images, p.WGS), s.channels },
+    groups = { ceil_div(ceil_div(part.count, p.WPT) * part.images, p.WGS), ceil_div(s.channels, p.CHANNELS) },
     arguments = convolution.arguments(s, {
       { first = part.first }, { count = part.count }, { images = part.images },
       { image = part.image:with { batched = true } }, { col = part.col:with { batched = true } },
@@ -118,15 +118,18 @@ function convolution.im2col(p, s, part)
   }
 end
 
----One form serves every device. A work-item takes WPT adjacent positions, or in col2im pixels.
+---A work-item takes WPT adjacent positions, in each of CHANNELS channels.
 ---@param launch function
 ---@return table[]
 function convolution.forms(launch)
   local shared = { template = "xim2col.cl", launch = launch }
   return {
-    merge(shared, { name = "general", parameters = { WGS = powers(64, 256, 128), WPT = { 1 } } }),
     merge(shared, {
-      name = "cpu", suits = "cpu", parameters = { WGS = { 1 }, WPT = powers(256, 4096, 1024) }, defaults = { {} },
+      name = "general", parameters = { WGS = powers(64, 256, 128), WPT = { 1 }, CHANNELS = powers(1, 8, 4) },
+    }),
+    merge(shared, {
+      name = "cpu", suits = "cpu", defaults = { {} },
+      parameters = { WGS = { 1 }, WPT = powers(256, 4096, 1024), CHANNELS = { 1 } },
     }),
   }
 end

@@ -149,9 +149,24 @@ for _, kind in ipairs(band.KINDS) do
   } or nil
 end
 
+---@param count integer of diagonals
+---@return table a problem of 2^24 elements
+local function banded(count)
+  local order = (1 << 24) // (count - 1)
+  return { m = order, n = order, kl = count - 1, storage = band.BANDED }
+end
+
+---@param modes table
+---@return boolean
+local function is_symmetric(modes) return modes.op == "S" end
+
+---@param modes table
+---@return boolean
+local function is_unsymmetric(modes) return modes.op ~= "S" end
+
+local WIDE, NARROW = { m = 8192, n = 8192, kl = 8191 }, banded(65)
 local PAIR = BYTES <= 8 and 2 or 1
-local WIDE = { m = 8192, n = 8192, kl = 8191 }
-local NARROW = { m = 1 << 18, n = 1 << 18, kl = 64, storage = band.BANDED }
+local SHORT_COLUMNS = { VW = 32 * precision.parts // BYTES, AHEAD = 2048, ROWS = 2048, COLUMNS = 512 }
 
 return {
   description = "the product of a vector and a banded, symmetric or triangular matrix",
@@ -200,7 +215,8 @@ return {
       },
       needs = at_least(12),
       defaults = {
-        { sizes = WIDE },
+        { sizes = WIDE, parameters = { LANES = 16, STEPS = 4, WPT = 4 }, where = is_unsymmetric },
+        { sizes = WIDE, where = is_symmetric },
         { sizes = merge(WIDE, { storage = band.PACKED }), parameters = { LANES = 16, VW = PAIR, STEPS = 4, WPT = 4 } },
         { sizes = NARROW, parameters = { WGS = 128, LANES = 16, VW = PAIR, STEPS = 8, WPT = 4 } },
       },
@@ -209,9 +225,25 @@ return {
       parameters = {
         WGS = { 1 }, WPT = powers(1, 8, 4), VW = stream.cpu_runs, AHEAD = stream.cpu_ahead,
         ROWS = powers(1024, 16384, math.max(32768 // BYTES, 1024)), COLUMNS = powers(64, 1024, 128),
+        DIRECTION = { "columns", "diagonals" },
       },
-      derived = function(p) return { LOCAL_NUMBERS = p.ROWS * (p.op == "S" and 2 or 1) } end,
-      needs = at_least(2),
+      derived = function(p)
+        local count = p.ROWS + (p.DIRECTION == "diagonals" and p.COLUMNS or 0)
+        return { LOCAL_NUMBERS = count * (p.op == "S" and 2 or 1) }
+      end,
+      constraints = { function(p) return p.DIRECTION == "columns" or p.WPT == 1 and p.ROWS == 2048 end },
+      needs = function(p, s)
+        local is_narrow = all(less(diagonals(s), 32), less(s.storage, band.PACKED))
+        return { need(p.DIRECTION == "columns" or is_narrow, "fewer than 32 diagonals, not packed") }
+      end,
+      -- Short columns lie end to end, and a core follows them best one or two at a time.
+      defaults = {
+        { sizes = WIDE },
+        { sizes = banded(257), parameters = merge(SHORT_COLUMNS, { WPT = 1 }) },
+        { sizes = banded(33), parameters = merge(SHORT_COLUMNS, { WPT = 2 }), where = is_unsymmetric },
+        { sizes = banded(33), parameters = merge(SHORT_COLUMNS, { WPT = 1 }), where = is_symmetric },
+        { sizes = banded(5), parameters = merge(SHORT_COLUMNS, { WPT = 1, DIRECTION = "diagonals" }) },
+      },
     },
   }),
   parts = {

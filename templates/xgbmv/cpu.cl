@@ -1,12 +1,21 @@
-// One work-item sweeps down WPT columns at a time. It takes the rows that they all have in vectors, and each column's
-// others one by one. The tile's part of x and its sums along rows stay in the cache.
-@ local function read(W, address) return W == VW and ("load_run(%s)"):format(address) or ("load%s(%s)"):format(W, address) end
+@ include("common/inline.cl")
+
+// Fills whole runs with `count` elements.
+INLINE void copy_of_x(local number *to, const global input_t *x, const long incx, const int count)
+{
+    for (int i = 0; i < count; i += VW)
+        store_local${VW}(incx == 1 && i + VW <= count ? load${VW}(x + i) : gather(x + i * incx, incx, count - i), to + i);
+}
+
+// One work-item takes a tile. The tile's part of x, and its sums along rows, stay in the cache.
 ${kernel "xgbmv"}
 {
     const band b = BAND_OF_ARGUMENTS;
-    // Panels are taken from both ends in turn, so that any stretch of work-groups has an even share of a triangle.
-    const long turn = get_group_id(0) / strips, strip = get_group_id(0) % strips;
-    const long panel = turn % 2 ? (n - 1) / COLUMNS - turn / 2 : turn / 2, top = top_of(&b, panel) + strip * ROWS;
+    // A wide band's panels are taken from both ends in turn, so that any stretch of work-groups has an even share.
+    const long turn = (uint)get_group_id(0) / (uint)strips, strip = (uint)get_group_id(0) % (uint)strips;
+    const bool is_wide = below + above > n / 8;
+    const long panel = !is_wide ? turn : turn % 2 ? (n - 1) / COLUMNS - turn / 2 : turn / 2;
+    const long top = top_of(&b, panel) + strip * ROWS;
     const int height = clamp(bottom_of(&b, panel) - top, 0L, (long)ROWS);
     if (height == 0)
         return;
@@ -19,77 +28,14 @@ ${kernel "xgbmv"}
 @ end
 @ if down_columns then
     local number own_x[ROWS] __attribute__((aligned(64)));
-    for (int i = 0; i < height; i += VW)
-        store_local${VW}(incx == 1 && top + i + VW <= m ? load${VW}(x + top + i)
-                                                     : gather(x + (top + i) * incx, incx, min(m - top - i, (long)VW)),
-                       own_x + i);
+    copy_of_x(own_x, x + top * incx, incx, min(m - top, (long)height));
 @ end
 
-    for (long left = panel * COLUMNS; left < (panel + 1) * COLUMNS; left += WPT) {
-        const global input_t *column[WPT];
-        int first[WPT], end[WPT];
-        number factors[WPT], dots[WPT];
-        #pragma unroll
-        for (int w = 0; w < WPT; w++) {
-            column[w] = w ? column[w - 1] + lda + A_curve * (left + w) : A + column_start(&b, left) + top;
-            first[w] = clamp(first_row_of(&b, left + w) - top, 0L, (long)height);
-            end[w] = clamp(end_row_of(&b, left + w) - top, 0L, (long)height);
-            factors[w] = ${along_rows and "load(x + min(left + w, n - 1) * incx)" or "zero()"};
-            dots[w] = zero();
-        }
-
-        const int shared_end = min(end[0], end[WPT - 1]);
-        int i = first[WPT - 1];
-@ for _, W in ipairs(VW > 4 and { VW, 4 } or { VW }) do
-        if (i + ${W} <= shared_end) {
-            number${W} partials[WPT];
-            #pragma unroll
-            for (int w = 0; w < WPT; w++)
-                partials[w] = zero${W}();
-            for (; i + ${W} <= shared_end; i += ${W}) {
-@   if along_rows then
-                number${W} sum = load_local${W}(sums + i);
-@   end
-                #pragma unroll
-                for (int w = 0; w < WPT; w++) {
-                    const number${W} a = ${read(W, "column[w] + i")};
-@   if along_rows then
-                    sum = mul_add${W}(in_row${W}(a, conjugated), splat${W}(factors[w]), sum);
-@   end
-@   if down_columns then
-                    partials[w] = mul_add${W}(in_column${W}(a, conjugated), load_local${W}(own_x + i), partials[w]);
-@   end
-                }
-@   if along_rows then
-                store_local${W}(sum, sums + i);
-@   end
-            }
-            #pragma unroll
-            for (int w = 0; w < WPT; w++)
-                dots[w] = add(dots[w], sum${W}(partials[w]));
-        }
+@ if DIRECTION == "diagonals" then
+@   include("xgbmv/diagonals.cl")
+@ else
+@   include("xgbmv/columns.cl")
 @ end
-
-        #pragma unroll
-        for (int w = 0; w < WPT; w++) {
-@ for _, rows in ipairs { { "first[w]", "min(first[WPT - 1], end[w])" }, { "i", "end[w]" } } do
-            #pragma clang loop vectorize(disable) unroll(disable)
-            for (int l = ${rows[1]}; l < ${rows[2]}; l++) {
-                const number a = load(column[w] + l);
-@   if along_rows then
-                sums[l] = mul_add(in_row(a, conjugated), factors[w], sums[l]);
-@   end
-@   if down_columns then
-                dots[w] = mul_add(in_column(a, conjugated), own_x[l], dots[w]);
-@   end
-            }
-@ end
-@ if down_columns then
-            store_global(strip == 0 ? add(dots[w], first_term(&b, A, x, incx, left + w)) : dots[w],
-                         column_sums + strip * column_sums_ld + left + w);
-@ end
-        }
-    }
 @ if along_rows then
 
     for (int i = 0; i < height; i += VW)

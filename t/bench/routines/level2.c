@@ -139,7 +139,7 @@ static void expect_convolution(const struct operands *operands, struct sample *s
 
 /* clang-format off */
 #define SQUARE .cpu_case = "8192x1x8192/NN", .gpu_case = "16384x1x16384/NN"
-#define NARROW .cpu_case = "524288x1x64/NN", .gpu_case = "2097152x1x64/NN"
+#define NARROW .cpu_case = "524288x1x64/NN", .gpu_case = "1048576x1x64/NN"
 #define PRODUCT .shape = band_product_shape, .expect = expect_band_product, .work = band_product_work
 #define SOLVE .reads_output = true, .shape = band_product_shape, .expect = expect_band_solution, \
     .work = band_product_work, .adjust = shrink_matrix

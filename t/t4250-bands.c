@@ -436,15 +436,17 @@ static void convolution(int round)
     expect_convolution(random_window(round), draw(&seed, 1, 11), round % 4 == 3 ? 1 : 3);
 }
 
+/* Each kind costs several compilations. Netlib's testers have those of BLAS too, so a quick run leaves them
+ * out. */
 static void random_calls(void)
 {
     static void (*const kinds[])(int) = {
-        general_product,   symmetric_product, triangular_product, solve, update,
-        batch_of_products, patches,           convolution};
+        batch_of_products,  patches, convolution, general_product, symmetric_product,
+        triangular_product, solve,   update};
     fixture = open_fixture(NULL, UNCACHED);
-    for (size_t i = 0; i < COUNT(kinds); i++) {
+    for (size_t i = 0; i < (small || is_thorough() ? COUNT(kinds) : 3); i++) {
         seed = 100 * i + current + 1;
-        for (int round = 0; round < (small || !is_thorough() ? 12 : 36); round++)
+        for (int round = 0; round < (small || i < 3 ? 12 : 36); round++)
             kinds[i](round);
     }
     close_fixture(&fixture);
@@ -478,6 +480,30 @@ static void infinite_element(void)
     expect_and_free(&y, "y");
     expect_and_free(&x, "x");
     expect_and_free(&A.array, "A");
+    close_fixture(&fixture);
+}
+
+/* Many tiles add to each element. */
+static void same_bits(void)
+{
+    enum { N = 1500 };
+    static float A[N * N], first[N], again[N];
+    for (size_t i = 0; i < COUNT(A); i++)
+        A[i] = (float)draw(&seed, 0, 1 << 24) * 0x1p-23F - 1;
+    fixture = open_fixture(NULL, UNCACHED);
+    cl_mem matrix = new_buffer(&fixture, CL_MEM_COPY_HOST_PTR, sizeof A, A),
+           y = new_buffer(&fixture, 0, sizeof first, NULL);
+    for (int run = 0; run < 10; run++) {
+        EXPECT_OK(fixture.handle, hone_ssymv(fixture.handle, HONE_COLUMN_MAJOR, HONE_LOWER, N, 1, matrix, 0,
+                                             N, matrix, 0, 1, 0, y, 0, 1, QUEUE));
+        EXPECT_CL(clEnqueueReadBuffer(fixture.queue, y, CL_TRUE, 0, sizeof first, run ? again : first, 0,
+                                      NULL, NULL));
+        for (size_t i = 0; run > 0 && i < N; i++)
+            EXPECT(first[i] == again[i]);
+    }
+    EXPECT(first[0] > 0.25 * N); /* the sum of the first column's squares */
+    clReleaseMemObject(matrix);
+    clReleaseMemObject(y);
     close_fixture(&fixture);
 }
 
@@ -525,6 +551,7 @@ int main(int argc, char **argv)
     }
     current = SINGLE;
     check("bad arguments are refused under the names that the routines give them", refusals);
+    check_thoroughly("a symmetric product of reals has the same bits on every run", same_bits);
     check_thoroughly("an infinity reaches only the rows whose band meets it", infinite_element);
     if (!small)
         check_thoroughly("convolutions whose patches overflow the scratch space lose none",

@@ -54,6 +54,12 @@ check_thoroughly "real results, indices, two outputs and batches are checked and
     test "$(grep -c GB/s out)" = 4
 '
 
+check_thoroughly "bands, triangles and convolutions are checked and timed" '
+    exits 0 bench --peers none --pairs 1 --case sbmv/single/70x1x9/NN --case tpmv/single/70x1x70/TN \
+        --case spr2/single/70x70x1/NN --case tbsv/single/70x1x9/NN --case convgemm/single/5x4x3x2/NN
+    test "$(grep -c GB/s out) $(grep -c GFLOPS out)" = "4 1"
+'
+
 check "a peer that drops one term of 65536 gets no ratio" '
     cat >peer.c <<-END
 	int openblas_get_num_threads(void) { return 1; }

@@ -19,6 +19,13 @@ IN_ALL(gemv, GEMV)
 ADAPTER(gbmv, GBMV)
 {
     const int rows = trans == HONE_NO_TRANS ? m : n, columns = trans == HONE_NO_TRANS ? n : m;
+    /* The row-major tester leaves out the rows that the band does not reach, which Hone's buffer must have. */
+    static char padded[1 << 16];
+    const size_t row_bytes = (size_t)lda * precision->input_bytes;
+    if (layout == HONE_ROW_MAJOR && m > n + kl) {
+        EXPECT((size_t)m * row_bytes <= sizeof padded);
+        A = memcpy(padded, A, (size_t)(n + kl) * row_bytes);
+    }
     return hone_gbmv(HANDLE, layout, trans, m, n, kl, ku, alpha, BAND(kl + ku + 1, layout == HONE_ROW_MAJOR ? m : n),
                      VECTOR(x, columns, incx), beta, VECTOR(y, rows, incy), ON_QUEUE);
 }

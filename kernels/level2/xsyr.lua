@@ -93,8 +93,8 @@ return {
     local alpha = scalar_of(a)
     local sum = a.A(row, column) + (a.rank == 1 and term(alpha, a.x, a.x)
       or term(alpha, a.x, a.y) + term(conj(alpha), a.y, a.x))
-    -- Any update leaves the diagonal real.
-    return HERMITIAN and i == j and alpha ~= alpha * 0 and (sum + conj(sum)) * 0.5 or sum
+    -- An update leaves the diagonal real.
+    return HERMITIAN and i == j and (sum + conj(sum)) * 0.5 or sum
   end,
   elements = function(s) return s.n * (s.n + 1) * stream.output_weight + s.rank * s.n end,
 }

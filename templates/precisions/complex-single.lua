@@ -30,7 +30,6 @@ function Complex.__mul(x, y)
   return setmetatable({ x[1] * y[1] - x[2] * y[2], x[1] * y[2] + x[2] * y[1] }, Complex)
 end
 
-function Complex.__eq(x, y) return x[1] == y[1] and x[2] == y[2] end
 function Complex.__unm(x) return x * -1 end
 function Complex.__sub(x, y) return x + -y end
 

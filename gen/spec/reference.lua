@@ -84,7 +84,7 @@ end
 
 ---Refuses a spec whose results could not be verified.
 ---@param spec Spec
-function references.demand(spec)
+function references.check_verifiable(spec)
   for _, output in ipairs(spec.reference_form and {} or outputs(spec)) do
     if not (references.of(spec, output, "reference") or references.of(spec, output, "residual")) then
       schemas.fail(spec.source, "reference", "%s must say what %s should hold; to go without, give --no-verify",

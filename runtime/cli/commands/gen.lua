@@ -79,7 +79,7 @@ local function specs_named(given)
     if not part or seen[part.spec] then lacking = reason return nil end
     if part.name ~= part.spec.name then given.set = collections.merge(part.pinned, given.set) end
     seen[part.spec] = true
-    if not given.no_verify then references.demand(part.spec) end
+    if not given.no_verify then references.check_verifiable(part.spec) end
     return part.spec
   end)
   return errors.check(found[1] and found, lacking)

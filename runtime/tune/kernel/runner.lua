@@ -98,7 +98,7 @@ end
 ---@param slot integer
 ---@return Trial
 function Runner:trial(problem, conditions, slot)
-  if not self.unverified then references.demand(self.spec) end
+  if not self.unverified then references.check_verifiable(self.spec) end
   local key = problem:text() .. " " .. collections.assignments(conditions)
   self.trials[key] = self.trials[key] or {
     problem = problem, conditions = conditions, slot = slot, checked = {},

@@ -1,5 +1,6 @@
 -- C = alpha * op(A) * op(B) + beta * C, for each matrix of a batch.
 local blas = include "common/blas.lua"
+local on_copies = include "xgemm/accessors.lua"
 
 ---An operand that is `rows` by `columns` once its mode has been applied.
 ---@param name string
@@ -73,11 +74,11 @@ return {
 
   forms = {
     include "xgemm/direct.lua",
-    include "xgemm/packed.lua",
+    on_copies(include "xgemm/packed.lua"),
     include "xgemm/vector.lua",
-    include "xgemm/wgmma.lua",
-    include "xgemm/mma.lua",
-    include "xgemm/tiled.lua",
+    on_copies(include "xgemm/wgmma.lua"),
+    on_copies(include "xgemm/mma.lua"),
+    on_copies(include "xgemm/tiled.lua"),
   },
 
   parts = {

@@ -69,6 +69,32 @@ check "a bias and a ReLU are fused into every form, and with k split they are ap
     right dense.lua m=70,n=45,k=37 $packed
 '
 
+# A is the upper triangle of a symmetric matrix, and B has a scale for each column.
+write_accessors() {
+    cat >read.lua <<'END'
+return extend("xgemm", {
+  modes = { transa = { "N" }, transb = { "T" } },
+  arguments = { batched(matrix("A", function(s) return max(s.m, s.k) end, function(s) return max(s.m, s.k) end), "batch"),
+    array("scales", "n") },
+  read_a = "return load(A + min(row, column) + max(row, column) * lda);",
+  read_b = "return scales(row) * load(B + row + column * ldb);",
+  reference = function(a, i, j, b)
+    local sum = 0
+    for l = 0, a.k - 1 do sum = sum + a.A(math.min(i, l), math.max(i, l), b) * a.scales(j) * a.B(j, l, b) end
+    return a.alpha * sum + a.beta * a.C(i, j, b)
+  end,
+})
+END
+}
+
+check_thoroughly "accessors serve the forms that load elements, and those that need a copy" '
+    write_accessors
+    right read.lua m=37,n=45,k=22,batch=2 $packed
+    right read.lua m=36,n=44,k=22,batch=2 $tiled,VWM=4,VWN=4
+    hone gen read.lua -p half -o generated
+    grep -l xgemm_wgmma generated/read-tables/read_half/*.cl | xargs grep -l xgemm_read_b
+'
+
 check "a wrong hook fails its check, and one that does not compile names its line" '
     write_dense "3s/bias(row)/bias(0)/"
     exits 1 hone verify dense.lua --size m=9,n=9,k=9 --mode transa=N

@@ -49,6 +49,9 @@ local function make_symbolic_problem(spec, modes)
     problem[each.name] = each.kind == "scalar" and expression.scalar(each.name)
       or buffer_view.of_argument(each, spec.precision)
   end
+  problem.overrides_hook = problem.overrides_hook or function(name)
+    return spec.extension ~= nil and spec.extension.hooks[name] ~= nil
+  end
   problem.device = sandbox.strict(device, "fact of the device")
   return sandbox.strict(problem, "size, mode or argument")
 end

@@ -21,10 +21,10 @@ local extension = {}
 ---@field added (string|Argument)[] the sizes and arguments that the base does not have
 ---@field hooks table<string, Hook>
 
----@class Request what `extend` returns
+---@class ExtendCall what `extend` returns
 ---@field parent string
 ---@field fields table
-local Request = {}
+local ExtendCall = {}
 
 local schema = {
   description = "string?", sizes = "table?", modes = "table?", arguments = "table?", requires = "table?",
@@ -36,18 +36,18 @@ local schema = {
 ---The word `extend(name, fields)` of specs.
 ---@param name any
 ---@param fields any
----@return Request
+---@return ExtendCall
 function extension.request(name, fields)
   if type(name) ~= "string" or type(fields) ~= "table" then
     errors.at_caller("extend needs the name of a spec, and a table of fields")
   end
-  return setmetatable({ parent = name, fields = fields }, Request)
+  return setmetatable({ parent = name, fields = fields }, ExtendCall)
 end
 
 ---@param value any
 ---@return boolean
 function extension.is_request(value)
-  return getmetatable(value) == Request
+  return getmetatable(value) == ExtendCall
 end
 
 ---Any text under a name that is no field is a hook's body.
@@ -94,10 +94,11 @@ end
 
 ---The modes and sizes that `arguments` does not place, in the order of the alphabet, and then what it lists.
 ---@param source Source
+---@param parent Spec
 ---@param fields table
 ---@param listed (string|Argument)[]
 ---@return (string|Argument)[]
-local function own_signature(source, fields, listed)
+local function own_signature(source, parent, fields, listed)
   for _, item in ipairs(listed) do
     if argument.is(item) and item.access ~= "in" then
       schemas.fail(source, "arguments", "an extension adds only inputs, and %s is an output", item.name)
@@ -106,7 +107,7 @@ local function own_signature(source, fields, listed)
   local names = collections.append(collections.keys(fields.modes or {}),
     collections.keys(collections.merge(fields.sizes, fields.integers)))
   return collections.append(collections.filter(names, function(name)
-    return not collections.index_of(listed, name)
+    return not (collections.index_of(listed, name) or parent.declared_modes[name])
   end), listed)
 end
 
@@ -131,13 +132,15 @@ local function has_no_output(parent)
   end
 end
 
----An extension's reference gets, after the indices, what the parent's would give.
+---An extension's reference gets, after the indices, what the parent's would give. One that does not take that
+---may read its arguments in a way that the parent's could not.
 ---@param source Source
 ---@param parent Spec
 ---@param own function
 ---@return function
 local function after_parent(source, parent, own)
-  local outputs = outputs_of(parent)
+  local outputs, takes = outputs_of(parent), debug.getinfo(own, "u")
+  if not takes.isvararg and takes.nparams < (outputs[1].kind == "matrix" and 5 or 4) then return own end
   local plain = references.of(parent, outputs[1], "reference")
   if #outputs > 1 or type(plain) ~= "function" then
     schemas.fail(source, "reference", "%s has no single reference function to build on", parent.name)
@@ -157,7 +160,8 @@ end
 function extension.fields(source, parent, given)
   local own, hooks = split_hooks(source, given)
   local parents, listed = redeclare(source, parent, own.arguments or {})
-  local signature, inherited = own_signature(source, own, listed), parent.extension or { base = parent, added = {} }
+  local signature = own_signature(source, parent, own, listed)
+  local inherited = parent.extension or { base = parent, added = {} }
   local modes = collections.merge(parent.declared_modes, own.modes)
   local added = collections.filter(signature, function(item) return not modes[item] end)
   local sizes = collections.merge(parent.sizes, own.sizes)

@@ -6,12 +6,14 @@ enum {
 };
 
 @ include("xgemm/output.cl", { W = 1 })
+@ include "xgemm/input.cl"
 @ for _, operand in ipairs { { name = "a", mode = transa }, { name = "b", mode = transb } } do
 
 // Element (i, j) of op(${operand.name:upper()}).
-static inline number element_of_${operand.name}(global const input_t *start, const long ld, const long i, const long j)
+static inline number element_of_${operand.name}(const extra_arguments *extra, global const input_t *start, const long ld,
+                                  const long i, const long j, const long matrix)
 {
-    const number stored = load(${operand.mode == "N" and "start + i + j * ld" or "start + j + i * ld"});
+    const number stored = read_${operand.name}_at(extra, start, ld, ${operand.mode == "N" and "i, j" or "j, i"}, matrix);
     return ${operand.mode == "C" and "conj(stored)" or "stored"};
 }
 @ end
@@ -46,12 +48,12 @@ ${kernel "xgemm_direct"}
     for (long l = 0; l < depth; l++) {
         const number a[MWID] = {
 @ for i = 0, MWID - 1 do
-            element_of_a(A, lda, row${i}, l),
+            element_of_a(&extra, A, lda, row${i}, l, matrix),
 @ end
         };
         #pragma unroll
         for (int j = 0; j < NWID; j++) {
-            const number b = element_of_b(B, ldb, l, column[j]);
+            const number b = element_of_b(&extra, B, ldb, l, column[j], matrix);
             #pragma unroll
             for (int i = 0; i < MWID; i++)
                 accumulators[j][i] = mul_add(a[i], b, accumulators[j][i]);

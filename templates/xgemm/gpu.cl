@@ -6,6 +6,7 @@
 enum { MWG = ${MWG}, NWG = ${NWG} }; // a work-group's tile of C
 
 @ include("xgemm/output.cl", { W = W })
+@ if launches "xgemm_read_a" or launches "xgemm_read_b" then include "xgemm/input.cl" end
 
 INLINE int clip(const long extent, const int most) { return (int)min(extent, (long)most); }
 

@@ -25,8 +25,9 @@ static inline number beta_of(const extra_arguments *extra, const number beta, co
     ${extension.hook("beta_of", "return beta;")}
 }
 @ for _, x in ipairs { "a", "b", "c" } do
-@   if x ~= "c" and extension.overrides("offset_of_" .. x) and launches "xgemm_align" then
-@     error("an aligned copy cannot follow offset_of_" .. x .. "; give the extension a constraint against it")
+@   local is_copied = x ~= "c" and (launches "xgemm_align" or launches("xgemm_read_" .. x))
+@   if is_copied and extension.overrides("offset_of_" .. x) then
+@     error("this variant copies the operand, and the copy cannot follow offset_of_" .. x)
 @   end
 
 // How many elements one matrix of ${x:upper()} lies past the place that its stride gives it.

@@ -30,6 +30,7 @@ enum {
 @ include("cpu/fetch.cl")
 
 @ include("xgemm/output.cl", { W = VW })
+@ if launches "xgemm_read_a" or launches "xgemm_read_b" then include "xgemm/input.cl" end
 
 @ include("xgemm/packed-pack.cl", { X = X, Y = Y, conjugate = conjugate })
 

@@ -1,6 +1,7 @@
 /* Products and solves of matrices. */
 #include "../routine.h"
 
+#include <math.h>
 #include <string.h>
 
 static bool is_hermitian(const struct problem *problem)
@@ -34,6 +35,7 @@ static void expect_trmm(const struct operands *operands, struct sample *sample)
     add_term(sample, element(operands, C, sample->index));
     for (size_t l = 0; l < i; l++)
         add_term(sample, element(operands, A, l * m + i) * element(operands, C, j * m + l));
+    sample->magnitude = sqrt((double)m); /* each of m small terms may be added to a value near 1 */
 }
 
 static bool has_b(const struct problem *problem)
@@ -63,6 +65,8 @@ static void expect_update(const struct operands *operands, struct sample *sample
         if (has_b(p))
             add_term(sample, element(operands, B, left) * mirrored(p, element(operands, A, right)));
     }
+    if (i == j) /* its terms have one sign, so each is added to a large sum */
+        sample->magnitude *= 1 + sqrt((double)p->k) / 4;
 }
 
 static double update_work(const struct problem *p)

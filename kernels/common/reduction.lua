@@ -56,6 +56,8 @@ return function(given)
     end,
     launch = function(p, s)
       local shares = max(stream.shares(p, s, s.n), 1)
+      -- A GPU is slow to combine 64-bit indices across a work-group, so a few long shares serve it better.
+      if p.FORM == "gpu" and has_index and FIELD_BYTES.index == 8 then shares = min(shares, 8 * s.device.units) end
       local passed = stream.kernel_arguments(p, s, fields, vectors)
       passed[#passed + 1] = { shares = shares }
       passed[#passed + 1] = scratch(typed(array("share_states", shares * state_bytes), "uchar"))

@@ -64,7 +64,7 @@ needs device sqlite3
 
 check "a probe above the tuned size is made, and its message gives the index and both values" '
     doubling "y[i] = FAST && i == 150 ? 77 : 2 * x[i];"
-    exits 0 hone tune k.lua --size n=20 --evals 2 --jobs 1 --json
+    exits 0 hone tune k.lua --size n=100 --evals 2 --jobs 1 --json
     test "$(json out best.parameters.FAST)" = 0
     store "SELECT message FROM points WHERE status = '\''wrong'\''" >message
     grep -E "^at n=[0-9]{3} with .*: y\(150\) is 77 where -?[248] is expected$" message

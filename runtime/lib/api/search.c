@@ -15,7 +15,8 @@ struct search {
     hone_handle *handle;
     struct hone_problem problem;
     struct hone_trial trial;
-    struct hone_entry **candidates, *incumbent, *best;
+    struct hone_entry **candidates;
+    struct hone_verdict incumbent, best; /* their checked runs */
     struct hone_probe probes[HONE_MAX_PROBES];
     char checked[96]; /* what the best has passed */
     hone_progress progress;
@@ -117,16 +118,16 @@ static hone_status try_entry(struct search *search, struct hone_entry *entry)
     struct hone_samples samples = {0};
     hone_status status = hone_check_variant(&search->trial, entry, false, &verdict);
     if (status == HONE_OK && !hone_is_far_slower(&verdict, progress->best_ms))
-        status = hone_time_variant(&search->trial, verdict.entry, progress->best_ms, &samples);
+        status = hone_time_variant(&search->trial, &verdict, progress->best_ms, &samples);
     progress->ms = status != HONE_OK   ? 0
                    : samples.count > 0 ? hone_median(samples.ms, (size_t)samples.count)
                                        : verdict.busy_ms;
-    if (status != HONE_OK || !verdict.entry || (search->best && progress->ms >= progress->best_ms))
+    if (status != HONE_OK || !verdict.entry || (search->best.entry && progress->ms >= progress->best_ms))
         return status;
     if (entry)
         status = run_probes(search, entry);
     if (status == HONE_OK) {
-        search->best = verdict.entry;
+        search->best = verdict;
         progress->best_ms = progress->ms;
         progress->best_parameters = verdict.entry->row->parameters;
     }
@@ -141,7 +142,7 @@ static void try_candidates(struct search *search, double deadline, hone_progress
         struct hone_entry *entry = search->candidates[progress->tried++];
         progress->parameters = entry->row->parameters;
         progress->status = try_entry(search, entry);
-        if (entry != search->best)
+        if (entry != search->best.entry)
             hone_release_variant(search->handle, entry);
         /* Other threads, and the callback itself, may use the handle between candidates. */
         hone_unlock(search->handle->mutex);
@@ -171,7 +172,7 @@ static hone_status keep_winner(struct search *search)
     struct hone_loaded_table *loaded = search->problem.mode->loaded;
     struct hone_string sizes = {0}, text = {0};
     struct hone_node *tree = NULL;
-    hone_row row = *search->best->row;
+    hone_row row = *search->best.entry->row;
     hone_describe_sizes(&search->problem, &sizes);
     row.device = handle->device.identity;
     row.sizes = hone_finish(&sizes);
@@ -184,8 +185,8 @@ static hone_status keep_winner(struct search *search)
         hone_parse(text.bytes, text.size, &tree);
     struct hone_bundle *bundle = hone_read_bundle(tree);
     hone_status status = bundle ? hone_adopt_bundle(handle, loaded, bundle) : hone_out_of_memory(handle);
-    if (status == HONE_OK && search->best->program)
-        hone_cache_program(handle, search->best->program);
+    if (status == HONE_OK && search->best.entry->program)
+        hone_cache_program(handle, search->best.entry->program);
     if (status == HONE_OK && *handle->bundle_folder && !save(handle, loaded->table, &row, &text))
         status = hone_fail(handle, HONE_CANNOT_SAVE,
                            "cannot write to %s; only this handle will use the winner", handle->bundle_folder);
@@ -196,9 +197,10 @@ static hone_status keep_winner(struct search *search)
 
 static hone_status conclude(struct search *search)
 {
-    struct hone_entry *const finalists[] = {search->incumbent, search->best};
-    struct hone_samples samples[2];
-    if (search->best == search->incumbent)
+    struct hone_entry *const finalists[] = {search->incumbent.entry, search->best.entry};
+    struct hone_samples samples[] = {hone_start_samples(&search->incumbent),
+                                     hone_start_samples(&search->best)};
+    if (finalists[0] == finalists[1])
         return HONE_OK;
     hone_status status = hone_race(&search->trial, finalists, 2, samples);
     return status == HONE_OK && hone_beats(&samples[1], &samples[0]) ? keep_winner(search) : status;

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { USUAL_SAMPLES = 5 };
+enum { USUAL_SAMPLES = 5, MOST_FIRST_CALLS = 16 };
 
 /* A sample is the mean of as many calls, back to back, as fill about this long. Waiting for the last of them
  * takes some 10 microseconds on a GPU. That matters more in a race, whose times are the ones reported. */
@@ -86,15 +86,25 @@ bool hone_is_far_slower(const struct hone_verdict *verdict, double best_ms)
     return best_ms > 0 && verdict->busy_ms > 8 * best_ms && verdict->busy_ms > 5;
 }
 
-hone_status hone_time_variant(struct hone_trial *trial, struct hone_entry *entry, double best_ms,
+/* On a busy host a lone call can take so long that it would pass for a whole sample. */
+struct hone_samples hone_start_samples(const struct hone_verdict *checked)
+{
+    double calls = checked->busy_ms > 0 ? 1e3 * SAMPLE_SECONDS / checked->busy_ms : 0;
+    return (struct hone_samples){.calls = calls < MOST_FIRST_CALLS ? (int)calls : MOST_FIRST_CALLS};
+}
+
+hone_status hone_time_variant(struct hone_trial *trial, const struct hone_verdict *checked, double best_ms,
                               struct hone_samples *samples)
 {
     double start = hone_seconds(), fastest = 0;
-    *samples = (struct hone_samples){0};
+    *samples = hone_start_samples(checked);
     for (;;) {
-        hone_status status = add_sample(trial, entry, SAMPLE_SECONDS, samples);
+        hone_status status = add_sample(trial, checked->entry, SAMPLE_SECONDS, samples);
         double latest = samples->ms[samples->count - 1];
         fastest = samples->count == 1 || latest < fastest ? latest : fastest;
+        /* One sample far above the device's own time may only mean that the host was busy. */
+        if (status == HONE_OK && samples->count == 1 && latest > 3 * checked->busy_ms + 1e3 * SAMPLE_SECONDS)
+            continue;
         if (status != HONE_OK || hone_has_enough_samples(samples->count, hone_seconds() - start, fastest,
                                                          best_ms > 0 ? best_ms : -1))
             return status;
@@ -106,8 +116,6 @@ hone_status hone_race(struct hone_trial *trial, struct hone_entry *const *entrie
 {
     double start = hone_seconds();
     hone_status status = HONE_OK;
-    for (int i = 0; i < count; i++)
-        samples[i] = (struct hone_samples){0};
     for (int round = 0; !hone_has_enough_rounds(round, hone_seconds() - start); round++) {
         for (int turn = 0; status == HONE_OK && turn < count; turn++) {
             int i = (round + turn) % count;

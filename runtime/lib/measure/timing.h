@@ -24,11 +24,15 @@ bool hone_has_enough_rounds(int rounds, double seconds);
 /* Whether the checked run was so slow, next to the best time so far (0 if none), that it is time enough. */
 bool hone_is_far_slower(const struct hone_verdict *verdict, double best_ms);
 
-/* Takes a few samples, and fewer of a clear loser. */
-hone_status hone_time_variant(struct hone_trial *trial, struct hone_entry *entry, double best_ms,
+/* No samples yet, but a first guess at how many calls make one. */
+struct hone_samples hone_start_samples(const struct hone_verdict *checked);
+
+/* Takes a few samples of a variant that has just been checked, and fewer of a clear loser. */
+hone_status hone_time_variant(struct hone_trial *trial, const struct hone_verdict *checked, double best_ms,
                               struct hone_samples *samples);
 
-/* Times the entries in turn, round after round, so that drift affects all alike. A NULL one is selection. */
+/* Times the entries in turn, round after round, so that drift affects all alike. A NULL one is selection.
+ * Each one's samples come from hone_start_samples. */
 hone_status hone_race(struct hone_trial *trial, struct hone_entry *const *entries, int count,
                       struct hone_samples *samples);
 

@@ -168,7 +168,7 @@ hone_status handle_measure(struct worker *worker, struct hone_node **request)
     struct hone_samples samples = {.count = 1, .ms = {verdict.busy_ms}};
     if (!hone_is_far_slower(&verdict, best_ms)) {
         begin(worker, TIMING);
-        status = hone_time_variant(trial, entry, best_ms, &samples);
+        status = hone_time_variant(trial, &verdict, best_ms, &samples);
     }
     report_samples(worker, &samples);
     return status;
@@ -181,15 +181,17 @@ hone_status handle_race(struct worker *worker, struct hone_node **request)
     struct hone_trial *trial = trial_named_by(worker, *request);
     struct hone_entry *entries[MAX_RACERS + 1] = {NULL};
     struct hone_samples samples[MAX_RACERS + 1];
-    struct hone_verdict verdict;
+    struct hone_verdict verdict = {0};
     int count = hone_integer_at(*request, 1) != 0;
     hone_status status = trial ? load_batch(worker, trial, *request) : HONE_INVALID_ARGUMENT;
     if (status == HONE_OK && count > 0)
         status = build(worker, trial, NULL);
     for (int i = 0; i < worker->batch.count; i++)
         entries[count++] = &worker->batch.entries[i];
-    for (int i = 0; status == HONE_OK && i < count; i++)
+    for (int i = 0; status == HONE_OK && i < count; i++) {
         status = check(worker, trial, entries[i], false, &verdict);
+        samples[i] = hone_start_samples(&verdict);
+    }
     if (status != HONE_OK)
         return status;
     begin(worker, TIMING);

@@ -166,7 +166,8 @@ local function is_unsymmetric(modes) return modes.op ~= "S" end
 
 local WIDE, NARROW = { m = 8192, n = 8192, kl = 8191 }, banded(65)
 local PAIR = BYTES <= 8 and 2 or 1
-local SHORT_COLUMNS = { VW = 32 * precision.parts // BYTES, AHEAD = 2048, ROWS = 2048, COLUMNS = 512 }
+local RUN_OF_32 = 32 * precision.parts // BYTES -- the elements whose parts fill vectors of 32 bytes
+local SHORT_COLUMNS = { VW = RUN_OF_32, AHEAD = 2048, ROWS = 2048, COLUMNS = 512 }
 
 return {
   description = "the product of a vector and a banded, symmetric or triangular matrix",
@@ -238,7 +239,8 @@ return {
       end,
       -- Short columns lie end to end, and a core follows them best one or two at a time.
       defaults = {
-        { sizes = WIDE },
+        { sizes = WIDE, where = is_unsymmetric },
+        { sizes = WIDE, parameters = { VW = RUN_OF_32 }, where = is_symmetric }, -- to fit AVX2's registers
         { sizes = banded(257), parameters = merge(SHORT_COLUMNS, { WPT = 1 }) },
         { sizes = banded(33), parameters = merge(SHORT_COLUMNS, { WPT = 2 }), where = is_unsymmetric },
         { sizes = banded(33), parameters = merge(SHORT_COLUMNS, { WPT = 1 }), where = is_symmetric },

@@ -60,8 +60,12 @@
             }
 @ end
 @ if down_columns then
-            store_global(strip == 0 ? add(dots[w], first_term(&b, A, x, incx, left + w)) : dots[w],
-                         column_sums + strip * column_sums_ld + left + w);
+@   if along_rows then
+            // A symmetric band leaves out the diagonal.
+            if (strip == 0 && left + w < n)
+                dots[w] = mul_add(on_diagonal(load(column[w] + (left + w - top))), factors[w], dots[w]);
+@   end
+            store_global(dots[w], column_sums + strip * column_sums_ld + left + w);
 @ end
         }
     }

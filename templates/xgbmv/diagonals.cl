@@ -1,15 +1,20 @@
     // The columns are too short for vectors, which are gathered along each diagonal instead. The tile is a whole panel.
     const long left = panel * COLUMNS;
+    const int columns = min(n - left, (long)COLUMNS);
+    const global input_t *corner = A + left * (lda + 1);
 @ if along_rows then
     local number factors[COLUMNS] __attribute__((aligned(64)));
-    copy_of_x(factors, x + left * incx, incx, min(n - left, (long)COLUMNS));
+    copy_of_x(factors, x + left * incx, incx, columns);
 @ end
 @ if down_columns then
     local number dots[COLUMNS] __attribute__((aligned(64)));
-    for (int j = 0; j < COLUMNS; j++)
-        dots[j] = first_term(&b, A, x, incx, left + j);
+    for (int j = 0; j < COLUMNS; j += VW)
+        store_local${VW}(zero${VW}(), dots + j);
+@   if along_rows then
+    for (int j = 0; j < columns; j++)
+        dots[j] = mul(on_diagonal(load(corner + j * (lda + 1))), factors[j]);
+@   end
 @ end
-    const global input_t *corner = A + left * (lda + 1);
     for (long d = -above; d <= below; d++) {
         const int end = clamp(min(n, m - d) - left, 0L, (long)COLUMNS), shift = left + d - top;
         int j = clamp(-d - left, 0L, (long)COLUMNS);

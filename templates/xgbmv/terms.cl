@@ -10,6 +10,7 @@ static inline number${W} in_column${W}(const number${W} a, const bool conjugated
     return in_row${W}(a, ${op == "S" and "!" or ""}conjugated);
 }
 @ end
+@ if FORM ~= "cpu" then
 
 // What the sum down column j starts from. A symmetric band leaves out the diagonal.
 static inline number first_term(const band *b, const global input_t *A, const global input_t *x, const long incx,
@@ -21,6 +22,7 @@ static inline number first_term(const band *b, const global input_t *A, const gl
 @ end
     return zero();
 }
+@ end
 
 static inline void update(global output_t *y, const number sum, const scalar_t alpha, const scalar_t beta)
 {

@@ -201,6 +201,7 @@ test_scripts = \
 	t/t1080-shipping.sh \
 	t/t2000-candidates.sh \
 	t/t2005-winners-check.sh \
+	t/t2006-idioms.sh \
 	t/t2010-store.sh \
 	t/t2015-life-of-rows.sh \
 	t/t2020-campaigns.sh \

@@ -77,6 +77,17 @@ check "an edit that makes a row wrong withdraws it, an earlier build keeps its o
     test "$(./earlier 64)" = WAY=0
 '
 
+check_thoroughly "an edit that makes the fallback wrong stops hone gen, and the row outlasts it" '
+    start
+    sed -i "s/a.y(i) + 1/a.y(i) + 2/" bump.lua
+    exits 1 hone gen bump.lua -o made
+    says err "the fallback disagrees"
+    test ! -e made
+    test -z "$(compiled --no-verify)"
+    copy_bump
+    test "$(compiled)" = 64:1
+'
+
 # The row is made to pass for checked, as if a milder check had let it through.
 slip_through() {
     copy_bump

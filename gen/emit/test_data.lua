@@ -4,6 +4,7 @@ local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
 local expression = require "gen.plan.expression"
 local new_random = require "gen.base.random"
+local references = require "gen.spec.reference"
 local sandbox = require "gen.base.sandbox"
 local sexpr = require "gen.base.sexpr"
 local test_values = require "gen.emit.test_values"
@@ -13,6 +14,7 @@ local test_data = {}
 
 local words = expression.vocabulary
 local PALETTE_SIZE, MAX_CONTENTS = test_values.PALETTE_SIZE, 256 << 20
+local TRIED_TERMS = 10000
 local ORDINARY = { { value = function(x) return x end } }
 
 ---@class DataOptions
@@ -71,6 +73,7 @@ function test_data.kinds(spec)
     for name, kind in pairs(test_values.KINDS) do found[name] = found[name] or source and kind.values(source) end
     if each.kind == "scalar" and not each.constant then
       found.reals, found[each.name .. "=0"], found[each.name .. "=1"] = true, true, true
+      found["large scalars"] = found["large scalars"] or each:element(spec.precision).word.kind ~= "float" or nil
     end
   end
   kinds_of[spec] = collections.keys(found)
@@ -195,6 +198,8 @@ local function scalar_bytes(scalar, element, position, kind, s)
   if s[scalar.name] < 2 then
     return element:encode(element:compose(function(part) return part == 1 and s[scalar.name] or 0 end))
   end
+  local large = kind.scalar and kind.scalar(element.word, position)
+  if large then return element:encode(element:compose(function() return large end)) end
   local scale = kind.inexact and element.word.kind == "float" and 0.9 or 1
   local first = position == 2 and element.word.kind ~= "unsigned" and -1 or position + 1
   return element:encode(element:compose(function(part) return scale * (part == 1 and first or 1) end))
@@ -342,6 +347,45 @@ function test_data.declared_tolerance(spec, modes)
   return { "tolerance", reciprocal(allowed) }
 end
 
+---What a reference gets as `a`, but with elements that are merely typical of the data.
+---@param spec Spec
+---@param modes Values
+---@param made Data
+---@param s table
+---@return table
+local function sample_arguments(spec, modes, made, s)
+  local a = collections.merge(spec.sizes, modes)
+  for _, each in ipairs(spec.arguments) do
+    local element, own = each:element(spec.precision), made.palettes[each.name]
+    local bytes = made.scalars[each.name] or own and own[#own].bytes or contents(spec, each, s)
+    if bytes == "" then bytes = ("\0"):rep(element.bytes) end
+    local function at(number) return element:decode(bytes, number * element.bytes % #bytes + 1) end
+    a[each.name] = each.kind == "scalar" and at(0) or references.indexed(each, s, at)
+  end
+  return a
+end
+
+---Fails if a Lua reference cannot take the data, as when it uses an integer as an index. The kernel would then
+---stray too, and `hone_search` runs it in the user's process.
+---@param spec Spec
+---@param modes Values
+---@param made Data
+local function try_reference(spec, modes, made)
+  local s = test_data.problem(spec, spec.sizes, modes)
+  local a, terms = sample_arguments(spec, modes, made, s), spec.terms and spec.terms(s) or 1
+  for _, output in ipairs(spec.arguments) do
+    local reference = output.access ~= "in" and references.of(spec, output, "reference")
+    if type(reference) == "function" then
+      local rows, columns = output:shape(s)
+      local length = output.kind == "matrix" and rows or rows * columns
+      for i = 0, math.min(length, PALETTE_SIZE, math.ceil(TRIED_TERMS / terms)) - 1 do
+        watchdog.step(terms * references.SECONDS_FOR_TERM)
+        reference(a, i, 0, 0)
+      end
+    end
+  end
+end
+
 ---The data that `hone_search` needs: small integers, and within that node each other kind under its name. A kind
 ---that the spec's own functions cannot take is left out.
 ---@param spec Spec
@@ -353,6 +397,11 @@ function test_data.for_table(spec, modes, symbolic)
   local others = collections.map(test_data.kinds(spec), function(name)
     if name == test_values.SMALL_INTEGERS then return nil end
     local made = errors.attempt(test_data.make, spec, spec.sizes, modes, symbolic, { for_table = true, data = name })
+    local kind = test_values.KINDS[name] or {}
+    if made and (kind.largest or kind.scalar) then
+      local _, refusal = errors.attempt(errors.with_location, spec.source.path, nil, try_reference, spec, modes, made)
+      if refusal then return nil end
+    end
     return made and { "kind", name, made.node }
   end)
   return collections.append(first.node, { sexpr.list("kinds", others) })

@@ -24,6 +24,7 @@ local LARGE_INTEGER = 1023
 ---@field inexact boolean? whether its sums are rounded
 ---@field same_sign boolean? then rounding errors may all go one way
 ---@field largest (fun(word: NumberFormat): number)? the size of its integers, where they are not small
+---@field scalar (fun(word: NumberFormat, position: integer): integer?)? a scalar's value, where it is not small
 ---@field places ExtremePlace[]? of the maximum, the minimum and the element nearest to zero
 
 ---@alias ExtremePlace "first"|"last"|"inside"|"late"
@@ -93,6 +94,16 @@ local function whole_range(source)
   end)
 end
 
+---A scalar may count a loop's rounds, so one of 16 or 32 bits stays small enough for that loop to end.
+---@param word NumberFormat
+---@param position integer among the scalars
+---@return integer?
+local function large_scalar(word, position)
+  if word.kind == "float" then return nil end
+  local value = word.bytes == 1 and 200 or word.bytes == 8 and (1 << 40) + LARGE_INTEGER or LARGE_INTEGER
+  return word.decode(("<i8"):pack(value - 2 * position), 1)
+end
+
 ---@param source ValueSource
 ---@return number unit the element nearest to zero among planted extremes
 ---@return number largest of the other elements
@@ -137,6 +148,7 @@ test_values.KINDS = {
   },
   ["large integers"] = { values = large_integers, largest = function() return LARGE_INTEGER end },
   ["whole-range integers"] = { values = whole_range, largest = function(word) return 2 ^ (8 * word.bytes) end },
+  ["large scalars"] = { values = function() return nil end, scalar = large_scalar, inexact = true },
   ["the maximum first"] = with_extremes { "first", "last", "inside" },
   ["the maximum last"] = with_extremes { "last", "inside", "first" },
   ["the maximum inside"] = with_extremes { "inside", "first", "last" },

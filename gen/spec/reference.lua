@@ -6,6 +6,8 @@ local schemas = require "gen.base.schema"
 
 local references = {}
 
+references.SECONDS_FOR_TERM = 2e-5 -- what the watchdog allows a reference, beyond the usual
+
 local Kernel = {}
 local kernel_schema = { source = "string", launch = "function" }
 
@@ -46,6 +48,26 @@ function references.of(spec, output, key)
   if getmetatable(given) == Kernel then return nil end
   if type(given) == "table" and not is_file(given) then given = given[output.name] end
   return (type(given) == "function" or key == "reference" and is_file(given)) and given or nil
+end
+
+---Turns the spec's indices into the element's number. Vectors and arrays have no second index.
+---@param buffer Argument
+---@param s table
+---@param at fun(number: integer, i: integer, j: integer): any
+---@return function
+function references.indexed(buffer, s, at)
+  local rows, columns, batches = buffer:shape(s)
+  local is_matrix = buffer.kind == "matrix"
+  if not is_matrix then rows, columns = rows * columns, 1 end
+  return function(i, j, batch)
+    if not is_matrix then j, batch = 0, j end
+    batch = batches > 1 and batch or 0
+    if not (i and j and i >= 0 and i < rows and j >= 0 and j < columns and batch >= 0 and batch < batches) then
+      errors.at_caller("%s has no element (%s%s); indices start at 0",
+        buffer.name, i, is_matrix and ", " .. tostring(j) or "")
+    end
+    return at(i + rows * (j + columns * batch), i, j)
+  end
 end
 
 ---@param spec Spec

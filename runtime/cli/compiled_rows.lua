@@ -1,6 +1,7 @@
 -- The rows that `hone gen -o` compiles in, and what it says about them on standard error.
 local collections = require "gen.base.collections"
 local db_rows = require "gen.emit.db_rows"
+local errors = require "gen.base.errors"
 local output = require "runtime.cli.output"
 local own_rows = require "runtime.tune.store.own_rows"
 local recheck_rows = require "runtime.tune.kernel.recheck_rows"
@@ -21,7 +22,8 @@ local function is_own(row)
   return row.kept_in ~= nil or not row.where
 end
 
----Checks the rows that are due, and chooses those for each spec's table.
+---Checks the rows that are due, and chooses those for each spec's table. Every table has its fallback, so one
+---that turns out to be wrong ends the command.
 ---@param specs Spec[] with those that they call
 ---@param with_unverified boolean?
 ---@return table<Spec, CompiledRows>
@@ -29,6 +31,8 @@ function compiled_rows.choose(specs, with_unverified)
   recheck_rows.on_this_host(specs)
   local chosen = {}
   for _, spec in ipairs(specs) do
+    local fault = not with_unverified and recheck_rows.fallback_fault(spec)
+    if fault then errors.fail("%s\nNothing was generated. To generate it all the same, give --no-verify.", fault) end
     local rows, withheld = own_rows.for_table(spec, with_unverified)
     chosen[spec] = { spec = spec, rows = rows, own = collections.filter(rows, is_own), withheld = withheld }
   end

@@ -369,6 +369,7 @@ int hone_list_probes(hone_handle *handle, struct hone_entry *entry, const struct
     add_shape(&list, SMALL, DENSE, "huge floats", FOLLOWS);
     add_shape(&list, SMALL, DENSE, "large integers", 0);
     add_shape(&list, SMALL, DENSE, "whole-range integers", FOLLOWS);
+    add_shape(&list, SMALL, DENSE, "large scalars", 0);
     add_shape(&list, SPANNING, DENSE, "the maximum first", 0);
     add_shape(&list, SPANNING, DENSE, "the maximum last", 0);
     add_shape(&list, SPANNING, DENSE, "the maximum inside", TESTS_SIZES);

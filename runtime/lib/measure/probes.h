@@ -18,7 +18,7 @@ struct hone_probe {
     bool simulated;   /* it is for Oclgrind, and not for the device */
 };
 
-enum { HONE_MAX_PROBES = 22 + HONE_MAX_SIZES + 3 * HONE_MAX_ARGUMENTS };
+enum { HONE_MAX_PROBES = 23 + HONE_MAX_SIZES + 3 * HONE_MAX_ARGUMENTS };
 
 /* Lists the probes for a variant that is tuned at a problem, and returns their number: 0 if the variant does
  * not apply to that problem. They are legal, and meet the variant's needs. With `fixed_sizes`, all have the

@@ -7,6 +7,7 @@ local feasible_space = require "runtime.tune.kernel.feasible_space"
 local new_random = require "gen.base.random"
 local schemas = require "gen.base.schema"
 local variants = require "gen.emit.variant"
+local winners = require "runtime.tune.store.winners"
 
 local baseline = {}
 
@@ -15,6 +16,7 @@ local MOST_DRAWS, MOST_SUBSTITUTES, MOST_FOR_OPTIONAL = 1000, 16, 4
 
 ---@class Baseline in one combination of modes
 ---@field failure Reply? why the fallback cannot run
+---@field fault string? how the fallback was wrong in a trial that it must pass
 ---@field substitutes Values[]? configurations to try in its place, the last that served first
 
 ---@class BaselineOptions
@@ -29,6 +31,16 @@ function baseline.failure_of(action, ...)
   local done, problem = pcall(action, ...)
   if not done and not errors.is(problem) then error(problem, 0) end
   return not done and tostring(problem) or nil
+end
+
+---Fails because of the baseline, and notes a fault of the fallback itself.
+---@param runner Runner
+---@param trial Trial
+---@param message string
+local function fail_as_wrong(runner, trial, message)
+  local own = runner.baselines[collections.assignments(trial.problem.modes)]
+  if own and not (own.failure or trial.is_optional) then own.fault = message end
+  errors.fail("%s", message)
 end
 
 ---Has a worker make a trial's data and run a variant on it, by default the fallback.
@@ -92,7 +104,7 @@ function baseline.check(worker, runner, trial, effort)
     end, effort)
   end)
   trial.checked[held.digest] = not failure or nil
-  if failure then errors.fail("%s", failure) end
+  if failure then fail_as_wrong(runner, trial, failure) end
 end
 
 ---Seeded configurations that are not known to be unfit for the device.
@@ -150,8 +162,10 @@ local function blame_fallback(runner, trial, reply, options)
   local traced, first = variants.trace_log(fallback, reply.text):gsub("%s+$", ""), spec.forms[1]
   if options.seconds then errors.fail("the fallback fails: %s", traced) end
   local where = traced:match("([^%s:]+:%d+): ") or schemas.locate(first.source, first.plain and "source" or "template")
-  errors.fail("%s: the fallback must run every legal problem, but: %s\n  in %s %s",
-    where, traced, problem, fallback.parameters)
+  local message = ("%s: the fallback must run every legal problem, but: %s\n  in %s %s"):format(where, traced, problem,
+    fallback.parameters)
+  if winners.shows_wrong(reply) then fail_as_wrong(runner, trial, message) end
+  errors.fail("%s", message)
 end
 
 local CANNOT_RUN = { unfit = true, unbuilt = true, failed = true }

@@ -14,29 +14,8 @@ local check_fallback = {}
 
 local TERM_BUDGET, MOST_WHOLE, MOST_SAMPLES, PAGE = 100000, 20000, 256, 256
 local QUICK_TERM_BUDGET = 10000
-local SECONDS_FOR_TERM = 2e-5
 
 ---@alias Fetch fun(argument: integer, first: integer, count: integer, step: integer): string[] encoded elements
-
----Turns the spec's indices into the element's number. Vectors and arrays have no second index.
----@param buffer Argument
----@param s table
----@param at fun(number: integer, i: integer, j: integer): any
----@return function
-local function indexed(buffer, s, at)
-  local rows, columns, batches = buffer:shape(s)
-  local is_matrix = buffer.kind == "matrix"
-  if not is_matrix then rows, columns = rows * columns, 1 end
-  return function(i, j, batch)
-    if not is_matrix then j, batch = 0, j end
-    batch = batches > 1 and batch or 0
-    if not (i and j and i >= 0 and i < rows and j >= 0 and j < columns and batch >= 0 and batch < batches) then
-      errors.at_caller("%s has no element (%s%s); indices start at 0",
-        buffer.name, i, is_matrix and ", " .. tostring(j) or "")
-    end
-    return at(i + rows * (j + columns * batch), i, j)
-  end
-end
 
 ---@param buffer Argument
 ---@param element Element
@@ -44,7 +23,7 @@ end
 ---@param s table
 ---@return function
 local function stored(buffer, element, bytes, s)
-  return indexed(buffer, s, function(number) return element:decode(bytes, number * element.bytes + 1) end)
+  return references.indexed(buffer, s, function(number) return element:decode(bytes, number * element.bytes + 1) end)
 end
 
 ---@param region { where: function? }
@@ -80,7 +59,7 @@ local function initial(buffer, position, element, palettes, s)
       planted[i][j] = region[0]
     end
   end
-  return indexed(buffer, s, function(number, i, j)
+  return references.indexed(buffer, s, function(number, i, j)
     if planted[i] and planted[i][j] then return planted[i][j] end
     for index = 1, #regions do
       local region = regions[index]
@@ -98,7 +77,7 @@ end
 ---@return function
 local function final(buffer, position, element, read, s)
   local known, previous, rows = {}, -1, buffer:shape(s)
-  return indexed(buffer, s, function(number)
+  return references.indexed(buffer, s, function(number)
     if not known[number] then
       -- A page follows the walk: along a row, or else down a column.
       local step = number - previous == rows and number - previous or 1
@@ -226,7 +205,7 @@ function check_fallback.check(problem, conditions, made, read, effort)
   end
   local terms = problem:evaluate("terms") or 1
   local function renewed(...) -- the watchdog, for each element and after each wait for the worker
-    watchdog.step(terms * SECONDS_FOR_TERM)
+    watchdog.step(terms * references.SECONDS_FOR_TERM)
     return ...
   end
   for index, output in ipairs(spec.arguments) do

@@ -18,6 +18,9 @@ local recheck_rows = {}
 ---@type table<Spec, table<string, boolean>>
 local tried = {} -- a row that could not be checked is not tried again by the same command
 
+---@type table<Spec, string>
+local fallback_faults = {}
+
 ---@param row OwnRow
 ---@return string
 local function attempt_key(row)
@@ -85,6 +88,9 @@ local function check_due(session, spec, time_limit)
     end)
     if failure then io.stderr:write(("hone: %s could not be checked: %s\n"):format(winners.describe(row), failure)) end
   end
+  for _, runner in pairs(runner_for) do
+    for _, own in pairs(runner.baselines) do fallback_faults[spec] = own.fault or fallback_faults[spec] end
+  end
   -- A withdrawn winner may have uncovered a row of the file beside the spec.
   return check_due(session, spec, time_limit)
 end
@@ -118,6 +124,13 @@ function recheck_rows.on_this_host(all)
     local session = { pool = pool, device = device, jobs = 1, store = stores.open_to_read() }
     for _, spec in ipairs(all) do check_due(session, spec) end
   end
+end
+
+---How the spec's fallback was wrong, if checking its rows showed that.
+---@param spec Spec
+---@return string?
+function recheck_rows.fallback_fault(spec)
+  return fallback_faults[spec]
 end
 
 return recheck_rows

@@ -8,7 +8,8 @@ local system = require "native.system"
 
 local connections = {}
 
-local PROTOCOL_VERSION, MAX_NOISE = 1, 2000
+local PROTOCOL_VERSION = 1
+local MAX_NOISE, QUOTED_NOISE = 32000, 2000 -- in bytes; the first has room for all of Oclgrind's reports
 local SILENCE_SECONDS, GREETING_SECONDS = 30, 120 -- a worker says every second that it is alive
 
 -- What ssh prints when a server is starting, or has more connections arriving than its MaxStartups. Its exit status is
@@ -229,6 +230,11 @@ function Worker:start()
   return greeting
 end
 
+---@return string
+function Worker:last_noise()
+  return self.noise:sub(-QUOTED_NOISE)
+end
+
 ---@param line string
 ---@return Reply?
 function Worker:read_line(line)
@@ -254,7 +260,7 @@ end
 function Worker:poll()
   local received = self.process:receive()
   if not received then
-    return { status = "crashed", text = "the worker ended: " .. self:stop() .. self.noise, gone = true }
+    return { status = "crashed", text = "the worker ended: " .. self:stop() .. self:last_noise(), gone = true }
   end
   if received ~= "" then self.heard = system.seconds() end
   self.unread = self.unread .. received
@@ -274,7 +280,7 @@ function Worker:overdue()
   local silent = system.seconds() - self.heard > most_silence
   if not silent and self.heard < self.deadline then return nil end
   self:stop()
-  local text = silent and ("the worker was silent for %.3g s%s"):format(most_silence, self.noise)
+  local text = silent and ("the worker was silent for %.3g s%s"):format(most_silence, self:last_noise())
     or ("did not %s within %.3g s"):format(self.phase, self.limits[self.phase])
   return { status = "timeout", text = text, gone = silent }
 end

@@ -23,19 +23,26 @@ function oclgrind.program()
   return named, "it is not installed"
 end
 
+---@class SimulatorOptions
+---@field optimised boolean
+---@field quick boolean whether only the first and last work-groups run
+---@field ignores_races boolean?
+
 ---The command that starts a worker on a simulated device with the limits of a real one.
 ---@param program string
 ---@param device Device
----@param options { optimised: boolean, quick: boolean } with `quick`, only the first and last work-groups run
+---@param options SimulatorOptions
 ---@return string[]
 function oclgrind.launcher(program, device, options)
   -- Oclgrind 21.10 crashes on __builtin_prefetch.
   local build_options = "-D__builtin_prefetch(...)=((void)0)" .. (options.optimised and "" or " -cl-opt-disable")
-  return collections.append({
-    program, "--data-races", "--build-options", build_options, "--max-errors", "20",
+  local command = {
+    program, "--build-options", build_options, "--max-errors", "20",
     "--max-wgsize", tostring(device.facts.group_size), "--local-mem-size", tostring(device.facts.local_bytes),
     "--compute-units", tostring(math.max(device.facts.units, 1)), options.quick and "--quick" or nil,
-  }, connections.command)
+  }
+  command[#command + 1] = not options.ignores_races and "--data-races" or nil
+  return collections.append(command, connections.command)
 end
 
 ---Oclgrind knows no way for work-groups to wait for each other, so it takes one that does so for a race.
@@ -47,6 +54,34 @@ local function may_be_synchronised(heading, variant)
     and variant.source:find("_fence%s*%(") and true or false
 end
 
+---OpenCL C 1.2 has no atomic load. So a kernel reads plainly before a compare-and-swap, as in an atomic addition of
+---floats, and otherwise through a volatile pointer.
+---@param body string of a report, which shows the two instructions of a race
+---@return boolean
+local function stands_for_atomic_load(body)
+  local operation = body:match("call [^\0]*@_Z%d+atomi?c?_(%l+)")
+  return operation ~= nil and body:find(operation == "cmpxchg" and "= load " or "= load volatile ", 1, true) ~= nil
+end
+
+---A kernel that works in place often has the barrier that it needs, but with the wrong fence.
+---@param heading string
+---@param body string
+---@param variant Variant
+---@return string
+local function hint(heading, body, variant)
+  local first, second = body:match("Group(%b()).*Group(%b())")
+  local may_lack_fence = heading:find("data race at global memory", 1, true) and first and first == second
+    and variant.source:find("barrier%s*%(%s*CLK_LOCAL_MEM_FENCE%s*%)")
+  return may_lack_fence and "\n  A barrier between these accesses needs CLK_GLOBAL_MEM_FENCE to order them." or ""
+end
+
+---Whether Oclgrind reached its limit of reports, and so kept quiet about any later fault.
+---@param printed string
+---@return boolean
+function oclgrind.stopped_reporting(printed)
+  return printed:find("suppressing further errors", 1, true) ~= nil
+end
+
 ---The first report in what a worker printed, with the template's lines in place of the source's.
 ---@param printed string
 ---@param variant Variant
@@ -55,12 +90,13 @@ function oclgrind.report(printed, variant)
   -- A report is a heading, and then lines that start with a tab.
   for heading, body in (printed .. "\n."):gsub("\n\t", "\0"):gmatch("\n([^\n\0]+)(\0[^\n]*)") do
     local is_fault = #collections.filter(HEADINGS, function(pattern) return heading:find(pattern) end) > 0
-    if is_fault and not may_be_synchronised(heading, variant) then
+    if is_fault and not (may_be_synchronised(heading, variant) or stands_for_atomic_load(body)) then
       local is_own = collections.index_of(variant.kernels, body:match("Kernel: ([%w_]+)"))
       body = body:gsub("At line (%d+)[^\0]- of input%.cl:", function(line)
         return is_own and variant.origins[tonumber(line)] and "At " .. variant.origins[tonumber(line)] .. ":"
       end)
-      return "Oclgrind reports: " .. heading .. body:gsub("\0+", "\n  "):gsub("%s+$", "")
+      local details = body:gsub("\0+", "\n  "):gsub("%s+$", "")
+      return "Oclgrind reports: " .. heading .. details .. hint(heading, body, variant)
     end
   end
   return nil

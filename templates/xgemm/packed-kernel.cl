@@ -123,6 +123,17 @@ INLINE void write_vector(const output *out, const number${VW} sum, const long ro
 INLINE void write_tile(const output *out, const local number${VW} *tile, const long first_i, const long first_j,
                        const int rows, const int columns)
 {
+@ if SWAP == 0 then
+    // All but the tiles at an edge take this short way.
+    if (rows == MR && kept_corners(&out->extra, first_i, first_j, MR, columns) == 4) {
+        #pragma nounroll
+        for (int j = 0; j < columns; j++)
+            #pragma unroll
+            for (int v = 0; v < MV; v++)
+                write_vector(out, tile[j * MV + v], first_i + v * VW, first_j + j);
+        return;
+    }
+@ end
     #pragma nounroll
     for (int j = 0; j < columns; j++)
         #pragma nounroll

@@ -80,10 +80,10 @@ ${kernel "xgemm_tiled"}
     local number tiles[LOCAL_NUMBERS] __attribute__((aligned(${WIDEST * precision.accumulator.bytes})));
     const extra_arguments extra = EXTRA_ARGUMENTS;
     const long2 corner = tile_corner(get_group_id(0), m, n);
-    if (is_skipped(&extra, corner, m, n))
-        return;
+    // A skipped tile still takes one term, because PoCL miscompiles a return ahead of these barriers.
+    const bool skipped = is_skipped(&extra, corner, m, n);
     const long matrix = get_group_id(2), start = get_group_id(1) * share;
-    const int depth = clip(k - start, share);
+    const int depth = skipped ? 1 : clip(k - start, share);
     A += A_offset + matrix * A_stride + offset_of_a(&extra, matrix)
        + operand_index(A_K_MAJOR, corner.s0, start, lda);
     const int a_outer = clip(m - corner.s0, MWG);
@@ -147,7 +147,7 @@ ${kernel "xgemm_tiled"}
     }
     if (KDIMC > 1)
         add_slices(accumulators, tiles, slice, id);
-    if (slice > 0)
+    if (slice > 0 || skipped)
         return;
 
     const long row = corner.s0 + x * ROW_RUN, column = corner.s1 + y * COLUMN_RUN;

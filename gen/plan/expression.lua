@@ -161,7 +161,7 @@ function expression.evaluate(node, known)
   if type(node) == "number" then return node end
   if node.name then return known[node.name] end
   local operator, a = node[1], expression.evaluate(node[2], known)
-  if operator == "floor_sqrt" then return a and expression.floor_sqrt(a) end
+  if operator == "floor_sqrt" then return a and expression.floor_sqrt(a) --[[@as integer]] end
   if operator == "choose" then return a and expression.evaluate(node[a ~= 0 and 3 or 4], known) end
   local b = expression.evaluate(node[3], known)
   if operator == "and" and (a == 0 or b == 0) then return 0 end

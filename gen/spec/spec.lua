@@ -27,7 +27,7 @@ local spec = {}
 ---@field precision Precision
 ---@field sizes table<string, integer> the default problem, with the integers
 ---@field size_names string[] the integers too
----@field integers table<string, integer[]> the values to check each at
+---@field integers table<string, { [integer]: integer, default: integer?, least: integer? }> the values to check each at
 ---@field selects_by? fun(s: table): Expression[]
 ---@field order_in_doubt string? why C functions cannot take the sizes in that order without asking
 ---@field modes Parameter[]

@@ -126,6 +126,13 @@ check_thoroughly "an extension borrows a row that its parent has been tuned to" 
     exits 0 hone explain dense.lua --size m=40,n=40,k=40
     says out "borrowed from xgemm"
     says out "row for m=40,n=40,k=40"
+    # A shipped extension gets it through a bundle, which goes when the row does.
+    exits 0 hone explain xgemmt --size m=40,n=40,k=40
+    says out "row for m=40,n=40,k=40"
+    test -e home/bundles/xgemmt.single.*.borrowed.bundle
+    store "DELETE FROM winners"
+    hone show
+    test ! -e home/bundles/xgemmt.single.*.borrowed.bundle
 '
 
 finish

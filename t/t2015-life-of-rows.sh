@@ -88,6 +88,20 @@ check_thoroughly "an edit that makes the fallback wrong stops hone gen, and the 
     test "$(compiled)" = 64:1
 '
 
+check_thoroughly "a borrowed row that is found wrong is no longer borrowed, and stays with its lender" '
+    start
+    sed "s/y\[i\] + 1;/y[i] + 2;/" bump.cl | sed "s/void bump/void other/" >other.cl
+    sed "s/source = .*/source = \"other.cl\", borrows = \"bump.lua\",/" bump.lua >other.lua
+    exits 0 hone gen other.lua -o before
+    says before/other-tables/other_single.h WAY=1
+    exits 1 hone verify other.lua
+    says err "withdrawn: other single n=64"
+    exits 0 hone verify other.lua
+    exits 0 hone gen other.lua -o after
+    never_says after/other-tables/other_single.h WAY=1
+    test "$(compiled)" = 64:1
+'
+
 # The row is made to pass for checked, as if a milder check had let it through.
 slip_through() {
     copy_bump
@@ -218,6 +232,19 @@ check_thoroughly "a bundle with anything unknown in it is refused whole, and by 
         grep "is not used: .*${edit##* }" err
         never_says out "bundle row"
     done
+'
+
+check_thoroughly "a withdrawn row of the file stays so when another problem gets a new winner" '
+    copy_bump
+    sed -i "s/y\[i\] + 1;/y[i] + (n == 777 ? 2 : 1);/" bump.cl
+    add_row 64 1
+    add_row 32 1
+    exits 0 hone export --format db --kernel bump.lua
+    exits 0 hone remove --rows --size n=32
+    exits 1 hone verify bump.lua --set WAY=1 --size n=777
+    test -z "$(compiled)"
+    add_row 64 2
+    test "$(compiled)" = 64:2
 '
 
 check_thoroughly "a winner of hone_search is verified, withdrawn and removed like any other" '

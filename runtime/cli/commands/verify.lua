@@ -70,7 +70,8 @@ end
 local function built_in(problem, device, given)
   local spec, identity, checks, check_of = problem.spec, device.identity, {}, {}
   local rows = collections.filter(own_rows.for_worker(spec, device), function(row)
-    return not (row.kept_in and db_rows.device_key(row.device) == db_rows.device_key(identity))
+    local is_borrowed = row.kernel ~= spec.name or row.lender
+    return is_borrowed or not (row.kept_in and db_rows.device_key(row.device) == db_rows.device_key(identity))
   end)
   for _, entry in ipairs(table_entries.entries(spec, rows)) do
     local concerns = (entry.device.type == "" or entry.device.type == identity.type)

@@ -184,7 +184,7 @@ function own_rows.for_table(spec, with_unverified)
   end
   local lender = borrowed_rows.lender(spec)
   local base = lender and db_rows.merge(db_rows.shipped(), (own_rows.for_table(lender))) or db_rows.shipped()
-  if not is_shipped then return db_rows.merge(base, serving), withheld end
+  if not is_shipped then return db_rows.merge(winners.without_withdrawn(spec, base), serving), withheld end
   local others = collections.filter(base, function(row)
     return row.precision ~= spec.precision.name or row.kernel ~= spec.name
   end)
@@ -204,6 +204,7 @@ function own_rows.for_worker(spec, device)
       return row.state == "verified"
     end))
   end
+  shipped = winners.without_withdrawn(spec, shipped)
   if not device.launcher and #db_rows.beside(spec) == 0 then return shipped end
   local rows = stores.is_shipped(spec) and own_rows.list(spec) or own_rows.with_defaults(spec)
   return db_rows.merge(shipped, collections.filter(rows, function(row)

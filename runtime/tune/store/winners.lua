@@ -1,6 +1,7 @@
 -- The life of the user's rows. A row enters the store and the bundles when its variant has been checked, and records
 -- a hash of what was checked. An edit changes that hash, and the row must then be checked again. A row that is found
 -- wrong is withdrawn: it leaves the bundles, but stays in the store, since the next edit may mend it.
+local borrowed_rows = require "gen.emit.borrowed_rows"
 local bundle = require "runtime.tune.store.bundle"
 local collections = require "gen.base.collections"
 local db_rows = require "gen.emit.db_rows"
@@ -74,7 +75,7 @@ function winners.is_current(spec, row)
   return entry ~= nil and winners.source_hash(spec, entry.variant) == row.source_hash
 end
 
----Whether a stored row only says how a row of the file beside the spec fared here.
+---Whether a stored row only says how a row of the file beside the spec, or a borrowed one, fared here.
 ---@param row Row
 ---@return boolean
 function winners.is_for_file(row)
@@ -191,6 +192,24 @@ function winners.withdrawal_of(spec, row, stored)
   end)[1]
 end
 
+---The rows that a spec takes from others, without those whose variant was found wrong on a device of their type.
+---@param spec Spec
+---@param rows Row[] of any specs
+---@return Row[]
+function winners.without_withdrawn(spec, rows)
+  local withdrawn = collections.filter(stores.is_shipped(spec) and {} or winners.of(spec), function(row)
+    return row.status == "withdrawn" and winners.is_current(spec, row)
+  end)
+  if #withdrawn == 0 then return rows end
+  return collections.filter(borrowed_rows.with_own(spec, rows), function(row)
+    return #collections.filter(withdrawn, function(wrong)
+      local there = wrong.device.type == row.device.type
+        and winners.complete(spec, collections.merge(row, { device = wrong.device }))
+      return there and with_variant(spec, { wrong }, there)[1]
+    end) == 0
+  end)
+end
+
 ---@param spec Spec
 ---@param stored StoredRow[] the spec's
 ---@return table<string, StoredRow> by key
@@ -287,7 +306,27 @@ local function condemned_by(spec, wrong)
   end
 end
 
----The rows that still use a wrong variant: in the store, in the file beside the spec, and in bundles.
+---The rows of other specs that a spec of the user's takes, as they would serve on a device. They are those of the
+---specs that it borrows from, and of a shipped one with its name.
+---@param spec Spec
+---@param device Identity
+---@return Row[]
+local function borrowed_on(spec, device)
+  if stores.is_shipped(spec) then return {} end
+  local rows, lender = collections.merge(db_rows.shipped()), borrowed_rows.lender(spec)
+  while lender do
+    collections.append(collections.append(rows, winners.of(lender)), db_rows.beside(lender))
+    lender = borrowed_rows.lender(lender)
+  end
+  return collections.map(borrowed_rows.with_own(spec, rows), function(row)
+    return row.device.type == device.type and {
+      device = device, kernel = spec.name, precision = spec.precision.name, modes = row.modes, sizes = row.sizes,
+      parameters = row.parameters,
+    }
+  end)
+end
+
+---The rows that still use a wrong variant: in the store, in the file beside the spec, borrowed, and in bundles.
 ---@param spec Spec
 ---@param wrong Row complete
 ---@return Row[] rows
@@ -299,11 +338,12 @@ local function users_of(spec, wrong)
     local is_known = row.status == "withdrawn" and winners.is_current(spec, row)
     return not is_known and newest[db_rows.key(row)].rowid == row.rowid
   end)
-  -- One stored withdrawal is enough to hold back all rows of the file that have this variant.
-  local is_recorded = rows[1] or winners.withdrawal_of(spec, wrong, stored)
-  for _, row in ipairs(is_recorded and {} or with_variant(spec, db_rows.beside(spec), wrong)) do
+  -- Each of the others gets a withdrawal of its own, since a later winner overwrites that of its problem.
+  local elsewhere = collections.append(borrowed_on(spec, wrong.device), db_rows.beside(spec))
+  for _, row in ipairs(db_rows.merge({}, with_variant(spec, elsewhere, wrong))) do
     local own = newest[db_rows.key(row)]
-    if not own or own.status == "withdrawn" or winners.is_for_file(own) then
+    local is_vacant = not own or own.status == "withdrawn" or winners.is_for_file(own)
+    if is_vacant and not with_variant(spec, { own }, wrong)[1] then
       rows[#rows + 1] = collections.merge(row, { origin = stores.FILE_ORIGIN })
     end
   end

@@ -103,7 +103,8 @@ agree() {
 # shellcheck disable=SC2034
 list_globals='local lua = " assert error getmetatable ipairs math next pairs pcall print select setmetatable string "
     .. "table tonumber tostring type utf8 "
-for name in pairs(_ENV) do if not lua:find(" " .. name .. " ") then print("global", name) end end'
+for name in pairs(_ENV) do if not lua:find(" " .. name .. " ") then print("global", name) end end
+for name in next, _ENV do print("global", name) end --[[ those that a spec may assign to ]]'
 
 globals_seen() { sed -n 's/^global.//p' err; }
 fields_named() { sed -n 's/.*its fields are //p' err; }

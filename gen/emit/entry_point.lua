@@ -32,7 +32,7 @@ local entry_points = {}
 
 local schema = { description = "string?", arguments = "table?", call = "function?" }
 
----@alias Choice { name: string, values: Value[], first: integer }
+---@alias Choice { name: string, values: { [integer]: Value, refuses: Value? }, first: integer }
 
 ---@class Signature
 ---@field formals Formal[]

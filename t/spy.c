@@ -145,7 +145,10 @@ static cl_program from_source(cl_context context, cl_uint count, const char **te
                               cl_int *status)
 {
     spy.compiled++;
-    return create(texts[0], strlen(texts[0]), status);
+    char start[sizeof spy.launched] = "";
+    for (cl_uint i = 0; i < count; i++)
+        strncat(start, texts[i], sizeof start - 1 - strlen(start));
+    return create(start, strlen(start), status);
 }
 
 static cl_program from_binary(cl_context context, cl_uint count, const cl_device_id *ids,

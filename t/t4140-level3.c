@@ -19,6 +19,7 @@ static void download(const struct fixture *fixture, cl_mem buffer, void *host, s
 }
 
 enum { M = 21, N = 10, K = 13, LD = 23, BATCH = 4, SLOT = LD * LD + 3, LENGTH = BATCH * SLOT };
+enum { SLOT_2 = 2 * SLOT, SLOT_3 = 3 * SLOT };
 
 static size_t place(hone_layout layout, size_t i, size_t j)
 {
@@ -28,9 +29,9 @@ static size_t place(hone_layout layout, size_t i, size_t j)
 static void batch_in(hone_layout layout)
 {
     static float a[LENGTH], b[LENGTH], c[LENGTH], wanted[LENGTH];
-    static const size_t a_offsets[BATCH] = {2 * SLOT + 1, 0, 2 * SLOT + 1, SLOT + 2};
-    static const size_t b_offsets[BATCH] = {3, 3 * SLOT, SLOT, 2 * SLOT + 2};
-    static const size_t c_offsets[BATCH] = {3 * SLOT + 2, SLOT + 1, 0, 2 * SLOT};
+    static const size_t a_offsets[BATCH] = {SLOT_2 + 1, 0, SLOT_2 + 1, SLOT + 2};
+    static const size_t b_offsets[BATCH] = {3, SLOT_3, SLOT, SLOT_2 + 2};
+    static const size_t c_offsets[BATCH] = {SLOT_3 + 2, SLOT + 1, 0, SLOT_2};
     static const float alphas[BATCH] = {2, -1, 3, 1}, betas[BATCH] = {-3, 0, 1, 2};
     uint64_t seed = 1;
     for (size_t i = 0; i < LENGTH; i++) {

@@ -26,6 +26,7 @@ local function members_of(spec, item)
   local name = item.name or item --[[@as string]]
   local passed = plan.EXTRA_PREFIX .. name
   if not item.name then return { { name = name, type = "long ", value = passed } } end
+  ---@cast item Argument
   local opencl = item:element(spec.precision).opencl
   if item.kind == "scalar" then return { { name = name, type = opencl .. " ", value = passed } } end
   local own, given = argument.companions(name, item.kind), argument.companions(passed, item.kind)
@@ -69,7 +70,7 @@ local function expand_body(spec, name, names)
   local hook, before, after = spec.extension.hooks[name], {}, {}
   -- Lines of nothing in front give each line of the body its number in the spec's file.
   local line = tonumber(schemas.locate(hook.source, name):match("%d+$")) + (hook.body:find("\n") and 1 or 0)
-  local body = template.expand({ path = hook.source.path, text = ("@\n"):rep(line - 1) .. hook.body }, names)
+  local body = template.expand(collections.merge(hook.source, { text = ("@\n"):rep(line - 1) .. hook.body }), names)
   local text = table.concat(body.lines, "\n")
   for _, item in ipairs(spec.extension.added) do
     for _, member in ipairs(members_of(spec, item)) do

@@ -223,6 +223,7 @@ test_scripts = \
 	t/t4110-gemm-gpu.sh \
 	t/t4120-gemm-cpu.sh \
 	t/t4130-extensions.sh \
+	t/t4150-level3-specs.sh \
 	t/t4210-stream-spaces.sh \
 	t/t4220-precisions.sh \
 	t/t4260-band-spaces.sh \
@@ -276,7 +277,8 @@ t_t4230_level1_LDADD = $(LDADD) -lm
 check_PROGRAMS += t/t4250-bands
 t_t4250_bands_LDADD = $(LDADD) -lm
 
-check_PROGRAMS += t/t4310-residuals
+check_PROGRAMS += t/t4140-level3 t/t4310-residuals
+t_t4140_level3_LDADD = $(LDADD) -lm
 t_t4310_residuals_LDADD = $(LDADD) -lm
 
 # Preloaded into Netlib's test programs. Without -rpath, libtool would make no shared object.

@@ -378,6 +378,7 @@ local function try_reference(spec, modes, made)
     if type(reference) == "function" then
       local rows, columns = output:shape(s)
       local length = output.kind == "matrix" and rows or rows * columns
+      ---@cast length integer
       for i = 0, math.min(length, PALETTE_SIZE, math.ceil(TRIED_TERMS / terms)) - 1 do
         watchdog.step(terms * references.SECONDS_FOR_TERM)
         reference(a, i, 0, 0)

@@ -12,7 +12,7 @@ local variants = require "gen.emit.variant"
 local experiment = {}
 
 local CLOSE = 1.3 -- times the best time; only such a point gets all the `runs` that were asked for
-local CROWD, LONGEST_UNSAVED_SECONDS = 64, 0.1
+local MANY_WORKERS, LONGEST_UNSAVED_SECONDS = 64, 0.1
 
 ---@class Session what all the experiments of a command share
 ---@field pool Pool
@@ -32,12 +32,12 @@ local CROWD, LONGEST_UNSAVED_SECONDS = 64, 0.1
 local Experiment = setmetatable({}, Base)
 Experiment.__index = Experiment
 
----How many candidates wait for a worker. A few workers need none, and their strategy gets fresher news; a crowd
+---How many candidates wait for a worker. A few workers need none, and their strategy gets fresher results; many
 ---would stand idle while the tuner expands candidates and commits points.
 ---@param workers integer
 ---@return integer
 local function backlog(workers)
-  return math.min(workers * workers // CROWD, workers)
+  return math.min(workers * workers // MANY_WORKERS, workers)
 end
 
 ---@param session Session

@@ -292,12 +292,12 @@ function winners.describe(row)
   return (text:gsub("[%c ]+", " "))
 end
 
----The entries in bundles that a wrong variant condemns. One that was made from another version of the user's files,
+---The entries in bundles that go with a wrong variant. One that was made from another version of the user's files,
 ---and has another source, passed its own check: a program that was built from that version keeps it.
 ---@param spec Spec
 ---@param wrong Row complete
 ---@return fun(from: Bundle, entry: Entry): boolean
-local function condemned_by(spec, wrong)
+local function entries_using(spec, wrong)
   local variant = assert(winners.entry(spec, wrong)).variant
   return function(from, entry)
     local same_text = entry.variant.source == variant.source and entry.variant.plan == variant.plan
@@ -347,10 +347,10 @@ local function users_of(spec, wrong)
       rows[#rows + 1] = collections.merge(row, { origin = stores.FILE_ORIGIN })
     end
   end
-  local is_condemned = condemned_by(spec, wrong)
+  local must_go = entries_using(spec, wrong)
   for _, each in ipairs(bundle.list(spec)) do
     for _, entry in ipairs(each.entries) do
-      if is_condemned(each, entry) then return rows, true end
+      if must_go(each, entry) then return rows, true end
     end
   end
   return rows, false
@@ -373,9 +373,9 @@ function winners.withdraw(device, problem, values, failure)
   if #rows == 0 and not is_bundled then return end
   local store, why = stores.open(), failure.status .. ": " .. (failure.message or ""):match("[^\n]*")
   store:atomically(function()
-    local is_condemned = condemned_by(spec, wrong)
+    local must_go = entries_using(spec, wrong)
     for _, each in ipairs(bundle.list(spec)) do
-      bundle.filter(each, function(entry) return not is_condemned(each, entry) end)
+      bundle.filter(each, function(entry) return not must_go(each, entry) end)
     end
     for _, row in ipairs((users_of(spec, wrong))) do
       write(spec, collections.merge(row, { status = "withdrawn", checks = why }), {})

@@ -10,7 +10,7 @@
 
 enum { BUNDLE_FORMAT = 1, LEADING_ITEMS = 4, ROW_TEXTS = 8, ROW_ITEMS = ROW_TEXTS + 2 };
 
-static bool refuse(struct hone_string *reason, const char *what, const char *name)
+static bool refuse_bundle(struct hone_string *reason, const char *what, const char *name)
 {
     if (reason)
         hone_print(reason, "%s '%.60s'", what, name);
@@ -25,16 +25,16 @@ static bool is_list(const struct hone_node *node, const char *head)
 static bool check_row(const struct hone_node *row, int64_t texts, struct hone_string *reason)
 {
     if (!is_list(row, "row") && !is_list(row, "fallback"))
-        return refuse(reason, "unknown kind of row", row->text);
+        return refuse_bundle(reason, "unknown kind of row", row->text);
     int index = 0;
     HONE_EACH (item, row) {
         bool is_place = item->kind == HONE_INTEGER && item->integer >= 0 && item->integer < texts;
         if (index >= ROW_ITEMS)
-            return refuse(reason, "unknown item in a row", item->text);
+            return refuse_bundle(reason, "unknown item in a row", item->text);
         if (index++ < ROW_TEXTS ? item->kind != HONE_STRING : !is_place)
-            return refuse(reason, "malformed", row->text);
+            return refuse_bundle(reason, "malformed", row->text);
     }
-    return index == ROW_ITEMS || refuse(reason, "malformed", row->text);
+    return index == ROW_ITEMS || refuse_bundle(reason, "malformed", row->text);
 }
 
 /* After the format and three names come `texts` and `rows`, and in a worker's table `callees`. */
@@ -45,18 +45,18 @@ static bool check_items(const struct hone_node *tree, struct hone_string *reason
     HONE_EACH (item, tree) {
         int list = index - LEADING_ITEMS;
         if (list < 0 && item->kind != (index == 0 ? HONE_INTEGER : HONE_STRING))
-            return refuse(reason, "malformed", "table");
+            return refuse_bundle(reason, "malformed", "table");
         if (list >= 0 && (list >= (int)(sizeof lists / sizeof *lists) || !is_list(item, lists[list])))
-            return refuse(reason, "unknown item in a table", item->text);
+            return refuse_bundle(reason, "unknown item in a table", item->text);
         index++;
     }
-    return hone_field(tree, "rows") || refuse(reason, "malformed", "table");
+    return hone_field(tree, "rows") || refuse_bundle(reason, "malformed", "table");
 }
 
 bool hone_check_bundle(const struct hone_node *tree, struct hone_string *reason)
 {
     if (!is_list(tree, "table"))
-        return refuse(reason, "expected a table, not", tree ? tree->text : "");
+        return refuse_bundle(reason, "expected a table, not", tree ? tree->text : "");
     if (hone_integer_at(tree, 0) != BUNDLE_FORMAT) {
         if (reason)
             hone_print(reason, "it has format %" PRId64 ", and this Hone reads format %d",
@@ -68,7 +68,7 @@ bool hone_check_bundle(const struct hone_node *tree, struct hone_string *reason)
     const struct hone_node *texts = hone_field(tree, "texts");
     HONE_EACH (text, texts)
         if (text->kind != HONE_STRING)
-            return refuse(reason, "unknown item among the texts", text->text);
+            return refuse_bundle(reason, "unknown item among the texts", text->text);
     HONE_EACH (row, hone_field(tree, "rows"))
         if (!check_row(row, hone_length(texts), reason))
             return false;

@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Hone], [0.1.0], [], [hone])
+AC_INIT([Hone], [0.2.0], [], [hone])
 AC_CONFIG_SRCDIR([runtime/lib/hone.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])

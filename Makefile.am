@@ -263,11 +263,12 @@ nodist_t_libharness_a_SOURCES = generated/chain.c generated/twice.c
 if NATIVE
 noinst_DATA = generated/fixtures.stamp
 endif
-generate_fixture = HONE_HOME=generated/no-home ./hone$(EXEEXT) gen -o generated >/dev/null
+generate_fixture = HONE_HOME=generated/no-home ./hone$(EXEEXT) gen -o generated
+quietly = >generated/fixtures.log 2>&1 || { cat generated/fixtures.log >&2; exit 1; }
 generated/fixtures.stamp: hone$(EXEEXT) t/fixtures/chain.lua t/fixtures/chain.cl t/fixtures/mirror.lua \
 		t/fixtures/twice.lua t/fixtures/twice.cl
-	$(AM_V_GEN)$(generate_fixture) $(srcdir)/t/fixtures/chain.lua
-	$(AM_V_at)$(generate_fixture) $(srcdir)/t/fixtures/twice.lua --candidates all && touch $@
+	$(AM_V_GEN)$(generate_fixture) $(srcdir)/t/fixtures/chain.lua $(quietly)
+	$(AM_V_at)$(generate_fixture) $(srcdir)/t/fixtures/twice.lua --candidates all $(quietly); touch $@
 generated/chain.c generated/twice.c: generated/fixtures.stamp ;
 $(t_libharness_a_OBJECTS) $(t_t1020_plans_OBJECTS) $(t_t1030_cache_OBJECTS) $(t_t1040_selection_OBJECTS) \
 	$(t_t1050_search_OBJECTS) $(t_t1055_checked_calls_OBJECTS) $(t_t1090_faults_OBJECTS): generated/fixtures.stamp

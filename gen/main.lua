@@ -1,5 +1,5 @@
 -- hone-gen writes the C files of libhone's routines:
---   hone-gen FOLDER SPEC  the tables and entry points of a shipped spec, in every shipped precision
+--   hone-gen FOLDER SPEC  the tables and entry points of a shipped spec and its extensions, in every precision
 --   hone-gen FOLDER       the header that declares them all, and the list of precisions
 -- A cross build asks for its --version, and for the --sources that it embeds.
 local c_unit = require "gen.emit.c_unit"
@@ -47,13 +47,21 @@ local function hash_of_inputs(family)
   return files.hash(table.concat(parts))
 end
 
+---An extension's sources differ little from its base's, so its tables go into the base's file and share its text.
 ---@param folder string
 ---@param name string
 local function write_spec(folder, name)
-  local skipped = {}
-  local family = in_every_precision(name, function(precision, reason)
-    skipped[#skipped + 1] = ("hone-gen: skipping %s in %s: %s\n"):format(name, precision.name, reason)
-  end)
+  local bases, family, skipped = specs.shipped_extensions(), {}, {}
+  if bases[name] then
+    local note = ("/* The tables of %s are in %s.c. */\n#include <hone/table.h>\n"):format(name, bases[name])
+    return files.write_all { [("%s/%s.c"):format(folder, name)] = note }
+  end
+  for _, member in ipairs(specs.names()) do
+    local function skip(precision, reason)
+      skipped[#skipped + 1] = ("hone-gen: skipping %s in %s: %s\n"):format(member, precision.name, reason)
+    end
+    if (bases[member] or member) == name then collections.append(family, in_every_precision(member, skip)) end
+  end
   local stem, inputs = folder .. "/" .. name, hash_of_inputs(family)
   if files.bytes(stem .. ".inputs") == inputs and files.absolute(stem .. ".c") then return end
   io.stderr:write(table.concat(skipped))

@@ -41,6 +41,7 @@ extern long fault_held;
     ENQUEUING(clEnqueueNDRangeKernel(a, b, c, d, e, f, g, h, event), event)
 
 #define clBuildProgram(...) FALLIBLE(clBuildProgram(__VA_ARGS__))
+#define clEnqueueCopyBuffer(...) FALLIBLE(clEnqueueCopyBuffer(__VA_ARGS__))
 #define clEnqueueFillBuffer(...) FALLIBLE(clEnqueueFillBuffer(__VA_ARGS__))
 #define clEnqueueMigrateMemObjects(...) FALLIBLE(clEnqueueMigrateMemObjects(__VA_ARGS__))
 #define clEnqueueReadBuffer(...) FALLIBLE(clEnqueueReadBuffer(__VA_ARGS__))

@@ -192,6 +192,8 @@ check_thoroughly "a winner of --no-verify is marked, is generated only when aske
     test "$(verdicts), $(chosen 96), $(json explained chosen.unverified)" = "unverified, bundle 1, 1"
     json explained chosen.note | grep ^unverified
     test "$(listed tags)" = unverified
+    hone export --format t4 -o t4.json
+    test "$(json t4.json "results[0].hone_unverified")" = 1
     exits 0 hone bench bump.lua --no-verify
     says out "WAY=1 (unverified)"
     test -z "$(compiled)"

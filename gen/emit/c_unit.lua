@@ -137,7 +137,7 @@ local function group_families(specs)
   return families
 end
 
----@param unit Unit
+---@param unit { name: string, prefix: string, specs: Spec[], in_library: boolean? }
 ---@return table names for the templates of its header and C file
 local function unit_names(unit)
   local names = {
@@ -195,7 +195,7 @@ end
 ---@param folder string
 ---@return table<string, string> text by path
 function c_unit.library_index(specs, precisions, folder)
-  local names = unit_names { name = "hone_routines", prefix = "hone_", specs = specs, in_library = true } --[[@as Unit]]
+  local names = unit_names { name = "hone_routines", prefix = "hone_", specs = specs, in_library = true }
   return {
     [folder .. "/hone_routines.h"] = render("unit.h", names),
     [folder .. "/hone_routines.c"] = render("precisions.c", { precisions = precisions }),

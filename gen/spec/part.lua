@@ -66,7 +66,9 @@ function part.find(name, precision)
   local known = {}
   for _, family in ipairs(specs.names()) do
     local spec, lacking = specs.load(family, precision)
-    local model = spec or assert(specs.load(family, precisions.load("single")))
+    local model = spec
+    for _, other in ipairs(precisions.all()) do model = model or specs.load(family, other) end
+    assert(model, "a shipped spec exists in no precision")
     if named(model, name:lower()) then return spec and named(spec, name:lower()), lacking end
     collections.append(known, collections.keys(collections.merge(model.parts, { [family] = true })))
   end

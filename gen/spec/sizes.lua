@@ -87,7 +87,7 @@ local function empties_a_buffer(spec, values)
   local s = sandbox.strict(collections.merge(values, (spec:complete_modes {})), "size or mode")
   return #collections.filter(spec.arguments, function(each)
     local known, rows, columns, batches = pcall(each.shape, each, s)
-    return not known or math.min(rows, columns, batches) < 1
+    return not known or rows < 1 or columns < 1 or batches < 1
   end) > 0
 end
 

@@ -149,7 +149,7 @@ local function declare_problem(self, fields)
   local function is_unlisted(name) return not collections.index_of(fields.arguments, name) end
   local unlisted = collections.filter(collections.keys(self.declared_modes), is_unlisted)
   local in_order, doubt = sizes.unlisted(self.source, fields.sizes, fields.arguments, function()
-    return run(self.source, self.precision, { print = function() end })
+    return (run(self.source, self.precision, { print = function() end }))
   end)
   self.order_in_doubt = doubt
   collections.append(collections.append(unlisted, in_order),
@@ -386,6 +386,18 @@ function spec.load(name, precision)
     or shipped_spec(name:lower() .. ".lua")
   if not source then errors.usage("unknown kernel '%s'; there are %s", name, table.concat(spec.names(), ", ")) end
   return load(source, precision)
+end
+
+---The shipped specs that extend another, each with the name of the one whose forms it runs.
+---@return table<string, string>
+function spec.shipped_extensions()
+  local bases = {}
+  for _, name in ipairs(spec.names()) do
+    local source = assert(shipped_spec(name .. ".lua"))
+    local found = introspect.mentions_global(source, "extend") and load(source, precisions.load("single"))
+    bases[name] = found and found.extension and found.extension.base.name or nil
+  end
+  return bases
 end
 
 ---The specs and all that they call, each after its callees.

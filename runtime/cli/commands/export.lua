@@ -75,7 +75,7 @@ local function points_of(store, group)
   local ids = table.concat(collections.map(group, function(each) return '"' .. each.id .. '"' end), ",")
   return function(visit)
     store:run([[
-      SELECT parameters, status, time_ms, timings_ms, figures, max(rowid) AS place FROM points
+      SELECT parameters, status, message, time_ms, timings_ms, figures, max(rowid) AS place FROM points
       WHERE experiment IN (SELECT value FROM json_each(:ids)) GROUP BY parameters ORDER BY place]],
       { ids = "[" .. ids .. "]" }, function(parameters, status, ms, timings, figures)
         visit { parameters = parameters, status = status, time_ms = ms, timings_ms = timings, figures = figures }

@@ -147,6 +147,7 @@ local function result_of(experiment, point)
     },
     invalidity = invalidity, correctness = point.status == "ok" and 1 or 0, measurements = measurements,
     hone_status = point.status ~= (STATUSES[invalidity] or "failed") and point.status or nil,
+    hone_unverified = point.message == "unverified" or nil,
   }
 end
 

@@ -57,10 +57,11 @@ local function write_spec(folder, name)
     return files.write_all { [("%s/%s.c"):format(folder, name)] = note }
   end
   for _, member in ipairs(specs.names()) do
-    local function skip(precision, reason)
-      skipped[#skipped + 1] = ("hone-gen: skipping %s in %s: %s\n"):format(member, precision.name, reason)
-    end
+    local lacking, reason = {}, nil
+    local function skip(precision, why) lacking[#lacking + 1], reason = precision.name, reason or why end
     if (bases[member] or member) == name then collections.append(family, in_every_precision(member, skip)) end
+    skipped[#skipped + 1] = reason
+      and ("hone-gen: skipping %s in %s: %s\n"):format(member, table.concat(lacking, ", "), reason)
   end
   local stem, inputs = folder .. "/" .. name, hash_of_inputs(family)
   if files.bytes(stem .. ".inputs") == inputs and files.absolute(stem .. ".c") then return end

@@ -129,7 +129,7 @@ check "with the standalone runtime, a program needs only OpenCL: to search, to p
     test "$(./main 85)" = "90: 3 0 1.5 a,b 1; 1 0"
 '
 
-check "tuned rows are compiled in, and serve where there is no store" '
+check_thoroughly "tuned rows are compiled in, and serve where there is no store" '
     write_tiled
     write_main
     hone tune tiled.lua --mode towards=plus --strategy exhaustive --jobs 1

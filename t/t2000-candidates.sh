@@ -35,7 +35,7 @@ check "candidates that hang, crash, overrun, fail to build or are wrong each get
     test "$(store "SELECT count(*) FROM points WHERE status != '\''ok'\'' AND time_ms IS NOT NULL")" = 0
 '
 
-check "one dropped term shows in a sum of 65536" '
+check_thoroughly "one dropped term shows in a sum of 65536" '
     exits 0 hone tune "$rowsum" --mode order=up --size m=8,k=65536 --set FAULT=drop --strategy exhaustive
     test "$(status_of drop)" = wrong
 '
@@ -61,7 +61,7 @@ check "a candidate that is far slower than the best runs once" '
         WHERE json_extract(parameters, '\''$.PASSES'\'') = 200 AND json_extract(parameters, '\''$.WGS'\'') = 2")" = 1
 '
 
-check "a device that reports times of zero misleads no tuning" '
+check_thoroughly "a device that reports times of zero misleads no tuning" '
     preload stopped-clock
     exits 0 hone tune "$rowsum" --mode order=up --set FAULT=none,WGS=1 --strategy exhaustive --json
     test "$(json out best.parameters.PASSES)" = 1

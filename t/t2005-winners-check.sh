@@ -70,7 +70,7 @@ check "a probe above the tuned size is made, and its message gives the index and
     grep -E "^at n=[0-9]{3} with .*: y\(150\) is 77 where -?[248] is expected$" message
 '
 
-check "a probe that the fallback cannot pass is left out and reported, as is an Oclgrind that cannot run" '
+check_thoroughly "a probe that the fallback cannot pass is left out and reported, as is an Oclgrind that cannot run" '
     doubling "y[i] = 2 * clamp(x[i], -100.0f, 100.0f);"
     HONE_OCLGRIND=false exits 0 hone tune k.lua --evals 2 --jobs 1
     grep "^winner *FAST=1" out
@@ -103,7 +103,7 @@ check "a default that does not build gives way to a right configuration, which p
     says out FAST=2
 '
 
-check "every timed call finds the initial data in a buffer that it updates" '
+check_thoroughly "every timed call finds the initial data in a buffer that it updates" '
     doubling "if (y[i] == -7) y[1L << 44] = 0; y[i] = -7;"
     sed -i "s/output(/inout(/; s/2 \* a.x(i)/-7/" k.lua
     HONE_PROBES=basic exits 0 hone tune k.lua --evals 2 --jobs 1 --json

@@ -87,7 +87,7 @@ check_thoroughly "a changed source or driver is measured again" '
     test "$(count_points)" = 6
 '
 
-check "an interrupt keeps the best so far" '
+check_thoroughly "an interrupt keeps the best so far" '
     copy_spec
     start_tuning 6
     kill -TERM $tuner
@@ -111,7 +111,7 @@ check "a winner serves its sibling modes and nearby sizes, but not distant ones"
     test "$(json out parameters.PASSES)" = 1
 '
 
-check "tuning a second shape keeps the row of the first, and each is chosen for its own" '
+check_thoroughly "tuning a second shape keeps the row of the first, and each is chosen for its own" '
     copy_spec
     set -- m=255,k=16 2 m=64,k=4096 4
     exits 0 hone tune rowsum.lua --mode order=up --size "$1" --set FAULT=none,PASSES=1,WGS="$2"

@@ -47,7 +47,7 @@ check_thoroughly "tiled copies whichever operands are not aligned" '
     right int8 T N m=67,n=45,k=35,batch=2 FORM=tiled,MWG=128,NWG=64,NDIMC=8,VWM=4,VWN=4,ALIGN=true
 '
 
-check "tiled splits a deep product, and adds up every term" '
+check_thoroughly "tiled splits a deep product, and adds up every term" '
     right single T N m=9,n=7,k=65537 $layered,SPLITK=8
     right complex-double N T m=1,n=65,k=1000,batch=2 FORM=tiled,MWG=1,NWG=32,KWG=16,MDIMC=1,NDIMC=32,KDIMC=4,SPLITK=8
 '
@@ -74,7 +74,7 @@ check "the PTX of mma assembles for each kind of operand" '
     says kernel.ptx mma.sync.aligned.m8n8k4.row.col.f64
 '
 
-check "the PTX of wgmma assembles both before and after its edits" '
+check_thoroughly "the PTX of wgmma assembles both before and after its edits" '
     assembles half T T FORM=wgmma,MWG=64,NWG=64
     says kernel.ptx wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16
     sed -e "s/^\.version .*/.version 8.6/" -e "s/^\.target sm_80/.target sm_90/" built.ptx >unedited.ptx

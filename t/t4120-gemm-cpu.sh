@@ -34,7 +34,7 @@ check_thoroughly "packed is right where it widens numbers, or reads them in plac
     right int8 T N m=139,n=77,k=101,batch=9 $four,PREFETCH=0,KWI=1
 '
 
-check "packed is right on the transpose of C" '
+check_thoroughly "packed is right on the transpose of C" '
     right complex-single C C m=13,n=139,k=101 FORM=packed,VW=4,MV=2,NR=4,MC=32,NC=16,KC=32,SWAP=1,PACKY=0
     right bfloat16 N N m=3,n=139,k=101 FORM=packed,VW=4,MV=4,NR=1,MC=32,NC=16,KC=32,SWAP=1
 '
@@ -50,7 +50,7 @@ check_thoroughly "a row that was tuned at one shape is right at others" '
     for sizes; do hone bench xgemm --size "$sizes"; done
 '
 
-check "packed adds up every term of a deep product" '
+check_thoroughly "packed adds up every term of a deep product" '
     right single N N m=9,n=7,k=65537 $four
 '
 

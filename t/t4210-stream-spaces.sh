@@ -59,12 +59,12 @@ check "the GPU forms of axpy, dot and ger have no race, and no stray or unaligne
     right xger complex-single m=80,n=16 --mode conjugated=x --set FORM=gpu,WGS1=32
 '
 
-check "nor have those of gemv" '
+check_thoroughly "nor have those of gemv" '
     right xgemv single m=48,n=$((terms / 48)) --mode trans=N --set FORM=gpu,WGS=64,LANES=16
     right xgemv bfloat16 m=$((terms / 32 * 8)),n=4 --mode trans=T --set FORM=gpu,WGS=64,LANES=32
 '
 
-check "nor have those of omatcopy" '
+check_thoroughly "nor have those of omatcopy" '
     right xomatcopy double m=48,n=16 --mode trans=N --set FORM=gpu,WGS=64,MWG=32,NWG=8,PAD=0
     right xomatcopy half m=48,n=32 --mode trans=T --set FORM=gpu,WGS=64,MWG=32,NWG=16
 '

@@ -118,7 +118,7 @@ for p in s d c z; do
     for level in 2 3; do
         check_one_quickly s $p "$(routines $level "$p") pass Netlib's tests, and those of error exits" \
             "passes_in_fortran $level $p"
-        check_one_quickly s $p "$(routines $level "$p") pass Netlib's row-major tests" \
+        check_thoroughly "$(routines $level "$p") pass Netlib's row-major tests" \
             "passes_row_major $level $p"
     done
 done

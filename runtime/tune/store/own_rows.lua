@@ -5,6 +5,7 @@ local bundle = require "runtime.tune.store.bundle"
 local collections = require "gen.base.collections"
 local db_rows = require "gen.emit.db_rows"
 local default_rows = require "runtime.tune.store.default_rows"
+local errors = require "gen.base.errors"
 local forms = require "gen.spec.form"
 local imported_rows = require "runtime.tune.store.imported_rows"
 local merge_rows = require "runtime.tune.store.merge_rows"
@@ -204,7 +205,8 @@ function own_rows.for_worker(spec, device)
       return row.state == "verified"
     end))
   end
-  shipped = winners.without_withdrawn(spec, shipped)
+  -- A store that cannot be read stops only the commands that need it.
+  shipped = errors.attempt(winners.without_withdrawn, spec, shipped) or shipped
   if not device.launcher and #db_rows.beside(spec) == 0 then return shipped end
   local rows = stores.is_shipped(spec) and own_rows.list(spec) or own_rows.with_defaults(spec)
   return db_rows.merge(shipped, collections.filter(rows, function(row)

@@ -241,9 +241,9 @@ static hone_text unpacked_text(const hone_text_pool *pool, uint32_t text)
     const char **first = line;
     for (const hone_slice *slice = pool->slices + pool->texts[text];
          slice < pool->slices + pool->texts[text + 1]; slice++) {
-        EXPECT(line + slice->count < lines + COUNT(lines));
-        for (uint32_t i = 0; i < slice->count; i++)
-            *line++ = pool->lines[pool->sequence[slice->first + i]];
+        EXPECT(line + *slice % HONE_SLICE_UNIT < lines + COUNT(lines));
+        for (uint32_t i = 0; i < *slice % HONE_SLICE_UNIT; i++)
+            *line++ = pool->lines[pool->sequence[*slice / HONE_SLICE_UNIT + i]];
     }
     *line++ = NULL;
     return first;

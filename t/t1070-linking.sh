@@ -82,8 +82,8 @@ int main(int argc, char **argv)
     const hone_packed_table *table = (const hone_packed_table *)my_awkward_table(argv[argc - 1]);
     const hone_text_pool *pool = table->pool;
     for (uint32_t slice = pool->texts[table->rows->source]; slice < pool->texts[table->rows->source + 1]; slice++)
-        for (uint32_t i = 0; i < pool->slices[slice].count; i++)
-            fputs(pool->lines[pool->sequence[pool->slices[slice].first + i]], stdout);
+        for (uint32_t i = 0; i < pool->slices[slice] % HONE_SLICE_UNIT; i++)
+            fputs(pool->lines[pool->sequence[pool->slices[slice] / HONE_SLICE_UNIT + i]], stdout);
 }
 hone_status hone_call(hone_handle *h, const hone_table *t, const char *r, const hone_value *a, cl_command_queue q,
                       cl_uint n, const cl_event *w, cl_event *e)

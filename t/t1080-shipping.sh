@@ -183,4 +183,16 @@ check "a shipped callee is found in the library, and is copied when asked for or
     says tuned/outer-tables/xaxpy_single.h "n=64"
 '
 
+check_thoroughly "a source of more lines than 16 bits can number runs from its table" '
+    write_outer
+    echo "\${helpers}" >long.cl
+    seq 70000 | sed "s|^|// |" >>long.cl
+    echo "\${kernel \"outer\"} { y[0] += 3 * x[0]; }" >>long.cl
+    sed -i "s/outer.cl/long.cl/; s/return call.* end,/return { group = { 1 }, groups = { 1 } } end,/" outer.lua
+    hone gen outer.lua -o made
+    says made/outer-tables/text.h "uint32_t outer_pool_sequence"
+    link_with_harness main.c made/outer.c
+    ./main
+'
+
 finish

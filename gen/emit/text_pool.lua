@@ -1,7 +1,9 @@
 -- The pool of text that the tables of one C file share; see hone_text_pool in hone/table.h. Each line is stored once.
 -- A text is made of slices of one sequence of line numbers, and adds to the sequence only what is new in it.
 -- All the numbers that this module gives out count from 0, as C does.
+local collections = require "gen.base.collections"
 local db_rows = require "gen.emit.db_rows"
+local errors = require "gen.base.errors"
 
 local text_pool = {}
 
@@ -9,6 +11,7 @@ local LONGEST_LINE = 4000 -- C promises string literals of only 4095 characters,
 -- Shorter runs of lines are added to the sequence again, so that later texts find them joined up and need fewer slices.
 local SHORTEST_SLICE = 14
 local MOST_TRIES = 16 -- places at which to look for a text's next lines, the newest first
+local SLICE_UNIT, LONGEST_SEQUENCE = 256, 1 << 24 -- a slice is its start and its length, in 32 bits
 
 ---@class TextPool
 ---@field lines string[]
@@ -75,6 +78,9 @@ end
 ---@return integer place of the line in the sequence
 function TextPool:extend_sequence(line)
   local last = #self.sequence
+  if last == LONGEST_SEQUENCE then
+    errors.fail("the tables are limited to %d lines that differ; ask for fewer candidates", last)
+  end
   if last > 0 then
     local pair = self.sequence[last] << 32 | line
     self.places[pair] = self.places[pair] or {}
@@ -90,7 +96,8 @@ function TextPool:add_slices(lines)
   while lines[at] do
     local first, count = self:longest_match(lines, at)
     if count < SHORTEST_SLICE then first, count = self:extend_sequence(lines[at]), 1 end
-    if previous and previous.first + previous.count == first then
+    count = math.min(count, SLICE_UNIT - 1)
+    if previous and previous.first + previous.count == first and previous.count + count < SLICE_UNIT then
       previous.count = previous.count + count
     else
       previous = { first = first, count = count }
@@ -111,6 +118,11 @@ function TextPool:text(text)
   end
   self:add_slices(lines)
   return number
+end
+
+---@return integer[] slices as the type hone_slice has them
+function TextPool:packed_slices()
+  return collections.map(self.slices, function(slice) return slice.first * SLICE_UNIT + slice.count end)
 end
 
 return text_pool

@@ -77,8 +77,11 @@ local function points_of(store, group)
     store:run([[
       SELECT parameters, status, message, time_ms, timings_ms, figures, max(rowid) AS place FROM points
       WHERE experiment IN (SELECT value FROM json_each(:ids)) GROUP BY parameters ORDER BY place]],
-      { ids = "[" .. ids .. "]" }, function(parameters, status, ms, timings, figures)
-        visit { parameters = parameters, status = status, time_ms = ms, timings_ms = timings, figures = figures }
+      { ids = "[" .. ids .. "]" }, function(parameters, status, message, ms, timings, figures)
+        visit {
+          parameters = parameters, status = status, message = message, time_ms = ms, timings_ms = timings,
+          figures = figures,
+        }
       end)
   end
 end

@@ -13,7 +13,7 @@ static size_t count_lines(const hone_text_pool *pool, uint32_t text)
 {
     size_t count = 0;
     for (uint32_t slice = pool->texts[text]; slice < pool->texts[text + 1]; slice++)
-        count += pool->slices[slice].count;
+        count += pool->slices[slice] % HONE_SLICE_UNIT;
     return count;
 }
 
@@ -21,6 +21,11 @@ static void reserve_text(struct layout *layout, uint32_t text)
 {
     if (layout->ends[text] == 0)
         layout->ends[text] = layout->size += count_lines(layout->pool, text) + 1;
+}
+
+static const char *line_at(const hone_text_pool *pool, uint32_t place)
+{
+    return pool->lines[pool->sequence ? pool->sequence[place] : pool->wide_sequence[place]];
 }
 
 /* `lines` starts as all NULL. */
@@ -31,8 +36,8 @@ static hone_text unpack_text(const struct layout *layout, uint32_t text, const c
     if (*first)
         return first;
     for (uint32_t slice = pool->texts[text]; slice < pool->texts[text + 1]; slice++)
-        for (uint32_t i = 0; i < pool->slices[slice].count; i++)
-            *line++ = pool->lines[pool->sequence[pool->slices[slice].first + i]];
+        for (uint32_t i = 0; i < pool->slices[slice] % HONE_SLICE_UNIT; i++)
+            *line++ = line_at(pool, pool->slices[slice] / HONE_SLICE_UNIT + i);
     return first;
 }
 

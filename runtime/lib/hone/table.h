@@ -38,15 +38,16 @@ struct hone_table {
     const hone_table *const *callees; /* ends with NULL */
 };
 
-typedef struct hone_slice {
-    uint32_t first, count;
-} hone_slice;
+/* A run of the sequence below: its start times HONE_SLICE_UNIT, plus its length, which is less than that. */
+typedef uint32_t hone_slice;
+enum { HONE_SLICE_UNIT = 256 };
 
 /* What the packed tables of one C file share. Variants differ in few lines, so each line is stored once, and
  * a text is a few slices of one long sequence of line numbers. */
 typedef struct hone_text_pool {
     const char *const *lines; /* with their line ends; also the short strings of rows */
-    const uint32_t *sequence;
+    const uint16_t *sequence;
+    const uint32_t *wide_sequence; /* in its place, where there are more than 65536 lines */
     const hone_slice *slices;
     const uint32_t *texts; /* text i has the slices from texts[i] up to texts[i + 1] */
     size_t text_count;

@@ -14,7 +14,7 @@ local KINDS = {
   { '"pipeline_uoa"%s*:', CK_PART }, { '"choices_desc"%s*:', CK_PART },
   { '"post_processed"%s*:', "CK's summary of one run; import the experiment's folder, or the tuner's clblast_*.json" },
   { '"%$schema"%s*:', "a JSON schema, which holds no results; import a file that follows it" },
-  { '"ConfigurationSpace"%s*:', "a T1 file, which holds a problem and no results; give it as the KERNEL to `hone tune`" },
+  { '"ConfigurationSpace"%s*:', "a T1 file, which holds no results; give it as the KERNEL to `hone tune`" },
   { '^%s*{%s*"sections"%s*:', "CLBlast's database.json; import the tables in its src/database/kernels instead" },
   { '"hardware"%s*:', "the metadata of T4 results; import the file of results that goes with it" },
   { "^%s*<.*KttVersion", "KTT's XML; have KTT save its results as JSON, and import that" },

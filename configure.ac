@@ -60,12 +60,13 @@ DEVICES=`printf '%s\n' "$with_devices" | LC_ALL=C tr A-Z a-z |
 AC_SUBST([DEVICES])
 $SHELL "$srcdir/build-aux/devices.sh" "$srcdir" $DEVICES >/dev/null || AC_MSG_ERROR([a chosen device has no rows])
 
-dnl Each spec is generated and compiled by itself. Make runs configure again when kernels/ gains or loses a file.
-for spec in `cd "$srcdir/kernels" && LC_ALL=C ls *.lua level*/*.lua | sed 's|.*/||; s/\.lua$//'`; do
+dnl Each spec is generated and compiled by itself. They lie in kernels/, and in its folders level1 to level3 and layers.
+dnl Make runs configure again when one of those gains or loses a file.
+for spec in `cd "$srcdir/kernels" && LC_ALL=C ls *.lua l*/*.lua | sed 's|.*/||; s/\.lua$//'`; do
     SPEC_SOURCES="$SPEC_SOURCES generated/routines/$spec.c"
 done
 AC_SUBST([SPEC_SOURCES])
-AC_SUBST([CONFIG_STATUS_DEPENDENCIES], ['$(top_srcdir)/kernels $(top_srcdir)/kernels/level*'])
+AC_SUBST([CONFIG_STATUS_DEPENDENCIES], ['$(top_srcdir)/kernels $(top_srcdir)/kernels/l*'])
 
 AC_CONFIG_FILES([Makefile runtime/lib/hone.pc runtime/compat/hone-clblast.pc])
 AC_OUTPUT

@@ -14,7 +14,7 @@ if test "${1-}" = --one; then
     exit $status
 fi
 
-for kernel in "$top"/kernels/*.lua "$top"/kernels/level*/*.lua; do
+for kernel in "$top"/kernels/*.lua "$top"/kernels/l*/*.lua; do
     for precision in "$top"/templates/precisions/*.lua; do
         echo "$(basename "$precision" .lua) $(basename "$kernel" .lua) $*" | sed 's/ *$//'
     done

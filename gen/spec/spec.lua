@@ -262,12 +262,15 @@ local loaded = {}
 ---@type fun(source: Source, precision: Precision): Spec?, string?
 local load
 
----Shipped specs lie in kernels/, or in its folders for the levels of BLAS.
+local SPEC_FOLDERS = { "kernels/", "kernels/level1/", "kernels/level2/", "kernels/level3/", "kernels/layers/" }
+
 ---@param file string
 ---@return Source?
 local function shipped_spec(file)
-  return files.shipped("kernels/" .. file) or files.shipped("kernels/level1/" .. file)
-    or files.shipped("kernels/level2/" .. file) or files.shipped("kernels/level3/" .. file)
+  for _, folder in ipairs(SPEC_FOLDERS) do
+    local source = files.shipped(folder .. file)
+    if source then return source end
+  end
 end
 
 ---The spec that another names, in its `calls` or to extend it.
@@ -363,8 +366,10 @@ end
 
 ---@return string[]
 function spec.names()
-  local names = collections.append(files.shipped_names("^kernels/([^/]+)%.lua$"),
-    files.shipped_names("^kernels/level[123]/([^/]+)%.lua$"))
+  local names = {}
+  for _, folder in ipairs(SPEC_FOLDERS) do
+    collections.append(names, files.shipped_names("^" .. folder .. "([^/]+)%.lua$"))
+  end
   table.sort(names)
   return names
 end

@@ -353,6 +353,15 @@ bench: all
 	$(srcdir)/t/bench/scale.sh
 	t/bench/bench $(BENCH_FLAGS)
 
+# Registers, spills and occupancy on GPUs that are not here. The first run downloads their compilers.
+# For instance: make registers REGISTERS_FLAGS='-t dg2,gfx1100 xgemm --set FORM=tiled'
+REGISTERS_FLAGS = xgemm
+EXTRA_DIST += t/bench/registers.py t/bench/build-kernel.c
+.PHONY: registers
+registers: hone$(EXEEXT)
+	$(srcdir)/.ci/install-compilers mali
+	$(srcdir)/t/bench/registers.py $(REGISTERS_FLAGS)
+
 ## Fuzzing. For instance: make fuzz FUZZ_SECONDS=600 FUZZ_TARGETS='csv bundle'
 
 FUZZ_CC = clang

@@ -97,6 +97,7 @@ libruntime_la_SOURCES = \
 	runtime/lib/core/cache.c runtime/lib/core/cache.h \
 	runtime/lib/core/device.c runtime/lib/core/device.h \
 	runtime/lib/core/error.c \
+	runtime/lib/core/gpu_family.c runtime/lib/core/gpu_family.h \
 	runtime/lib/core/grammar.c runtime/lib/core/grammar.h \
 	runtime/lib/core/handle.h \
 	runtime/lib/core/interface.c runtime/lib/core/interface.h \
@@ -256,7 +257,8 @@ t_libfaulty_a_SOURCES = $(libruntime_la_SOURCES) t/faulty.h
 t_libfaulty_a_CPPFLAGS = $(AM_CPPFLAGS) -include $(srcdir)/t/faulty.h
 
 check_LIBRARIES = t/libharness.a t/libfaulty.a
-t_libharness_a_SOURCES = t/harness.h t/harness.c t/product.h t/product.c t/spy.h t/spy.c t/bench/null-driver.c
+t_libharness_a_SOURCES = t/harness.h t/harness.c t/product.h t/product.c t/spy.h t/spy.c t/bench/null-driver.c \
+	t/devices.h t/devices.c
 nodist_t_libharness_a_SOURCES = generated/chain.c generated/twice.c
 
 # The fixtures' headers are made by `all`, for the linters, with a HONE_HOME that holds none of the user's rows.
@@ -272,6 +274,9 @@ generated/fixtures.stamp: hone$(EXEEXT) t/fixtures/chain.lua t/fixtures/chain.cl
 generated/chain.c generated/twice.c: generated/fixtures.stamp ;
 $(t_libharness_a_OBJECTS) $(t_t1020_plans_OBJECTS) $(t_t1030_cache_OBJECTS) $(t_t1040_selection_OBJECTS) \
 	$(t_t1050_search_OBJECTS) $(t_t1055_checked_calls_OBJECTS) $(t_t1090_faults_OBJECTS): generated/fixtures.stamp
+
+check_PROGRAMS += t/t1110-devices
+t_t1110_devices_LDADD = t/libharness.a libruntime.la
 
 check_PROGRAMS += t/t4230-level1
 t_t4230_level1_LDADD = $(LDADD) -lm

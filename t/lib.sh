@@ -143,6 +143,16 @@ preload() {
     export LD_PRELOAD="$PWD/$1.so" ASAN_OPTIONS="verify_asan_link_order=0:${ASAN_OPTIONS-}"
 }
 
+# pose DEVICE COMMAND...: runs it with the driver giving the strings and limits of a device from devices.c.
+# Its kernels run as ever, but for those that exceed the limits. POSED_LIMITS='GROUP KERNEL X Y Z' lowers them.
+pose() {
+    test -f "$scratch/pose.so" || ${CC:-cc} -shared -fPIC -D_GNU_SOURCE \
+        "$top_srcdir/t/fixtures/pose.c" "$top_srcdir/t/devices.c" -o "$scratch/pose.so" -ldl
+    posed=$1
+    shift
+    POSED=$posed LD_PRELOAD="$scratch/pose.so" ASAN_OPTIONS="verify_asan_link_order=0:${ASAN_OPTIONS-}" "$@"
+}
+
 # on_oclgrind COMMAND...: runs it on the simulator, and fails if that finds a race or a bad access.
 # Oclgrind 21.10 cannot run optimised code that returns structs.
 on_oclgrind() {

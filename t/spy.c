@@ -75,6 +75,8 @@ static cl_int answer_text(const char *text, size_t room, void *to, size_t *neede
 
 static cl_int device_info(cl_device_id id, cl_device_info name, size_t room, void *to, size_t *needed)
 {
+    if (spy.posed)
+        return posed_device_info(spy.posed, name, room, to, needed);
     const char *text = name == CL_DEVICE_EXTENSIONS ? spy.extensions
                        : name == CL_DRIVER_VERSION  ? spy.driver
                        : name == AMD_BOARD_NAME     ? spy.board
@@ -125,6 +127,10 @@ static cl_int build_info(cl_program program, cl_device_id id, cl_program_build_i
 static cl_int kernel_info(cl_kernel kernel, cl_device_id id, cl_kernel_work_group_info name, size_t room,
                           void *to, size_t *needed)
 {
+    if (name == CL_KERNEL_WORK_GROUP_SIZE) {
+        *(size_t *)to = spy.posed ? posed_kernel_group(spy.posed) : 1024;
+        return CL_SUCCESS;
+    }
     EXPECT(name == CL_KERNEL_LOCAL_MEM_SIZE);
     *(cl_ulong *)to = strstr(text_of(kernel), "greedy") ? 1 << 30 : 0;
     return CL_SUCCESS;
@@ -186,8 +192,14 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
 {
     if (strstr(text_of(kernel), "unlaunchable"))
         return CL_OUT_OF_RESOURCES;
+    if (spy.posed && posed_launch_status(spy.posed, dimensions, local) != CL_SUCCESS)
+        return posed_launch_status(spy.posed, dimensions, local);
     spy.launches++;
     memcpy(spy.launched, text_of(kernel), sizeof spy.launched);
+    for (cl_uint i = 0; i < 3; i++)
+        spy.group[i] = i < dimensions ? local[i] : 1;
+    if (spy.on_launch)
+        spy.on_launch();
     return marker(queue, wait_count, wait_list, event);
 }
 
@@ -228,9 +240,16 @@ struct fixture open_spy(const struct null_device *posed, const char *const *opti
     return fixture;
 }
 
+struct fixture open_posed(const struct posed_device *posed, const char *const *options)
+{
+    spy.posed = posed;
+    return open_spy(&SOME_GPU, options);
+}
+
 void close_spy(struct fixture *fixture)
 {
     hone_close(fixture->handle);
+    spy.posed = NULL;
     EXPECT_THAT(spy.alive == 0, "%d objects were not released", spy.alive);
 }
 

@@ -5,6 +5,7 @@
 #define SPY_H
 
 #include "bench/null-driver.h"
+#include "devices.h"
 #include "harness.h"
 
 #include <hone/table.h>
@@ -17,17 +18,21 @@ extern struct spy {
     bool full;                               /* no buffer can be created */
     cl_uint vector_bytes;
     cl_ulong local_bytes;
+    const struct posed_device *posed; /* which answers for the device, and whose limits launches must keep */
     /* What the driver has counted. */
     int compiled, loaded, buffers, launches, events;
     size_t buffer_bytes; /* created, in all */
     int alive;           /* programs, kernels, buffers and events that are not yet released */
     char launched[512];  /* the start of the last kernel's source */
+    size_t group[3];     /* the last launch's */
+    void (*on_launch)(void);
 } spy;
 
 extern const struct null_device SOME_GPU;
 
 /* The fixture's context also serves as any buffer. Closing the fixture checks that nothing is left alive. */
 struct fixture open_spy(const struct null_device *posed, const char *const *options);
+struct fixture open_posed(const struct posed_device *posed, const char *const *options);
 void close_spy(struct fixture *fixture);
 cl_command_queue second_queue(void);
 

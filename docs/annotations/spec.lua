@@ -31,7 +31,7 @@
 ---@field launch? fun(p: hone.Parameters, s: hone.Problem): hone.Steps the plan
 ---@field needs? fun(p: hone.Parameters, s: hone.Problem): table conditions under which the plan applies
 ---@field options? fun(p: hone.Parameters): string build options
----@field extensions? string[] that the device must have
+---@field extensions? string[]|fun(p: table): string[] those that the device must have
 ---@field edits? table pairs of old and new text to replace in the built program
 ---@field index? "int"|"long" the type in which kernels get sizes and offsets
 ---@field extensible? boolean false leaves the form out of extensions

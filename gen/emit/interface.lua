@@ -15,7 +15,7 @@ local interface = {}
 ---@param spec Spec
 ---@return any[]
 local function slots(spec)
-  local names = collections.append(collections.map(plan.DEVICE_FACTS, function(fact) return "device." .. fact end),
+  local names = collections.append(collections.map(plan.POSITIONAL_FACTS, function(fact) return "device." .. fact end),
     spec.size_names)
   for _, each in ipairs(spec.arguments) do
     local companions = argument.companions(each.name, each.kind)

@@ -86,8 +86,9 @@ local function expand_form(spec, form, modes, values)
       expansion, options = expand_source(spec, form, names, built.signatures), {}
     end
     options[#options + 1] = form.options and form.options(p) or nil
+    local extensions = collections.append(collections.merge(spec.precision.extensions), form:needed_extensions(p))
     local fields = collections.append({
-      sexpr.list("extensions", collections.append(collections.merge(spec.precision.extensions), form.extensions or {})),
+      sexpr.list("extensions", extensions),
       { "options", options[1] and table.concat(options, " ") },
       sexpr.list("edits", collections.map(form.edits or {}, function(edit) return { "replace", edit[1], edit[2] } end)),
     }, built.fields)

@@ -15,8 +15,14 @@ local MAX_LOCALS, INT_MAX = 24, (1 << 31) - 1
 local MAX_WIDENED, MAX_WIDENED_BYTES = 4, 32
 local Call, Repeat = {}, {}
 
----What the library knows of the device, in the order of its first slots.
-plan.DEVICE_FACTS = { "group_size", "local_bytes", "units", "vector_bytes", "sm" }
+---The facts of the device that Hone 0.1 had, and finds by their position.
+plan.POSITIONAL_FACTS = { "group_size", "local_bytes", "units", "vector_bytes", "sm" }
+
+---All that the library knows of the device.
+plan.DEVICE_FACTS = collections.append(collections.merge(plan.POSITIONAL_FACTS), {
+  "gfx", "intel", "adreno", "mali", "apple", "group_x", "group_y", "group_z", "min_sub_group", "max_sub_group",
+  "image_width", "image_height", "image_buffer",
+})
 
 ---Every kernel of an extension also gets the arguments that it adds, under names that its parent cannot be using.
 plan.EXTRA_PREFIX = "extra_"

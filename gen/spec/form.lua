@@ -26,7 +26,7 @@ local form = {}
 ---@field opencl PlainSource? that file, once it is read
 ---@field launch fun(p: table, s: table): table
 ---@field needs? fun(p: table, s: table): Expression[]
----@field extensions string[]?
+---@field extensions? string[]|fun(p: table): string[]
 ---@field options? fun(p: table): string
 ---@field edits string[][]? pairs of old and new text, for the built program
 ---@field index "int"|"long"|nil
@@ -41,7 +41,7 @@ Form.__index = Form
 
 form.schema = {
   name = "string?", description = "string?", suits = "string?", parameters = "table?", constraints = "table?",
-  template = "string?", source = "string?", launch = "function", needs = "function?", extensions = "table?",
+  template = "string?", source = "string?", launch = "function", needs = "function?", extensions = "table|function?",
   options = "function?", edits = "table?", index = "string?", defaults = "table?", derived = "function?",
   extensible = "boolean?",
 }
@@ -201,6 +201,15 @@ function Form:with_derived(given)
     end
     return collections.merge(given, derived)
   end)
+end
+
+---The OpenCL extensions that a configuration needs. Without one, those that all of the form's need.
+---@param p table? the parameters, modes and derived values
+---@return string[]
+function Form:needed_extensions(p)
+  local extensions = self.extensions or {}
+  if type(extensions) == "table" then return extensions end
+  return p and errors.with_location(extensions, nil, extensions, p) or {}
 end
 
 ---The first constraint that a configuration breaks. Values are derived only when a constraint asks for one, so

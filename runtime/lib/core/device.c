@@ -4,23 +4,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NV_COMPUTE_CAPABILITY_MAJOR = 0x4000, NV_COMPUTE_CAPABILITY_MINOR = 0x4001, AMD_BOARD_NAME = 0x4038 };
-
-/* Limits that drivers misreport. NVIDIA's gives 48 KiB of local memory, but builds static arrays as large as
- * the hardware allows. */
-static const struct {
-    const char *architecture;
-    enum hone_fact fact;
-    int64_t value;
-} corrections[] = {
-    {"SM9.0", HONE_LOCAL_BYTES, 232448},
+/* The queries of vendors' extensions. */
+enum {
+    NV_COMPUTE_CAPABILITY_MAJOR = 0x4000,
+    NV_COMPUTE_CAPABILITY_MINOR = 0x4001,
+    AMD_BOARD_NAME = 0x4038,
+    AMD_WAVEFRONT_WIDTH = 0x4043,
+    INTEL_SUB_GROUP_SIZES = 0x4108,
+    INTEL_IP_VERSION = 0x4250
 };
+
+/* NVIDIA's driver reports 48 KiB of local memory, but builds static arrays as large as the hardware allows a
+ * work-group. Where a driver does not, the build fails and selection goes on. */
+static const struct {
+    int sm, kibibytes;
+} nvidia_local_memory[] = {{70, 96},  {72, 96},   {75, 64},   {80, 163},  {86, 99},  {87, 163}, {89, 99},
+                           {90, 227}, {100, 227}, {103, 227}, {110, 227}, {120, 99}, {121, 99}};
 
 static const struct {
     const char *reported, *name;
 } vendors[] = {
-    {"NVIDIA", "NVIDIA"}, {"Advanced Micro Devices", "AMD"}, {"AuthenticAMD", "AMD"},
-    {"Intel", "Intel"},   {"GenuineIntel", "Intel"},
+    {"NVIDIA", "NVIDIA"},      {"Advanced Micro Devices", "AMD"}, {"AuthenticAMD", "AMD"}, {"Intel", "Intel"},
+    {"GenuineIntel", "Intel"}, {"Qualcomm", "QUALCOMM"},          {"Arm", "ARM"},
 };
 
 /* What drivers put in front of the hardware's name. */
@@ -35,7 +40,20 @@ const char *hone_fact_name(int fact)
         [HONE_LOCAL_BYTES] = "local_bytes",
         [HONE_UNITS] = "units",
         [HONE_VECTOR_BYTES] = "vector_bytes",
-        [HONE_SM] = "sm",
+        [HONE_SM + HONE_NVIDIA] = "sm",
+        [HONE_SM + HONE_AMD] = "gfx",
+        [HONE_SM + HONE_INTEL] = "intel",
+        [HONE_SM + HONE_ADRENO] = "adreno",
+        [HONE_SM + HONE_MALI] = "mali",
+        [HONE_SM + HONE_APPLE] = "apple",
+        [HONE_GROUP_X] = "group_x",
+        [HONE_GROUP_Y] = "group_y",
+        [HONE_GROUP_Z] = "group_z",
+        [HONE_MIN_SUB_GROUP] = "min_sub_group",
+        [HONE_MAX_SUB_GROUP] = "max_sub_group",
+        [HONE_IMAGE_WIDTH] = "image_width",
+        [HONE_IMAGE_HEIGHT] = "image_height",
+        [HONE_IMAGE_BUFFER] = "image_buffer",
     };
     return names[fact];
 }
@@ -62,6 +80,29 @@ static cl_uint query_number(struct query *query, cl_device_info key)
     cl_uint value = 0;
     query_info(query, key, &value, sizeof value);
     return value;
+}
+
+/* For what a driver may not know of. Returns how many bytes it gave. */
+static size_t query_optional(struct query *query, cl_device_info key, void *value, size_t room)
+{
+    size_t size = 0;
+    cl_int code = query->error ? query->error : clGetDeviceInfo(query->id, key, room, value, &size);
+    query->error = code == CL_INVALID_VALUE ? CL_SUCCESS : code;
+    return code == CL_SUCCESS ? size : 0;
+}
+
+static cl_uint optional_number(struct query *query, cl_device_info key)
+{
+    cl_uint value = 0;
+    query_optional(query, key, &value, sizeof value);
+    return value;
+}
+
+static int64_t optional_size(struct query *query, cl_device_info key)
+{
+    size_t value = 0;
+    query_optional(query, key, &value, sizeof value);
+    return (int64_t)value;
 }
 
 static char *query_text(struct query *query, cl_device_info key)
@@ -141,6 +182,60 @@ static void query_limits(struct query *query, struct hone_device *device)
         4 * (int64_t)query_number(query, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT);
 }
 
+static void query_dimensions(struct query *query, hone_value *facts)
+{
+    size_t items[8] = {0};
+    query_optional(query, CL_DEVICE_MAX_WORK_ITEM_SIZES, items, sizeof items);
+    for (int i = 0; i < 3; i++)
+        facts[HONE_GROUP_X + i].integer = items[i] ? (int64_t)items[i] : facts[HONE_GROUP_SIZE].integer;
+}
+
+static void query_images(struct query *query, hone_value *facts)
+{
+    if (!optional_number(query, CL_DEVICE_IMAGE_SUPPORT))
+        return;
+    facts[HONE_IMAGE_WIDTH].integer = optional_size(query, CL_DEVICE_IMAGE2D_MAX_WIDTH);
+    facts[HONE_IMAGE_HEIGHT].integer = optional_size(query, CL_DEVICE_IMAGE2D_MAX_HEIGHT);
+    facts[HONE_IMAGE_BUFFER].integer = optional_size(query, CL_DEVICE_IMAGE_MAX_BUFFER_SIZE);
+}
+
+/* What the driver says replaces what is known of the generation. */
+static void query_sub_groups(struct query *query, struct hone_device *device)
+{
+    size_t sizes[16] = {0}, count = 0;
+    if (hone_has_extension(device, "cl_intel_required_subgroup_size"))
+        count = query_optional(query, INTEL_SUB_GROUP_SIZES, sizes, sizeof sizes) / sizeof *sizes;
+    else if (hone_has_extension(device, "cl_amd_device_attribute_query"))
+        count = (sizes[0] = optional_number(query, AMD_WAVEFRONT_WIDTH)) > 0;
+    int64_t *least = &device->facts[HONE_MIN_SUB_GROUP].integer,
+            *most = &device->facts[HONE_MAX_SUB_GROUP].integer;
+    for (size_t i = 0; i < count && i < COUNT(sizes); i++) {
+        int64_t size = (int64_t)sizes[i];
+        *least = i == 0 || size < *least ? size : *least;
+        *most = i == 0 || size > *most ? size : *most;
+    }
+}
+
+/* Intel's drivers pack the architecture and release into 10 and 8 bits above a revision of 14. Before 2023
+ * they used whole bytes, and numbered the releases of architecture 12 differently. */
+static int64_t query_intel_version(struct query *query)
+{
+    cl_uint packed = optional_number(query, INTEL_IP_VERSION);
+    if (packed >> 22)
+        return 100 * (packed >> 22) + (packed >> 14 & 0xff);
+    return (packed >> 8 & 0xff) == 0 && packed >> 16 != 12 ? 100 * (packed >> 16) : 0;
+}
+
+static int64_t query_generation(struct query *query, const struct hone_device *device)
+{
+    if (hone_has_extension(device, "cl_intel_device_attribute_query"))
+        return query_intel_version(query);
+    if (!hone_has_extension(device, "cl_nv_device_attribute_query"))
+        return 0;
+    int64_t major = query_number(query, NV_COMPUTE_CAPABILITY_MAJOR);
+    return 10 * major + query_number(query, NV_COMPUTE_CAPABILITY_MINOR);
+}
+
 /* AMD's driver reports the architecture as the device's name. The real name needs a query of its own. */
 static void query_board_name(struct hone_device *device)
 {
@@ -155,25 +250,34 @@ static void query_board_name(struct hone_device *device)
     device->identity.name = hone_normalise_name(board);
 }
 
-static void query_architecture(struct query *query, struct hone_device *device)
+static void name_gpu(struct hone_device *device, const struct hone_gpu *gpu)
 {
-    char *architecture = device->architecture;
-    size_t room = sizeof device->architecture;
-    if (strcmp(device->identity.type, "cpu") == 0) {
-        snprintf(architecture, room, "SIMD%d", 8 * (int)device->facts[HONE_VECTOR_BYTES].integer);
-    } else if (hone_has_extension(device, "cl_nv_device_attribute_query")) {
-        cl_uint major = query_number(query, NV_COMPUTE_CAPABILITY_MAJOR);
-        cl_uint minor = query_number(query, NV_COMPUTE_CAPABILITY_MINOR);
-        snprintf(architecture, room, "SM%u.%u", major, minor);
-        device->facts[HONE_SM].integer = 10 * major + minor;
-    } else if (starts_with(device->identity.name, "gfx") ||
-               hone_has_extension(device, "cl_amd_device_attribute_query")) {
-        snprintf(architecture, room, "%s", device->identity.name);
+    char suffix[HONE_SUFFIX_BYTES];
+    bool named_by_chip = starts_with(device->identity.name, "gfx") ||
+                         hone_has_extension(device, "cl_amd_device_attribute_query");
+    snprintf(device->architecture, sizeof device->architecture, "%s",
+             named_by_chip ? device->identity.name : gpu->architecture);
+    if (named_by_chip)
         query_board_name(device);
-    }
-    for (size_t i = 0; i < COUNT(corrections); i++)
-        if (strcmp(architecture, corrections[i].architecture) == 0)
-            device->facts[corrections[i].fact].integer = corrections[i].value;
+    if (!hone_model_suffix(gpu, device->identity.name, suffix))
+        return;
+    device->shared_name = device->identity.name;
+    snprintf(device->model_name, sizeof device->model_name, "%s %s", device->shared_name, suffix);
+    device->identity.name = device->model_name;
+}
+
+static void identify_gpu(struct query *query, struct hone_device *device)
+{
+    const struct hone_gpu gpu = hone_classify_gpu((struct hone_gpu_report){
+        device->identity.vendor, device->reported_name, device->version, query_generation(query, device)});
+    if (gpu.family != HONE_FAMILIES)
+        device->facts[HONE_SM + gpu.family].integer = gpu.generation;
+    device->facts[HONE_MIN_SUB_GROUP].integer = gpu.min_sub_group;
+    device->facts[HONE_MAX_SUB_GROUP].integer = gpu.max_sub_group;
+    for (size_t i = 0; i < COUNT(nvidia_local_memory); i++)
+        if (device->facts[HONE_SM].integer == nvidia_local_memory[i].sm)
+            device->facts[HONE_LOCAL_BYTES].integer = 1024 * (int64_t)nvidia_local_memory[i].kibibytes;
+    name_gpu(device, &gpu);
 }
 
 cl_int hone_identify(cl_device_id id, struct hone_device *device)
@@ -189,11 +293,18 @@ cl_int hone_identify(cl_device_id id, struct hone_device *device)
     device->driver = query_text(&query, CL_DRIVER_VERSION);
     device->extensions = query_text(&query, CL_DEVICE_EXTENSIONS);
     query_limits(&query, device);
+    query_dimensions(&query, device->facts);
+    query_images(&query, device->facts);
     if (query.error != CL_SUCCESS)
         return query.error;
     device->identity = (hone_identity){type_name(type), hone_normalise_vendor(device->vendor),
                                        device->architecture, hone_normalise_name(device->name)};
-    query_architecture(&query, device);
+    if (strcmp(device->identity.type, "cpu") == 0)
+        snprintf(device->architecture, sizeof device->architecture, "SIMD%d",
+                 8 * (int)device->facts[HONE_VECTOR_BYTES].integer);
+    else
+        identify_gpu(&query, device);
+    query_sub_groups(&query, device);
     return query.error;
 }
 
@@ -217,13 +328,22 @@ static bool same_field(const char *row, const char *device)
     return *row != '\0' && strcmp(row, device) == 0;
 }
 
-enum hone_tier hone_tier_of(const hone_identity *row, const hone_identity *device)
+/* A row of Hone 0.1 under a name that several models share may be for this one, unless its architecture
+ * says otherwise. */
+static bool has_shared_name(const hone_identity *row, const struct hone_device *device)
 {
+    return device->shared_name && same_field(row->name, device->shared_name) &&
+           (*row->architecture == '\0' || same_field(row->architecture, device->architecture));
+}
+
+enum hone_tier hone_tier_of(const hone_identity *row, const struct hone_device *own)
+{
+    const hone_identity *device = &own->identity;
     if (*row->type == '\0')
         return HONE_ANY_DEVICE;
     if (!same_field(row->type, device->type))
         return HONE_NO_TIER;
-    if (same_field(row->name, device->name))
+    if (same_field(row->name, device->name) || has_shared_name(row, own))
         return HONE_SAME_DEVICE;
     if (same_field(row->architecture, device->architecture))
         return HONE_SAME_ARCHITECTURE;

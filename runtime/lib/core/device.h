@@ -3,9 +3,28 @@
 #define HONE_DEVICE_H
 
 #include "base/text.h"
+#include "core/gpu_family.h"
 
-/* The first slots of every problem, in the order of gen/plan/plan.lua. */
-enum hone_fact { HONE_GROUP_SIZE, HONE_LOCAL_BYTES, HONE_UNITS, HONE_VECTOR_BYTES, HONE_SM, HONE_FACTS };
+/* What plans may ask about a device. These are the first slots of every problem. */
+enum hone_fact {
+    HONE_GROUP_SIZE,
+    HONE_LOCAL_BYTES,
+    HONE_UNITS,
+    HONE_VECTOR_BYTES,
+    /* One for each family of GPUs: its generation, or 0 on other devices. NVIDIA's is the first. */
+    HONE_SM,
+    /* The most work-items in each dimension of a group. */
+    HONE_GROUP_X = HONE_SM + HONE_FAMILIES,
+    HONE_GROUP_Y,
+    HONE_GROUP_Z,
+    HONE_MIN_SUB_GROUP,
+    HONE_MAX_SUB_GROUP,
+    /* In pixels, and 0 without images. */
+    HONE_IMAGE_WIDTH,
+    HONE_IMAGE_HEIGHT,
+    HONE_IMAGE_BUFFER,
+    HONE_FACTS
+};
 
 enum hone_tier {
     HONE_SAME_DEVICE,
@@ -23,6 +42,10 @@ struct hone_device {
     cl_ulong memory_bytes, largest_buffer, cache_bytes;
     char *reported_name, *version, *driver, *extensions;
     char *name, *vendor, architecture[64];
+    /* Where the driver gives several models one name, which Hone 0.1 took as it was: that name, and the one
+     * that tells them apart. */
+    const char *shared_name;
+    char model_name[96];
 };
 
 /* The name by which plans and workers know a fact. */
@@ -39,6 +62,6 @@ const char *hone_normalise_vendor(char *vendor);
 bool hone_has_extension(const struct hone_device *device, const char *name);
 
 /* How near to `device` a row's device is. */
-enum hone_tier hone_tier_of(const hone_identity *row, const hone_identity *device);
+enum hone_tier hone_tier_of(const hone_identity *row, const struct hone_device *device);
 
 #endif

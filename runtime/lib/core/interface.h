@@ -8,7 +8,12 @@
 #include "core/packed_table.h"
 
 /* A spec's integers count as sizes here. */
-enum { HONE_MAX_SIZES = 16, HONE_MAX_ARGUMENTS = 20, HONE_MAX_SLOTS = 128, HONE_MAX_WIDENED = 4 };
+enum {
+    HONE_MAX_SIZES = 16,
+    HONE_MAX_ARGUMENTS = 20,
+    HONE_MAX_SLOTS = HONE_FACTS + 123,
+    HONE_MAX_WIDENED = 4
+};
 
 /* A problem's slots are the device's facts, the sizes, the arguments, and then a plan's own. A scalar has one
  * slot, and a buffer these four. */

@@ -12,7 +12,7 @@ static hone_status add_rows(hone_handle *handle, struct hone_loaded_table *loade
     memcpy(slots, handle->device.facts, sizeof handle->device.facts);
     for (size_t i = table->row_count; i-- > 0;) {
         const hone_row *row = &table->rows[i];
-        enum hone_tier tier = hone_tier_of(&row->device, &handle->device.identity);
+        enum hone_tier tier = hone_tier_of(&row->device, &handle->device);
         struct hone_mode *mode = tier == HONE_NO_TIER ? NULL : hone_find_mode(loaded, row->modes);
         if (!mode)
             continue;
@@ -80,7 +80,7 @@ static hone_status find_contents(hone_handle *handle, struct hone_loaded_table *
                          "the table has format %d, and this version of Hone reads %d at most", table->format,
                          HONE_PACKED_TABLE_FORMAT);
     const hone_packed_table *packed = (const hone_packed_table *)table;
-    bool unpacked = hone_unpack_table(packed, &handle->device.identity, &loaded->unpacked);
+    bool unpacked = hone_unpack_table(packed, &handle->device, &loaded->unpacked);
     return unpacked ? HONE_OK : hone_out_of_memory(handle);
 }
 

@@ -41,7 +41,7 @@ static hone_text unpack_text(const struct layout *layout, uint32_t text, const c
     return first;
 }
 
-static bool concerns(const hone_text_pool *pool, const hone_packed_row *row, const hone_identity *device)
+static bool concerns(const hone_text_pool *pool, const hone_packed_row *row, const struct hone_device *device)
 {
     return hone_tier_of(&pool->devices[row->device], device) != HONE_NO_TIER;
 }
@@ -59,8 +59,8 @@ static hone_row unpack_row(const struct layout *layout, const hone_packed_row *r
                       .source = unpack_text(layout, row->source, lines)};
 }
 
-static bool unpack_rows(const hone_packed_table *packed, const hone_identity *device, struct layout *layout,
-                        struct hone_unpacked *unpacked)
+static bool unpack_rows(const hone_packed_table *packed, const struct hone_device *device,
+                        struct layout *layout, struct hone_unpacked *unpacked)
 {
     const hone_packed_row *end = packed->rows + packed->row_count;
     size_t count = 0;
@@ -96,7 +96,7 @@ static bool find_callees(const hone_packed_table *packed, struct hone_unpacked *
     return found;
 }
 
-bool hone_unpack_table(const hone_packed_table *packed, const hone_identity *device,
+bool hone_unpack_table(const hone_packed_table *packed, const struct hone_device *device,
                        struct hone_unpacked *unpacked)
 {
     struct layout layout = {packed->pool, calloc(packed->pool->text_count, sizeof *layout.ends), 0};

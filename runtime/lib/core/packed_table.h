@@ -13,7 +13,7 @@ struct hone_unpacked {
 };
 
 /* False if memory runs out. The caller releases `unpacked` either way. */
-bool hone_unpack_table(const hone_packed_table *packed, const hone_identity *device,
+bool hone_unpack_table(const hone_packed_table *packed, const struct hone_device *device,
                        struct hone_unpacked *unpacked);
 void hone_release_unpacked(struct hone_unpacked *unpacked);
 

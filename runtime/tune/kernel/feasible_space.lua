@@ -16,12 +16,13 @@ local feasible_space = {}
 ---@param device Device
 ---@return Form
 local function restricted(form, problem, device)
-  if not form.needs then return form end
+  if not (form.needs or type(form.extensions) == "function") then return form end
   local known = collections.merge(plan.symbolic_problem(problem.spec, problem.modes), problem.sizes,
     { device = device.facts })
   local s = sandbox.strict(known, "size, mode or argument")
   local function applies(p)
-    return #collections.filter(plan.declared_needs(form, p, s), function(need) return need.condition == 0 end) == 0
+    return not devices.lacks(device, form:needed_extensions(p))
+      and #collections.filter(plan.declared_needs(form, p, s), function(need) return need.condition == 0 end) == 0
   end
   return setmetatable(collections.merge(form, {
     constraints = collections.append(collections.merge(form.constraints), { applies }),
@@ -68,7 +69,7 @@ function feasible_space.space(problem, device, options, every_form)
   local pinned = feasible_space.pinned_forms(problem.spec, options.pinned or {})
   local forms = pinned or collections.filter(problem.spec.forms, function(form)
     return (every_form or (form.suits or device.identity.type) == device.identity.type)
-      and not devices.lacks(device, form.extensions)
+      and not devices.lacks(device, form:needed_extensions())
   end)
   local function narrowed(form) return restricted(form, problem, device) end
   local space, reason = spaces.new(collections.map(forms, narrowed), problem.modes, options)

@@ -30,15 +30,13 @@ local function legible(text)
   return utf8.len(text) and text or (text:gsub("[\128-\255]", "?"))
 end
 
-local POSITIONAL_FACTS = { "group_size", "local_bytes", "units", "vector_bytes", "sm" }
-
 ---Older workers give five facts by position, and newer ones give all by name. A fact that is not given is 0.
 ---@param fields table<any, any> a device in a greeting
 ---@return table<string, integer>
 local function facts_of(fields)
   local facts = {}
   for _, name in ipairs(plan.DEVICE_FACTS) do
-    local named, position = fields.facts and fields.facts[name], collections.index_of(POSITIONAL_FACTS, name)
+    local named, position = fields.facts and fields.facts[name], collections.index_of(plan.POSITIONAL_FACTS, name)
     facts[name] = named and named[1] or position and fields[9 + position] or 0
   end
   return facts

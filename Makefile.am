@@ -227,6 +227,7 @@ test_scripts = \
 	t/t4150-level3-specs.sh \
 	t/t4210-stream-spaces.sh \
 	t/t4220-precisions.sh \
+	t/t4221-short-floats.sh \
 	t/t4231-level1-specs.sh \
 	t/t4260-band-spaces.sh \
 	t/t4300-triangular-solves.sh \

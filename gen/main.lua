@@ -9,6 +9,7 @@ local embedded = require "native.embedded"
 local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local precisions = require "gen.number.precision"
+local schemas = require "gen.base.schema"
 local specs = require "gen.spec.spec"
 local table_entries = require "gen.emit.table_entries"
 
@@ -17,10 +18,25 @@ local table_entries = require "gen.emit.table_entries"
 ---@return Spec[]
 local function in_every_precision(name, on_lacking)
   return collections.map(precisions.all(), function(precision)
+    if not precisions.ships(precision, name) then return nil end
     local spec, lacking = specs.load(name, precision)
     if lacking and on_lacking then on_lacking(precision, lacking) end
     return spec
   end)
+end
+
+---@param precision Precision
+---@param exists table<string, boolean> by "spec in precision"
+local function check_shipped_in(precision, exists)
+  for _, name in ipairs(precision.shipped_in or {}) do
+    local spec = exists[name .. " in " .. precision.name] and specs.load(name, precision)
+    if not spec then schemas.fail(precision.source, "shipped_in", "there is no %s in this precision", name) end
+    for _, callee in collections.sorted(assert(spec).callees) do
+      if not callee:is_in_library() then
+        schemas.fail(precision.source, "shipped_in", "%s calls %s, which must be listed too", name, callee.name)
+      end
+    end
+  end
 end
 
 ---@param folder string
@@ -28,6 +44,7 @@ local function write_index(folder)
   local all, exists = {}, {}
   for _, name in ipairs(specs.names()) do collections.append(all, in_every_precision(name)) end
   for _, spec in ipairs(all) do exists[spec.name .. " in " .. spec.precision.name] = true end
+  for _, precision in ipairs(precisions.all()) do check_shipped_in(precision, exists) end
   for _, row in ipairs(db_rows.shipped()) do
     local wanted = row.kernel .. " in " .. row.precision
     if not exists[wanted] then errors.fail("%s: this row is for %s, which does not exist", row.where, wanted) end

@@ -5,7 +5,7 @@
 ---@field description? string
 ---@field prefix string goes in front of a routine's name
 ---@field code? integer CLBlast's number for it
----@field like? string the precision whose rows it uses, and whose arithmetic it uses if it has none of its own
+---@field like? string the name or path of the precision whose rows it uses, and whose arithmetic it uses if it has none of its own
 ---@field input hone.Word
 ---@field accumulator? hone.Word by default `input`
 ---@field output? hone.Word by default `input`
@@ -16,6 +16,7 @@
 ---@field host? { join: function, split: function, conj?: function } converts between parts and host numbers
 ---@field integers? integer[] test data whose sums of products are exact
 ---@field tolerance? number relative error allowed for a sum of one term
+---@field shipped_in? string[] the specs that the library has in it, if not all
 ---@field extensions? string[]
 ---@field hardware? table what particular forms want to know
 
@@ -32,9 +33,14 @@
 ---@class hone.Word
 
 ---@class hone.Floating
----@field opencl string the type that stores it
+---@field name? string what specs see as `precision.input.name`
+---@field opencl? string the type that stores it
 ---@field bytes integer
 ---@field fraction_bits integer
+---@field infinities? boolean false if the highest exponent is an ordinary one
+---@field product_bits? integer how many fraction bits a product must use, if not all
+---@field from_bits? fun(bits: integer): number the host's decoder, if the layout is not IEEE 754's
+---@field to_bits? fun(x: number): integer its encoder
 ---@field widen? fun(bits: string, W: string): string an expression that converts it to float
 ---@field narrow? fun(bits: string, x: string, W: string): string a statement that converts it back
 

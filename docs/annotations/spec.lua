@@ -53,7 +53,7 @@
 ---@field degenerate? fun(s: hone.Problem): hone.Expression whether only the fallback may run it
 ---@field flops? fun(s: hone.Problem): number operations done, for reporting speed
 ---@field elements? fun(s: hone.Problem): number elements moved, for reporting speed
----@field requires? ("divide"|"conjugate"|"abs"|"compare")[] what the precision must be able to do
+---@field requires? ("divide"|"conjugate"|"abs"|"compare"|"float")[] what the precision must be able to do
 ---@field borrows? string the spec whose rows serve it
 ---@field calls? table the other specs that plans call
 ---@field routines? table<string, { description?: string, arguments?: table, call?: function }> C entry points
@@ -99,13 +99,13 @@
 ---The precision that the file is being run for.
 ---@class hone.Facts
 ---@field name string
----@field can { divide: boolean, conjugate: boolean, abs: boolean, compare: boolean }
+---@field can { divide: boolean, conjugate: boolean, abs: boolean, compare: boolean, float: boolean }
 ---@field parts integer
 ---@field hardware table
----@field input { bytes: integer, word: string, fraction_bits: integer }
----@field accumulator { bytes: integer, word: string, fraction_bits: integer }
----@field output { bytes: integer, word: string, fraction_bits: integer }
----@field scalar { bytes: integer, word: string, fraction_bits: integer }
+---@field input { name: string, bytes: integer, word: string, fraction_bits: integer }
+---@field accumulator { name: string, bytes: integer, word: string, fraction_bits: integer }
+---@field output { name: string, bytes: integer, word: string, fraction_bits: integer }
+---@field scalar { name: string, bytes: integer, word: string, fraction_bits: integer }
 precision = {}
 
 ---Runs another file, and returns its result.

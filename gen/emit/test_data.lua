@@ -15,6 +15,7 @@ local test_data = {}
 local words = expression.vocabulary
 local PALETTE_SIZE, MAX_CONTENTS = test_values.PALETTE_SIZE, 256 << 20
 local TRIED_TERMS = 10000
+local LARGE_SUM = 24 -- five standard deviations of one term of small integers, times a scalar of 2
 local ORDINARY = { { value = function(x) return x end } }
 
 ---@class DataOptions
@@ -38,6 +39,30 @@ function test_data.problem(spec, sizes, modes, data)
   return sandbox.strict(problem, "size, mode or scalar")
 end
 
+---The largest number that all of a spec's floating outputs can hold.
+---@param spec Spec
+---@return number
+local function output_range(spec)
+  return math.min(math.huge, table.unpack(collections.map(spec.arguments, function(each)
+    return each.access ~= "in" and each:element(spec.precision).word.largest
+  end)))
+end
+
+---What floats are multiplied by so that sums of their products stay in the range of a short output. It is a power of
+---two, so exact sums stay exact, and it leaves the samples large enough for their word.
+---@param spec Spec
+---@param s table
+---@param kind DataKind
+---@return number
+local function scale_for_sums(spec, s, kind)
+  local range, input = output_range(spec), spec.precision.input.word
+  if not spec.terms or range >= 1 << 24 or input.kind ~= "float" then return 1 end
+  local terms, scale = errors.with_location(spec.terms, nil, spec.terms, s), 1
+  local sum = LARGE_SUM * (kind.places and 4 or 1) * (kind.same_sign and terms / 8 or math.sqrt(terms))
+  while sum * scale ^ 2 > range and input.decode(input.encode(scale / 4), 1) == scale / 4 do scale = scale / 2 end
+  return scale
+end
+
 ---@param spec Spec
 ---@param buffer Argument
 ---@param random function
@@ -55,7 +80,7 @@ local function value_source(spec, buffer, random)
   end)
   return {
     word = word, integers = integers, bounded = buffer.regions ~= nil and word.kind == "float",
-    is_first = buffer == first, random = random,
+    range = math.min(word.largest or math.huge, output_range(spec)), is_first = buffer == first, random = random,
   }
 end
 
@@ -107,10 +132,12 @@ end
 ---@param source ValueSource
 ---@param places ExtremePlace[]
 ---@param s table
+---@param scale number
 ---@return Palette[]
-local function planted_extremes(buffer, element, source, places, s)
+local function planted_extremes(buffer, element, source, places, s, scale)
   local planted = {}
-  for which, extreme in ipairs(test_values.extremes(source)) do
+  for which, unscaled in ipairs(test_values.extremes(source)) do
+    local extreme = scale * unscaled
     local down, across = source.random(), source.random()
     local function place(problem)
       local rows, columns = buffer:shape(problem)
@@ -135,8 +162,12 @@ end
 local function palettes(spec, buffer, s, kind, random)
   if buffer.access == "out" or buffer.unread and expression.of(buffer.unread(s)) ~= 0 then return { { bytes = "" } } end
   local element, source = buffer:element(spec.precision), value_source(spec, buffer, random)
-  local function values() return source and (kind.values(source) or source.integers) or { 0 } end
-  local made = source and kind.places and planted_extremes(buffer, element, source, kind.places, s) or {}
+  local scale = source and element.word.kind == "float" and not source.bounded and scale_for_sums(spec, s, kind) or 1
+  local function values()
+    local unscaled = source and (kind.values(source) or source.integers) or { 0 }
+    return collections.map(unscaled, function(x) return scale * x end)
+  end
+  local made = source and kind.places and planted_extremes(buffer, element, source, kind.places, s, scale) or {}
   for _, region in ipairs(buffer.regions or ORDINARY) do
     local entries, sample = {}, sampler(element, values, random)
     for index = 1, region.value and PALETTE_SIZE or 0 do
@@ -215,10 +246,11 @@ end
 ---@param kind DataKind
 ---@return Rounding
 local function rounding_of(spec, kind)
-  local precision, stored, term_size = spec.precision, 0, 1
+  local precision, stored, dropped, term_size = spec.precision, 0, 0, 1
   for _, each in ipairs(spec.arguments) do
     local word = each:element(precision).word
     if each.access ~= "in" then stored = math.max(stored, word.epsilon) end
+    if word.product_bits then dropped = 2.0 ^ -word.product_bits end
     if kind.largest and word.kind ~= "float" and each.kind ~= "scalar" and each.access ~= "out" then
       term_size = math.max(term_size, kind.largest(word))
     end
@@ -228,7 +260,7 @@ local function rounding_of(spec, kind)
   -- Harsh data is there to show gross faults, and so can be lenient about rounding.
   local slack = (kind.same_sign or kind.largest) and 4 or 1
   return {
-    constant = precision.tolerance and 0 or slack * 4 * stored, per_root = slack * per_root,
+    constant = precision.tolerance and 0 or slack * 4 * (stored + dropped), per_root = slack * per_root,
     per_term = kind.same_sign and per_root / 4 or 0, term_size = spec.terms and term_size or 0,
   }
 end
@@ -322,6 +354,7 @@ function test_data.make(spec, sizes, modes, symbolic, options)
   local made, rounding = make_arguments(spec, s, symbolic, kind, options), rounding_of(spec, kind)
   made.exact = not kind.inexact and not spec.tolerance
   made.tolerance, made.floor = errors.with_location(spec.terms or spec.source.path, nil, tolerance, spec, s, rounding)
+  made.floor = made.floor * scale_for_sums(spec, s, kind) ^ 2
   -- Palettes serve any sizes; contents only those that they were made for.
   local fits = 1 ---@type Expression
   for name, size in collections.sorted(next(made.contents) and sizes or {}) do
@@ -341,7 +374,7 @@ end
 ---@param modes Values
 ---@return any[]|false
 function test_data.declared_tolerance(spec, modes)
-  if not (spec.tolerance or spec.precision.tolerance) then return false end
+  if not (spec.tolerance or spec.precision.tolerance or spec.precision.input.word.product_bits) then return false end
   local allowed = errors.with_location(spec.terms or spec.source.path, nil, tolerance, spec,
     test_data.problem(spec, spec.sizes, modes), rounding_of(spec, test_values.KINDS.reals))
   return { "tolerance", reciprocal(allowed) }

@@ -16,6 +16,7 @@ local LARGE_INTEGER = 1023
 ---@field word NumberFormat
 ---@field integers integer[] the precision's, whose sums of products are exact
 ---@field bounded boolean whether they must lie from -2 to 2, as regions of floats expect
+---@field range number the largest number that both the word and the spec's outputs can hold
 ---@field is_first boolean whether it is the first buffer of floats that is not bounded
 ---@field random function
 
@@ -68,7 +69,7 @@ end
 ---@return number[]?
 local function spread_floats(source, share)
   if source.bounded or source.word.kind ~= "float" then return nil end
-  local highest_exponent = (1 << 8 * source.word.bytes - 2 - source.word.fraction_bits) - 1
+  local highest_exponent = math.ceil(math.log(source.range, 2) - 0.01) - 1
   return palette_of(function() return 2 ^ (share * highest_exponent * (2 * source.random() - 1)) end)
 end
 

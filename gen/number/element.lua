@@ -93,11 +93,17 @@ function Element:c_type()
   return "cl_" .. opencl .. (self.parts > 1 and self.parts or "")
 end
 
----Enough for the library to decode it.
+---Enough for the library to decode it. A byte with a codec of its own goes with its 256 values, as floats.
 ---@return any[]
 function Element:describe()
-  local word = self.word
-  return { "element", word.kind, word.bytes, word.fraction_bits, self.parts, self.summed, self.padding }
+  local word, values = self.word, {}
+  for bits = 0, word.from_bits and word.bytes == 1 and 255 or -1 do
+    values[bits + 1] = ("<f"):pack(word.from_bits(bits))
+  end
+  return {
+    "element", word.infinities == false and "finite" or word.kind, word.bytes, word.fraction_bits, self.parts,
+    self.summed, self.padding, values[1] and table.concat(values),
+  }
 end
 
 return element

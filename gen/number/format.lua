@@ -1,54 +1,37 @@
 -- Words: the machine numbers that elements are made of, and their encoding on the host.
+local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
+local narrow_float = require "gen.number.narrow_float"
+local schemas = require "gen.base.schema"
+
 local formats = {}
 
 ---@class NumberFormat
+---@field name string by which forms know it; empty if it has none
 ---@field opencl string the OpenCL type that holds it
 ---@field kind "float"|"signed"|"unsigned"
 ---@field bytes integer
 ---@field fraction_bits integer 0 for an integer
 ---@field epsilon number the gap after 1; 0 for an integer
+---@field largest number? of a floating format's finite numbers
+---@field infinities boolean?
+---@field product_bits integer? how many of the fraction's bits a product must use, if not all
+---@field from_bits? fun(bits: integer): number if it brings its own codec
 ---@field encode fun(x: number): string
 ---@field decode fun(bytes: string, position: integer): number
 ---@field widen? fun(bits: string, W: integer|string): string the float vector that a variable of raw words stands for
 ---@field narrow? fun(bits: string, x: string, W: integer|string): string a statement that rounds floats into one
 
----Rounds to the nearest whole number, ties to even.
----@param x number
----@return integer
-local function round(x)
-  local below = math.floor(x)
-  local rest = x - below
-  return (rest > 0.5 or rest == 0.5 and below % 2 == 1) and below + 1 or below
-end
+local schema = {
+  name = "string?", opencl = "string?", bytes = "number", fraction_bits = "number", infinities = "boolean?",
+  product_bits = "number?", widen = "function?", narrow = "function?", to_bits = "function?", from_bits = "function?",
+}
 
----The bits of a binary floating-point format narrower than double, laid out as IEEE 754 does.
----@param bytes integer
----@param fraction_bits integer
----@return fun(x: number): string encode
----@return fun(bytes: string, position: integer): number decode
-local function narrow_codec(bytes, fraction_bits)
-  local format, sign_bit = "<I" .. bytes, 1 << (8 * bytes - 1)
-  local infinity = sign_bit - (1 << fraction_bits)
-  local lowest_exponent = 1 - (infinity >> (fraction_bits + 1))
-  local function encode(x)
-    if x ~= x then return format:pack(sign_bit - 1) end
-    local double = ("<i8"):unpack(("<d"):pack(x))
-    local exponent = math.max((double >> 52 & 0x7ff) - 1023, lowest_exponent)
-    local bits = infinity
-    if exponent <= 1 - lowest_exponent then -- a fraction that rounds up carries into the exponent
-      bits = ((exponent - lowest_exponent) << fraction_bits) + round(math.abs(x) * 2.0 ^ (fraction_bits - exponent))
-    end
-    return format:pack(double < 0 and bits | sign_bit or bits)
-  end
-  local function decode(text, position)
-    local bits = format:unpack(text, position)
-    local sign, magnitude = bits & sign_bit == 0 and 1 or -1, bits & ~sign_bit
-    if magnitude >= infinity then return magnitude == infinity and sign * math.huge or 0 / 0 end
-    local steps = math.max((magnitude >> fraction_bits) - 1, 0)
-    return sign * 2.0 ^ (lowest_exponent + steps - fraction_bits) * (magnitude - (steps << fraction_bits))
-  end
-  return encode, decode
-end
+local STORAGE = { [1] = "uchar", [2] = "ushort", [4] = "float", [8] = "double" }
+local NATIVE = {
+  [4] = { fraction_bits = 23, packed = "<f", largest = 0x1.fffffep127 },
+  [8] = { fraction_bits = 52, packed = "<d", largest = 0x1.fffffffffffffp1023 },
+}
 
 ---@param format string for `string.pack`
 ---@return fun(x: number): string encode
@@ -57,18 +40,67 @@ local function packed_codec(format)
   return function(x) return format:pack(x) end, function(text, position) return (format:unpack(text, position)) end
 end
 
----A floating-point word. One that OpenCL cannot compute in gives `widen` and `narrow`.
----@param fields { opencl: string, bytes: integer, fraction_bits: integer, widen: function?, narrow: function? }
+---@param fields table
+---@return string? problem
+local function fault_of(fields)
+  local mismatch = schemas.mismatch(fields, schema, "a floating format")
+  if mismatch then return mismatch end
+  if math.type(fields.bytes) ~= "integer" or not STORAGE[fields.bytes] then return "'bytes' is 1, 2, 4 or 8" end
+  local exponent_bits, native = 8 * fields.bytes - 1 - fields.fraction_bits, NATIVE[fields.bytes]
+  if math.type(exponent_bits) ~= "integer" or fields.fraction_bits < 0 or exponent_bits < 2 or exponent_bits > 11 then
+    return "'fraction_bits' must leave a sign, and 2 to 11 bits for the exponent"
+  end
+  if (fields.to_bits == nil) ~= (fields.from_bits == nil) or fields.narrow and not fields.widen then
+    return "'to_bits' goes with 'from_bits', and 'narrow' with 'widen'"
+  end
+  if fields.product_bits and not (fields.product_bits >= 1 and fields.product_bits <= fields.fraction_bits) then
+    return "'product_bits' is from 1 to 'fraction_bits'"
+  end
+  local is_usual = native and fields.fraction_bits == native.fraction_bits and fields.infinities ~= false
+    or not native and exponent_bits <= 7 and fields.fraction_bits > 0
+  return not fields.widen and (fields.from_bits or not is_usual) and "this format needs 'widen' and 'narrow'" or nil
+end
+
+---@param from_bits fun(bits: integer): number
+---@param bytes integer
+---@return number
+local function largest_decoded(from_bits, bytes)
+  local largest, step = 0, 1 << 8 * (bytes - 1)
+  for high = 0, 255 do
+    local size = math.abs(from_bits(high * step))
+    if size < math.huge then largest = math.max(largest, size) end
+  end
+  return largest
+end
+
+---A floating-point word. One that OpenCL cannot compute in has `widen` and `narrow`.
+---@param fields table
 ---@return NumberFormat
 function formats.floating(fields)
-  local made = fields --[[@as NumberFormat]]
-  made.kind, made.epsilon = "float", 2.0 ^ -fields.fraction_bits
-  if fields.widen then
-    made.encode, made.decode = narrow_codec(fields.bytes, fields.fraction_bits)
-  else
-    made.encode, made.decode = packed_codec(fields.bytes == 4 and "<f" or "<d")
+  local fault = fault_of(fields)
+  if fault then errors.at_caller("%s", fault) end
+  local made = collections.merge({ name = "", opencl = STORAGE[fields.bytes], infinities = true }, fields, {
+    kind = "float", epsilon = 2.0 ^ -fields.fraction_bits,
+  })
+  local native = not made.widen and NATIVE[made.bytes]
+  if native then
+    made.largest, made.encode, made.decode = native.largest, packed_codec(native.packed)
+    return made
   end
+  local layout, packed = narrow_float.layout(made.bytes, made.fraction_bits, made.infinities), "<I" .. made.bytes
+  local to_bits, from_bits = narrow_float.codec(layout)
+  to_bits, from_bits = made.to_bits or to_bits, made.from_bits or from_bits
+  function made.encode(x) return packed:pack(to_bits(x)) end
+  function made.decode(text, position) return from_bits((packed:unpack(text, position))) end
+  made.largest = made.from_bits and largest_decoded(from_bits, made.bytes) or narrow_float.largest(layout)
+  if not made.widen then made.widen, made.narrow = narrow_float.opencl(layout, made.opencl) end
   return made
+end
+
+---@param value any
+---@return boolean
+function formats.is(value)
+  return type(value) == "table" and type(rawget(value, "encode")) == "function"
 end
 
 ---@param opencl string
@@ -77,19 +109,20 @@ end
 ---@return NumberFormat
 local function integer(opencl, kind, bytes)
   local _, decode = packed_codec((kind == "signed" and "<i" or "<I") .. bytes)
-  local function encode(x) return ("<i8"):pack(math.tointeger(x) or round(x)):sub(1, bytes) end
+  local function encode(x) return ("<i8"):pack(math.tointeger(x) or narrow_float.round(x)):sub(1, bytes) end
   return {
-    opencl = opencl, kind = kind, bytes = bytes, fraction_bits = 0, epsilon = 0, encode = encode, decode = decode,
+    name = opencl, opencl = opencl, kind = kind, bytes = bytes, fraction_bits = 0, epsilon = 0, encode = encode,
+    decode = decode,
   }
 end
 
 ---OpenCL's own types. Half goes through vload_half and vstore_half, which need no extension.
 ---@type table<string, NumberFormat>
 formats.types = {
-  float = formats.floating { opencl = "float", bytes = 4, fraction_bits = 23 },
-  double = formats.floating { opencl = "double", bytes = 8, fraction_bits = 52 },
+  float = formats.floating { name = "float", bytes = 4, fraction_bits = 23 },
+  double = formats.floating { name = "double", bytes = 8, fraction_bits = 52 },
   half = formats.floating {
-    opencl = "ushort", bytes = 2, fraction_bits = 10,
+    name = "half", bytes = 2, fraction_bits = 10,
     widen = function(bits, W) return ("vload_half%s(0, (const half *)&%s)"):format(W, bits) end,
     narrow = function(bits, x, W) return ("vstore_half%s(%s, 0, (half *)&%s);"):format(W, x, bits) end,
   },

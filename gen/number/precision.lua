@@ -29,6 +29,7 @@ local precision = {}
 ---@field integers integer[] test data whose sums of products are exact
 ---@field tolerance number? relative error allowed, if not what its words suggest
 ---@field hardware table what it tells particular forms, such as tensor-core shapes
+---@field shipped_in string[]? the specs that the library has in it, if not all
 ---@field source Source
 ---@field sources Source[] every file it was made from
 
@@ -36,14 +37,17 @@ local schema = {
   description = "string?", prefix = "string", code = "number?", like = "string?",
   input = "table", accumulator = "table?", output = "table?", scalar = "table?",
   parts = "table?", summed = "boolean?", host = "table?", arithmetic = "table?",
-  extensions = "table?", integers = "table?", tolerance = "number?", hardware = "table?",
+  extensions = "table?", integers = "table?", tolerance = "number?", hardware = "table?", shipped_in = "table?",
 }
 
 local ROLES = { input = "input_t", accumulator = "number", output = "output_t", scalar = "scalar_t" }
 local REQUIRED_OPERATIONS = { "add", "neg", "mul" }
 
----@type table<string, Precision|false>
+---@type table<string, Precision>
 local loaded = {}
+
+---@type table<string, boolean> by absolute path
+local being_loaded = {}
 
 ---@param source Source
 ---@param fields table
@@ -51,8 +55,13 @@ local function check(source, fields)
   schemas.check_fields(source, fields, schema, "a precision")
   if not fields.prefix:match("^%a%w*$") then schemas.fail(source, "prefix", "a prefix is letters and digits") end
   for role in collections.sorted(ROLES) do
-    if fields[role] and not fields[role].encode then
+    if fields[role] and not formats.is(fields[role]) then
       schemas.fail(source, role, "'%s' must be an OpenCL type, such as float, or come from floating{}", role)
+    end
+  end
+  for _, word in ipairs { fields.output or fields.input, fields.scalar } do
+    if word.from_bits and word.bytes > 1 then -- the library reads these from a table of their values
+      schemas.fail(source, "from_bits", "a format of several bytes with a codec of its own can only be the input")
     end
   end
   if (fields.accumulator or fields.input).widen then
@@ -74,7 +83,8 @@ end
 ---@return Precision
 local function build(source, fields)
   local like = fields.like and errors.with_location(schemas.locate(source, "like"), nil, function()
-    local found = precision.find(fields.like)
+    local beside = files.is_path(fields.like) and files.find(fields.like, source, "templates/precisions")
+    local found = beside and precision.of_source(beside) or precision.find(fields.like)
     return found or errors.at_caller("there is no precision '%s' to be like", fields.like)
   end)
   local numbers = fields.arithmetic and collections.merge(fields, { arithmetic_source = source }) or like
@@ -92,6 +102,7 @@ local function build(source, fields)
   local is_signed = made.accumulator.kind ~= "unsigned" and made.accumulator.bytes >= 4
   made.can.compare = is_signed and not made.parts and not made.host
   made.can.abs = made.can.compare or is_signed and not made.summed and is_complex or false
+  made.can.float = made.can.compare and made.accumulator == formats.types.float
   made.scalar = fields.scalar or made.accumulator
   for role, opencl in pairs(ROLES) do
     if made[role] == formats.types.double and not collections.index_of(made.extensions, "cl_khr_fp64") then
@@ -104,19 +115,29 @@ end
 
 ---@param source Source
 ---@return Precision
-local function load(source)
-  if loaded[source.path] == false then schemas.fail(source, "like", "precisions are like each other in a circle") end
+function precision.of_source(source)
+  local identity = not source.shipped and files.absolute(source.path) or source.path
+  if being_loaded[identity] then schemas.fail(source, "like", "precisions are like each other in a circle") end
   if not loaded[source.path] then
     if not files.stem(source.path):match("^%a[%w_-]*$") then
       errors.fail("%s: a precision's name is letters, digits, '-' and '_'", source.path)
     end
-    loaded[source.path] = false
+    being_loaded[identity] = true
+    local _ <close> = setmetatable({}, { __close = function() being_loaded[identity] = nil end })
     local fields = sandbox.run(source,
       sandbox.environment(collections.merge(formats.types, { floating = formats.floating })))
     check(source, fields)
     loaded[source.path] = build(source, fields)
   end
-  return loaded[source.path] --[[@as Precision]]
+  return loaded[source.path]
+end
+
+---Whether the library, and `all` on a command line, include a shipped spec in this precision.
+---@param given Precision
+---@param spec_name string
+---@return boolean
+function precision.ships(given, spec_name)
+  return not given.shipped_in or collections.index_of(given.shipped_in, spec_name) ~= nil
 end
 
 ---@return string[]
@@ -127,7 +148,7 @@ end
 ---@param name string
 ---@return Precision
 local function shipped(name)
-  return load(files.shipped("templates/precisions/" .. name .. ".lua") --[[@as Source]])
+  return precision.of_source(files.shipped("templates/precisions/" .. name .. ".lua") --[[@as Source]])
 end
 
 ---@return Precision[]
@@ -151,7 +172,7 @@ end
 ---@param name string
 ---@return Precision
 function precision.load(name)
-  if files.is_path(name) then return load(errors.check(files.on_disk(name))) end
+  if files.is_path(name) then return precision.of_source(errors.check(files.on_disk(name))) end
   local found = precision.find(name)
   if not found then
     errors.usage("unknown precision '%s'; there are %s", name, table.concat(precision.names(), ", "))

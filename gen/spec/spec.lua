@@ -95,7 +95,9 @@ function spec.precision_facts(precision)
   }
   for _, role in ipairs { "input", "accumulator", "output", "scalar" } do
     local word = precision[role].word
-    facts[role] = { bytes = precision[role].bytes, word = word.opencl, fraction_bits = word.fraction_bits }
+    facts[role] = {
+      name = word.name, bytes = precision[role].bytes, word = word.opencl, fraction_bits = word.fraction_bits,
+    }
   end
   return sandbox.strict(facts, "field of the precision")
 end
@@ -325,9 +327,9 @@ local function build(source, precision)
   end
   for _, ability in ipairs(fields.requires or {}) do
     if precision.can[ability] == nil then
-      schemas.fail(source, "requires", "a spec can require 'divide', 'conjugate', 'abs' or 'compare'")
+      schemas.fail(source, "requires", "a spec can require 'divide', 'conjugate', 'abs', 'compare' or 'float'")
     end
-    local action = ability == "abs" and "take absolute values" or ability
+    local action = ({ abs = "take absolute values", float = "compute in float" })[ability] or ability
     if not precision.can[ability] then return ("%s must %s, which %s cannot"):format(name, action, precision.name) end
   end
   local self = collections.merge({ description = "", index = "int", routines = { [name] = {} } }, fields)
@@ -420,6 +422,12 @@ function spec.with_callees(specs, is_wanted)
   end
   for _, each in ipairs(specs) do visit(each) end
   return ordered
+end
+
+---Whether libhone has its table. Any other spec is generated only on request.
+---@return boolean
+function Spec:is_in_library()
+  return self.source.shipped and self.precision.source.shipped and precisions.ships(self.precision, self.name)
 end
 
 ---Every combination of the modes.

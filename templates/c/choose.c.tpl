@@ -4,7 +4,7 @@
 @ end
 @ if #fields > 0 then
 /* The place of the longest of `settings` that `text` lists; if none, of the NULL that ends them. */
-static size_t ${unit.name}_setting_in(const char *text, const char *const *settings)
+static size_t ${family.name}_setting_in(const char *text, const char *const *settings)
 {
     size_t place = 0, found = 0, longest = 0;
     for (; settings[place]; place++) {
@@ -28,7 +28,7 @@ static void ${read}(const hone_choice *found, ${choice_type} *choice)
     {
         static const char *const settings[] = {${table.concat(settings, ", ")}, NULL};
         static ${field.c_type} const values[] = {${table.concat(constants(field, literal), ", ")}, 0};
-        choice->parameters.${c_name(field.name)} = values[${unit.name}_setting_in(found->parameters, settings)];
+        choice->parameters.${c_name(field.name)} = values[${family.name}_setting_in(found->parameters, settings)];
     }
 @ end
     choice->source = found->source;

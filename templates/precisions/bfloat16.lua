@@ -1,6 +1,6 @@
 -- The upper half of a float.
 local bfloat16 = floating {
-  opencl = "ushort",
+  name = "bfloat16",
   bytes = 2,
   fraction_bits = 7,
   widen = function(bits, W) return ("as_float%s(convert_uint%s(%s) << 16)"):format(W, W, bits) end,

@@ -9,12 +9,12 @@ local files = require "gen.base.files"
 local options = require "runtime.cli.options"
 local output = require "runtime.cli.output"
 local parts = require "gen.spec.part"
+local precisions = require "gen.number.precision"
 local references = require "gen.spec.reference"
 local schemas = require "gen.base.schema"
 local spaces = require "gen.space.space"
 local spec_files = require "gen.spec.spec"
 local standalone = require "runtime.cli.standalone"
-local stores = require "runtime.tune.store.store"
 local table_entries = require "gen.emit.table_entries"
 local target = require "runtime.cli.target"
 local variants = require "gen.emit.variant"
@@ -85,6 +85,21 @@ local function specs_named(given)
   return errors.check(found[1] and found, lacking)
 end
 
+---Every shipped spec that exists in each precision that was named.
+---@param given table
+---@return Spec[]
+local function all_specs(given)
+  if given.set or given.mode then errors.usage("--set and --mode need a particular kernel") end
+  local found = {}
+  for _, precision in ipairs(target.precisions(given)) do
+    for _, name in ipairs(spec_files.names()) do
+      local spec = precisions.ships(precision, name) and spec_files.load(name, precision)
+      if spec and not collections.index_of(found, spec) then found[#found + 1] = spec end
+    end
+  end
+  return errors.check(found[1] and found, "no shipped kernel exists in that precision")
+end
+
 ---A unit refers to libhone's table of a callee, unless a copy would hold rows that libhone lacks.
 ---@param given table
 ---@param compiled table<Spec, CompiledRows>
@@ -96,7 +111,7 @@ local function callee_rule(given, compiled)
     return #collections.filter(compiled[spec].own, function(row) return not db_rows.is_default(row) end) > 0
   end
   return function(callee)
-    if wanted == "copy" or not stores.is_shipped(callee) then return false end
+    if wanted == "copy" or not callee:is_in_library() then return false end
     return wanted == "refer" or #collections.filter(spec_files.with_callees { callee }, has_users_rows) == 0
   end
 end
@@ -104,9 +119,10 @@ end
 ---@param given table
 ---@return Report
 local function write_unit(given)
-  local specs, tabled = specs_named(given), {}
+  local is_all = given[1] == "all"
+  local specs, tabled = (is_all and all_specs or specs_named)(given), {}
   local compiled = compiled_rows.choose(spec_files.with_callees(specs), given.no_verify)
-  local name, folder = specs[1].name, given.output:gsub("(.)/+$", "%1")
+  local name, folder = is_all and "all" or specs[1].name, given.output:gsub("(.)/+$", "%1")
   local outputs = c_unit.unit({
     name = name, prefix = given.prefix or "tuned_", specs = specs,
     runtime_header = given.standalone and standalone.HEADER, refers_to = callee_rule(given, compiled),
@@ -135,12 +151,16 @@ end
 ---@type Command
 return {
   summary = "Print one variant's OpenCL, or write a kernel's sources and C tables",
-  operand = "KERNEL",
+  operand = "KERNEL|all",
   examples = {
     { purpose = "Print the OpenCL of DAXPY", line = "hone gen xaxpy --precision double" },
     {
       purpose = "Write a kernel of your own, with its tuned configurations, as C files for your program",
       line = "hone gen smooth.lua -o tuned",
+    },
+    {
+      purpose = "Write every shipped routine in a precision, as generated/all.c and all.h",
+      line = "hone gen all --precision tf32",
     },
   },
   options = {
@@ -175,6 +195,7 @@ return {
     }),
   },
   run = function(given)
+    if given[1] == "all" then given.output = given.output or "generated" end
     if given.output and (given.set or given.mode) and not given.candidates then
       errors.usage("-o writes every row in every mode; --set and --mode narrow only --candidates")
     end

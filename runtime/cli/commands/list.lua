@@ -8,7 +8,9 @@ local strategies = require "runtime.tune.search.strategy"
 local function kernels()
   local listed = {}
   for _, family in ipairs(specs.names()) do
-    local all = collections.map(precisions.all(), function(precision) return (specs.load(family, precision)) end)
+    local all = collections.map(precisions.all(), function(precision)
+      return precisions.ships(precision, family) and (specs.load(family, precision))
+    end)
     local exists_in = collections.map(all, function(spec) return spec.precision.name end)
     for name, fields in collections.sorted(collections.merge({ [family] = {} }, all[1].parts)) do
       local description = fields.description or all[1].description

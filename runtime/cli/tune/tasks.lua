@@ -2,6 +2,7 @@
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
 local parts = require "gen.spec.part"
+local precisions = require "gen.number.precision"
 local specs = require "gen.spec.spec"
 local target = require "runtime.cli.target"
 
@@ -49,6 +50,7 @@ end
 local function all_tasks(precision, given)
   local tasks, lacking = {}, {}
   local loaded = collections.map(specs.names(), function(name)
+    if not precisions.ships(precision, name) then return nil end
     local spec, reason = specs.load(name, precision)
     lacking[#lacking + 1] = not spec and skipped(name, precision, reason) or nil
     return spec

@@ -8,16 +8,22 @@ bool hone_read_element(const struct hone_node *description, struct hone_element 
     const char *kind = hone_text_at(description, 0);
     int64_t word_bytes = hone_integer_at(description, 1), fraction_bits = hone_integer_at(description, 2);
     int64_t words = hone_integer_at(description, 3), padding = hone_integer_at(description, 5) != 0;
-    if (!hone_lists_word("float signed unsigned", kind, strlen(kind)) || word_bytes < 1 || word_bytes > 8 ||
-        words < 1 || words > 16 || fraction_bits < 0 || fraction_bits > 8 * word_bytes - 3)
+    if (!hone_lists_word("float finite signed unsigned", kind, strlen(kind)) || word_bytes < 1 ||
+        word_bytes > 8 || words < 1 || words > 16 || fraction_bits < 0 || fraction_bits > 8 * word_bytes - 3)
         return false;
-    *element = (struct hone_element){.floating = strcmp(kind, "float") == 0,
+    const struct hone_node *values = hone_item(description, 6);
+    if (values &&
+        (values->kind != HONE_STRING || values->integer != 4 << 8 || word_bytes != 1 || values->next))
+        return false;
+    *element = (struct hone_element){.floating = hone_lists_word("float finite", kind, strlen(kind)),
+                                     .finite = strcmp(kind, "finite") == 0,
                                      .is_signed = strcmp(kind, "unsigned") != 0,
                                      .summed = hone_integer_at(description, 4) != 0,
                                      .word_bytes = (int)word_bytes,
                                      .fraction_bits = (int)fraction_bits,
                                      .words = (int)words,
-                                     .bytes = (size_t)(word_bytes * (words + padding))};
+                                     .bytes = (size_t)(word_bytes * (words + padding)),
+                                     .values = values ? values->text : NULL};
     return !element->floating || 8 * word_bytes - 1 - fraction_bits <= 11;
 }
 
@@ -30,27 +36,45 @@ static double power_of_two(int exponent)
 }
 
 /* Decodes the bits below the sign, in any binary format that is laid out like those of IEEE 754. */
-static double decode_magnitude(uint64_t magnitude, int exponent_bits, int fraction_bits)
+static double decode_magnitude(const struct hone_element *element, uint64_t magnitude)
 {
+    int fraction_bits = element->fraction_bits, exponent_bits = 8 * element->word_bytes - 1 - fraction_bits;
     int field = (int)(magnitude >> fraction_bits), top = (1 << exponent_bits) - 1;
     uint64_t fraction = magnitude & ((UINT64_C(1) << fraction_bits) - 1);
-    if (field == top)
+    if (field == top && !element->finite)
         return fraction ? NAN : INFINITY;
+    if (field == top && fraction + 1 == UINT64_C(1) << fraction_bits)
+        return NAN;
     double significand = (double)(int64_t)fraction * power_of_two(-fraction_bits) + (field > 0);
     return significand * power_of_two((field > 0 ? field : 1) - top / 2);
 }
 
+static uint64_t little_endian(const void *bytes, int count)
+{
+    uint64_t bits = 0;
+    for (int i = 0; i < count; i++)
+        bits |= (uint64_t)((const unsigned char *)bytes)[i] << 8 * i;
+    return bits;
+}
+
+static double listed_value(const char *values, uint64_t index)
+{
+    uint32_t bits = (uint32_t)little_endian(values + 4 * index, 4);
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 static double decode_word(const struct hone_element *element, const void *bytes, int word)
 {
-    const unsigned char *first = (const unsigned char *)bytes + (ptrdiff_t)word * element->word_bytes;
-    int width = 8 * element->word_bytes;
-    uint64_t bits = 0, sign = UINT64_C(1) << (width - 1);
-    for (int i = 0; i < element->word_bytes; i++)
-        bits |= (uint64_t)first[i] << 8 * i;
+    int size = element->word_bytes;
+    uint64_t bits = little_endian((const char *)bytes + (ptrdiff_t)word * size, size);
+    uint64_t sign = UINT64_C(1) << (8 * size - 1);
+    if (element->values)
+        return listed_value(element->values, bits);
     if (!element->floating)
         return element->is_signed ? (double)(int64_t)((bits ^ sign) - sign) : (double)bits;
-    double magnitude =
-        decode_magnitude(bits & ~sign, width - 1 - element->fraction_bits, element->fraction_bits);
+    double magnitude = decode_magnitude(element, bits & ~sign);
     return bits & sign ? -magnitude : magnitude;
 }
 

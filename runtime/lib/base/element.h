@@ -8,9 +8,11 @@ enum { HONE_MAX_ELEMENT_BYTES = 8 * 17 };
 
 struct hone_element {
     bool floating, is_signed;
+    bool finite; /* a floating format without infinities, whose only NaN is all ones */
     bool summed; /* its parts add up to one number, unlike those of a complex number */
     int word_bytes, fraction_bits, words;
     size_t bytes;
+    const char *values; /* if a word is a byte with a codec of its own: a little-endian float for each */
 };
 
 bool hone_read_element(const struct hone_node *description, struct hone_element *element);

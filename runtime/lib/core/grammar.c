@@ -70,7 +70,7 @@ static const struct rule {
     {"array", ARGUMENT, {NAME, TEXT, ELEMENT}, NOTHING},
     {"vector", ARGUMENT, {NAME, TEXT, ELEMENT}, NOTHING},
     {"matrix", ARGUMENT, {NAME, TEXT, ELEMENT}, NOTHING},
-    {"element", ELEMENT, {TEXT, INTEGER, INTEGER, INTEGER, INTEGER, INTEGER}, NOTHING},
+    {"element", ELEMENT, {TEXT, INTEGER, INTEGER, INTEGER, INTEGER, INTEGER}, TEXT},
     {"mode", MODE, {TEXT}, MODE_PART},
     {"shapes", MODE_PART, {NOTHING}, SHAPE},
     {"legal", MODE_PART, {EXPRESSION, TEXT}, NOTHING},

@@ -141,7 +141,7 @@ check "a format with a codec of its own can be an output" '
         template = [[top.cl]], parameters = { WRONG = { 0, 1 } }, reference = function() return 127 / 16 end,
         launch = function() return { group = { 1 }, groups = { 1 } } end }" >top.lua
     exits 1 hone verify top.lua -p ./sixteenths.lua --set WRONG=1
-    says out "1.9375 where 7.9375 is expected"
+    cat out err | grep "1.9375 where 7.9375 is expected"
 '
 
 check_thoroughly "test data keeps a long sum in the range of an 8-bit output" '

@@ -33,7 +33,7 @@
 ---@class hone.Word
 
 ---@class hone.Floating
----@field name? string what specs see as `precision.input.name`
+---@field name? string what specs see as `precision.input.format`
 ---@field opencl? string the type that stores it
 ---@field bytes integer
 ---@field fraction_bits integer

@@ -102,10 +102,10 @@
 ---@field can { divide: boolean, conjugate: boolean, abs: boolean, compare: boolean, float: boolean }
 ---@field parts integer
 ---@field hardware table
----@field input { name: string, bytes: integer, word: string, fraction_bits: integer }
----@field accumulator { name: string, bytes: integer, word: string, fraction_bits: integer }
----@field output { name: string, bytes: integer, word: string, fraction_bits: integer }
----@field scalar { name: string, bytes: integer, word: string, fraction_bits: integer }
+---@field input { format: string, bytes: integer, word: string, fraction_bits: integer }
+---@field accumulator { format: string, bytes: integer, word: string, fraction_bits: integer }
+---@field output { format: string, bytes: integer, word: string, fraction_bits: integer }
+---@field scalar { format: string, bytes: integer, word: string, fraction_bits: integer }
 precision = {}
 
 ---Runs another file, and returns its result.

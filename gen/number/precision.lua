@@ -168,6 +168,16 @@ function precision.find(name)
     function(found) return found.code == tonumber(name) end)[1]
 end
 
+---A number format by its name: one of OpenCL's types, or the input of a shipped precision.
+---@param name string
+---@return NumberFormat?
+function precision.format(name)
+  local inputs = formats.types[name] and {} or collections.map(precision.all(), function(each)
+    return each.input.word.name == name and each.input.word
+  end)
+  return formats.types[name] or inputs[1]
+end
+
 ---A precision by name, code or path.
 ---@param name string
 ---@return Precision

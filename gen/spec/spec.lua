@@ -96,7 +96,7 @@ function spec.precision_facts(precision)
   for _, role in ipairs { "input", "accumulator", "output", "scalar" } do
     local word = precision[role].word
     facts[role] = {
-      name = word.name, bytes = precision[role].bytes, word = word.opencl, fraction_bits = word.fraction_bits,
+      format = word.name, bytes = precision[role].bytes, word = word.opencl, fraction_bits = word.fraction_bits,
     }
   end
   return sandbox.strict(facts, "field of the precision")

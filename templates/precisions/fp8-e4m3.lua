@@ -2,7 +2,7 @@
 return {
   description = "8-bit floats with 3 fraction bits, summed in single, with half output",
   prefix = "e4m3",
-  like = "half",
+  like = "single",
   input = floating { name = "e4m3", bytes = 1, fraction_bits = 3, infinities = false },
   accumulator = float,
   output = half,

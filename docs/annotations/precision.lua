@@ -5,7 +5,7 @@
 ---@field description? string
 ---@field prefix string goes in front of a routine's name
 ---@field code? integer CLBlast's number for it
----@field like? string the name or path of the precision whose rows it uses, and whose arithmetic it uses if it has none of its own
+---@field like? string a name or path: it uses that precision's rows, and its arithmetic if it has none of its own
 ---@field input hone.Word
 ---@field accumulator? hone.Word by default `input`
 ---@field output? hone.Word by default `input`

@@ -121,6 +121,7 @@ libruntime_la_SOURCES = \
 	runtime/lib/api/check_call.c runtime/lib/api/check_call.h runtime/lib/api/check_overlap.c \
 	runtime/lib/api/open.c \
 	runtime/lib/api/padded_choice.c \
+	runtime/lib/api/prepare.c \
 	runtime/lib/api/search.c
 libruntime_la_LIBADD = $(OPENCL_LIBS)
 
@@ -205,7 +206,7 @@ test_scripts = \
 	t/t2006-idioms.sh \
 	t/t2010-store.sh \
 	t/t2015-life-of-rows.sh \
-	t/t2020-campaigns.sh \
+	t/t2020-several-problems.sh \
 	t/t2030-scale-out.sh \
 	t/t2035-shared-hosts.sh \
 	t/t2040-faults.sh \
@@ -252,7 +253,7 @@ LDADD = t/libharness.a libhone.la $(OPENCL_LIBS) -ldl
 t_t1040_selection_LDADD = t/libharness.a libroutines.la libruntime.la
 t_t1050_search_LDADD = t/libharness.a libruntime.la
 
-check_PROGRAMS += t/t1055-checked-calls t/t1090-faults
+check_PROGRAMS += t/t1025-building t/t1055-checked-calls t/t1090-faults
 t_t1090_faults_LDADD = t/libharness.a libroutines.la t/libfaulty.a $(OPENCL_LIBS)
 t_libfaulty_a_SOURCES = $(libruntime_la_SOURCES) t/faulty.h
 t_libfaulty_a_CPPFLAGS = $(AM_CPPFLAGS) -include $(srcdir)/t/faulty.h
@@ -273,7 +274,7 @@ generated/fixtures.stamp: hone$(EXEEXT) t/fixtures/chain.lua t/fixtures/chain.cl
 	$(AM_V_GEN)$(generate_fixture) $(srcdir)/t/fixtures/chain.lua $(quietly)
 	$(AM_V_at)$(generate_fixture) $(srcdir)/t/fixtures/twice.lua --candidates all $(quietly); touch $@
 generated/chain.c generated/twice.c: generated/fixtures.stamp ;
-$(t_libharness_a_OBJECTS) $(t_t1020_plans_OBJECTS) $(t_t1030_cache_OBJECTS) $(t_t1040_selection_OBJECTS) \
+$(t_libharness_a_OBJECTS) $(t_t1020_plans_OBJECTS) $(t_t1025_building_OBJECTS) $(t_t1030_cache_OBJECTS) $(t_t1040_selection_OBJECTS) \
 	$(t_t1050_search_OBJECTS) $(t_t1055_checked_calls_OBJECTS) $(t_t1090_faults_OBJECTS): generated/fixtures.stamp
 
 check_PROGRAMS += t/t1110-devices

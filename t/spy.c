@@ -168,6 +168,10 @@ static cl_program from_binary(cl_context context, cl_uint count, const cl_device
 static cl_int build(cl_program program, cl_uint count, const cl_device_id *ids, const char *options,
                     void (*notify)(cl_program, void *), void *data)
 {
+    void (*interlude)(void) = spy.while_building;
+    spy.while_building = NULL;
+    if (interlude)
+        interlude();
     return strstr(text_of(program), "unbuildable") ? CL_BUILD_PROGRAM_FAILURE : CL_SUCCESS;
 }
 

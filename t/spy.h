@@ -1,6 +1,6 @@
 /* The benchmark's null driver, extended to count what the library creates and launches. A program's binary is
  * just its source. If that contains "unbuildable" the build fails, with "unlaunchable" the launch fails, and
- * with "greedy" the kernel needs too much local memory. Only one thread may use the driver. */
+ * with "greedy" the kernel needs too much local memory. Only one thread at a time may use the driver. */
 #ifndef SPY_H
 #define SPY_H
 
@@ -19,6 +19,7 @@ extern struct spy {
     cl_uint vector_bytes;
     cl_ulong local_bytes;
     const struct posed_device *posed; /* which answers for the device, and whose limits launches must keep */
+    void (*while_building)(void);     /* called once, in the next build */
     /* What the driver has counted. */
     int compiled, loaded, buffers, launches, events;
     size_t buffer_bytes; /* created, in all */

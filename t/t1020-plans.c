@@ -290,16 +290,6 @@ static void independent_calls_share_scratch(void)
     close_spy(&fixture);
 }
 
-static void preparing(void)
-{
-    fixture = open_spy(&SOME_GPU, UNCACHED);
-    EXPECT_OK(fixture.handle, hone_prepare(fixture.handle, tuned_chain_table("single"), "n=100"));
-    EXPECT(spy.compiled == 2 && spy.launches == 0 && spy.buffers == 0);
-    EXPECT_OK(fixture.handle, call_on_spy(fixture.queue, 100, 1));
-    EXPECT(spy.compiled == 2);
-    close_spy(&fixture);
-}
-
 static void bad_increments(void)
 {
     fixture = open_spy(&SOME_GPU, UNCACHED);
@@ -330,7 +320,6 @@ int main(int argc, char **argv)
     check("out of order, a chain of calls reuses its scratch memory", chains_keep_their_scratch);
     check("out of order, independent calls have a bounded amount between them",
           independent_calls_share_scratch);
-    check("hone_prepare builds a plan and its callees, and runs nothing", preparing);
     check("an increment of 0, or one beyond the buffer or beyond int, is refused", bad_increments);
     return finish();
 }

@@ -84,7 +84,9 @@ check "a released store keeps its bundle, and its winner of --no-verify is marke
 
 needs device sqlite3
 
-check "a trace of version 1 gives its calls" '
+check "traces of versions 1 and 2 give their calls" '
+    exits 0 hone tune xaxpy --workload "$top_srcdir/t/fixtures/version-2/trace" --evals 1 --json
+    test "$(json out "problems[0].calls") $(json out "problems[0].sizes.n")" = "2 256"
     exits 0 hone tune xaxpy --workload "$old/trace" --evals 1 --json
     test "$(json out "problems[0].calls") $(json out "problems[0].sizes.n")" = "3 256"
 '

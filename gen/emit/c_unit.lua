@@ -198,7 +198,7 @@ function c_unit.library_index(specs, precisions, folder)
   local names = unit_names { name = "hone_routines", prefix = "hone_", specs = specs, in_library = true }
   return {
     [folder .. "/hone_routines.h"] = render("unit.h", names),
-    [folder .. "/hone_routines.c"] = render("precisions.c", { precisions = precisions }),
+    [folder .. "/hone_routines.c"] = render("index.c", { precisions = precisions, families = names.families }),
   }
 end
 

@@ -24,6 +24,9 @@ extern "C" {
 
 /* A precision by name, such as "single"; NULL if this library has none of that name. */
 ${api}const hone_precision *${prefix}precision_named(const char *name);
+
+/* The table of a spec by name, such as "xgemm", in a precision; NULL if this library has none. */
+${api}const hone_table *${prefix}table_named(const char *spec, const char *precision);
 @ end
 @ for _, family in sorted(families) do
 @   local generic = family.by_precision

@@ -1,8 +1,7 @@
-/* The way in for generated entry points, and for hone_prepare. */
+/* The way in for generated entry points. */
 #include "api/check_arguments.h"
 #include "api/check_call.h"
 #include "api/host_arrays.h"
-#include "base/os.h"
 #include "core/problem.h"
 #include "core/run_plan.h"
 #include "core/trace.h"
@@ -73,6 +72,24 @@ static hone_status check_wait_list(const struct hone_run *run)
     return HONE_OK;
 }
 
+/* `values` are the items of the routine's call, which name its arguments. */
+static hone_status run_problem(struct hone_run *run, struct hone_problem *problem,
+                               const struct hone_node *values)
+{
+    hone_handle *handle = run->handle;
+    hone_status status = hone_upload_host_arrays(handle, problem);
+    if (status == HONE_OK && handle->checks_calls)
+        status = hone_check_overlap(handle, problem, values);
+    if (status == HONE_OK && handle->checks_calls)
+        status = hone_check_new_variants(run, problem);
+    if (status == HONE_OK)
+        status = hone_run_selected(run, problem);
+    if (status == HONE_OK)
+        hone_trace(handle, problem);
+    hone_return_uploads(handle, problem);
+    return status;
+}
+
 static hone_status call_routine(struct hone_run *run, const hone_table *table, const char *routine,
                                 const hone_value *arguments)
 {
@@ -95,15 +112,7 @@ static hone_status call_routine(struct hone_run *run, const hone_table *table, c
     if (status == HONE_OK)
         status = check_wait_list(run);
     if (status == HONE_OK)
-        status = hone_upload_host_arrays(handle, &problem);
-    if (status == HONE_OK && handle->checks_calls)
-        status = hone_check_overlap(handle, &problem, hone_item(chosen, 2));
-    if (status == HONE_OK && handle->checks_calls)
-        status = hone_check_new_variants(run, &problem);
-    if (status == HONE_OK)
-        status = hone_run_selected(run, &problem);
-    if (status == HONE_OK)
-        hone_trace(handle, &problem);
+        status = run_problem(run, &problem, hone_item(chosen, 2));
     if (status != HONE_OK || run->launches > 0 || (!run->wants_event && run->given.count == 0))
         return status;
     /* With nothing to do, the call still takes its place among the events. */
@@ -122,7 +131,7 @@ hone_status hone_call(hone_handle *handle, const hone_table *table, const char *
     const struct hone_wait_list given = {wait_count, wait_count > 0 ? wait_list : NULL};
     struct hone_run run = {
         .handle = handle, .queue = queue, .wants_event = event, .given = given, .waits = given};
-    hone_lock(handle->mutex);
+    hone_enter(handle);
     hone_status status = call_routine(&run, table, routine, arguments);
     if (status == HONE_OK && run.out_of_order && run.last)
         hone_note_call_end(handle, run.serial, given, run.last);
@@ -131,15 +140,4 @@ hone_status hone_call(hone_handle *handle, const hone_table *table, const char *
     if (run.last && (!event || status != HONE_OK))
         clReleaseEvent(run.last);
     return hone_leave(handle, status);
-}
-
-hone_status hone_prepare(hone_handle *handle, const hone_table *table, const char *problem)
-{
-    if (!handle)
-        return HONE_INVALID_ARGUMENT;
-    struct hone_run run = {.handle = handle};
-    struct hone_problem made;
-    hone_lock(handle->mutex);
-    hone_status status = hone_make_problem(handle, table, problem, (struct hone_placement){0}, &made);
-    return hone_leave(handle, status == HONE_OK ? hone_run_selected(&run, &made) : status);
 }

@@ -6,14 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* More than any one call can use. */
-enum { KEPT_UPLOADS = HONE_MAX_ARGUMENTS + 4 };
+enum { KEPT_UPLOADS = 24 };
 
 /* In elements. No kernel asks for more. */
 enum { LARGEST_ALIGNMENT = 256 };
 
 struct hone_upload {
     cl_mem memory;
+    int users; /* arguments of calls under way */
     struct hone_upload *next;
     size_t size;
     char bytes[];
@@ -24,6 +24,10 @@ static void free_from(struct hone_upload **link)
 {
     while (*link) {
         struct hone_upload *upload = *link;
+        if (upload->users > 0) {
+            link = &upload->next;
+            continue;
+        }
         *link = upload->next;
         clReleaseMemObject(upload->memory);
         free(upload);
@@ -58,6 +62,7 @@ static hone_status upload_bytes(hone_handle *handle, const void *bytes, size_t s
         if (!(upload = malloc(sizeof *upload + size)))
             return hone_out_of_memory(handle);
         upload->size = size;
+        upload->users = 0;
         memcpy(upload->bytes, bytes, size);
         upload->memory = clCreateBuffer(handle->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, size,
                                         upload->bytes, &code);
@@ -66,6 +71,7 @@ static hone_status upload_bytes(hone_handle *handle, const void *bytes, size_t s
             return hone_opencl(handle, code, "copy an array to the device");
         }
     }
+    upload->users++;
     upload->next = handle->uploads;
     handle->uploads = upload;
     *slot = (hone_value){0, upload->memory};
@@ -111,4 +117,14 @@ hone_status hone_upload_host_arrays(hone_handle *handle, struct hone_problem *pr
             status = upload_bytes(handle, slot->pointer, (size_t)count * argument->element.bytes, slot);
     }
     return status;
+}
+
+void hone_return_uploads(hone_handle *handle, const struct hone_problem *problem)
+{
+    const struct hone_loaded_table *loaded = problem->mode->loaded;
+    for (int i = 0; handle->uploads && i < loaded->argument_count; i++) {
+        const struct hone_argument *argument = &loaded->arguments[i];
+        for (struct hone_upload *upload = handle->uploads; argument->on_host && upload; upload = upload->next)
+            upload->users -= upload->memory == problem->slots[argument->slot].pointer;
+    }
 }

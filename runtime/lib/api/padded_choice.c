@@ -116,7 +116,7 @@ hone_status hone_choose(hone_handle *handle, const hone_table *table, int64_t mo
     struct hone_loaded_table *loaded;
     if (!handle)
         return HONE_INVALID_ARGUMENT;
-    hone_lock(handle->mutex);
+    hone_enter(handle);
     if (!choice)
         return hone_leave(handle, hone_fail_argument(handle, HONE_INVALID_ARGUMENT, "choice", "is NULL"));
     hone_status status = hone_load_table(handle, table, &loaded);

@@ -229,7 +229,7 @@ hone_status hone_search(hone_handle *handle, const hone_table *table, const char
     double deadline = seconds > 0 ? hone_seconds() + seconds : 0;
     struct search search = {.handle = handle};
     search.progress.best_checked = search.checked;
-    hone_lock(handle->mutex);
+    hone_enter(handle);
     hone_status status =
         hone_make_problem(handle, table, problem, (struct hone_placement){0}, &search.problem);
     if (status == HONE_OK)

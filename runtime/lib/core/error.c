@@ -99,10 +99,17 @@ static void report(hone_handle *handle)
     own->next = next;
 }
 
+void hone_enter(hone_handle *handle)
+{
+    hone_lock(handle->mutex);
+    handle->callers++;
+}
+
 hone_status hone_leave(hone_handle *handle, hone_status status)
 {
     if (status != HONE_OK)
         report(handle);
+    handle->callers--;
     hone_unlock(handle->mutex);
     return status;
 }

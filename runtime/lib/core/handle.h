@@ -1,5 +1,7 @@
 /* The handle, and how failures are recorded in it. Its lock is held throughout each public call, and
- * every internal function that takes the handle assumes so. */
+ * every internal function that takes the handle assumes so. The exception is hone_get_program, which lets
+ * other threads in while it builds. So whatever a call holds meanwhile is marked as held: its variants, its
+ * scratch memory and its copies of host arrays. */
 #ifndef HONE_HANDLE_H
 #define HONE_HANDLE_H
 
@@ -14,6 +16,7 @@ struct hone_failure {
 
 struct hone_handle {
     struct hone_mutex *mutex;
+    int callers; /* public calls under way; a worker has one thread, makes none, and takes no lock */
     cl_context context;
     struct hone_device device;
     char *bundle_folder, *cache_folder; /* "" for none */
@@ -40,6 +43,9 @@ void hone_prefix_error(hone_handle *handle, const hone_table *table);
 
 /* HONE_OK if `code` is CL_SUCCESS. `action` completes "cannot ...". */
 hone_status hone_opencl(hone_handle *handle, cl_int code, const char *action);
+
+/* Starts a public call. */
+void hone_enter(hone_handle *handle);
 
 /* Ends a public call: keeps its failure for hone_last_error, unlocks the handle and returns `status`. */
 hone_status hone_leave(hone_handle *handle, hone_status status);

@@ -39,6 +39,7 @@ struct hone_entry {
     double place[HONE_MAX_SIZES]; /* its coordinates */
     struct hone_node *plan, *needs, *scratch, *steps;
     struct hone_program *program;
+    int users; /* calls that are building or running it, which keep it from being released */
     struct hone_entry *next;
 };
 
@@ -48,7 +49,8 @@ struct hone_mode {
     const char *name;
     struct hone_node *shapes, *legal, *empty, *degenerate, *data;
     struct hone_node *coordinates; /* what selection measures distances in; NULL for the sizes */
-    int64_t tolerance; /* the reciprocal of the error that the spec allows, or 0 if it does not say */
+    int64_t tolerance;    /* the reciprocal of the error that the spec allows, or 0 if it does not say */
+    uint64_t prepared_by; /* the latest run of hone_prepare_all that came to it */
     struct hone_entry *entries; /* on a tie, the earlier wins */
 };
 

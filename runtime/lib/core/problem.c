@@ -31,7 +31,7 @@ void hone_describe_sizes(const struct hone_problem *problem, struct hone_string 
                    (long long)problem->slots[slot].integer);
 }
 
-static bool mode_matches(const char *mode, const char *text, const char *defaults, bool any_case)
+bool hone_mode_matches(const char *mode, const char *text, const char *defaults, bool any_case)
 {
     for (struct hone_setting own, wanted; hone_next_setting(&mode, &own);)
         if (!(hone_find_setting(text, own, &wanted) || hone_find_setting(defaults, own, &wanted)) ||
@@ -56,7 +56,7 @@ static hone_status read_mode(hone_handle *handle, struct hone_loaded_table *load
     }
     for (int any_case = 0; any_case < 2; any_case++)
         for (*mode = loaded->modes; *mode < loaded->modes + loaded->mode_count; ++*mode)
-            if (mode_matches((*mode)->name, text, defaults, any_case))
+            if (hone_mode_matches((*mode)->name, text, defaults, any_case))
                 return HONE_OK;
     return hone_fail_argument(handle, HONE_INVALID_ARGUMENT, "problem",
                               "'%s' gives a mode a value that %s lacks in %s", text, loaded->table->kernel,
@@ -114,9 +114,8 @@ hone_status hone_make_problem(hone_handle *handle, const hone_table *table, cons
     return HONE_OK;
 }
 
-/* (call "kernel" "modes" (arguments VALUE...)) remembers the mode that it leads to. */
-static hone_status resolve_call(hone_handle *handle, struct hone_loaded_table *callers,
-                                struct hone_node *call)
+/* (call "kernel" "modes" (arguments VALUE...)) */
+hone_status hone_resolve_call(hone_handle *handle, struct hone_loaded_table *callers, struct hone_node *call)
 {
     const char *name = hone_text_at(call, 0);
     const hone_table *table = callers->table;
@@ -146,7 +145,7 @@ static const void *widen(const struct hone_node *node, const hone_value *slots, 
 hone_status hone_pass_problem(hone_handle *handle, struct hone_loaded_table *callers, struct hone_node *call,
                               const hone_value *slots, struct hone_problem *problem)
 {
-    hone_status status = call->memo ? HONE_OK : resolve_call(handle, callers, call);
+    hone_status status = call->memo ? HONE_OK : hone_resolve_call(handle, callers, call);
     if (status != HONE_OK)
         return status;
     start_problem(handle, call->memo, problem);

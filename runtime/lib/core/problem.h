@@ -18,6 +18,9 @@ double hone_extent(struct hone_shape shape, const hone_value *buffer);
 /* Appends a problem's sizes, as in "m=1,n=2". */
 void hone_describe_sizes(const struct hone_problem *problem, struct hone_string *text);
 
+/* Whether each setting of a mode has the value that `text` gives it, or else `defaults`. */
+bool hone_mode_matches(const char *mode, const char *text, const char *defaults, bool any_case);
+
 /* How a made-up problem lies in its buffers. */
 struct hone_placement {
     int64_t offset, padding, increment;
@@ -29,6 +32,9 @@ void hone_place(struct hone_problem *problem, struct hone_placement placement);
 /* A problem with no buffers yet, from text such as "m=64,transa=T". */
 hone_status hone_make_problem(hone_handle *handle, const hone_table *table, const char *text,
                               struct hone_placement placement, struct hone_problem *problem);
+
+/* Finds the mode that a `call` node leads to, and keeps it as the node's memo. */
+hone_status hone_resolve_call(hone_handle *handle, struct hone_loaded_table *callers, struct hone_node *call);
 
 /* The problem that a `call` node describes, in terms of the caller's slots. */
 hone_status hone_pass_problem(hone_handle *handle, struct hone_loaded_table *callers, struct hone_node *call,

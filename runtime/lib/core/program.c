@@ -1,4 +1,5 @@
 #include "core/program.h"
+#include "base/os.h"
 #include "core/cache.h"
 
 #include <stdlib.h>
@@ -42,7 +43,7 @@ static void refuse(struct hone_program *program, cl_int code, const char *reason
 
 /* Builds `created`, whose creation returned `code`. Stores the result in `program`, or on failure the
  * compiler's log. */
-static cl_int build(hone_handle *handle, struct hone_program *program, cl_program created, cl_int code,
+static cl_int build(const hone_handle *handle, struct hone_program *program, cl_program created, cl_int code,
                     const char *options)
 {
     size_t size = 0;
@@ -64,7 +65,7 @@ static cl_int build(hone_handle *handle, struct hone_program *program, cl_progra
     return code;
 }
 
-static cl_int build_source(hone_handle *handle, struct hone_program *program, struct recipe recipe)
+static cl_int build_source(const hone_handle *handle, struct hone_program *program, struct recipe recipe)
 {
     cl_uint pieces = 0;
     cl_int code;
@@ -82,7 +83,7 @@ static cl_int build_source(hone_handle *handle, struct hone_program *program, st
     return code;
 }
 
-static cl_int build_binary(hone_handle *handle, struct hone_program *program,
+static cl_int build_binary(const hone_handle *handle, struct hone_program *program,
                            const struct hone_string *binary, const char *options)
 {
     const unsigned char *bytes = (const unsigned char *)binary->bytes;
@@ -130,7 +131,8 @@ static bool replace_all(struct hone_string *text, const char *old, const char *r
 
 /* Some instructions are available only by editing the built program, when that is text such as PTX. An edit
  * that finds no match is an error, because the unedited program might run and give wrong results. */
-static cl_int rebuild_with_edits(hone_handle *handle, struct hone_program *program, struct recipe recipe)
+static cl_int rebuild_with_edits(const hone_handle *handle, struct hone_program *program,
+                                 struct recipe recipe)
 {
     struct hone_string binary = {0};
     const char *missing = NULL;
@@ -150,7 +152,7 @@ static cl_int rebuild_with_edits(hone_handle *handle, struct hone_program *progr
     return code;
 }
 
-static bool build_from_cache(hone_handle *handle, struct hone_program *program, struct recipe recipe)
+static bool build_from_cache(const hone_handle *handle, struct hone_program *program, struct recipe recipe)
 {
     struct hone_string binary = {0};
     if (hone_load_binary(handle, &program->key, &binary))
@@ -162,13 +164,13 @@ static bool build_from_cache(hone_handle *handle, struct hone_program *program, 
     return program->built;
 }
 
-static cl_int compile(hone_handle *handle, struct hone_program *program, struct recipe recipe)
+static cl_int compile(const hone_handle *handle, struct hone_program *program, struct recipe recipe)
 {
     cl_int code = build_source(handle, program, recipe);
     return code == CL_SUCCESS && recipe.edits ? rebuild_with_edits(handle, program, recipe) : code;
 }
 
-void hone_cache_program(const hone_handle *handle, struct hone_program *program)
+static void save_program(const hone_handle *handle, struct hone_program *program)
 {
     struct hone_string binary = {0};
     if (!program->cached && *handle->cache_folder && fetch_binary(handle, program->built, &binary))
@@ -177,34 +179,70 @@ void hone_cache_program(const hone_handle *handle, struct hone_program *program)
     free(binary.bytes);
 }
 
+void hone_cache_program(const hone_handle *handle, struct hone_program *program)
+{
+    hone_lock(program->mutex);
+    save_program(handle, program);
+    hone_unlock(program->mutex);
+}
+
+/* The first thread to want a program builds it, and any others wait for that one. The result is an error only
+ * if it may be temporary. Without the handle's lock, only what never changes in the handle is read. */
+static cl_int build_once(hone_handle *handle, struct hone_program *program, struct recipe recipe,
+                         bool for_cache)
+{
+    bool was_locked = handle->callers > 0;
+    if (was_locked)
+        hone_unlock(handle->mutex);
+    hone_lock(program->mutex);
+    cl_int code = CL_SUCCESS;
+    if (!program->built && !program->log && !build_from_cache(handle, program, recipe))
+        code = compile(handle, program, recipe);
+    if (program->built && for_cache)
+        save_program(handle, program);
+    if (program->log)
+        code = CL_SUCCESS;
+    hone_unlock(program->mutex);
+    if (was_locked)
+        hone_lock(handle->mutex);
+    return code;
+}
+
+/* Takes over the key. NULL if there is no memory. */
+static struct hone_program *find_or_add(hone_handle *handle, struct hone_string key)
+{
+    struct hone_program *program = handle->programs;
+    while (program && strcmp(program->key.bytes, key.bytes) != 0)
+        program = program->next;
+    if (program) {
+        free(key.bytes);
+        return program;
+    }
+    struct hone_mutex *mutex = hone_new_mutex();
+    if (mutex && (program = malloc(sizeof *program))) {
+        *program = (struct hone_program){.key = key, .mutex = mutex, .next = handle->programs};
+        return handle->programs = program;
+    }
+    hone_free_mutex(mutex);
+    free(key.bytes);
+    return NULL;
+}
+
 hone_status hone_get_program(hone_handle *handle, hone_text source, const struct hone_node *plan,
-                             struct hone_program **program)
+                             bool for_cache, struct hone_program **program)
 {
     struct recipe recipe = {source, hone_text_at(hone_field(plan, "options"), 0), hone_field(plan, "edits")};
     struct hone_string key = {0};
     make_key(&handle->device, recipe, &key);
-    if (!hone_finish(&key))
+    struct hone_program *found = hone_finish(&key) ? find_or_add(handle, key) : NULL;
+    if (!found)
         return hone_out_of_memory(handle);
-    for (*program = handle->programs; *program; *program = (*program)->next) {
-        if (strcmp((*program)->key.bytes, key.bytes) == 0) {
-            (*program)->users++;
-            free(key.bytes);
-            return HONE_OK;
-        }
-    }
-    struct hone_program *made = malloc(sizeof *made);
-    if (!made) {
-        free(key.bytes);
-        return hone_out_of_memory(handle);
-    }
-    *made = (struct hone_program){.key = key, .users = 1, .next = handle->programs};
-    handle->programs = made;
-    cl_int code = build_from_cache(handle, made, recipe) ? CL_SUCCESS : compile(handle, made, recipe);
-    if (made->built || made->log) {
-        *program = made;
-        return HONE_OK;
-    }
-    hone_drop_program(handle, made);
+    found->users++;
+    cl_int code = build_once(handle, found, recipe, for_cache);
+    if (code == CL_SUCCESS)
+        *program = found;
+    else
+        hone_drop_program(handle, found);
     return hone_opencl(handle, code, "build a program");
 }
 
@@ -218,6 +256,7 @@ void hone_drop_program(hone_handle *handle, struct hone_program *program)
     *link = program->next;
     if (program->built)
         clReleaseProgram(program->built);
+    hone_free_mutex(program->mutex);
     free(program->key.bytes);
     free(program->log);
     free(program);

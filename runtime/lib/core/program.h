@@ -6,7 +6,8 @@
 #include "core/handle.h"
 
 struct hone_program {
-    struct hone_string key; /* the device, driver, options, edits and source */
+    struct hone_string key;   /* the device, driver, options, edits and source */
+    struct hone_mutex *mutex; /* held while it is built or saved */
     cl_program built;
     char *log; /* in place of `built`, if the source does not compile */
     cl_int code;
@@ -16,9 +17,9 @@ struct hone_program {
 };
 
 /* Finds or builds the program for a source and its plan's options and edits. One that fails to compile is
- * returned too, so that it is not tried again. */
+ * returned too, so that it is not tried again. Other threads may use the handle meanwhile. */
 hone_status hone_get_program(hone_handle *handle, hone_text source, const struct hone_node *plan,
-                             struct hone_program **program);
+                             bool for_cache, struct hone_program **program);
 void hone_drop_program(hone_handle *handle, struct hone_program *program);
 
 const char *hone_source_of(const struct hone_program *program);

@@ -143,7 +143,6 @@ static hone_status run_with_scratch(struct hone_run *run, struct hone_entry *ent
                                      .out_of_order = run->out_of_order,
                                      .wants_poison = run->inspected,
                                      .serial = run->serial,
-                                     .level = run->depth + 1,
                                      .given = run->given,
                                      .wait_count = waits.count};
     hone_status status = hone_take_scratch(&user, entry->scratch, problem->slots);
@@ -167,9 +166,11 @@ hone_status hone_run_variant(struct hone_run *run, struct hone_entry *entry, str
         return status;
     entry->checked |= run->marks_checked;
     run->met_unchecked |= !entry->checked && entry->row->role != HONE_FALLBACK;
-    if (entry->scratch && run->queue)
-        return run_with_scratch(run, entry, problem);
-    return run_steps(run, hone_item(entry->steps, 0), problem);
+    entry->users++;
+    status = entry->scratch && run->queue ? run_with_scratch(run, entry, problem)
+                                          : run_steps(run, hone_item(entry->steps, 0), problem);
+    entry->users--;
+    return status;
 }
 
 hone_status hone_run_selected(struct hone_run *run, struct hone_problem *problem)

@@ -15,7 +15,7 @@ enum { MAX_BLOCKS = 32 };
 struct hone_block {
     cl_mem memory;
     size_t size;
-    int holder; /* the level of the plan that holds it; 0 if none does */
+    const struct hone_scratch_user *holder; /* the plan under way that holds it, if one does */
     /* Its last use, if it has had one. */
     cl_command_queue queue; /* retained */
     cl_event event;         /* may be NULL for an in-order queue */
@@ -198,7 +198,7 @@ static hone_status take_block(struct hone_scratch_user *user, size_t size, hone_
             return status;
         best = user->handle->scratch;
     }
-    best->holder = user->level;
+    best->holder = user;
     *slot = (hone_value){0, best->memory};
     if (!user->wants_poison)
         return HONE_OK;
@@ -225,9 +225,9 @@ hone_status hone_take_scratch(struct hone_scratch_user *user, const struct hone_
 void hone_return_scratch(const struct hone_scratch_user *user, bool used, cl_event last)
 {
     for (struct hone_block *block = user->handle->scratch; block; block = block->next) {
-        if (block->holder != user->level)
+        if (block->holder != user)
             continue;
-        block->holder = 0;
+        block->holder = NULL;
         if (used)
             record_use(block, user, last);
     }

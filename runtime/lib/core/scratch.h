@@ -18,7 +18,6 @@ struct hone_scratch_user {
     cl_command_queue queue;
     bool out_of_order, wants_poison;
     uint64_t serial;             /* of the call */
-    int level;                   /* 1 for the call's own plan, 2 for a plan that it calls, and so on */
     struct hone_wait_list given; /* by the program, for the call */
     /* Taking scratch memory may append events that the plan's first launch must also wait for. The places
      * before them are left for those that it waits for already. */

@@ -22,6 +22,14 @@ static hone_status read_plan(hone_handle *handle, struct hone_entry *entry)
     return HONE_OK;
 }
 
+static bool depends_on_call(const struct hone_node *expression)
+{
+    HONE_EACH (item, expression)
+        if (depends_on_call(item))
+            return true;
+    return expression && expression->kind == HONE_WORD && expression->integer >= HONE_FACTS;
+}
+
 hone_status hone_variant_applies(hone_handle *handle, struct hone_entry *entry,
                                  const struct hone_problem *problem)
 {
@@ -32,9 +40,12 @@ hone_status hone_variant_applies(hone_handle *handle, struct hone_entry *entry,
     HONE_EACH (extension, extensions)
         if (!hone_has_extension(&handle->device, extension->text))
             return hone_fail(handle, HONE_UNSUPPORTED, "needs %s, which the device lacks", extension->text);
-    HONE_EACH (need, entry->needs)
-        if (!hone_evaluate(hone_item(need, 1), problem->slots))
+    HONE_EACH (need, entry->needs) {
+        const struct hone_node *condition = hone_item(need, 1);
+        if ((problem || !depends_on_call(condition)) &&
+            !hone_evaluate(condition, problem ? problem->slots : handle->device.facts))
             return hone_fail(handle, HONE_UNSUPPORTED, "needs %s", hone_text_at(need, 0));
+    }
     return HONE_OK;
 }
 
@@ -86,29 +97,44 @@ static hone_status create_kernels(hone_handle *handle, cl_program built, const s
     return status;
 }
 
-hone_status hone_ready_variant(hone_handle *handle, struct hone_entry *entry,
-                               const struct hone_problem *problem)
+/* Another thread may have done the same by the time that the program is built. */
+static hone_status find_program(hone_handle *handle, struct hone_entry *entry)
 {
-    hone_status status = hone_variant_applies(handle, entry, problem);
-    if (status != HONE_OK || entry->steps)
-        return status;
+    struct hone_program *program = NULL;
+    /* A search's many losers would push useful programs out of the cache. */
+    bool for_cache = entry->row->role != HONE_CANDIDATE;
+    entry->users++;
+    hone_status status = hone_get_program(handle, entry->row->source, entry->plan, for_cache, &program);
+    entry->users--;
+    if (entry->program)
+        hone_drop_program(handle, program);
+    else
+        entry->program = program;
+    return status;
+}
+
+static hone_status build_variant(hone_handle *handle, struct hone_entry *entry)
+{
+    hone_status status = entry->program ? HONE_OK : find_program(handle, entry);
     if (!entry->program)
-        status = hone_get_program(handle, entry->row->source, entry->plan, &entry->program);
-    if (status != HONE_OK)
         return status;
     if (!entry->program->built) {
         hone_fail(handle, HONE_BUILD_FAILED, "does not build: %s", entry->program->log);
         handle->failure.error.opencl = entry->program->code;
         return HONE_BUILD_FAILED;
     }
-    /* A search's many losers would push useful programs out of the cache. */
-    if (entry->row->role != HONE_CANDIDATE)
-        hone_cache_program(handle, entry->program);
     struct hone_node *steps = hone_field(entry->plan, "steps");
     status = create_kernels(handle, entry->program->built, steps);
     if (status == HONE_OK)
         entry->steps = steps;
     return status;
+}
+
+hone_status hone_ready_variant(hone_handle *handle, struct hone_entry *entry,
+                               const struct hone_problem *problem)
+{
+    hone_status status = hone_variant_applies(handle, entry, problem);
+    return status != HONE_OK || entry->steps ? status : build_variant(handle, entry);
 }
 
 static void release_kernels(const struct hone_node *steps)
@@ -123,6 +149,8 @@ static void release_kernels(const struct hone_node *steps)
 
 void hone_release_variant(hone_handle *handle, struct hone_entry *entry)
 {
+    if (entry->users > 0)
+        return;
     release_kernels(hone_field(entry->plan, "steps"));
     hone_drop_program(handle, entry->program);
     hone_free_tree(entry->plan);

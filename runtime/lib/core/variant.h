@@ -4,7 +4,8 @@
 
 #include "core/loaded_table.h"
 
-/* Whether the device and the problem have what the variant needs; HONE_UNSUPPORTED if not. */
+/* Whether the device and the problem have what the variant needs; HONE_UNSUPPORTED if not. Without a problem,
+ * only what it needs of the device counts. */
 hone_status hone_variant_applies(hone_handle *handle, struct hone_entry *entry,
                                  const struct hone_problem *problem);
 
@@ -12,6 +13,7 @@ hone_status hone_variant_applies(hone_handle *handle, struct hone_entry *entry,
 hone_status hone_ready_variant(hone_handle *handle, struct hone_entry *entry,
                                const struct hone_problem *problem);
 
+/* Does nothing while another thread is using the variant. */
 void hone_release_variant(hone_handle *handle, struct hone_entry *entry);
 void hone_release_all_variants(hone_handle *handle);
 

@@ -78,6 +78,18 @@ HONE_API const char *hone_status_text(hone_status status);
  * "m=512,n=512,k=64,transa=T"; those that it leaves out take the spec's defaults. */
 HONE_API hone_status hone_prepare(hone_handle *handle, const hone_table *table, const char *problem);
 
+/* Builds every variant that a call may select on this device, whatever its sizes and buffers, and those of
+ * the specs that they call. `modes` is NULL for all, or narrows them, as "transa=N" does. */
+HONE_API hone_status hone_prepare_all(hone_handle *handle, const hone_table *table, const char *modes);
+
+/* Finds the table of a spec, such as "xgemm", in a precision; or returns NULL. hone_table_named is one. */
+typedef const hone_table *hone_find_table_fn(const char *spec, const char *precision);
+
+/* Builds what the calls in a file that HONE_TRACE wrote would build. Calls without a table are passed over.
+ */
+HONE_API hone_status hone_prepare_trace(hone_handle *handle, const char *path,
+                                        hone_find_table_fn *find_table);
+
 typedef enum hone_order { HONE_EXHAUSTIVE = 0, HONE_RANDOM = 1 } hone_order;
 
 typedef struct hone_progress {

@@ -11,7 +11,7 @@ local specs = require "gen.spec.spec"
 
 local workload_file = {}
 
-local TRACE_FORMAT, MAX_PROBLEMS = 1, 100000
+local TRACE_FORMAT, MAX_PROBLEMS = 2, 100000
 
 ---@class Shape
 ---@field problem Problem
@@ -89,7 +89,8 @@ end
 ---@param file file*
 local function read_trace(tally, path, file)
   local counts, firsts, number = {}, {}, 0
-  for line in file:lines("L") do
+  for placed in file:lines("L") do
+    local line = placed:gsub(" | [^\n]*", "") -- how the buffers lay
     number = number + 1
     -- A last line without its end was cut short.
     if not counts[line] and line:sub(-1) == "\n" then firsts[#firsts + 1] = { line = line, number = number } end
@@ -99,7 +100,7 @@ local function read_trace(tally, path, file)
   for _, first in ipairs(firsts) do
     errors.with_location(path .. ":" .. first.number, nil, function()
       local format = first.line:match("^# hone trace (%d+)")
-      if format and tonumber(format) ~= TRACE_FORMAT then errors.at_caller("a newer Hone wrote this trace") end
+      if format and tonumber(format) > TRACE_FORMAT then errors.at_caller("a newer Hone wrote this trace") end
       if first.line:match("^%s*#") or not first.line:match("%S") then return end
       local kernel, precision, settings = first.line:match("^(%S+) (%S+) (.-)%s*$")
       if not kernel then errors.at_caller("expected a kernel, a precision and a problem") end

@@ -31,7 +31,7 @@ check "an error in a workload gives its file and line" '
     printf "[{\"m\": 1, \"n\": 2, \"k\": 3},\n {\"m\": 1, \"n\": 2}]" >shapes.json
     exits 1 hone tune --workload shapes.json
     says err "shapes.json:2: the size k is missing"
-    printf "# hone trace 2\n" >trace
+    printf "# hone trace 3\n" >trace
     exits 1 hone tune --workload trace
     says err "trace:1: a newer Hone"
 '
@@ -71,9 +71,18 @@ check "a workload gets rows only where its time goes" '
     test -n "$(json out gain)"
 '
 
+check "near problems are pooled, and shares count the problems that were not timed" '
+    copy_spec
+    printf "%s\n" m,k,count 8,8,3 $(seq -f %g,64,1 50 80) >shapes.csv
+    exits 0 hone tune rowsum.lua --workload shapes.csv --set FAULT=none,WGS=4 --time 0.001ms --json
+    test "$(json out "problems[0].sizes.m") $(json out "problems[0].calls") $(json out "problems[0].pooled")" = "80 31 31"
+    test "$(json out untimed)" = 1
+    awk "BEGIN { exit !($(json out "problems[0].share") > 0.8 && $(json out "problems[0].share") < 0.99) }"
+'
+
 check "the library traces the calls of a program, and the trace is a workload" '
     HONE_TRACE=trace "$top_builddir/t/bench/bench" --peers none --pairs 1 --case gemm/single/8x6x4/NT
-    calls=$(grep -c "^xgemm single m=8,n=6,k=4,batch=1 transa=N,transb=T\$" trace)
+    calls=$(grep -c "^xgemm single m=8,n=6,k=4,batch=1 transa=N,transb=T\( |.*\)\?\$" trace)
     printf "xgemm single m=8,n=" >>trace
     exits 0 hone tune --workload trace --evals 1 --json
     test "$(demands)" = "{\"batch\":1,\"k\":4,\"m\":8,\"n\":6}|{\"transa\":\"N\",\"transb\":\"T\"}|$calls"

@@ -29,7 +29,8 @@ end
 local function row_of(demand)
   local result = demand.task and demand.task.result
   return {
-    tostring(demand.problem), demand.calls, ("%.1f%%"):format(100 * demand.share),
+    tostring(demand.problem) .. (demand.pooled > 1 and (" and %d near it"):format(demand.pooled - 1) or ""),
+    demand.calls, ("%.1f%%"):format(100 * demand.share),
     output.number(demand.before_ms), output.number(demand.after_ms),
     result and (result.replaced and "new row" or "nothing was faster") or "",
   }
@@ -41,7 +42,8 @@ end
 local function summarise(demand, device)
   local result = demand.task and demand.task.result
   return collections.merge(output.subject(demand.problem, device), {
-    calls = demand.calls, share = demand.share, before_ms = demand.before_ms, after_ms = demand.after_ms,
+    calls = demand.calls, pooled = demand.pooled, share = demand.share,
+    before_ms = demand.before_ms, after_ms = demand.after_ms,
     evaluations = result and result.evaluations or 0, replaced = result and result.replaced or false,
   })
 end
@@ -56,18 +58,21 @@ function command.tune(session, all, request, observer)
     return not target.obstacle(shape.problem.spec, session.device)
   end)
   if #possible == 0 then errors.fail("%s", target.obstacle(all[1].problem.spec, session.device)) end
-  local demands = workload.tune(session, possible, request, observer)
-  local before, after = workload.total_ms(demands, "before_ms"), workload.total_ms(demands, "after_ms")
+  local found = workload.tune(session, possible, request, observer)
+  local demands, untimed = found.demands, #all
+  for _, demand in ipairs(demands) do untimed = untimed - demand.pooled end
+  local before, after = workload.total_ms(found, "before_ms"), workload.total_ms(found, "after_ms")
   local evaluations, failures = many.tally(collections.map(demands, function(demand) return demand.task end))
   local rows = collections.append({
     { "problem", "calls", "share", "before, ms", "after, ms" },
   }, collections.map(demands, row_of))
-  local total = "\nThese %d of its %d problems took %s ms in all, and now take %s ms: %.2f times as fast.\n"
+  local total = ("\nThe workload took %s ms in all, and now takes %s ms: %.2f times as fast.\n")
+    :format(output.number(before), output.number(after), before / after)
+  local estimate = ("Of its %d problems, %d were timed. The other times are estimates.\n"):format(#all, #demands)
   return {
-    text = output.columns(rows)
-      .. total:format(#demands, #all, output.number(before), output.number(after), before / after),
+    text = output.columns(rows) .. total .. (#demands < #all and estimate or ""),
     data = {
-      evaluations = evaluations, before_ms = before, after_ms = after, gain = before / after, untimed = #all - #demands,
+      evaluations = evaluations, before_ms = before, after_ms = after, gain = before / after, untimed = untimed,
       problems = collections.map(demands, function(demand) return summarise(demand, session.device) end),
     },
     failure = failures,

@@ -12,18 +12,54 @@ local workload = {}
 
 local MOST_SURVEYED, SURVEY_SHARE, LEAST_SHARE, TUNING_COST = 64, 0.2, 0.02, 8
 
----@class WeightedProblem: Shape
+---@class WeightedProblem: Shape the costliest of a pool of near problems, with the calls of them all
+---@field pooled integer how many problems the pool has
+---@field guess number for all its calls
+---@field weight number how many calls of this problem would take as long
 ---@field variant Variant what selection returned at the start
 ---@field before_ms number
 ---@field after_ms number
----@field share number of the workload's time at the start
+---@field share number of the whole workload's time at the start
 ---@field task Task?
 
----A rough guess in seconds, only to decide which problems are worth timing.
----@param shape Shape
+---@class Survey
+---@field demands WeightedProblem[] the pools that were timed, the costliest first
+---@field untimed_ms number an estimate for all the others
+
+---A rough guess at a call's seconds. It decides what is worth timing, and scales a time to other problems.
+---@param problem Problem
 ---@return number
-local function guess(shape)
-  return shape.calls * (1e-5 + (shape.problem:evaluate("flops") or 0) / 1e12 + shape.problem:bytes() / 1e11)
+local function guess(problem)
+  return 1e-5 + (problem:evaluate("flops") or 0) / 1e12 + problem:bytes() / 1e11
+end
+
+---Problems are near if each of their sizes has the same nearest power of two.
+---@param problem Problem
+---@return string
+local function pool_name(problem)
+  local powers = collections.map(problem.spec.size_names, function(name)
+    return ("%.0f"):format(math.log(problem.sizes[name], 2))
+  end)
+  return ("%s %s %s"):format(problem.spec.hash, collections.assignments(problem.modes), table.concat(powers, " "))
+end
+
+---@param shapes Shape[]
+---@return WeightedProblem[] pools those that seem costliest first
+local function pool(shapes)
+  local pools, by_name, largest = {}, {}, {}
+  for _, shape in ipairs(shapes) do
+    local name, seconds = pool_name(shape.problem), shape.calls * guess(shape.problem)
+    if not by_name[name] then
+      by_name[name] = { calls = 0, pooled = 0, guess = 0 }
+      pools[#pools + 1] = by_name[name]
+    end
+    local own = by_name[name]
+    if seconds > (largest[name] or -1) then largest[name], own.problem = seconds, shape.problem end
+    own.calls, own.pooled, own.guess = own.calls + shape.calls, own.pooled + 1, own.guess + seconds
+  end
+  for _, each in ipairs(pools) do each.weight = each.pooled == 1 and each.calls or each.guess / guess(each.problem) end
+  table.sort(pools, function(a, b) return a.guess > b.guess end)
+  return pools
 end
 
 ---Runs a job for each shape, with a runner that sees the bundles as they are now.
@@ -58,25 +94,46 @@ local function race_selection(worker, runner, problem, rivals)
   return racers
 end
 
----Times the problems that seem to matter most, for as long as the survey's share of the budget lasts.
+---The time of the pools that were not timed. Their guesses are taken to be as far out as those of the timed pools of
+---the same spec, or else of any.
+---@param pools WeightedProblem[]
+---@param demands WeightedProblem[]
+---@return number ms
+local function estimate_rest(pools, demands)
+  local guessed, measured, rest = {}, {}, 0
+  for _, demand in ipairs(demands) do
+    for _, key in ipairs { demand.problem.spec.hash, "any" } do
+      guessed[key] = (guessed[key] or 0) + demand.guess
+      measured[key] = (measured[key] or 0) + demand.weight * demand.before_ms
+    end
+  end
+  for _, each in ipairs(pools) do
+    local key = guessed[each.problem.spec.hash] and each.problem.spec.hash or "any"
+    if not each.before_ms then rest = rest + each.guess * measured[key] / guessed[key] end
+  end
+  return rest
+end
+
+---Times the pools that seem to matter most, for as long as the survey's share of the budget lasts.
 ---@param session Session
 ---@param shapes Shape[]
 ---@param request Request
----@return WeightedProblem[] the costliest first
+---@return Survey
 local function survey(session, shapes, request)
-  local deadline, guesses = system.seconds() + SURVEY_SHARE * request.seconds, {}
-  for _, shape in ipairs(shapes) do guesses[shape] = guess(shape) end
-  table.sort(shapes, function(a, b) return guesses[a] > guesses[b] end)
-  local likeliest = { table.unpack(shapes, 1, math.min(#shapes, MOST_SURVEYED)) }
-  local demands = for_each(session, likeliest, request.time_limit, function(worker, runner, shape)
-    if shape ~= shapes[1] and (system.seconds() > deadline or system.interrupted()) then return nil end
-    local ms = race_selection(worker, runner, shape.problem, {})[1].ms
-    return collections.merge(shape, { variant = runner:selected(worker, shape.problem), before_ms = ms, after_ms = ms })
+  local pools = pool(shapes)
+  local deadline = system.seconds() + SURVEY_SHARE * request.seconds
+  local likeliest = { table.unpack(pools, 1, math.min(#pools, MOST_SURVEYED)) }
+  local demands = for_each(session, likeliest, request.time_limit, function(worker, runner, each)
+    if each ~= pools[1] and (system.seconds() > deadline or system.interrupted()) then return nil end
+    each.before_ms = race_selection(worker, runner, each.problem, {})[1].ms
+    each.after_ms, each.variant = each.before_ms, runner:selected(worker, each.problem)
+    return each
   end)
-  local total = workload.total_ms(demands, "before_ms")
-  for _, demand in ipairs(demands) do demand.share = demand.calls * demand.before_ms / total end
+  local found = { demands = demands, untimed_ms = estimate_rest(pools, demands) }
+  local total = workload.total_ms(found, "before_ms")
+  for _, demand in ipairs(demands) do demand.share = demand.weight * demand.before_ms / total end
   table.sort(demands, function(a, b) return a.share > b.share end)
-  return demands
+  return found
 end
 
 ---Races what selection now returns against what it did. A new row also serves its neighbours, and where it
@@ -97,12 +154,12 @@ local function review(session, demands, time_limit)
   end)
 end
 
----@param demands WeightedProblem[]
+---@param found Survey
 ---@param field "before_ms"|"after_ms"
 ---@return number
-function workload.total_ms(demands, field)
-  local total = 0
-  for _, demand in ipairs(demands) do total = total + demand.calls * demand[field] end
+function workload.total_ms(found, field)
+  local total = found.untimed_ms
+  for _, demand in ipairs(found.demands) do total = total + demand.weight * demand[field] end
   return total
 end
 
@@ -110,11 +167,12 @@ end
 ---@param shapes Shape[]
 ---@param request Request without a problem
 ---@param observer Observer
----@return WeightedProblem[] those that were timed
+---@return Survey
 function workload.tune(session, shapes, request, observer)
   local started = system.seconds()
   observer:stage("timing the workload")
-  local demands = survey(session, shapes, request)
+  local found = survey(session, shapes, request)
+  local demands = found.demands
   -- The review takes about as long as the survey did, and a search worth starting as long as several timings.
   local surveying = system.seconds() - started
   local seconds = math.max(request.seconds - 2 * surveying, request.seconds / 4)
@@ -132,7 +190,7 @@ function workload.tune(session, shapes, request, observer)
     collections.merge(request, { seconds = seconds, siblings = false, only_wins = true }), observer)
   observer:stage("timing the workload again")
   review(session, demands, request.time_limit)
-  return demands
+  return found
 end
 
 return workload

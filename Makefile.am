@@ -335,7 +335,7 @@ CLEANFILES = $(bench_programs)
 check_DATA = $(bench_programs)
 
 t_bench_bench_SOURCES = t/bench/bench.h t/bench/main.c t/bench/cases.c t/bench/device.c t/bench/operands.c \
-	t/bench/problem.c t/bench/support.c t/bench/routine.h t/bench/arguments.c \
+	t/bench/problem.c t/bench/support.c t/bench/routine.h t/bench/arguments.c t/bench/tables.c t/bench/shapes.c \
 	t/bench/routines/level1.c t/bench/routines/level2.c t/bench/routines/level3.c \
 	t/bench/clblast.c t/bench/cublas.c t/bench/hone.c t/bench/fortran.c
 t_bench_bench_CPPFLAGS = $(AM_CPPFLAGS) -D_GNU_SOURCE

@@ -15,12 +15,25 @@ check "patterns pick cases, and AlexNet joins the suite from HONE_DATA" '
     mkdir -p ck/gemm-sizes
     echo "[{\"m\": 3, \"n\": 5, \"k\": 7}]" >ck/gemm-sizes/AlexNet.json
     export HONE_DATA=.
-    exits 0 bench --list "SUITE*3x5x" random
+    exits 0 bench --list "SUITE*3x5x"
     says out suite:gemm/single/3x5x7/NN
-    test "$(grep -c ^suite: out) $(grep -c ^random: out)" = "1 20"
+    says out suite:gemm/half/3x5x7/NN
+    test "$(grep -c ^suite: out)" = 3
     echo "[{\"m\": 3, \"n\": 5}]" >ck/gemm-sizes/AlexNet.json
     exits 1 bench --list
     says err "AlexNet.json: shape 1"
+'
+
+check "a seed gives 60 untuned shapes in each precision, in every mode" '
+    bench --list untuned | grep ^untuned: >first
+    for precision in single half double; do
+        test "$(sort -u first | grep -c "/$precision/")" = 60
+        test "$(sed -n "s|.*/$precision/.*/||p" first | sort -u | xargs)" = "NN NT TN TT"
+    done
+    says first untuned:update/
+    bench --list --seed 1 untuned | grep ^untuned: | cmp - first
+    bench --list --seed 2 untuned | grep ^untuned: >second
+    exits 1 cmp first second
 '
 
 check "a bad case, pattern or peer is refused by name" '
@@ -38,8 +51,8 @@ check "a bad case, pattern or peer is refused by name" '
 '
 
 check "Hone is checked and timed" '
-    exits 0 bench --peers none --pairs 1 --case gemm/half/33x9x70x2/TN
-    says out GFLOPS
+    exits 0 bench --peers none --pairs 1 --no-rows --case gemm/half/33x9x70x2/TN --case update/half/33x9x70/TN
+    test "$(grep -c GFLOPS out)" = 2
 '
 
 check_thoroughly "dot and ger are timed whether real or complex, and int8 with its wider output" '
@@ -78,7 +91,7 @@ check "a peer that drops one term of 65536 gets no ratio" '
     export LD_LIBRARY_PATH=$PWD
     cpu=$(hone devices | sed -n "s/^\([0-9][0-9]*\).*cpu.*/\1/p" | head -n 1)
     exits 0 bench --device "$cpu" --peers openblas --pairs 1 --case gemm/single/4x3x65536/NN --case gemm/single/5x3x65536/NN
-    grep "4x3x.*openblas [0-9]" out
+    grep "4x3x.*openblas [0-9].*faster [0-9]" out
     grep "5x3x.*openblas is WRONG" out
     test "$(grep -c "openblas [0-9]" out)" = 1
 '

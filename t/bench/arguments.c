@@ -14,12 +14,12 @@ static void to_camel_case(char *name)
     }
 }
 
-static function look_up(void *library, const struct problem *problem, enum convention convention)
+function find_routine(void *library, const struct problem *problem, enum convention convention)
 {
     const struct routine *routine = problem->routine;
     const struct precision_facts *precision = &precisions[problem->precision];
     const bool is_complex = precision->parts == 2, is_index = routine->result == INDEX;
-    const char *stem = is_complex && routine->complex_name ? routine->complex_name : routine->name;
+    const char *stem = is_complex && routine->complex_name ? routine->complex_name : function_name(routine);
     if (problem->batch > 1 && convention != FORTRAN)
         stem = routine->batched_name;
     if (convention == HONE_C)
@@ -47,22 +47,6 @@ static function look_up(void *library, const struct problem *problem, enum conve
 }
 
 /* It is called while a peer is timed, so it remembers its last answer. */
-function find_routine(void *library, const struct problem *problem, enum convention convention)
-{
-    static struct {
-        void *library;
-        struct problem problem;
-        function routine;
-    } last;
-    if (library != last.library || problem->routine != last.problem.routine ||
-        problem->precision != last.problem.precision || problem->batch != last.problem.batch) {
-        last.library = library;
-        last.problem = *problem;
-        last.routine = look_up(library, problem, convention);
-    }
-    return last.routine;
-}
-
 void add_word(struct words *words, intptr_t word)
 {
     words->words[words->count++] = word;

@@ -28,7 +28,8 @@ struct precision_facts {
 extern const struct precision_facts precisions[PRECISIONS];
 
 /* Every routine is seen as a product, output (m x n) from left (m x k) and right (k x n), with the sizes that
- * it lacks held at 1. Calls are column-major and dense, with alpha = 1 and beta = 0, and triangles are lower.
+ * it lacks held at 1. Calls are column-major and dense, with alpha = 1, and triangles are lower. Beta is 1 if
+ * the routine reads its output, and otherwise 0.
  */
 struct problem {
     const struct routine *routine;
@@ -63,6 +64,7 @@ enum { LABEL_SIZE = 96 };
 struct bench_case {
     const char *table;
     struct problem problem;
+    bool lone; /* each call is waited for */
 };
 
 struct cases {
@@ -70,9 +72,12 @@ struct cases {
     size_t count;
 };
 
+void add_problem(struct cases *cases, const char *table, struct problem problem);
 /* Appends the case that text names, as in "gemm/single/64x64x64/NT". Exits if it names none. */
 void add_case(struct cases *cases, const char *table, const char *text);
 void add_tables(struct cases *cases, bool on_cpu);
+/* The tables of the shapes that programs use, and one of seeded shapes of those kinds. */
+void add_shapes(struct cases *cases, bool on_cpu, unsigned long long seed);
 void label_case(const struct bench_case *item, char label[LABEL_SIZE]);
 
 /* Peers */
@@ -82,6 +87,7 @@ struct device {
     cl_context context;
     cl_command_queue queue;
     bool is_cpu, is_nvidia;
+    bool without_rows; /* Hone treats it as one that nobody has tuned */
 };
 
 extern struct device device;
@@ -115,8 +121,8 @@ struct peer {
     unsigned first_index;
     /* Whether the peer is installed, and runs on the device. */
     bool (*open)(void);
-    /* Makes the call and waits for its result. */
-    enum outcome (*run)(const struct call *call);
+    /* Makes the call this many times, back to back, and then waits for the result. */
+    enum outcome (*run)(const struct call *call, int times);
 };
 
 extern const struct peer hone_peer, single_peer, openblas_peer, mkl_peer, cublas_peer, clblast_peer,
@@ -126,9 +132,9 @@ extern const struct peer hone_peer, single_peer, openblas_peer, mkl_peer, cublas
 
 struct operands;
 
-/* Seeded random operands, and samples of the output that they should give. */
+/* Seeded random operands, and samples of the output that they should give. They last until the next are
+ * made in that precision, and are given to free(). */
 struct operands *make_operands(const struct problem *problem);
-void free_operands(struct operands *operands);
 struct call place_operands(const struct operands *operands, const struct memory *memory);
 /* Whether the output is right after one call. */
 bool output_is_right(const struct operands *operands, const struct peer *peer, const struct call *call);

@@ -36,7 +36,7 @@ DEFINE_CALLER(with_double_pair_and_double, cl_double2, cl_double)
 
 enum { NOT_IMPLEMENTED = -1024 };
 
-static enum outcome run_in(void *library, const struct call *call)
+static enum outcome run_in(void *library, const struct call *call, int times)
 {
     static int (*const callers[2][3])(function, struct words) = {
         {with_float_pairs, with_float_pair_and_float, with_floats},
@@ -49,7 +49,9 @@ static enum outcome run_in(void *library, const struct call *call)
     add_arguments(&words, call, CLBLAST_C, 0);
     add_word(&words, (intptr_t)&device.queue); /* the zero after it asks for no event */
     const int reals = precision->parts == 1 || words.is_real[0] ? 2 : words.is_real[1];
-    const int status = callers[precision->scalar->bytes == sizeof(double)][reals](routine, words);
+    int status = 0;
+    while (times-- > 0 && status == 0)
+        status = callers[precision->scalar->bytes == sizeof(double)][reals](routine, words);
     if (status == NOT_IMPLEMENTED)
         return UNSUPPORTED;
     return status == 0 && clFinish(device.queue) == CL_SUCCESS ? DONE : FAILED;
@@ -86,15 +88,15 @@ static bool open_best(void)
     return true;
 }
 
-static enum outcome run_shipped(const struct call *call)
+static enum outcome run_shipped(const struct call *call, int times)
 {
-    return run_in(shipped, call);
+    return run_in(shipped, call, times);
 }
 
-static enum outcome run_best(const struct call *call)
+static enum outcome run_best(const struct call *call, int times)
 {
     return is_streaming(&call->problem) || call->problem.precision != SINGLE ? UNSUPPORTED
-                                                                             : run_in(best, call);
+                                                                             : run_in(best, call, times);
 }
 
 const struct peer clblast_peer = {"clblast", &opencl_memory, false, 0, open_shipped, run_shipped};

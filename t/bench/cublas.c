@@ -60,13 +60,13 @@ static int gemm(const struct call *call)
     const int lda = (int)call->shapes[A].rows, ldb = (int)call->shapes[B].rows;
     const int compute = precisions[p->precision].scalar->bytes == sizeof(double) ? COMPUTE_64F : COMPUTE_32F;
     void *a = call->buffers[A], *b = call->buffers[B], *c = call->buffers[C];
+    in beta = p->routine->reads_output ? call->one : call->zero;
     if (p->batch == 1)
         return ((single_form *)plain_gemm)(handle, p->transa, p->transb, m, n, k, call->one, a, type, lda, b,
-                                           type, ldb, call->zero, c, type, m, compute, DEFAULT_ALGORITHM);
+                                           type, ldb, beta, c, type, m, compute, DEFAULT_ALGORITHM);
     return ((batched_form *)batched_gemm)(handle, p->transa, p->transb, m, n, k, call->one, a, type, lda,
-                                          (long long)m * k, b, type, ldb, (long long)k * n, call->zero, c,
-                                          type, m, (long long)m * n, (int)p->batch, compute,
-                                          DEFAULT_ALGORITHM);
+                                          (long long)m * k, b, type, ldb, (long long)k * n, beta, c, type, m,
+                                          (long long)m * n, (int)p->batch, compute, DEFAULT_ALGORITHM);
 }
 
 static int axpy_16_bit(const struct call *call)
@@ -100,26 +100,36 @@ static int omatcopy(const struct call *call)
 
 enum { NO_SUCH_ROUTINE = -1 };
 
-static int enqueue(const struct call *call)
+/* The calls that do not follow the routine's list of arguments. */
+typedef int special_call(const struct call *call);
+
+static special_call *special_call_for(const struct problem *problem)
 {
-    const char *name = call->problem.routine->name;
+    const char *name = problem->routine->name;
     /* The strided call stands in for the one with tables, and is at least as fast. */
-    if (is_gemm(&call->problem) || strcmp(name, "gemm_batched") == 0)
-        return gemm(call);
-    if (!precisions[call->problem.precision].letter)
-        return strcmp(name, "axpy") == 0  ? axpy_16_bit(call)
-               : strcmp(name, "dot") == 0 ? dot_16_bit(call)
-                                          : NO_SUCH_ROUTINE;
-    if (strcmp(name, "omatcopy") == 0)
-        return omatcopy(call);
+    if (is_gemm(problem) || strcmp(name, "gemm_batched") == 0)
+        return gemm;
+    if (precisions[problem->precision].letter)
+        return strcmp(name, "omatcopy") == 0 ? omatcopy : NULL;
+    return strcmp(name, "axpy") == 0 ? axpy_16_bit : strcmp(name, "dot") == 0 ? dot_16_bit : NULL;
+}
+
+static int enqueue(const struct call *call, int times)
+{
+    special_call *special = special_call_for(&call->problem);
     const function routine = find_routine(library, &call->problem, CUBLAS_C);
+    if (!special && !routine)
+        return NO_SUCH_ROUTINE;
     struct words words = {{(intptr_t)handle}, .count = 1};
     add_arguments(&words, call, CUBLAS_C, 0);
-    if (strcmp(name, "trmm") == 0) { /* it takes the output apart from B, even if they are the same */
+    if (strcmp(call->problem.routine->name, "trmm") == 0) { /* its output is an argument of its own */
         add_word(&words, (intptr_t)call->buffers[C]);
         add_word(&words, (intptr_t)call->shapes[C].rows);
     }
-    return routine ? CALL_WITH_WORDS(int, routine) : NO_SUCH_ROUTINE;
+    int status = 0;
+    while (times-- > 0 && status == 0)
+        status = special ? special(call) : CALL_WITH_WORDS(int, routine);
+    return status;
 }
 
 /* Results and rotm's parameters stay on the device, as they do with Hone. */
@@ -128,11 +138,11 @@ static bool has_scalars_on_device(const struct routine *routine)
     return routine->arguments[1] == RESULT || strcmp(routine->name, "rotm") == 0;
 }
 
-static enum outcome run_cublas(const struct call *call)
+static enum outcome run_cublas(const struct call *call, int times)
 {
     set_pointer_mode(handle,
                      has_scalars_on_device(call->problem.routine) ? POINTER_ON_DEVICE : POINTER_ON_HOST);
-    const int status = enqueue(call);
+    const int status = enqueue(call, times);
     if (status == NO_SUCH_ROUTINE)
         return UNSUPPORTED;
     return status == 0 && synchronise() == 0 ? DONE : FAILED;

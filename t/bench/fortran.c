@@ -11,21 +11,28 @@ typedef const void *in;
 
 static void *openblas, *mkl;
 
-/* Pins one thread to each core, as POCL_AFFINITY does: two that share a core wait on each other. */
+/* The cores that the process may use, as they were before any thread was pinned. */
+static const cpu_set_t *allowed_cores(void)
+{
+    static cpu_set_t allowed;
+    if (CPU_COUNT(&allowed) == 0 && sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        fail("cannot find the cores that this process may use");
+    return &allowed;
+}
+
+/* Pins one thread to each core, as POCL_AFFINITY does: two that share a core wait on each other. The caller
+ * is OpenBLAS's last thread, and gets the first core, which is where OpenMP puts it for MKL. */
 static void pin_threads(void)
 {
     typedef int set_affinity(int thread, size_t size, cpu_set_t *cores);
     set_affinity *pin = (set_affinity *)find_function(openblas, "openblas_setaffinity");
-    const int threads = ((int (*)(void))find_function(openblas, "openblas_get_num_threads"))();
-    cpu_set_t allowed;
-    if (!pin || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-        return;
-    for (int core = 0, thread = 0; core < CPU_SETSIZE && thread < threads; core++)
-        if (CPU_ISSET(core, &allowed)) {
+    int thread = ((int (*)(void))find_function(openblas, "openblas_get_num_threads"))();
+    for (int core = 0; pin && core < CPU_SETSIZE && thread > 0; core++)
+        if (CPU_ISSET(core, allowed_cores())) {
             cpu_set_t one;
             CPU_ZERO(&one);
             CPU_SET(core, &one);
-            pin(thread++, sizeof one, &one);
+            pin(--thread, sizeof one, &one);
         }
 }
 
@@ -42,25 +49,48 @@ static bool open_openblas(void)
     return true;
 }
 
+/* OpenMP counts the cores that its first caller may use, and OpenBLAS may have pinned that thread. */
+static void start_mkl_threads(void)
+{
+    enum { LENGTH = 1 << 22 };
+    float *x = allocate(LENGTH, sizeof *x);
+    ((void (*)(int, float, float *, int))find_function(mkl, "cblas_sscal"))(LENGTH, 2, x, 1);
+    free(x);
+}
+
 static bool open_mkl(void)
 {
     char version[128] = "";
-    setenv("MKL_THREADING_LAYER", "GNU", 0);
-    if (!device.is_cpu || !(mkl = dlopen("libmkl_rt.so", RTLD_NOW)))
+    if (!device.is_cpu)
         return false;
+    setenv("MKL_THREADING_LAYER", "GNU", 0);
+    setenv("OMP_PROC_BIND", "true", 0);
+    /* Either OpenMP library spins for about a millisecond, which the next contender's untimed calls outlast.
+     */
+    setenv("GOMP_SPINCOUNT", "20000", 0);
+    setenv("KMP_BLOCKTIME", "1", 0);
+    cpu_set_t before;
+    const cpu_set_t *allowed = allowed_cores();
+    sched_getaffinity(0, sizeof before, &before);
+    sched_setaffinity(0, sizeof *allowed, allowed);
+    if (!(mkl = dlopen("libmkl_rt.so", RTLD_NOW))) {
+        sched_setaffinity(0, sizeof before, &before);
+        return false;
+    }
+    start_mkl_threads();
     ((void (*)(char *, int))find_function(mkl, "MKL_Get_Version_String"))(version, sizeof version - 1);
-    printf("Peer: %s\n", version);
+    printf("Peer: %s, in %d threads\n", version,
+           ((int (*)(void))find_function(mkl, "MKL_Get_Max_Threads"))());
     return true;
 }
 
 /* Libraries disagree on how a Fortran function returns a complex number, so this goes through CBLAS. */
-static enum outcome complex_dot(void *library, const struct call *call)
+static void complex_dot(void *library, const struct call *call)
 {
     const function routine =
         find_function(library, "cblas_%cdotu_sub", precisions[call->problem.precision].letter);
     ((void (*)(int, in, int, in, int, void *))routine)((int)call->problem.k, call->buffers[A], 1,
                                                        call->buffers[B], 1, call->buffers[C]);
-    return DONE;
 }
 
 static void call_function(function routine, struct words words, const struct call *call)
@@ -73,7 +103,7 @@ static void call_function(function routine, struct words words, const struct cal
         *(double *)call->buffers[C] = CALL_WITH_WORDS(double, routine);
 }
 
-static enum outcome run_in(void *library, const struct call *call)
+static enum outcome run_in(void *library, const struct call *call, int times)
 {
     const struct problem *p = &call->problem;
     const function routine = find_routine(library, p, FORTRAN);
@@ -82,14 +112,14 @@ static enum outcome run_in(void *library, const struct call *call)
         is_function && p->routine->result == ELEMENT && precisions[p->precision].parts == 2;
     if (!routine || (returns_complex && strcmp(p->routine->name, "dot") != 0))
         return UNSUPPORTED;
-    if (returns_complex)
-        return complex_dot(library, call);
-    for (size_t batch = 0; batch < p->batch; batch++) {
+    for (size_t i = 0; i < (size_t)times * p->batch; i++) {
         struct words words = {0};
         if (strcmp(p->routine->name, "omatcopy") == 0)
             add_word(&words, (intptr_t) "C"); /* it is an extension, and takes a layout */
-        add_arguments(&words, call, FORTRAN, batch);
-        if (is_function)
+        add_arguments(&words, call, FORTRAN, i % p->batch);
+        if (returns_complex)
+            complex_dot(library, call);
+        else if (is_function)
             call_function(routine, words, call);
         else
             CALL_WITH_WORDS(void, routine);
@@ -97,14 +127,14 @@ static enum outcome run_in(void *library, const struct call *call)
     return DONE;
 }
 
-static enum outcome run_openblas(const struct call *call)
+static enum outcome run_openblas(const struct call *call, int times)
 {
-    return run_in(openblas, call);
+    return run_in(openblas, call, times);
 }
 
-static enum outcome run_mkl(const struct call *call)
+static enum outcome run_mkl(const struct call *call, int times)
 {
-    return run_in(mkl, call);
+    return run_in(mkl, call, times);
 }
 
 /* Aligned as PoCL's buffers are. */

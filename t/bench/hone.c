@@ -12,7 +12,8 @@ static bool open_hone(void)
 {
     if (handle)
         return true;
-    const hone_status status = hone_open(device.context, device.id, NULL, &handle);
+    const char *const options[] = {"rows", device.without_rows ? "defaults" : "all", NULL};
+    const hone_status status = hone_open(device.context, device.id, options, &handle);
     if (status != HONE_OK)
         fail("cannot open a handle: %s", hone_status_text(status));
     for (enum precision precision = SINGLE; precision < PRECISIONS; precision++)
@@ -20,7 +21,7 @@ static bool open_hone(void)
     return true;
 }
 
-static enum outcome run_hone(const struct call *call)
+static enum outcome run_hone(const struct call *call, int times)
 {
     const function routine = find_routine(RTLD_DEFAULT, &call->problem, HONE_C);
     struct words words = {{(intptr_t)handle, (intptr_t)descriptors[call->problem.precision]}, .count = 2};
@@ -28,7 +29,9 @@ static enum outcome run_hone(const struct call *call)
         return UNSUPPORTED;
     add_arguments(&words, call, HONE_C, 0);
     add_word(&words, (intptr_t)device.queue); /* the zeros after it ask for no events */
-    const hone_status status = CALL_WITH_WORDS(hone_status, routine);
+    hone_status status = HONE_OK;
+    while (times-- > 0 && status == HONE_OK)
+        status = CALL_WITH_WORDS(hone_status, routine);
     if (status == HONE_OK)
         return clFinish(device.queue) == CL_SUCCESS ? DONE : FAILED;
     printf(" %s:", hone_last_error(handle)->message);

@@ -15,7 +15,7 @@ static const size_t periods[OPERANDS] = {262147, 262139, 262133};
 
 struct operands {
     struct problem problem;
-    double complex *patterns[OPERANDS];
+    const double complex *patterns[OPERANDS];
     size_t sample_count;
     struct sample samples[SAMPLES];
 };
@@ -120,6 +120,24 @@ static double complex *make_pattern(const struct problem *problem, enum operand 
     return pattern;
 }
 
+/* Most cases have the patterns of the one before, which take longer to make than a short case does to time.
+ */
+static const double complex *pattern_for(const struct problem *problem, enum operand operand)
+{
+    static struct {
+        double complex *pattern;
+        bool is_plain;
+    } kept[PRECISIONS][OPERANDS];
+    const bool is_plain = !is_solve(problem) && !problem->routine->adjust && !problem->routine->writes_a;
+    double complex **pattern = &kept[problem->precision][operand].pattern;
+    if (!is_plain || !kept[problem->precision][operand].is_plain) {
+        free(*pattern);
+        *pattern = make_pattern(problem, operand);
+    }
+    kept[problem->precision][operand].is_plain = is_plain;
+    return *pattern;
+}
+
 /* A walk along a row or column of an operand. */
 struct walk {
     const double complex *pattern;
@@ -209,7 +227,7 @@ struct operands *make_operands(const struct problem *problem)
     struct operands *operands = allocate(1, sizeof *operands);
     operands->problem = *problem;
     for (enum operand operand = A; operand < OPERANDS; operand++)
-        operands->patterns[operand] = make_pattern(problem, operand);
+        operands->patterns[operand] = pattern_for(problem, operand);
 
     /* The last element, the first, then random ones. Those of a solve are dear. */
     const size_t outputs = elements_of(shape_of(problem, C)) * problem->batch,
@@ -222,13 +240,6 @@ struct operands *make_operands(const struct problem *problem)
         problem->routine->expect(operands, &operands->samples[i]);
     }
     return operands;
-}
-
-void free_operands(struct operands *operands)
-{
-    for (enum operand operand = A; operand < OPERANDS; operand++)
-        free(operands->patterns[operand]);
-    free(operands);
 }
 
 static void *place(const struct operands *operands, const struct memory *memory, enum operand operand)

@@ -56,7 +56,7 @@ static double bytes_of(const struct problem *problem, enum operand operand)
 
 bool is_gemm(const struct problem *problem)
 {
-    return strcmp(problem->routine->name, "gemm") == 0;
+    return strcmp(function_name(problem->routine), "gemm") == 0;
 }
 
 bool is_solve(const struct problem *problem)

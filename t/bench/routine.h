@@ -41,6 +41,7 @@ struct routine {
     enum argument arguments[MOST_ARGUMENTS];
     const char *batched_name; /* the routine that a problem with several batches calls */
     enum argument batched_arguments[MOST_ARGUMENTS];
+    const char *calls; /* the routine that it is a use of, if it has no function of its own */
     enum { ELEMENT, REAL_NUMBER, INDEX } result; /* what C holds */
     bool counts_operations;                      /* its speed is in GFLOPS, and not in GB/s */
     bool reads_output, writes_a;
@@ -55,6 +56,11 @@ struct routine {
 
 /* Each ends with an entry that has no name. */
 extern const struct routine level1[], level2[], level3[];
+
+static inline const char *function_name(const struct routine *routine)
+{
+    return routine->calls ? routine->calls : routine->name;
+}
 
 /* NULL if there is none. */
 const struct routine *routine_named(const char *name);

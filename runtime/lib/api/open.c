@@ -38,6 +38,8 @@ static hone_status apply_options(hone_handle *handle, const char *const *options
             cache = value;
         else if (strcmp(name, "cache_bytes") == 0 && *value && !value[strspn(value, "0123456789")])
             handle->cache_limit = strtoull(value, NULL, 10);
+        else if (strcmp(name, "rows") == 0 && (strcmp(value, "all") == 0 || strcmp(value, "defaults") == 0))
+            handle->untuned = strcmp(value, "defaults") == 0;
         else
             return HONE_INVALID_ARGUMENT;
     }

@@ -14,7 +14,7 @@ static hone_status add_rows(hone_handle *handle, struct hone_loaded_table *loade
         const hone_row *row = &table->rows[i];
         enum hone_tier tier = hone_tier_of(&row->device, &handle->device);
         struct hone_mode *mode = tier == HONE_NO_TIER ? NULL : hone_find_mode(loaded, row->modes);
-        if (!mode)
+        if (!mode || (handle->untuned && tier < HONE_SAME_TYPE))
             continue;
         struct hone_entry *entry = malloc(sizeof *entry);
         if (!entry)

@@ -54,6 +54,7 @@ typedef struct hone_precision {
 
 /* Retains the context. `options` is NULL, or names and values in turn that end with NULL:
  *   "bundles"      the one folder to read bundles from and save them to; "" for none
+ *   "rows"         "all", or "defaults" to run as on a device of this type that nobody has tuned
  *   "cache"        the folder of the program cache; "" for none
  *   "cache_bytes"  the most that this folder may hold, in decimal */
 HONE_API hone_status hone_open(cl_context context, cl_device_id device, const char *const *options,

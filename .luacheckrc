@@ -10,7 +10,8 @@ local spec = {
     "scalar", "array", "vector", "matrix", "batched", "inout", "output", "unread", "filled", "typed",
     "host_array", "offsets_of",
     "ceil_div", "round_up", "min", "max", "choose", "equal", "less", "at_most", "multiple", "all", "any", "unless",
-    "gcd", "floor_sqrt",
+    "gcd", "floor_sqrt", "sqrt", "ceil_log", "passes", "sampler", "normalized",
+    "image1d", "image1d_buffer", "image1d_array", "image2d", "image2d_array", "image3d",
     "is_zero", "is_one", "scratch", "call", "times", "when", "need", "local_memory", "from_file", "kernel",
   },
 }

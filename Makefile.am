@@ -100,7 +100,9 @@ libruntime_la_SOURCES = \
 	runtime/lib/core/gpu_family.c runtime/lib/core/gpu_family.h \
 	runtime/lib/core/grammar.c runtime/lib/core/grammar.h \
 	runtime/lib/core/handle.h \
+	runtime/lib/core/image.c runtime/lib/core/image.h \
 	runtime/lib/core/interface.c runtime/lib/core/interface.h \
+	runtime/lib/core/kernel_arguments.c runtime/lib/core/kernel_arguments.h \
 	runtime/lib/core/loaded_table.c runtime/lib/core/loaded_table.h \
 	runtime/lib/core/packed_table.c runtime/lib/core/packed_table.h \
 	runtime/lib/core/problem.c runtime/lib/core/problem.h \
@@ -218,6 +220,7 @@ test_scripts = \
 	t/t2132-csv-cells.sh \
 	t/t2140-report.sh \
 	t/t2500-own-kernels.sh \
+	t/t2510-any-kernel.sh \
 	t/t2600-programs.sh \
 	t/t3000-replay.sh \
 	t/t3010-strategies.sh \

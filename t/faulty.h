@@ -29,10 +29,12 @@ extern long fault_held;
 
 #define clCreateBuffer(a, b, c, d, code) MAKING(clCreateBuffer(a, b, c, d, code), code)
 #define clCreateCommandQueue(a, b, c, code) MAKING(clCreateCommandQueue(a, b, c, code), code)
+#define clCreateImage(a, b, c, d, e, code) MAKING(clCreateImage(a, b, c, d, e, code), code)
 #define clCreateKernel(a, b, code) MAKING(clCreateKernel(a, b, code), code)
 #define clCreateProgramWithBinary(a, b, c, d, e, f, code)                                                    \
     MAKING(clCreateProgramWithBinary(a, b, c, d, e, f, code), code)
 #define clCreateProgramWithSource(a, b, c, d, code) MAKING(clCreateProgramWithSource(a, b, c, d, code), code)
+#define clCreateSampler(a, b, c, d, code) MAKING(clCreateSampler(a, b, c, d, code), code)
 #define clCreateSubBuffer(a, b, c, d, code) MAKING(clCreateSubBuffer(a, b, c, d, code), code)
 
 #define clEnqueueMarkerWithWaitList(a, b, c, event)                                                          \
@@ -42,6 +44,11 @@ extern long fault_held;
 
 #define clBuildProgram(...) FALLIBLE(clBuildProgram(__VA_ARGS__))
 #define clEnqueueCopyBuffer(...) FALLIBLE(clEnqueueCopyBuffer(__VA_ARGS__))
+#define clEnqueueCopyImage(...) FALLIBLE(clEnqueueCopyImage(__VA_ARGS__))
+#define clEnqueueFillImage(...) FALLIBLE(clEnqueueFillImage(__VA_ARGS__))
+#define clEnqueueReadImage(...) FALLIBLE(clEnqueueReadImage(__VA_ARGS__))
+#define clEnqueueWriteImage(...) FALLIBLE(clEnqueueWriteImage(__VA_ARGS__))
+#define clGetImageInfo(...) FALLIBLE(clGetImageInfo(__VA_ARGS__))
 #define clEnqueueFillBuffer(...) FALLIBLE(clEnqueueFillBuffer(__VA_ARGS__))
 #define clEnqueueMigrateMemObjects(...) FALLIBLE(clEnqueueMigrateMemObjects(__VA_ARGS__))
 #define clEnqueueReadBuffer(...) FALLIBLE(clEnqueueReadBuffer(__VA_ARGS__))
@@ -57,6 +64,7 @@ extern long fault_held;
 #define clGetMemObjectInfo(...) FALLIBLE(clGetMemObjectInfo(__VA_ARGS__))
 #define clGetProgramBuildInfo(...) FALLIBLE(clGetProgramBuildInfo(__VA_ARGS__))
 #define clGetProgramInfo(...) FALLIBLE(clGetProgramInfo(__VA_ARGS__))
+#define clSetEventCallback(...) FALLIBLE(clSetEventCallback(__VA_ARGS__))
 #define clSetKernelArg(...) FALLIBLE(clSetKernelArg(__VA_ARGS__))
 #define clWaitForEvents(...) FALLIBLE(clWaitForEvents(__VA_ARGS__))
 
@@ -71,6 +79,7 @@ extern long fault_held;
 #define clReleaseKernel(object) (fault_held--, clReleaseKernel(object))
 #define clReleaseMemObject(object) (fault_held--, clReleaseMemObject(object))
 #define clReleaseProgram(object) (fault_held--, clReleaseProgram(object))
+#define clReleaseSampler(object) (fault_held--, clReleaseSampler(object))
 
 #endif
 #endif

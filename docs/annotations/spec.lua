@@ -93,6 +93,7 @@
 ---@field stride hone.Expression
 ---@field at fun(self: hone.Buffer, i: hone.Expression, j?: hone.Expression, batch?: hone.Expression): hone.Buffer
 ---@field with fun(self: hone.Buffer, fields: table): hone.Buffer
+---@field as_image fun(self: hone.Buffer, pixel_type?: any): hone.Buffer
 ---@field read_only fun(self: hone.Buffer): hone.Buffer
 ---@field aligned fun(self: hone.Buffer, count: integer): hone.Expression
 
@@ -161,6 +162,31 @@ host_array = nil
 ---@type fun(name: string, count: hone.Extent): hone.Argument
 offsets_of = nil
 
+---@type fun(name: string, width: hone.Extent): hone.Argument
+image1d = nil
+
+---@type fun(name: string, width: hone.Extent): hone.Argument
+image1d_buffer = nil
+
+---@type fun(name: string, width: hone.Extent, layers: hone.Extent): hone.Argument
+image1d_array = nil
+
+---@type fun(name: string, width: hone.Extent, height: hone.Extent): hone.Argument
+image2d = nil
+
+---@type fun(name: string, width: hone.Extent, height: hone.Extent, layers: hone.Extent): hone.Argument
+image2d_array = nil
+
+---@type fun(name: string, width: hone.Extent, height: hone.Extent, depth: hone.Extent): hone.Argument
+image3d = nil
+
+---The type of pixels, such as "uchar4", that kernels see as floats from 0 to 1.
+---@type fun(type: string): table
+normalized = nil
+
+---@type fun(name: string, fields?: { normalized?: boolean, addressing?: string, filter?: string }): hone.Argument
+sampler = nil
+
 ---Read and written.
 ---@type fun(buffer: hone.Argument): hone.Argument
 inout = nil
@@ -170,7 +196,8 @@ inout = nil
 output = nil
 
 ---`type` is "input", "output", "accumulator", "real", or an OpenCL type such as "float4".
----@type fun(argument: hone.Argument, type: string): hone.Argument
+---In a launch it also gives a value a type.
+---@type fun(argument: hone.Argument|hone.Expression, type: string|table): hone.Argument
 typed = nil
 
 ---Promises that the buffer's contents do not affect the result when the condition holds.
@@ -194,6 +221,14 @@ gcd = nil
 
 ---@type fun(a: hone.Expression): hone.Expression
 floor_sqrt = nil
+
+---The least power of `base`, by default 2, that reaches `a`.
+---@type fun(a: hone.Expression, base?: hone.Expression): hone.Expression
+ceil_log = nil
+
+---A real number, for a `typed` value in a launch.
+---@type fun(a: hone.Expression): hone.Expression
+sqrt = nil
 
 ---@type fun(...: hone.Expression): hone.Expression
 min = nil
@@ -248,6 +283,10 @@ call = nil
 ---Repeats, with `i` from 0.
 ---@type fun(count: hone.Expression, body: fun(i: hone.Expression): hone.Steps): table
 times = nil
+
+---Repeats `body(round, from, to)`, so that each round reads what the one before it wrote.
+---@type fun(count: hone.Expression, source: hone.Buffer, result: hone.Buffer, body: function): table
+passes = nil
 
 ---@type fun(condition: hone.Expression, steps: hone.Steps): table
 when = nil

@@ -54,6 +54,7 @@ local function add_buffer(spec, items, buffer, add)
   end
   local has_offsets = #collections.filter(spec.arguments, function(each) return each.offsets_of == buffer.name end) > 0
   add(buffer.name, "cl_mem", "buffer")
+  if buffer.image then return given end
   if has_offsets then
     add(buffer.name .. "_offsets", "const size_t *", "array")
     given = given:with { offset = 0 }
@@ -114,7 +115,7 @@ local function read_signature(spec, items)
       table.insert(signature.choices, { name = name, values = choice, first = choice.first or 0 })
       add(name, choice.c_type or "int")
     elseif declared and declared.kind ~= "scalar" then
-      signature.values[name] = passed.dense and add_dense_buffer(spec, declared, add)
+      signature.values[name] = passed.dense and not declared.image and add_dense_buffer(spec, declared, add)
         or add_buffer(spec, items, declared, add)
     elseif declared or spec.sizes[own] then
       signature.values[name] = declared and expression.scalar(name) or expression.symbol(name)

@@ -4,6 +4,7 @@ local collections = require "gen.base.collections"
 local entry_points = require "gen.emit.entry_point"
 local errors = require "gen.base.errors"
 local expression = require "gen.plan.expression"
+local image = require "gen.plan.image"
 local plan = require "gen.plan.plan"
 local sandbox = require "gen.base.sandbox"
 local sexpr = require "gen.base.sexpr"
@@ -104,7 +105,11 @@ function interface.write(spec, searched)
     integers(spec), least_values(spec), { "default", collections.assignments(default_modes) },
     sexpr.list("arguments", collections.map(spec.arguments, function(each)
       local access = each.offsets_of and "offsets" or each.on_host and "host" or each.access
-      return { each.kind, sexpr.symbol(each.name), access, each:element(spec.precision):describe() }
+      local element = each:element(spec.precision)
+      return {
+        each.image and "image" or each.kind, sexpr.symbol(each.name), access, element:describe(),
+        each.image and image.pixels(each.image, element),
+      }
     end)),
     sexpr.list("modes", modes),
     sexpr.list("routines", collections.map(entry_points.all(spec), function(each) return each.node end)),

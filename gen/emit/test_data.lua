@@ -78,6 +78,8 @@ local function value_source(spec, buffer, random)
   local integers = collections.map(spec.precision.integers, function(x)
     return buffer.regions and math.max(-2, math.min(x, 2)) or x
   end)
+  -- Such channels may be off by one, which would hide a fault among small values.
+  for index = 1, word.normalized and PALETTE_SIZE or 0 do integers[index] = random(table.unpack(word.normalized)) end
   return {
     word = word, integers = integers, bounded = buffer.regions ~= nil and word.kind == "float",
     range = math.min(word.largest or math.huge, output_range(spec)), is_first = buffer == first, random = random,

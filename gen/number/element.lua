@@ -49,6 +49,20 @@ function element.named(name)
   })
 end
 
+---@param value any
+---@return boolean
+function element.is(value)
+  return type(value) == "table" and rawget(value, "opencl") ~= nil and value.leaves ~= nil
+end
+
+---The word and the place of each part that `host.split` gives.
+---@return { word: NumberFormat, offset: integer }[]
+function Element:leaves()
+  local leaves = {}
+  for part = 1, self.parts do leaves[part] = { word = self.word, offset = (part - 1) * self.word.bytes } end
+  return leaves
+end
+
 ---@param x any
 ---@return string
 function Element:encode(x)

@@ -17,6 +17,7 @@ local formats = {}
 ---@field infinities boolean?
 ---@field product_bits integer? how many of the fraction's bits a product must use, if not all
 ---@field from_bits? fun(bits: integer): number if it brings its own codec
+---@field normalized integer[]? its least and largest values, if it is a channel that kernels see as a float
 ---@field encode fun(x: number): string
 ---@field decode fun(bytes: string, position: integer): number
 ---@field widen? fun(bits: string, W: integer|string): string the float vector that a variable of raw words stands for

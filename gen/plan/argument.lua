@@ -26,7 +26,8 @@ local argument = {}
 ---@field rows Extent a vector is one row, so that its increment is a leading dimension
 ---@field columns Extent
 ---@field batches Extent?
----@field type string|NumberFormat|nil one of the precision's roles, or an OpenCL type
+---@field type string|Element|nil one of the precision's roles, an OpenCL type, or a type that the spec has made
+---@field image string? such as "image2d", if it is one
 ---@field unread? fun(s: table): Expression when its contents must not be looked at
 ---@field regions Region[]? how test data is made
 ---@field contents function|DataFile|nil each element of the test data, in place of samples
@@ -130,7 +131,7 @@ argument.vocabulary = {
   unread = function(buffer, condition) return amend(buffer, { unread = condition }) end,
   filled = filled,
   typed = function(buffer, name)
-    if not (element.named(name) or collections.index_of(ROLES, name)) then
+    if not (element.is(name) or element.named(name) or collections.index_of(ROLES, name)) then
       errors.at_caller("unknown type '%s': give %s or an OpenCL type such as int4", name, table.concat(ROLES, ", "))
     end
     return amend(buffer, { type = name })
@@ -146,6 +147,7 @@ end
 ---@param precision Precision
 ---@return Element
 function Argument:element(precision)
+  if element.is(self.type) then return self.type --[[@as Element]] end
   local role = self.kind == "scalar" and "scalar" or self.access == "in" and "input" or "output"
   if self.type ~= "real" then return element.named(self.type) or precision[self.type or role] end
   local whole = precision[role]

@@ -17,6 +17,10 @@ local buffer_view = {}
 ---@field batched boolean
 ---@field writable boolean
 ---@field scratch_size Expression? elements, for scratch
+---@field extents Expression[]? the rows, columns and batches of the whole buffer
+---@field image string? such as "image2d", if it is one
+---@field is_read boolean? whether the call reads it
+---@field pixel_type any what `as_image` was given, or true for its default
 ---@field is_local boolean? then each work-group has its own, in local memory
 local View = {}
 
@@ -35,13 +39,13 @@ end
 ---@param precision Precision
 ---@return View
 function buffer_view.of_argument(buffer, precision)
-  local names = argument.companions(buffer.name, buffer.kind)
+  local names, is_bare = argument.companions(buffer.name, buffer.kind), buffer.kind == "array" or buffer.image
+  local batched = buffer.batches ~= nil and not buffer.image
   return setmetatable({
-    name = buffer.name, element = buffer:element(precision), kind = buffer.kind,
-    offset = buffer.kind == "array" and 0 or expression.symbol(names.offset),
-    ld = buffer.kind == "array" and 1 or expression.symbol(names.ld),
-    stride = buffer.batches and expression.symbol(names.stride) or 0,
-    batched = buffer.batches ~= nil, writable = buffer.access ~= "in",
+    name = buffer.name, element = buffer:element(precision), kind = buffer.kind, image = buffer.image,
+    offset = is_bare and 0 or expression.symbol(names.offset), ld = is_bare and 1 or expression.symbol(names.ld),
+    stride = batched and expression.symbol(names.stride) or 0,
+    batched = batched, writable = buffer.access ~= "in", is_read = buffer.access ~= "out",
   }, View)
 end
 
@@ -57,6 +61,7 @@ function buffer_view.of_scratch(buffer, precision)
   local rows, columns, batches = buffer:shape({})
   return buffer_view.of_argument(typed, precision):with {
     offset = 0, ld = rows, stride = rows * columns, writable = true, scratch_size = rows * columns * batches,
+    extents = { rows, columns, batches }, is_read = false,
   }
 end
 
@@ -73,6 +78,7 @@ end
 ---@param b Expression?
 ---@return View
 function View:at(i, j, b)
+  if self.image then errors.at_caller("the image %s can only be passed whole", self.name) end
   if self.kind == "vector" then i, j, b = 0, i, j end
   return self:with { offset = self.offset + i + (j or 0) * self.ld + (b or 0) * self.stride }
 end
@@ -80,6 +86,16 @@ end
 ---@return View
 function View:read_only()
   return self:with { writable = false }
+end
+
+---Scratch memory as an image1d_buffer_t that a launch reads. The image starts where the whole buffer does.
+---@param pixel_type any as for `typed`; by default a pixel is four elements
+---@return View
+function View:as_image(pixel_type)
+  if self.image or self.is_local or not self.scratch_size then
+    errors.at_caller("%s is not a scratch buffer, so declare it as an image1d_buffer", self.name)
+  end
+  return self:with { pixel_type = pixel_type or true, writable = false }
 end
 
 ---Whether every column, or a whole vector, can be read in aligned runs of `count` elements.

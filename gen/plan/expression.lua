@@ -22,6 +22,18 @@ local operators = {
   ["and"] = function(a, b) return a ~= 0 and b ~= 0 end,
   ["or"] = function(a, b) return a ~= 0 or b ~= 0 end,
   ceil_div = function(a, b) return -(-a // b) end,
+  ["^"] = function(base, exponent)
+    local result = 1
+    for bit = exponent > 0 and 62 or -1, 0, -1 do
+      result = result * result * (exponent >> bit & 1 == 1 and base or 1)
+    end
+    return result
+  end,
+  ceil_log = function(a, base)
+    local exponent = 0
+    while a > 1 and base > 1 do a, exponent = (a - 1) // base + 1, exponent + 1 end
+    return exponent
+  end,
   min = math.min,
   max = math.max,
   gcd = function(a, b)
@@ -42,6 +54,13 @@ function expression.is_scalar(value)
   return expression.is_symbolic(value) and value.is_scalar == true
 end
 
+---Whether it has a fraction, or may have one. Such a value serves only as a launch's argument.
+---@param value any
+---@return boolean
+function expression.is_real(value)
+  return expression.is_symbolic(value) and value.real_at ~= nil or type(value) == "number" and not math.tointeger(value)
+end
+
 ---An expression from a whole number, a boolean or an expression.
 ---@param value any
 ---@return Expression
@@ -49,6 +68,10 @@ function expression.of(value)
   if expression.is_scalar(value) then
     errors.at_caller("the value of the scalar '%s' is not known to a plan or an extent, which can ask only is_zero "
       .. "or is_one of it; declare it among the sizes or integers", value.name)
+  end
+  if expression.is_symbolic(value) and value.real_at then
+    errors.fail("%s: sizes are whole numbers: divide with // or ceil_div, or pass typed(value, \"float\") to a kernel",
+      value.real_at)
   end
   if expression.is_symbolic(value) then return value end
   if type(value) == "boolean" then return value and 1 or 0 end
@@ -130,10 +153,35 @@ function expression.floor_sqrt(a)
   return root > 0 and root > a // root and root - 1 or root
 end
 
-Node.__add, Node.__sub, Node.__mul = binary "+", binary "-", binary "*"
+---@param a any
+---@return Expression|number
+function expression.sqrt(a)
+  if not expression.is_symbolic(a) then return math.sqrt(a) end
+  return setmetatable({ "sqrt", a, real_at = errors.caller() or "" }, Node)
+end
+
+---@param a any
+---@param base any?
+---@return Expression
+function expression.ceil_log(a, base)
+  return apply("ceil_log", a, base or 2)
+end
+
+---@param operator string
+---@return fun(a: any, b: any): Expression
+local function arithmetic(operator)
+  return function(a, b)
+    if operator ~= "/" and not (expression.is_real(a) or expression.is_real(b)) then return apply(operator, a, b) end
+    return setmetatable({ operator, a, b, real_at = errors.caller() or "" }, Node)
+  end
+end
+
+Node.__add, Node.__sub, Node.__mul, Node.__div = arithmetic "+", arithmetic "-", arithmetic "*", arithmetic "/"
 Node.__idiv, Node.__mod = binary "/", binary "%"
-function Node.__unm(a) return apply("-", 0, a) end
-function Node.__div() errors.at_caller("sizes are whole numbers: divide with // or ceil_div") end
+Node.__pow = binary "^"
+function Node.__unm(a) return Node.__sub(0, a) end
+function Node.__shl(a, bits) return apply("*", a, apply("^", 2, bits)) end
+function Node.__shr(a, bits) return apply("/", a, apply("^", 2, bits)) end
 function Node.__lt() errors.at_caller("sizes are not known yet: compare with less, at_most or equal") end
 Node.__le = Node.__lt
 

@@ -2,8 +2,12 @@
 local argument = require "gen.plan.argument"
 local buffer_view = require "gen.plan.buffer_view"
 local collections = require "gen.base.collections"
+local elements = require "gen.number.element"
 local errors = require "gen.base.errors"
 local expression = require "gen.plan.expression"
+local image = require "gen.plan.image"
+local launch_value = require "gen.plan.launch_value"
+local passes = require "gen.plan.passes"
 local sandbox = require "gen.base.sandbox"
 local schemas = require "gen.base.schema"
 local sexpr = require "gen.base.sexpr"
@@ -13,6 +17,7 @@ local plan = {}
 local words = expression.vocabulary
 local MAX_LOCALS, INT_MAX = 24, (1 << 31) - 1
 local MAX_WIDENED, MAX_WIDENED_BYTES = 4, 32
+local LARGEST_PIXEL = 16
 local Call, Repeat = {}, {}
 
 ---The facts of the device that Hone 0.1 had, and finds by their position.
@@ -27,18 +32,27 @@ plan.DEVICE_FACTS = collections.append(collections.merge(plan.POSITIONAL_FACTS),
 ---Every kernel of an extension also gets the arguments that it adds, under names that its parent cannot be using.
 plan.EXTRA_PREFIX = "extra_"
 
+local loops = {
+  times = function(count, body) return setmetatable({ count = expression.of(count), body = body }, Repeat) end,
+  when = function(condition, steps)
+    return setmetatable({ count = words.choose(condition, 1, 0), body = function() return steps end }, Repeat)
+  end,
+}
+
+---The words that Hone 0.1 did not have.
+plan.newer_vocabulary = collections.merge(image.vocabulary, {
+  passes = passes(loops), sampler = launch_value.sampler, sqrt = expression.sqrt, ceil_log = expression.ceil_log,
+})
+
 ---@param precision Precision
 ---@return table<string, function>
 function plan.vocabulary(precision)
   return {
+    typed = launch_value.typed_in(precision), times = loops.times, when = loops.when,
     scratch = function(buffer) return buffer_view.of_scratch(buffer, precision) end,
     local_memory = function(buffer) return buffer_view.of_scratch(buffer, precision):with { is_local = true } end,
     call = function(name, given)
       return setmetatable({ name = name, given = given, where = errors.caller() }, Call)
-    end,
-    times = function(count, body) return setmetatable({ count = expression.of(count), body = body }, Repeat) end,
-    when = function(condition, steps)
-      return setmetatable({ count = words.choose(condition, 1, 0), body = function() return steps end }, Repeat)
     end,
     need = function(condition, text) return { condition = expression.condition(condition), text = text } end,
   }
@@ -55,11 +69,16 @@ local function make_symbolic_problem(spec, modes)
     problem[each.name] = each.kind == "scalar" and expression.scalar(each.name)
       or buffer_view.of_argument(each, spec.precision)
   end
+  for _, each in ipairs(spec.samplers) do problem[each.name] = each end
   problem.overrides_hook = problem.overrides_hook or function(name)
     return spec.extension ~= nil and spec.extension.hooks[name] ~= nil
   end
   problem.device = sandbox.strict(device, "fact of the device")
-  return sandbox.strict(problem, "size, mode or argument")
+  local s = sandbox.strict(problem, "size, mode or argument")
+  for _, each in ipairs(spec.arguments) do
+    if each.kind ~= "scalar" then problem[each.name].extents = { each:shape(s) } end
+  end
+  return s
 end
 
 ---@type table<Spec, table<string, table>>
@@ -105,8 +124,8 @@ function plan.slot_values(callee, lookup, pass_scalar)
       values[#values + 1] = type(given) == "number" and element:encode(given)
         or pass_scalar and pass_scalar(given, element) or given
     else
-      if not buffer_view.is(given) or given.is_local then
-        errors.at_caller("%s needs a buffer for %s", callee.name, each.name)
+      if not buffer_view.is(given) or given.is_local or given.pixel_type or given.image ~= each.image then
+        errors.at_caller("%s needs %s for %s", callee.name, each.image and "an " .. each.image or "a buffer", each.name)
       end
       if given.element.word.opencl ~= element.word.opencl or given.element.bytes ~= element.bytes then
         errors.at_caller("%s holds another type than %s takes for %s", given.name, callee.name, each.name)
@@ -133,6 +152,8 @@ end
 ---@field scratch table<string, View>
 ---@field needs any[][]
 ---@field signatures table<string, string>
+---@field is_plain boolean? whether the source declares its kernels itself
+---@field viewed table<string, boolean> the scratch buffers that are read as images
 local Planner = {}
 Planner.__index = Planner
 
@@ -183,6 +204,34 @@ function Planner:scalar_element(value)
   return scalar and scalar:element(self.spec.precision)
 end
 
+---@param kind string
+---@param extents Expression[]
+function Planner:need_image(kind, extents)
+  local device = self.s.device
+  local limits = kind == "image1d_buffer" and { device.image_buffer }
+    or { device.image_width, kind:find("^image2d") and device.image_height or nil }
+  for axis, limit in ipairs(limits) do
+    self:need(words.at_most(words.max(extents[axis], 1), limit),
+      ("an %s that is %s pixels %s"):format(kind, extents[axis], axis == 1 and "wide" or "high"))
+  end
+end
+
+---@param name string
+---@param view View an image, or a buffer `as_image`
+---@param memory any[] the node that would pass it as a buffer
+---@return { [1]: string, [2]: any[] }
+function Planner:pass_image(name, view, memory)
+  local kind, pixel, width = view.image or "image1d_buffer", view.element, nil
+  if view.pixel_type then
+    pixel = view.pixel_type == true and elements.new(pixel.opencl, pixel.word, { lanes = 4 })
+      or argument.vocabulary.typed(argument.vocabulary.scalar(name), view.pixel_type):element(self.spec.precision)
+    width, self.viewed[view.name] = words.ceil_div(view.scratch_size * view.element.bytes, pixel.bytes), true
+  end
+  self:need_image(kind, width and { width } or view.extents --[[@as Expression[] ]])
+  local access = not view.writable and "read_only" or view.is_read and "read_write" or "write_only"
+  return { ("%s %s_t %s"):format(access, kind, name), { "image", memory, image.pixels(kind, pixel), width } }
+end
+
 ---The kernel's parameters for one value, each as its declaration and its node.
 ---@param name string
 ---@param value any
@@ -191,6 +240,10 @@ function Planner:pass(name, value)
   local function integer(called, amount)
     return { ("const %s %s"):format(self.index, called), { self.index, expression.of(amount) } }
   end
+  if type(value) == "number" and expression.is_real(value) then
+    value = launch_value.new(value, elements.named("float") --[[@as Element]])
+  end
+  if launch_value.is(value) then return { { ("const %s %s"):format(value.opencl, name), value.node(name) } } end
   if not buffer_view.is(self:note_scratch(value)) then
     local element = self:scalar_element(value)
     if not element then return { integer(name, value) } end
@@ -202,9 +255,9 @@ function Planner:pass(name, value)
   end
   local companions = argument.companions(name, value.kind)
   local pointer = ("global %s%s *restrict %s"):format(value.writable and "" or "const ", value.element.opencl, name)
-  local passed = {
-    { pointer, { value.writable and not value.scratch_size and "output" or "buffer", sexpr.symbol(value.name) } },
-  }
+  local memory = { value.writable and not value.scratch_size and "output" or "buffer", sexpr.symbol(value.name) }
+  local passed = { (value.image or value.pixel_type) and self:pass_image(name, value, memory) or { pointer, memory } }
+  if value.image then return passed end
   if value.kind ~= "array" or value.offset ~= 0 then table.insert(passed, integer(companions.offset, value.offset)) end
   if value.kind ~= "array" then table.insert(passed, integer(companions.ld, value.ld)) end
   if value.batched then table.insert(passed, integer(companions.stride, value.stride)) end
@@ -217,7 +270,8 @@ end
 ---@return any value
 function Planner:resolve(item)
   if type(item) == "string" then return item, self.s[item] end
-  if buffer_view.is(item) then return item.name, item end
+  if (buffer_view.is(item) or launch_value.is(item)) and item.name then return item.name, item end
+  if launch_value.is(item) then return "value", item end
   local name, value = next(type(item) == "table" and not getmetatable(item) and item or {})
   if not schemas.is_identifier(name) or next(item, name) then
     errors.at_caller("a kernel's argument is a name, a buffer or { name = value }")
@@ -242,8 +296,9 @@ function Planner:declare_kernel(name, group, declarations)
     end
   end
   local signature = ("%skernel void %s(\n    %s)"):format(attribute or "", name, table.concat(lines, ",\n    "))
-  if (self.signatures[name] or signature) ~= signature then
-    errors.at_caller("the kernel %s is launched with two different groups or lists of arguments", name)
+  if not self.is_plain and (self.signatures[name] or signature) ~= signature then
+    errors.at_caller("the kernel %s is launched with two different groups or lists of arguments; a template's kernel "
+      .. "has one signature, so name other buffers as in { from = buffer:read_only() }", name)
   end
   self.signatures[name] = signature
 end
@@ -340,13 +395,23 @@ end
 ---With `int` indices, the last element of every buffer must be within their reach.
 function Planner:need_short_indices()
   for _, buffer in ipairs(self.spec.arguments) do
-    if buffer.kind ~= "scalar" then
-      local rows, columns, batches = buffer:shape(self.s)
+    if buffer.kind ~= "scalar" and not buffer.image then
       local given = self.s[buffer.name]
+      local rows, columns, batches = table.unpack(given.extents)
       local reach = given.offset + rows + (columns - 1) * words.max(given.ld, 0) + (batches - 1) * given.stride
       self:need(words.at_most(reach, INT_MAX), buffer.name .. " to end below element 2^31")
     end
   end
+end
+
+---@param buffer View
+---@return any[]
+function Planner:scratch_node(buffer)
+  local name, bytes = sexpr.symbol(buffer.name), buffer.scratch_size * buffer.element.bytes
+  if buffer.image then
+    return { "image", name, image.pixels(buffer.image, buffer.element), table.unpack(buffer.extents) }
+  end
+  return { "bytes", name, self.viewed[buffer.name] and words.round_up(bytes, LARGEST_PIXEL) or bytes }
 end
 
 ---@param form Form
@@ -374,7 +439,8 @@ function plan.build(spec, form, p, modes)
   local self = setmetatable({
     spec = spec, modes = modes, s = plan.symbolic_problem(spec, modes), index = form.index or spec.index,
     launch_function = form.launch, locals = {}, scratch = {}, needs = {}, signatures = {},
-    base = base, passed = form.plain and base.listed or base.signature,
+    base = base, is_plain = form.plain ~= nil, viewed = {},
+    passed = form.plain and base.listed or collections.append(collections.merge(base.signature), base.samplers),
   }, Planner)
   errors.with_location(form.needs or form.launch, nil, function()
     for index, each in ipairs(plan.declared_needs(form, p, self.s)) do
@@ -389,9 +455,7 @@ function plan.build(spec, form, p, modes)
   end)
   if self.index == "int" then self:need_short_indices() end
   local scratch = {}
-  for name, buffer in collections.sorted(self.scratch) do
-    scratch[#scratch + 1] = { "bytes", sexpr.symbol(name), buffer.scratch_size * buffer.element.bytes }
-  end
+  for _, buffer in collections.sorted(self.scratch) do scratch[#scratch + 1] = self:scratch_node(buffer) end
   local locals = sexpr.list("locals", collections.map(self.locals, sexpr.symbol))
   local fields = { locals, sexpr.list("needs", self.needs), sexpr.list("scratch", scratch), steps }
   return { fields = fields, needs = self.needs, signatures = self.signatures }

@@ -7,8 +7,10 @@ local extension = require "gen.spec.extension"
 local files = require "gen.base.files"
 local fingerprint = require "gen.spec.fingerprint"
 local form = require "gen.spec.form"
+local image = require "gen.plan.image"
 local includes = require "gen.spec.includes"
 local introspect = require "gen.spec.introspect"
+local launch_value = require "gen.plan.launch_value"
 local plain_source = require "gen.spec.plain_source"
 local plan = require "gen.plan.plan"
 local precisions = require "gen.number.precision"
@@ -33,7 +35,8 @@ local spec = {}
 ---@field modes Parameter[]
 ---@field declared_modes table<string, table>
 ---@field signature (string|Argument)[] sizes and modes by name, and the arguments, in order
----@field listed (string|Argument)[] those of them that `arguments` lists
+---@field listed (string|Argument|LaunchValue)[] those of them that `arguments` lists, and its samplers
+---@field samplers LaunchValue[]
 ---@field arguments Argument[]
 ---@field forms Form[] the first gives the fallback
 ---@field index "int"|"long"
@@ -134,7 +137,9 @@ local function run(source, precision, globals)
   }, globals))
   -- Unlike the others these can be assigned to, as a released spec may do.
   local newer = { extend = extension.request, floor_sqrt = expression.floor_sqrt }
-  for name, word in pairs(collections.merge(argument.host_vocabulary, newer)) do environment[name] = word end
+  for name, word in pairs(collections.merge(argument.host_vocabulary, plan.newer_vocabulary, newer)) do
+    environment[name] = word
+  end
   return sandbox.run(source, environment, "precision " .. precision.name), read, homes
 end
 spec.run = run
@@ -156,7 +161,12 @@ local function declare_problem(self, fields)
   self.order_in_doubt = doubt
   collections.append(collections.append(unlisted, in_order),
     collections.filter(collections.keys(self.integers), is_unlisted))
-  self.signature, self.listed = collections.append(unlisted, fields.arguments), fields.arguments
+  local function is_sampler(item) return launch_value.is(item) and item.name end
+  self.listed, self.samplers = fields.arguments, collections.filter(fields.arguments, is_sampler)
+  if self.extension then collections.append(self.samplers, self.extension.parent.samplers) end
+  self.signature = collections.append(unlisted, collections.filter(fields.arguments, function(item)
+    return not is_sampler(item)
+  end))
   for _, item in ipairs(self.signature) do
     if not (argument.is(item) or self.sizes[item] or self.declared_modes[item]) then
       schemas.fail(self.source, "arguments", "'%s' is not a size, a mode, a scalar or a buffer", item)
@@ -210,6 +220,9 @@ local function check_names(self)
       item.name and item.kind ~= "scalar" and argument.companions(item.name, item.kind) or {}) do
       claim(meanings, where, name, "part of " .. item.name)
     end
+  end
+  for _, each in ipairs(self.samplers) do
+    claim(meanings, schemas.locate(self.source, "arguments"), each.name, "a sampler")
   end
   local form_names = {}
   for _, each in ipairs(self.forms) do
@@ -339,6 +352,7 @@ local function build(source, precision)
   declare_forms(self, fields, homes)
   check_names(self)
   argument.check_host_arrays(self.arguments)
+  image.check_declared(self.arguments, precision)
   self.reference_form = references.reference_form(self)
   references.check_declared(self)
   local lacking = load_callees(self, fields.calls or {})

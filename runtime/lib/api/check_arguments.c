@@ -88,6 +88,10 @@ static hone_status check_memory(const struct checker *checker, const struct hone
     if (argument->read && !shape.unread && flags & CL_MEM_WRITE_ONLY)
         return hone_fail_argument(checker->handle, HONE_INVALID_ARGUMENT, name_of(checker, argument->slot),
                                   "is an input, but is CL_MEM_WRITE_ONLY");
+    if (argument->image.type) {
+        const struct hone_image image = hone_place_image(argument, shape, buffer);
+        return hone_check_image(checker->handle, &image, memory, name_of(checker, argument->slot));
+    }
     if (needed > (double)size)
         return hone_fail_argument(checker->handle, HONE_BUFFER_TOO_SMALL, name_of(checker, argument->slot),
                                   "holds %zu bytes, but this call needs %.0f", size, needed);
@@ -176,7 +180,7 @@ static hone_status check_argument(const struct checker *checker, const struct ho
     struct hone_shape shape = hone_shape_of(shape_node, checker->problem);
     if (argument->on_host)
         return empty || shape.rows <= 0 ? HONE_OK : check_pointer(checker, argument);
-    hone_status status = check_steps(checker, argument, shape);
+    hone_status status = argument->image.type ? HONE_OK : check_steps(checker, argument, shape);
     if (status != HONE_OK || empty)
         return status;
     return (argument->offsets ? check_placed_memory : check_memory)(checker, argument, shape);

@@ -1,5 +1,8 @@
 #include "base/sexpr.h"
 
+#include <math.h>
+#include <string.h>
+
 static int64_t wrap(uint64_t bits)
 {
     return (int64_t)bits;
@@ -39,6 +42,23 @@ static int64_t floor_sqrt(int64_t a)
     return a > 0 ? root : 0;
 }
 
+static int64_t whole_power(int64_t base, int64_t exponent)
+{
+    uint64_t result = 1;
+    for (uint64_t factor = (uint64_t)base; exponent > 0; exponent /= 2, factor *= factor)
+        result *= exponent % 2 ? factor : 1;
+    return wrap(result);
+}
+
+/* The least power of `base` that reaches `a`. */
+static int64_t ceil_log(int64_t a, int64_t base)
+{
+    int64_t exponent = 0;
+    for (; a > 1 && base > 1; exponent++)
+        a = (a - 1) / base + 1;
+    return exponent;
+}
+
 static int64_t combine(enum hone_head head, int64_t a, int64_t b)
 {
     switch (head) {
@@ -60,6 +80,10 @@ static int64_t combine(enum hone_head head, int64_t a, int64_t b)
         return a > b ? a : b;
     case HONE_GCD:
         return gcd(a, b);
+    case HONE_POWER:
+        return whole_power(a, b);
+    case HONE_CEIL_LOG:
+        return ceil_log(a, b);
     case HONE_EQUAL:
         return a == b;
     case HONE_LESS:
@@ -99,4 +123,37 @@ static int64_t evaluate_list(const struct hone_node *list, const hone_value *slo
 int64_t hone_evaluate(const struct hone_node *expression, const hone_value *slots)
 {
     return expression ? value_of(expression, slots) : 0;
+}
+
+/* Newton's method, from half the exponent. */
+double hone_square_root(double x)
+{
+    if (!(x > 0) || isinf(x))
+        return x < 0 ? NAN : x;
+    uint64_t bits;
+    double root;
+    memcpy(&bits, &x, sizeof bits);
+    bits = bits / 2 + (UINT64_C(1023) << 51);
+    memcpy(&root, &bits, sizeof root);
+    for (int step = 0; step < 6; step++)
+        root = (root + x / root) / 2;
+    return root;
+}
+
+double hone_evaluate_real(const struct hone_node *real, const hone_value *slots)
+{
+    double a = 0;
+    if (real->kind == HONE_STRING && real->integer == sizeof a)
+        memcpy(&a, real->text, sizeof a);
+    if (real->kind != HONE_LIST)
+        return real->kind == HONE_STRING ? a : (double)value_of(real, slots);
+    if (strcmp(real->text, "whole") == 0)
+        return (double)value_of(real->first, slots);
+    a = hone_evaluate_real(real->first, slots);
+    if (!real->first->next)
+        return hone_square_root(a);
+    double b = hone_evaluate_real(real->first->next, slots);
+    if (real->head == HONE_ADD || real->head == HONE_SUBTRACT)
+        return real->head == HONE_ADD ? a + b : a - b;
+    return real->head == HONE_MULTIPLY ? a * b : a / b;
 }

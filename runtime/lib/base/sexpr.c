@@ -6,9 +6,10 @@
 enum { MAX_NESTING = 200 };
 
 static const char *const head_names[HONE_HEADS] = {
-    "",     "+",      "-",   "*",    "/",      "%",      "ceil_div", "min",        "max",
-    "gcd",  "=",      "<",   "<=",   "and",    "or",     "choose",   "floor_sqrt", "launch",
-    "call", "repeat", "int", "long", "scalar", "buffer", "output",   "local"};
+    "",       "+",      "-",          "*",        "/",     "%",       "ceil_div", "min",
+    "max",    "gcd",    "^",          "ceil_log", "=",     "<",       "<=",       "and",
+    "or",     "choose", "floor_sqrt", "launch",   "call",  "repeat",  "int",      "long",
+    "scalar", "buffer", "output",     "local",    "value", "sampler", "image"};
 
 struct reader {
     const char *at, *end;

@@ -19,6 +19,8 @@ enum hone_head {
     HONE_MIN,
     HONE_MAX,
     HONE_GCD,
+    HONE_POWER,
+    HONE_CEIL_LOG,
     HONE_EQUAL,
     HONE_LESS,
     HONE_AT_MOST,
@@ -35,6 +37,9 @@ enum hone_head {
     HONE_BUFFER,
     HONE_OUTPUT,
     HONE_LOCAL,
+    HONE_VALUE,
+    HONE_SAMPLER,
+    HONE_IMAGE,
     HONE_HEADS
 };
 
@@ -69,5 +74,11 @@ const struct hone_node *hone_bind(struct hone_node *tree, const struct hone_node
 
 /* Arithmetic is Lua's, as in the generator: it wraps, and division rounds down. Dividing by 0 gives 0. */
 int64_t hone_evaluate(const struct hone_node *expression, const hone_value *slots);
+
+/* An integer, a name, (whole EXPRESSION), the "bytes" of a double, (sqrt REAL), or + - * / of two reals. */
+double hone_evaluate_real(const struct hone_node *real, const hone_value *slots);
+
+/* The library does not link libm. */
+double hone_square_root(double x);
 
 #endif

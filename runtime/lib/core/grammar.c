@@ -38,6 +38,10 @@ enum place {
     GROUPS,
     KERNEL_ARGUMENTS,
     KERNEL_ARGUMENT,
+    MEMORY,
+    PIXELS,
+    PIECE, /* of a value; also its bytes */
+    REAL,  /* also an integer, a name or the bytes of a double */
     PLACES
 };
 
@@ -71,6 +75,8 @@ static const struct rule {
     {"vector", ARGUMENT, {NAME, TEXT, ELEMENT}, NOTHING},
     {"matrix", ARGUMENT, {NAME, TEXT, ELEMENT}, NOTHING},
     {"element", ELEMENT, {TEXT, INTEGER, INTEGER, INTEGER, INTEGER, INTEGER}, TEXT},
+    {"image", ARGUMENT, {NAME, TEXT, ELEMENT, PIXELS}, NOTHING},
+    {"pixels", PIXELS, {TEXT, TEXT, INTEGER, INTEGER}, NOTHING},
     {"mode", MODE, {TEXT}, MODE_PART},
     {"shapes", MODE_PART, {NOTHING}, SHAPE},
     {"legal", MODE_PART, {EXPRESSION, TEXT}, NOTHING},
@@ -118,6 +124,7 @@ static const struct rule {
     {"replace", EDIT, {TEXT, TEXT}, NOTHING},
     {"need", NEED, {TEXT, EXPRESSION}, NOTHING},
     {"bytes", SCRATCH, {NAME, EXPRESSION}, NOTHING},
+    {"image", SCRATCH, {NAME, PIXELS, EXPRESSION, EXPRESSION, EXPRESSION}, NOTHING},
     {"launch", STEP, {TEXT, GROUP, GROUPS, KERNEL_ARGUMENTS}, NOTHING},
     {"call", STEP, {TEXT, TEXT, VALUES}, NOTHING},
     {"repeat", STEP, {NAME, EXPRESSION}, STEP},
@@ -130,6 +137,19 @@ static const struct rule {
     {"scalar", KERNEL_ARGUMENT, {NAME, INTEGER}, NOTHING},
     {"buffer", KERNEL_ARGUMENT, {NAME}, NOTHING},
     {"output", KERNEL_ARGUMENT, {NAME}, NOTHING},
+    {"image", KERNEL_ARGUMENT, {MEMORY, PIXELS}, EXPRESSION},
+    {"sampler", KERNEL_ARGUMENT, {INTEGER, TEXT, TEXT}, NOTHING},
+    {"value", KERNEL_ARGUMENT, {TEXT, TEXT}, PIECE},
+    {"buffer", MEMORY, {NAME}, NOTHING},
+    {"output", MEMORY, {NAME}, NOTHING},
+    {"integer", PIECE, {INTEGER, INTEGER, EXPRESSION}, NOTHING},
+    {"real", PIECE, {INTEGER, REAL}, NOTHING},
+    {"whole", REAL, {EXPRESSION}, NOTHING},
+    {"sqrt", REAL, {REAL}, NOTHING},
+    {"+", REAL, {REAL, REAL}, NOTHING},
+    {"-", REAL, {REAL, REAL}, NOTHING},
+    {"*", REAL, {REAL, REAL}, NOTHING},
+    {"/", REAL, {REAL, REAL}, NOTHING},
 };
 
 static const struct rule *rule_for(const struct hone_node *list, enum place place)
@@ -150,8 +170,9 @@ static const struct rule *rule_for(const struct hone_node *list, enum place plac
 static bool atom_fits(const struct hone_node *atom, enum place place)
 {
     if (atom->kind == HONE_STRING)
-        return place == TEXT || place == VALUE || place == FILLING;
-    return place == EXPRESSION || place == VALUE || place == (atom->kind == HONE_WORD ? NAME : INTEGER);
+        return place == TEXT || place == VALUE || place == FILLING || place == PIECE || place == REAL;
+    return place == EXPRESSION || place == VALUE || place == REAL ||
+           place == (atom->kind == HONE_WORD ? NAME : INTEGER);
 }
 
 static hone_status refuse_unknown(hone_handle *handle, const char *what, const char *name)

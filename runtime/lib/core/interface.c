@@ -23,7 +23,7 @@ static hone_status list_names(hone_handle *handle, struct hone_loaded_table *loa
     return listed ? HONE_OK : hone_out_of_memory(handle);
 }
 
-/* (KIND NAME "access" (element ...)), where the grammar has checked the kind */
+/* (KIND NAME "access" (element ...) [PIXELS]), where the grammar has checked the kind */
 static hone_status read_argument(hone_handle *handle, const struct hone_node *node,
                                  struct hone_argument *argument)
 {
@@ -42,7 +42,16 @@ static hone_status read_argument(hone_handle *handle, const struct hone_node *no
         return hone_fail(handle, HONE_BAD_TABLE,
                          "has '%s' elements in %s, of a kind that this version of Hone does not know",
                          hone_text_at(hone_item(node, 2), 0), argument->name);
-    return HONE_OK;
+    if (strcmp(node->text, "image") != 0)
+        return HONE_OK;
+    hone_status status = hone_read_pixels(handle, hone_item(node, 3), &argument->image);
+    if (argument->image.type == CL_MEM_OBJECT_IMAGE1D || argument->image.type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
+        argument->kind = HONE_IS_ARRAY;
+    const struct hone_node *pixels = argument->image.pixels;
+    if (status == HONE_OK &&
+        (int64_t)argument->element.bytes != hone_integer_at(pixels, 2) * hone_integer_at(pixels, 3))
+        return hone_fail(handle, HONE_BAD_TABLE, "has the image %s, which is malformed", argument->name);
+    return status;
 }
 
 /* The table of offsets for the buffer A is called A_offsets. */

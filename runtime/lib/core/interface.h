@@ -4,7 +4,7 @@
 
 #include "base/element.h"
 #include "base/settings.h"
-#include "core/handle.h"
+#include "core/image.h"
 #include "core/packed_table.h"
 
 /* A spec's integers count as sizes here. */
@@ -27,6 +27,7 @@ struct hone_argument {
     /* A table of offsets and the buffer whose batches it places point to each other. */
     const struct hone_argument *places, *offsets;
     struct hone_element element;
+    struct hone_image image; /* an image counts as a dense array, or as dense matrices */
 };
 
 /* A row, and as much of its variant as has been needed. */

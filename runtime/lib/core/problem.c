@@ -23,6 +23,19 @@ double hone_extent(struct hone_shape shape, const hone_value *buffer)
            (double)(shape.batches - 1) * (double)buffer[HONE_STRIDE].integer;
 }
 
+struct hone_image hone_place_image(const struct hone_argument *argument, struct hone_shape shape,
+                                   hone_value *slots)
+{
+    struct hone_image image = argument->image;
+    const int64_t extent[3] = {shape.rows, shape.columns, shape.batches};
+    for (int axis = 0; axis < 3; axis++)
+        image.extent[axis] = extent[axis] > 1 ? (size_t)extent[axis] : 1;
+    slots[HONE_OFFSET].integer = 0;
+    slots[HONE_LD].integer = (int64_t)image.extent[0];
+    slots[HONE_STRIDE].integer = (int64_t)((uint64_t)image.extent[0] * image.extent[1]);
+    return image;
+}
+
 void hone_describe_sizes(const struct hone_problem *problem, struct hone_string *text)
 {
     const struct hone_loaded_table *loaded = problem->mode->loaded;

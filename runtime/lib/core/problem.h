@@ -15,6 +15,10 @@ struct hone_shape hone_shape_of(const struct hone_node *node, const struct hone_
 /* The elements that a buffer needs, its offset included; as a double, which cannot overflow. */
 double hone_extent(struct hone_shape shape, const hone_value *buffer);
 
+/* An argument's image in that shape. Its slots are made to describe the pixels as a dense matrix. */
+struct hone_image hone_place_image(const struct hone_argument *argument, struct hone_shape shape,
+                                   hone_value *slots);
+
 /* Appends a problem's sizes, as in "m=1,n=2". */
 void hone_describe_sizes(const struct hone_problem *problem, struct hone_string *text);
 

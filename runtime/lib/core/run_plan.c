@@ -1,29 +1,11 @@
 #include "core/run_plan.h"
+#include "core/kernel_arguments.h"
 #include "core/problem.h"
 #include "core/scratch.h"
 #include "core/select.h"
 #include "core/variant.h"
 
-enum { MAX_CALL_DEPTH = 48, BEYOND_INT = 1 /* OpenCL's own errors are negative */ };
-
-static cl_int set_argument(cl_kernel kernel, cl_uint index, const struct hone_node *argument,
-                           const hone_value *slots)
-{
-    const struct hone_node *value = argument->first;
-    if (argument->head == HONE_INT || argument->head == HONE_LONG) {
-        cl_long wide = hone_evaluate(value, slots);
-        cl_int narrow = (cl_int)wide;
-        if (argument->head == HONE_LONG)
-            return clSetKernelArg(kernel, index, sizeof wide, &wide);
-        return narrow == wide ? clSetKernelArg(kernel, index, sizeof narrow, &narrow) : BEYOND_INT;
-    }
-    if (argument->head == HONE_LOCAL)
-        return clSetKernelArg(kernel, index, (size_t)hone_evaluate(value, slots), NULL);
-    if (argument->head == HONE_SCALAR)
-        return clSetKernelArg(kernel, index, (size_t)hone_integer_at(argument, 1),
-                              slots[value->integer].pointer);
-    return clSetKernelArg(kernel, index, sizeof(cl_mem), &slots[value->integer].pointer);
-}
+enum { MAX_CALL_DEPTH = 48 };
 
 static cl_int profile(struct hone_run *run)
 {
@@ -38,9 +20,9 @@ static cl_int profile(struct hone_run *run)
 }
 
 static cl_int enqueue(struct hone_run *run, cl_kernel kernel, cl_uint dimensions, const size_t *global,
-                      const size_t *local)
+                      const size_t *local, bool needs_event)
 {
-    bool needs_event = run->wants_event || run->out_of_order || run->inspected;
+    needs_event |= run->wants_event || run->out_of_order || run->inspected;
     cl_event event = NULL;
     cl_int code = clEnqueueNDRangeKernel(run->queue, kernel, dimensions, NULL, global, local,
                                          run->waits.count, run->waits.events, needs_event ? &event : NULL);
@@ -57,10 +39,9 @@ static cl_int enqueue(struct hone_run *run, cl_kernel kernel, cl_uint dimensions
 /* (launch "kernel" (group SIZE...) (groups COUNT...) (arguments ARGUMENT...)) */
 static hone_status launch(struct hone_run *run, const struct hone_node *step, const hone_value *slots)
 {
-    const struct hone_node *group = hone_item(step, 1), *groups = hone_item(step, 2),
-                           *arguments = hone_item(step, 3);
+    const struct hone_node *group = hone_item(step, 1), *groups = hone_item(step, 2);
     size_t global[3], local[3];
-    cl_uint dimensions = 0, index = 0;
+    cl_uint dimensions = 0;
     for (; dimensions < 3 && dimensions < hone_length(group); dimensions++) {
         int64_t count = hone_evaluate(hone_item(groups, dimensions), slots);
         if (count <= 0)
@@ -68,19 +49,16 @@ static hone_status launch(struct hone_run *run, const struct hone_node *step, co
         local[dimensions] = (size_t)hone_evaluate(hone_item(group, dimensions), slots);
         global[dimensions] = local[dimensions] * (size_t)count;
     }
-    cl_int code = CL_SUCCESS;
-    bool writes = false;
-    HONE_EACH (argument, arguments) {
-        if (code == CL_SUCCESS)
-            code = set_argument(step->memo, index++, argument, slots);
-        writes |= argument->head == HONE_OUTPUT;
-    }
-    if (code == BEYOND_INT)
-        return hone_fail(run->handle, HONE_UNSUPPORTED, "needs sizes, offsets and steps below 2^31");
-    if (code != CL_SUCCESS)
-        return hone_opencl(run->handle, code, "set a kernel's arguments");
-    code = enqueue(run, step->memo, dimensions, global, local);
-    run->writes += code == CL_SUCCESS && writes;
+    struct hone_launched launched = {0};
+    hone_status status = hone_set_arguments(run->handle, step, slots, &launched);
+    cl_int code = status == HONE_OK
+                      ? enqueue(run, step->memo, dimensions, global, local, launched.has_temporaries)
+                      : CL_SUCCESS;
+    if (launched.has_temporaries)
+        hone_release_temporaries(step, status == HONE_OK && code == CL_SUCCESS ? run->last : NULL);
+    if (status != HONE_OK)
+        return status;
+    run->writes += code == CL_SUCCESS && launched.writes;
     if (code == CL_SUCCESS && run->inspected)
         code = profile(run);
     return hone_opencl(run->handle, code, "run a kernel");

@@ -5,6 +5,7 @@
  * An event costs a GPU's driver as much as a small kernel does, so on an in-order queue a block gets one only
  * when another queue wants it. */
 #include "core/scratch.h"
+#include "core/image.h"
 
 #include <stdlib.h>
 
@@ -12,10 +13,17 @@
 enum { MANY_BLOCKS = 8, SHARE_OF_MEMORY = 16 };
 enum { MAX_BLOCKS = 32 };
 
+/* A buffer of at least this size, or exactly this image. */
+struct wanted_block {
+    size_t size;
+    struct hone_image image;
+};
+
 struct hone_block {
     cl_mem memory;
     size_t size;
     const struct hone_scratch_user *holder; /* the plan under way that holds it, if one does */
+    struct hone_image image;                /* its `pixels` may be gone */
     /* Its last use, if it has had one. */
     cl_command_queue queue; /* retained */
     cl_event event;         /* may be NULL for an in-order queue */
@@ -27,6 +35,11 @@ struct hone_block {
     bool waits_are_known;
     struct hone_block *next;
 };
+
+static bool block_fits(const struct hone_block *block, const struct wanted_block *wanted)
+{
+    return block->size >= wanted->size && hone_images_are_alike(&block->image, &wanted->image);
+}
 
 static bool is_listed(cl_event event, struct hone_wait_list waits)
 {
@@ -134,42 +147,43 @@ static void make_room(const struct hone_scratch_user *user)
     }
 }
 
-static hone_status add_block(const struct hone_scratch_user *user, size_t size)
+static hone_status add_block(const struct hone_scratch_user *user, const struct wanted_block *wanted)
 {
     hone_handle *handle = user->handle;
-    cl_int code;
     make_room(user);
     struct hone_block *block = calloc(1, sizeof *block);
     if (!block)
         return hone_out_of_memory(handle);
-    block->memory = clCreateBuffer(handle->context, CL_MEM_READ_WRITE, size, NULL, &code);
-    if (code != CL_SUCCESS) {
+    hone_status status =
+        hone_create_memory(handle, &wanted->image, wanted->size, "allocate scratch memory", &block->memory);
+    if (status != HONE_OK) {
         free(block);
-        return hone_opencl(handle, code, "allocate scratch memory");
+        return status;
     }
-    block->size = size;
+    block->size = wanted->size;
+    block->image = wanted->image;
     block->next = handle->scratch;
     handle->scratch = block;
     return HONE_OK;
 }
 
-static struct hone_block *best_fit(const struct hone_scratch_user *user, size_t size)
+static struct hone_block *best_fit(const struct hone_scratch_user *user, const struct wanted_block *wanted)
 {
     struct hone_block *best = NULL;
     for (struct hone_block *block = user->handle->scratch; block; block = block->next)
-        if (block->size >= size && (!best || block->size < best->size) && is_available(block, user))
+        if (block_fits(block, wanted) && (!best || block->size < best->size) && is_available(block, user))
             best = block;
     return best;
 }
 
 /* If many blocks of this queue are busy, adds the one that was used longest ago to what the plan waits for.
  */
-static struct hone_block *wait_for_block(struct hone_scratch_user *user, size_t size)
+static struct hone_block *wait_for_block(struct hone_scratch_user *user, const struct wanted_block *wanted)
 {
     struct hone_block *oldest = NULL;
     cl_ulong busy = 0, bytes = 0;
     for (struct hone_block *block = user->handle->scratch; block; block = block->next) {
-        if (block->holder || block->queue != user->queue || block->size < size)
+        if (block->holder || block->queue != user->queue || !block_fits(block, wanted))
             continue;
         busy++;
         bytes += block->size;
@@ -183,17 +197,18 @@ static struct hone_block *wait_for_block(struct hone_scratch_user *user, size_t 
     return oldest;
 }
 
-static hone_status take_block(struct hone_scratch_user *user, size_t size, hone_value *slot)
+static hone_status take_block(struct hone_scratch_user *user, const struct wanted_block *wanted,
+                              hone_value *slot)
 {
-    struct hone_block *best = best_fit(user, size);
+    struct hone_block *best = best_fit(user, wanted);
     if (!best || best->queue != user->queue) {
         mark_other_queues(user);
-        best = best_fit(user, size);
+        best = best_fit(user, wanted);
     }
     if (!best)
-        best = wait_for_block(user, size);
+        best = wait_for_block(user, wanted);
     if (!best) {
-        hone_status status = add_block(user, size);
+        hone_status status = add_block(user, wanted);
         if (status != HONE_OK)
             return status;
         best = user->handle->scratch;
@@ -202,23 +217,33 @@ static hone_status take_block(struct hone_scratch_user *user, size_t size, hone_
     *slot = (hone_value){0, best->memory};
     if (!user->wants_poison)
         return HONE_OK;
-    const unsigned char poison = 0xff;
-    cl_int code = clEnqueueFillBuffer(user->queue, best->memory, &poison, 1, 0, size, 0, NULL, NULL);
+    cl_int code = hone_poison_memory(user->queue, &wanted->image, best->memory, wanted->size);
     return hone_opencl(user->handle, code, "poison scratch memory");
+}
+
+static hone_status read_wanted(hone_handle *handle, const struct hone_node *item, const hone_value *slots,
+                               struct wanted_block *wanted)
+{
+    *wanted = (struct wanted_block){0};
+    if (item->head == HONE_IMAGE) {
+        hone_status status = hone_read_sized_pixels(handle, hone_item(item, 1), slots, &wanted->image);
+        wanted->size = hone_image_bytes(&wanted->image);
+        return status;
+    }
+    int64_t size = hone_evaluate(hone_item(item, 1), slots);
+    if (size < 0 || (uint64_t)size > handle->device.largest_buffer)
+        return hone_fail(handle, HONE_UNSUPPORTED, "needs more scratch memory than a buffer can hold");
+    wanted->size = size > 0 ? (size_t)size : 1;
+    return HONE_OK;
 }
 
 hone_status hone_take_scratch(struct hone_scratch_user *user, const struct hone_node *list, hone_value *slots)
 {
     hone_status status = HONE_OK;
-    HONE_EACH (item, list) {
-        const struct hone_node *name = hone_item(item, 0);
-        int64_t size = hone_evaluate(hone_item(item, 1), slots);
-        if (size < 0 || (uint64_t)size > user->handle->device.largest_buffer)
-            return hone_fail(user->handle, HONE_UNSUPPORTED,
-                             "needs more scratch memory than a buffer can hold");
-        if (status == HONE_OK)
-            status = take_block(user, size > 0 ? (size_t)size : 1, &slots[name->integer]);
-    }
+    struct wanted_block wanted;
+    HONE_EACH (item, list)
+        if (status == HONE_OK && (status = read_wanted(user->handle, item, slots, &wanted)) == HONE_OK)
+            status = take_block(user, &wanted, &slots[item->first->integer]);
     return status;
 }
 

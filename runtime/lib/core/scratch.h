@@ -25,7 +25,8 @@ struct hone_scratch_user {
     cl_event waits[HONE_MAX_WAITS];
 };
 
-/* Puts a buffer in the slot of each (bytes NAME SIZE). Success or not, hone_return_scratch must follow. */
+/* Puts memory in the slot of each (bytes NAME SIZE) and (image NAME PIXELS WIDTH HEIGHT DEPTH). Success or
+ * not, hone_return_scratch must follow. */
 hone_status hone_take_scratch(struct hone_scratch_user *user, const struct hone_node *list,
                               hone_value *slots);
 

@@ -163,7 +163,7 @@ static void fit_placement(const struct probe_list *list, struct hone_probe *prob
 static bool has_only_arrays(const struct hone_loaded_table *loaded)
 {
     for (int i = 0; i < loaded->argument_count; i++)
-        if (loaded->arguments[i].kind == HONE_IS_VECTOR || loaded->arguments[i].kind == HONE_IS_MATRIX)
+        if (loaded->arguments[i].kind >= HONE_IS_VECTOR && !loaded->arguments[i].image.type)
             return false;
     return true;
 }

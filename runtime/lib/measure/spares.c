@@ -4,6 +4,8 @@
 
 enum { MAX_SETS = 256 };
 
+static const char ALLOCATING[] = "allocate test data";
+
 static size_t inner_size(const struct hone_test_buffer *buffer)
 {
     return buffer->size - 2 * buffer->guard;
@@ -26,29 +28,29 @@ static size_t sets_in(const struct hone_trial *trial, double bytes)
 }
 
 /* A copy is followed by room for a guard zone, as a kernel that reads a little too far has been harmless. */
-static cl_int copy_buffer(struct hone_trial *trial, int argument, cl_mem *copy)
+static hone_status copy_buffer(struct hone_trial *trial, int argument, cl_mem *copy)
 {
     const struct hone_test_buffer *buffer = &trial->buffers[argument];
     cl_mem source = buffer->is_updated ? trial->spares.originals[argument] : buffer->memory;
-    cl_int code;
-    *copy =
-        clCreateBuffer(trial->handle->context, CL_MEM_READ_WRITE, buffer->size - buffer->guard, NULL, &code);
-    return code == CL_SUCCESS
-               ? clEnqueueCopyBuffer(trial->queue, source, *copy, 0, 0, inner_size(buffer), 0, NULL, NULL)
-               : code;
+    hone_status status =
+        hone_create_memory(trial->handle, &buffer->image, buffer->size - buffer->guard, ALLOCATING, copy);
+    if (status != HONE_OK)
+        return status;
+    cl_int code = hone_copy_memory(trial->queue, &buffer->image, source, *copy, inner_size(buffer));
+    return hone_opencl(trial->handle, code, ALLOCATING);
 }
 
-static cl_int keep_originals(struct hone_trial *trial)
+static hone_status keep_original(struct hone_trial *trial, int argument)
 {
-    cl_int code = CL_SUCCESS;
-    for (int i = 0; code == CL_SUCCESS && i < HONE_MAX_ARGUMENTS; i++) {
-        struct hone_test_buffer *buffer = &trial->buffers[i];
-        if (buffer->is_updated && !trial->spares.originals[i])
-            trial->spares.originals[i] =
-                clCreateBuffer(trial->handle->context, CL_MEM_COPY_HOST_PTR, inner_size(buffer),
-                               buffer->initial + buffer->guard, &code);
-    }
-    return code;
+    const struct hone_test_buffer *buffer = &trial->buffers[argument];
+    cl_mem *original = &trial->spares.originals[argument];
+    hone_status status =
+        hone_create_memory(trial->handle, &buffer->image, inner_size(buffer), ALLOCATING, original);
+    if (status != HONE_OK)
+        return status;
+    cl_int code = hone_write_memory(trial->queue, &buffer->image, buffer->initial + buffer->guard, *original,
+                                    inner_size(buffer));
+    return hone_opencl(trial->handle, code, ALLOCATING);
 }
 
 /* The first set is the trial's own buffers, and so is empty. */
@@ -57,13 +59,15 @@ static hone_status add_sets(struct hone_trial *trial, size_t count)
     struct hone_spares *spares = &trial->spares;
     if (!spares->sets && !(spares->sets = calloc(MAX_SETS, sizeof *spares->sets)))
         return hone_out_of_memory(trial->handle);
-    cl_int code = keep_originals(trial);
-    for (; code == CL_SUCCESS && spares->count < count; spares->count++)
-        for (int i = 0; code == CL_SUCCESS && spares->count > 0 && i < HONE_MAX_ARGUMENTS; i++)
+    hone_status status = HONE_OK;
+    for (int i = 0; status == HONE_OK && i < HONE_MAX_ARGUMENTS; i++)
+        if (trial->buffers[i].is_updated && !spares->originals[i])
+            status = keep_original(trial, i);
+    for (; status == HONE_OK && spares->count < count; spares->count++)
+        for (int i = 0; status == HONE_OK && spares->count > 0 && i < HONE_MAX_ARGUMENTS; i++)
             if (is_copied(trial, &trial->buffers[i]))
-                code = copy_buffer(trial, i, &spares->sets[spares->count][i]);
-    return hone_opencl(trial->handle, code == CL_SUCCESS ? clFinish(trial->queue) : code,
-                       "allocate test data");
+                status = copy_buffer(trial, i, &spares->sets[spares->count][i]);
+    return status == HONE_OK ? hone_opencl(trial->handle, clFinish(trial->queue), ALLOCATING) : status;
 }
 
 hone_status hone_add_cache_spares(struct hone_trial *trial)
@@ -108,8 +112,8 @@ static cl_int restore_set(struct hone_trial *trial, size_t set)
     cl_int code = CL_SUCCESS;
     for (int i = 0; code == CL_SUCCESS && i < HONE_MAX_ARGUMENTS; i++)
         if (trial->buffers[i].is_updated)
-            code = clEnqueueCopyBuffer(trial->queue, trial->spares.originals[i], memory_in(trial, set, i), 0,
-                                       0, inner_size(&trial->buffers[i]), 0, NULL, NULL);
+            code = hone_copy_memory(trial->queue, &trial->buffers[i].image, trial->spares.originals[i],
+                                    memory_in(trial, set, i), inner_size(&trial->buffers[i]));
     return code;
 }
 

@@ -106,14 +106,18 @@ void hone_fill_test_buffer(struct hone_test_buffer *buffer, struct hone_problem 
         memcpy(buffer->initial + position_at(buffer, &at), contents->text + at.index * bytes, bytes);
 }
 
-static cl_int allocate(const hone_handle *handle, struct hone_test_buffer *buffer)
+static hone_status allocate(hone_handle *handle, struct hone_test_buffer *buffer)
 {
-    cl_int code;
+    static const char action[] = "allocate test data";
+    hone_status status = hone_create_memory(handle, &buffer->image, buffer->size, action, &buffer->guarded);
+    cl_int code = CL_SUCCESS;
     cl_buffer_region inside = {buffer->guard, buffer->size - 2 * buffer->guard};
-    buffer->guarded = clCreateBuffer(handle->context, CL_MEM_READ_WRITE, buffer->size, NULL, &code);
-    if (code == CL_SUCCESS)
-        buffer->memory = clCreateSubBuffer(buffer->guarded, 0, CL_BUFFER_CREATE_TYPE_REGION, &inside, &code);
-    return code;
+    if (status != HONE_OK)
+        return status;
+    buffer->memory = buffer->image.type ? buffer->guarded
+                                        : clCreateSubBuffer(buffer->guarded, 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                                            &inside, &code);
+    return hone_opencl(handle, code, action);
 }
 
 hone_status hone_make_test_buffer(hone_handle *handle, struct hone_problem *problem, int argument,
@@ -122,8 +126,15 @@ hone_status hone_make_test_buffer(hone_handle *handle, struct hone_problem *prob
     const struct hone_argument *declared = &problem->mode->loaded->arguments[argument];
     hone_value *slots = &problem->slots[declared->slot];
     struct hone_shape shape = hone_shape_of(hone_item(problem->mode->shapes, argument), problem);
+    struct hone_image image = {0};
+    if (declared->image.type) {
+        image = hone_place_image(declared, shape, slots);
+        guard = 0;
+    }
     double extent = hone_extent(shape, slots),
            size = (extent > 0 ? extent : 1) * (double)declared->element.bytes + 2 * (double)guard;
+    if (image.type && extent == 0)
+        return hone_fail_argument(handle, HONE_INVALID_ARGUMENT, declared->name, "would be an empty image");
     if (size > (double)handle->device.largest_buffer)
         return hone_fail_argument(
             handle, HONE_OUT_OF_MEMORY, declared->name,
@@ -138,20 +149,22 @@ hone_status hone_make_test_buffer(hone_handle *handle, struct hone_problem *prob
                                         slots[HONE_STRIDE].integer,
                                         guard,
                                         (size_t)size,
-                                        .spoiled = true};
+                                        .allowance = image.normalized, /* devices may round either way */
+                                        .spoiled = true,
+                                        .image = image};
     buffer->initial = malloc(buffer->size);
     buffer->expected = declared->written ? malloc(buffer->size) : NULL;
     if (!buffer->initial || (declared->written && !buffer->expected))
         return hone_out_of_memory(handle);
     memset(buffer->initial, POISON, buffer->size);
-    cl_int code = allocate(handle, buffer);
+    hone_status status = allocate(handle, buffer);
     slots->pointer = buffer->memory;
-    return hone_opencl(handle, code, "allocate test data");
+    return status;
 }
 
 void hone_free_test_buffer(struct hone_test_buffer *buffer)
 {
-    if (buffer->memory)
+    if (buffer->memory && buffer->memory != buffer->guarded)
         clReleaseMemObject(buffer->memory);
     if (buffer->guarded)
         clReleaseMemObject(buffer->guarded);

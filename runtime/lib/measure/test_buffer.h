@@ -17,6 +17,7 @@ struct hone_test_buffer {
     double largest;             /* of the expected elements */
     double allowance;           /* a difference that is allowed, whatever the tolerance */
     bool spoiled;               /* the device's copy may no longer be the initial one */
+    struct hone_image image;    /* if it is one; then it has no guard zones */
 };
 
 /* Which of a palette's 256 elements goes at an index of an argument. */

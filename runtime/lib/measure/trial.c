@@ -78,15 +78,6 @@ static double reciprocal_at(const struct hone_node *list, int index)
     return number > 0 ? 1 / (double)number : 0;
 }
 
-/* Of a number from 1 to 2^64. The library does not link libm. */
-static double square_root(double x)
-{
-    double root = x;
-    for (int step = 0; step < 40; step++)
-        root = (root + x / root) / 2;
-    return root;
-}
-
 /* Data in a table serves any sizes, and so says how the tolerance grows with the terms of a sum. */
 static void read_tolerance(struct hone_trial *trial, const struct hone_node *data)
 {
@@ -96,7 +87,7 @@ static void read_tolerance(struct hone_trial *trial, const struct hone_node *dat
     int64_t terms = rounding ? hone_evaluate(rounding->first, trial->problem.slots) : 0;
     if (terms < 1)
         return;
-    double root = square_root((double)terms);
+    double root = hone_square_root((double)terms);
     trial->tolerance = reciprocal_at(rounding, 1) + reciprocal_at(rounding, 2) * root +
                        reciprocal_at(rounding, 3) * (double)terms;
     trial->floor = (double)hone_integer_at(rounding, 4) * root;
@@ -141,10 +132,10 @@ static hone_status copy_argument(struct hone_trial *trial, int argument)
     if (status != HONE_OK)
         return status;
     size_t bytes = buffer->size - 2 * buffer->guard;
-    cl_int code = clEnqueueCopyBuffer(trial->queue, original, buffer->memory, 0, 0, bytes, 0, NULL, NULL);
+    cl_int code = hone_copy_memory(trial->queue, &buffer->image, original, buffer->memory, bytes);
     if (code == CL_SUCCESS)
-        code = clEnqueueReadBuffer(trial->queue, buffer->memory, CL_TRUE, 0, bytes,
-                                   buffer->initial + buffer->guard, 0, NULL, NULL);
+        code = hone_read_memory(trial->queue, &buffer->image, buffer->memory, buffer->initial + buffer->guard,
+                                bytes);
     return hone_opencl(trial->handle, code, "copy an argument");
 }
 
@@ -183,8 +174,8 @@ hone_status hone_reset_trial(struct hone_trial *trial)
     for (int i = 0; code == CL_SUCCESS && i < HONE_MAX_ARGUMENTS; i++) {
         struct hone_test_buffer *buffer = &trial->buffers[i];
         if (buffer->spoiled)
-            code = clEnqueueWriteBuffer(trial->profiling_queue, buffer->guarded, CL_TRUE, 0, buffer->size,
-                                        buffer->initial, 0, NULL, NULL);
+            code = hone_write_memory(trial->profiling_queue, &buffer->image, buffer->initial, buffer->guarded,
+                                     buffer->size);
         buffer->spoiled = code != CL_SUCCESS || buffer->expected;
     }
     return hone_opencl(trial->handle, code, "write test data");
@@ -221,8 +212,8 @@ static hone_status report_difference(struct hone_trial *trial, const struct hone
 
 hone_status hone_read_back(struct hone_trial *trial, const struct hone_test_buffer *buffer)
 {
-    cl_int code = clEnqueueReadBuffer(trial->profiling_queue, buffer->guarded, CL_TRUE, 0, buffer->size,
-                                      trial->seen, 0, NULL, NULL);
+    cl_int code =
+        hone_read_memory(trial->profiling_queue, &buffer->image, buffer->guarded, trial->seen, buffer->size);
     return hone_opencl(trial->handle, code, "read a result");
 }
 

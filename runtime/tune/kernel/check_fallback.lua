@@ -149,7 +149,8 @@ local function compare(buffer, element, count, indices, sides, made, exact)
     if size < math.huge then largest, exact = math.max(largest, size), exact and is_whole(element, wanted) end
     if distance > worst then worst, report = distance, { at = { indices(place) }, got = got, wanted = wanted } end
   end
-  if not report or not exact and worst <= made.tolerance * largest then return nil end
+  if not report or element.word.normalized and worst <= 1 then return nil end
+  if not exact and worst <= made.tolerance * largest then return nil end
   local function show(x)
     return table.concat(collections.map({ element.host.split(x) }, function(part)
       return (math.type(part) == "integer" and "%d" or "%.9g"):format(part)

@@ -236,6 +236,7 @@ test_scripts = \
 	t/t4260-band-spaces.sh \
 	t/t4300-triangular-solves.sh \
 	t/t4400-netlib.sh \
+	t/t4600-quantised.sh \
 	t/t9000-manual.sh \
 	t/t9010-help.sh \
 	t/t9030-stored-by-tuner.sh \
@@ -285,6 +286,8 @@ t_t1110_devices_LDADD = t/libharness.a libruntime.la
 
 check_PROGRAMS += t/t4230-level1
 t_t4230_level1_LDADD = $(LDADD) -lm
+
+check_PROGRAMS += t/t4610-qgemm
 
 check_PROGRAMS += t/t4250-bands
 t_t4250_bands_LDADD = $(LDADD) -lm

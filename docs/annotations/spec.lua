@@ -97,6 +97,12 @@
 ---@field read_only fun(self: hone.Buffer): hone.Buffer
 ---@field aligned fun(self: hone.Buffer, count: integer): hone.Expression
 
+---@class hone.Block
+---@field name string
+---@field elements integer
+---@field bytes integer
+---@field group integer how many elements share a scale
+
 ---The precision that the file is being run for.
 ---@class hone.Facts
 ---@field name string
@@ -186,6 +192,14 @@ normalized = nil
 
 ---@type fun(name: string, fields?: { normalized?: boolean, addressing?: string, filter?: string }): hone.Argument
 sampler = nil
+
+---A block format, by its name or the path of its file. See quantised.md.
+---@type fun(name: string): hone.Block
+block_format = nil
+
+---A matrix whose columns are stored in blocks. A kernel gets its bytes, and a reference its elements.
+---@type fun(matrix: hone.Argument, format: hone.Block|fun(s: hone.Problem): hone.Block): hone.Argument
+in_blocks = nil
 
 ---Read and written.
 ---@type fun(buffer: hone.Argument): hone.Argument

@@ -1,5 +1,7 @@
 -- Test data. A buffer is filled from palettes of 256 encoded elements, so the library can make and compare
 -- data in a precision that it knows nothing of, and a reference can tell any element without being sent it.
+local block_data = require "gen.emit.block_data"
+local block_matrix = require "gen.plan.block_matrix"
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
 local expression = require "gen.plan.expression"
@@ -69,6 +71,7 @@ end
 ---@return ValueSource? source unless the buffer's contents are given, or it has none
 local function value_source(spec, buffer, random)
   if buffer.kind == "scalar" or buffer.access == "out" or buffer.contents or buffer.constant then return nil end
+  if buffer.blocks then return nil end
   local word = buffer:element(spec.precision).word
   local first = collections.filter(spec.arguments, function(each)
     return each.kind ~= "scalar" and each.access ~= "out" and not (each.contents or each.regions)
@@ -163,6 +166,7 @@ end
 ---@return Palette[] palettes of which the first that applies gives an element
 local function palettes(spec, buffer, s, kind, random)
   if buffer.access == "out" or buffer.unread and expression.of(buffer.unread(s)) ~= 0 then return { { bytes = "" } } end
+  if buffer.blocks then return block_data(buffer.blocks(s), kind, random) end
   local element, source = buffer:element(spec.precision), value_source(spec, buffer, random)
   local scale = source and element.word.kind == "float" and not source.bounded and scale_for_sums(spec, s, kind) or 1
   local function values()
@@ -354,7 +358,8 @@ function test_data.make(spec, sizes, modes, symbolic, options)
   local s = test_data.problem(spec, sizes, modes, options.data)
   local kind = test_values.KINDS[options.data] or test_values.KINDS[test_values.SMALL_INTEGERS]
   local made, rounding = make_arguments(spec, s, symbolic, kind, options), rounding_of(spec, kind)
-  made.exact = not kind.inexact and not spec.tolerance
+  local has_blocks = #collections.filter(spec.arguments, function(each) return each.blocks end) > 0
+  made.exact = not (kind.inexact or spec.tolerance or has_blocks)
   made.tolerance, made.floor = errors.with_location(spec.terms or spec.source.path, nil, tolerance, spec, s, rounding)
   made.floor = made.floor * scale_for_sums(spec, s, kind) ^ 2
   -- Palettes serve any sizes; contents only those that they were made for.
@@ -395,7 +400,7 @@ local function sample_arguments(spec, modes, made, s)
     local bytes = made.scalars[each.name] or own and own[#own].bytes or contents(spec, each, s)
     if bytes == "" then bytes = ("\0"):rep(element.bytes) end
     local function at(number) return element:decode(bytes, number * element.bytes % #bytes + 1) end
-    a[each.name] = each.kind == "scalar" and at(0) or references.indexed(each, s, at)
+    a[each.name] = each.kind == "scalar" and at(0) or block_matrix.decoded(each, s, references.indexed(each, s, at))
   end
   return a
 end

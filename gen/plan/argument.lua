@@ -34,6 +34,7 @@ local argument = {}
 ---@field constant any the value of a scalar, or of every element
 ---@field on_host boolean? whether callers pass it in host memory
 ---@field offsets_of string? the buffer whose batches it places
+---@field blocks? fun(s: table): BlockFormat if its columns are stored in blocks
 ---@field where string
 local Argument = {}
 Argument.__index = Argument

@@ -10,6 +10,7 @@ local includes = {}
 
 ---The shipped files whose contracts will not change, so that a spec may include them or replace them.
 local PUBLIC = {
+  ["kernels/common/quantised.lua"] = true, ["templates/common/blocks.cl"] = true,
   ["kernels/common/elementwise.lua"] = true, ["kernels/common/reduction.lua"] = true,
   ["kernels/flags/clang.lua"] = true, ["kernels/flags/gcc.lua"] = true,
   ["templates/common/inline.cl"] = true, ["templates/cpu/fetch.cl"] = true,

@@ -1,5 +1,7 @@
 -- Specs: one Lua file for each kernel family. The file is run once for each precision, and may look at it.
 local argument = require "gen.plan.argument"
+local block = require "gen.number.block"
+local block_matrix = require "gen.plan.block_matrix"
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
 local expression = require "gen.plan.expression"
@@ -137,6 +139,12 @@ local function run(source, precision, globals)
   }, globals))
   -- Unlike the others these can be assigned to, as a released spec may do.
   local newer = { extend = extension.request, floor_sqrt = expression.floor_sqrt }
+  newer.in_blocks = block_matrix.declare
+  function newer.block_format(name)
+    local format = block.load(name, source)
+    read[#read + 1] = format.source
+    return format
+  end
   for name, word in pairs(collections.merge(argument.host_vocabulary, plan.newer_vocabulary, newer)) do
     environment[name] = word
   end

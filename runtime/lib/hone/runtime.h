@@ -37,6 +37,9 @@ typedef enum hone_transpose { HONE_NO_TRANS = 111, HONE_TRANS = 112, HONE_CONJ_T
 typedef enum hone_triangle { HONE_UPPER = 121, HONE_LOWER = 122 } hone_triangle;
 typedef enum hone_diagonal { HONE_NON_UNIT = 131, HONE_UNIT = 132 } hone_diagonal;
 typedef enum hone_side { HONE_LEFT = 141, HONE_RIGHT = 142 } hone_side;
+
+/* GGUF's formats of quantised weights. */
+typedef enum hone_block_format { HONE_Q4_0, HONE_Q8_0, HONE_Q4_K, HONE_Q6_K, HONE_MXFP4 } hone_block_format;
 /* These are CLBlast's. */
 typedef enum hone_kernel_mode { HONE_CROSS_CORRELATION = 151, HONE_CONVOLUTION = 152 } hone_kernel_mode;
 

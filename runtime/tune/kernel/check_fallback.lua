@@ -1,5 +1,6 @@
 -- Checks the fallback's output against the spec's reference or residual: whole where that is quick, and
 -- otherwise at the edges and at seeded samples.
+local block_matrix = require "gen.plan.block_matrix"
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
 local expression = require "gen.plan.expression"
@@ -203,6 +204,7 @@ function check_fallback.check(problem, conditions, made, read, effort)
     before[each.name] = each.kind == "scalar" and element:decode(made.scalars[each.name], 1)
       or made.contents[each.name] and stored(each, element, made.contents[each.name], s)
       or initial(each, index - 1, element, made.palettes[each.name], s)
+    before[each.name] = block_matrix.decoded(each, s, before[each.name])
   end
   local terms = problem:evaluate("terms") or 1
   local function renewed(...) -- the watchdog, for each element and after each wait for the worker

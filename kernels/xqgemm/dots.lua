@@ -1,0 +1,36 @@
+local LEAST_ROWS = 64 -- for a work-item, which must first arrange the activations
+
+return {
+  name = "dots",
+  description = "for CPUs and few columns: dot products straight from the blocks",
+  suits = "cpu",
+  parameters = {
+    MR = { 1, 2, 4 }, -- rows and columns at a time
+    NR = { 1, 2, 3, 4 },
+    WAVES = powers(1, 16, 4), -- work-items for each core
+    AHEAD = { 0, 2048, 8192, default = 2048 }, -- the least bytes by which rows are fetched ahead
+  },
+  derived = function(_, block)
+    local scale_vectors = math.ceil(block.elements / block.group / 8)
+    return { SCALE_VECTORS = scale_vectors, BLOCK_VECTORS = block.elements // 8 + scale_vectors }
+  end,
+  constraints = { function(p) return p.MR * p.NR <= 8 end },
+  template = "xqgemm/dots.cl",
+
+  launch = function(p, s)
+    local across = ceil_div(s.n, p.NR)
+    local share = round_up(max(ceil_div(s.m * across, p.WAVES * s.device.units), LEAST_ROWS), p.MR)
+    local down = ceil_div(s.m, share)
+    local arranged = scratch(array("arranged", down * across * (s.k // p.BLOCK.elements) * p.NR * p.BLOCK_VECTORS * 8))
+    return {
+      kernel = "xqgemm", group = { 1, 1 }, groups = { down, across },
+      arguments = { "m", "n", "k", "alpha", "A", "B", "beta", "C", arranged, { share = share } },
+    }
+  end,
+
+  defaults = {
+    { sizes = { n = 1 } },
+    { sizes = { n = 2 }, parameters = { NR = 2 } },
+    { sizes = { n = 4 }, parameters = { NR = 4 } },
+  },
+}

@@ -95,6 +95,7 @@ libruntime_la_SOURCES = \
 	runtime/lib/base/text.c runtime/lib/base/text.h \
 	runtime/lib/core/bundle.c runtime/lib/core/bundle.h \
 	runtime/lib/core/cache.c runtime/lib/core/cache.h \
+	runtime/lib/core/cost.c runtime/lib/core/cost.h \
 	runtime/lib/core/device.c runtime/lib/core/device.h \
 	runtime/lib/core/error.c \
 	runtime/lib/core/gpu_family.c runtime/lib/core/gpu_family.h \
@@ -209,6 +210,7 @@ test_scripts = \
 	t/t2010-store.sh \
 	t/t2015-life-of-rows.sh \
 	t/t2020-several-problems.sh \
+	t/t2025-cover.sh \
 	t/t2030-scale-out.sh \
 	t/t2035-shared-hosts.sh \
 	t/t2040-faults.sh \
@@ -284,6 +286,9 @@ $(t_libharness_a_OBJECTS) $(t_t1020_plans_OBJECTS) $(t_t1025_building_OBJECTS) $
 check_PROGRAMS += t/t1110-devices
 t_t1110_devices_LDADD = t/libharness.a libruntime.la
 
+check_PROGRAMS += t/t1045-predictions
+t_t1045_predictions_LDADD = t/libharness.a libroutines.la libruntime.la
+
 check_PROGRAMS += t/t4230-level1
 t_t4230_level1_LDADD = $(LDADD) -lm
 
@@ -351,6 +356,11 @@ t_bench_bench_LDFLAGS = -no-install
 t_bench_overhead_SOURCES = t/bench/overhead.c t/bench/null-driver.c t/bench/null-driver.h t/bench/support.c
 t_bench_overhead_LDADD = libhone.la $(OPENCL_LIBS) -ldl
 t_bench_overhead_LDFLAGS = -no-install
+
+EXTRA_PROGRAMS += t/bench/predictions
+CLEANFILES += t/bench/predictions$(EXEEXT)
+t_bench_predictions_SOURCES = t/bench/predictions.c t/bench/support.c
+t_bench_predictions_LDADD = $(t_t1045_predictions_LDADD) -lm
 
 t_bench_simulated_worker_SOURCES = t/bench/simulated-worker.c t/bench/support.c
 t_bench_simulated_worker_LDADD =

@@ -51,7 +51,7 @@ return {
     scalar "beta", unread(inout(batched(matrix("C", "m", "n"), "batch")), function(s) return is_zero(s.beta) end),
   },
   index = "long",
-  calls = { "xgemv" },
+  calls = { "xgemv", "xgemv_batched" },
 
   routines = {
     gemm = {
@@ -75,7 +75,7 @@ return {
   forms = {
     include "xgemm/direct.lua",
     on_copies(include "xgemm/packed.lua"),
-    include "xgemm/vector.lua",
+    include "xgemm/gemv.lua" { takes_batches = true },
     on_copies(include "xgemm/wgmma.lua"),
     on_copies(include "xgemm/mma.lua"),
     on_copies(include "xgemm/tiled.lua"),
@@ -90,6 +90,17 @@ return {
       description = "a ladder of sizes, so that rows pick between the forms",
       problems = { cube(32), cube(128), cube(256), cube(512), cube(2048) },
     },
+  },
+
+  ranges = {
+    { m = { 1024, 6144 }, n = { 1024, 6144 }, k = { 1024, 6144 } },
+    { m = { 256, 2048 }, n = { 256, 2048 }, k = { 256, 2048 } },
+    { m = { 768, 8192 }, n = { 64, 1024 }, k = { 768, 8192 } }, -- a model's layer, at many tokens
+    { m = { 768, 8192 }, n = { 1, 64 }, k = { 768, 8192 } }, -- and at few
+    { m = { 1, 256 }, n = { 768, 8192 }, k = { 256, 8192 } },
+    { m = { 512, 6144 }, n = { 512, 6144 }, k = { 16, 256 } }, -- the update of a blocked factorisation
+    { m = { 16, 256 }, n = { 16, 256 }, k = { 64, 16384 } },
+    { m = { 32, 512 }, n = { 32, 512 }, k = { 32, 512 }, batch = { 8, 128 } },
   },
 
   reference = function(a, i, j, b)

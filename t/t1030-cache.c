@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <time.h>
 #include <unistd.h>
 
 #define ENTRIES "home/cache/*"
@@ -123,9 +124,45 @@ static void edits(void)
         struct fixture fixture = open_spy(&SOME_GPU, NULL);
         for (int call = 0; call < 3; call++)
             EXPECT_RUNS(&fixture, sketch_table(sketches, 2), 1024, "cc cc");
-        EXPECT(spy.compiled == 2 - warm);
+        EXPECT(spy.compiled == (warm ? 0 : 2));
         close_spy(&fixture);
     }
+}
+
+static time_t clock_offset;
+
+HONE_API time_t time(time_t *now) /* NOLINT(readability-inconsistent-declaration-parameter-name) */
+{
+    (void)now;
+    return 1700000000 + clock_offset;
+}
+
+static int compiles_on_the_way_to_fallback(const char *driver, time_t seconds_later)
+{
+    spy.driver = driver;
+    clock_offset = seconds_later;
+    struct fixture fixture = open_spy(&SOME_GPU, NULL);
+    EXPECT_RUNS(&fixture, sketch_table(&(struct sketch){.label = "unbuildable"}, 1), 1024, "fallback");
+    close_spy(&fixture);
+    return spy.compiled;
+}
+
+static void refusals(void)
+{
+    EXPECT(compiles_on_the_way_to_fallback("1", 0) == 2);
+    EXPECT(compiles_on_the_way_to_fallback("1", 86000) == 0);
+    EXPECT(compiles_on_the_way_to_fallback("2", 86000) == 2);
+    EXPECT(compiles_on_the_way_to_fallback("1", 87000) == 1);
+    EXPECT(compiles_on_the_way_to_fallback("1", 88000) == 0);
+
+    const struct sketch twice[] = {{.label = "unbuildable"}, {.label = "unbuildable"}};
+    const hone_table *table = sketch_table(twice, 2);
+    ((hone_row *)table->rows)[1].role = HONE_FALLBACK;
+    ((hone_table *)table)->row_count = 2;
+    struct fixture fixture = open_spy(&SOME_GPU, NULL);
+    EXPECT_ERROR(fixture.handle, call_twice(&fixture, table, 8), HONE_BUILD_FAILED, "", "the compiler's log");
+    EXPECT(spy.compiled == 1);
+    close_spy(&fixture);
 }
 
 static void size_bound(void)
@@ -206,6 +243,8 @@ int main(void)
     check("a damaged entry is rebuilt", damaged_entries);
     check("the source, options, device and driver are each part of the key", keys);
     check("a program is kept with its edits, and is not run without one of them", edits);
+    check("a refused build is not tried again for a day, except by another driver or for a fallback",
+          refusals);
     check("the least recently used entries go when the cache is full", size_bound);
     check("processes that race for a small cache each get the right program", racing);
     check("the cache lies where the options or the environment say, or nowhere", folders);

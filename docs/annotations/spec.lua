@@ -30,6 +30,7 @@
 ---@field source? string a plain OpenCL file, whose parameters are macros
 ---@field launch? fun(p: hone.Parameters, s: hone.Problem): hone.Steps the plan
 ---@field needs? fun(p: hone.Parameters, s: hone.Problem): table conditions under which the plan applies
+---@field cost? fun(p: hone.Parameters, s: hone.Problem): hone.Expression|table how the time varies, or its named terms
 ---@field options? fun(p: hone.Parameters): string build options
 ---@field extensions? string[]|fun(p: table): string[] those that the device must have
 ---@field edits? table pairs of old and new text to replace in the built program
@@ -41,6 +42,7 @@
 ---@field sizes table<string, integer> each with its value in the default problem
 ---@field integers? table<string, integer[]> whole numbers that may be 0, each with the values to check it at
 ---@field selects_by? fun(s: table): hone.Expression[] what selection compares, if not the sizes
+---@field ranges? table<string, integer|integer[]>[] kinds of problems for `hone cover`: a size, or its least and most
 ---@field modes? table<string, hone.Values> fixed when a variant is generated
 ---@field arguments (hone.Argument|string)[] scalars and buffers, and the places of sizes and modes among them
 ---@field forms? (hone.Form|false)[] several ways to write the kernel; the first gives the fallback

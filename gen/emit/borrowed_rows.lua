@@ -49,10 +49,12 @@ local function translate(spec, row)
   for index, mode in ipairs(spec.modes) do
     modes[index] = row.modes[mode.name] == nil and mode or { name = mode.name, values = { row.modes[mode.name] } }
   end
+  local borrowed = collections.merge(row, { kernel = spec.name, lender = row.lender or row.kernel, sizes = sizes })
+  for name in pairs(row.sizes) do
+    if not sizes[name] then borrowed.time_ms = nil end -- it is that of another problem
+  end
   return collections.map(collections.combinations(modes), function(each)
-    return collections.merge(row, {
-      kernel = spec.name, lender = row.lender or row.kernel, sizes = sizes, modes = each,
-    })
+    return collections.merge(borrowed, { modes = each })
   end)
 end
 

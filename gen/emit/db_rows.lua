@@ -1,6 +1,7 @@
 -- Files of rows, as JSON with a row on every line. One in db/ has format 1, and holds the rows of one device. The one
 -- beside a user's spec has format 2, in which each row names its device and says how it was checked.
 local collections = require "gen.base.collections"
+local cost = require "gen.plan.cost"
 local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local json = require "native.json"
@@ -22,6 +23,7 @@ local db_rows = {}
 ---@field sizes table<string, integer>
 ---@field parameters Values
 ---@field time_ms number?
+---@field timing Timing?
 ---@field driver string?
 ---@field origin string? the tool that it came from, or the rule that made it a default
 ---@field devices integer? how many a default was computed from
@@ -37,6 +39,7 @@ local device_schema = { type = "string", vendor = "string", architecture = "stri
 local row_schema = {
   kernel = "string", precision = "string", modes = "table", sizes = "table", parameters = "table",
   time_ms = "number?", driver = "string?", origin = "string?", devices = "number?", slowdown = "number?",
+  timing = "table?",
 }
 local row_schemas = {
   row_schema,
@@ -44,7 +47,7 @@ local row_schemas = {
 }
 local DEVICE_KEYS = { "type", "vendor", "architecture", "name" }
 local ROW_KEYS = {
-  "kernel", "precision", "modes", "sizes", "parameters", "time_ms", "driver", "origin", "devices", "slowdown",
+  "kernel", "precision", "modes", "sizes", "parameters", "time_ms", "timing", "driver", "origin", "devices", "slowdown",
 }
 
 ---@param source Source
@@ -70,6 +73,8 @@ function db_rows.read(source)
     local where = source.path .. ":" .. (lines[index] or number)
     check(where, row, row_schemas[format], "a row")
     if row.device then check(where, row.device, device_schema, "a device") end
+    local fault = row.timing and cost.fault_in_timing(row.timing)
+    if fault then errors.fail("%s: %s", where, fault) end
     if row.status and row.status ~= "unverified" then
       errors.fail("%s: a row's 'status' is 'unverified' or absent, not '%s'", where, row.status)
     end

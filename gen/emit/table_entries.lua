@@ -4,6 +4,7 @@ local collections = require "gen.base.collections"
 local db_rows = require "gen.emit.db_rows"
 local errors = require "gen.base.errors"
 local new_random = require "gen.base.random"
+local row_cost = require "gen.emit.row_cost"
 local schemas = require "gen.base.schema"
 local space = require "gen.space.space"
 local variant = require "gen.emit.variant"
@@ -20,6 +21,7 @@ table_entries.FORMAT = 1
 ---@field sizes string
 ---@field note string where it came from
 ---@field variant Variant
+---@field cost RowCost?
 
 local ANY_DEVICE = { type = "", vendor = "", architecture = "", name = "" }
 
@@ -67,9 +69,11 @@ function table_entries.from_row(spec, row)
   if not (modes and sizes) then return nil, no_mode or no_size end
   local values, reason = spec:configuration(row.parameters, modes)
   if not values then return nil, reason end
-  return entry(spec, modes, values, {
+  local made = entry(spec, modes, values, {
     device = row.device, sizes = collections.assignments(sizes, spec.size_names), note = provenance(spec, row),
   })
+  made.cost = row_cost.of_row(spec, collections.merge(row, { modes = modes, sizes = sizes }), made.variant)
+  return made
 end
 
 ---A spec's rows, the most general first. Within a tier the earlier row wins a tie, so a vendor's default goes before
@@ -142,6 +146,7 @@ function table_entries.entries(spec, rows)
   local entries = measured(spec, rows)
   for _, modes in ipairs(spec:all_modes()) do
     local fallback, own = variant.fallback_values(spec, modes), defaults(spec, modes)
+    for _, default in ipairs(own) do default.cost = row_cost.of_default(default.variant) end
     -- Without a default to compete with, a row for a tiny problem would serve the largest.
     own[1] = own[1] or entry(spec, modes, fallback, {
       sizes = collections.assignments(spec.sizes, spec.size_names), note = "the spec's default",

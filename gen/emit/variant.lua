@@ -1,5 +1,6 @@
 -- Variants: a spec expanded for a precision, modes and a configuration.
 local collections = require "gen.base.collections"
+local cost = require "gen.plan.cost"
 local errors = require "gen.base.errors"
 local forms = require "gen.spec.form"
 local hooks = require "gen.emit.hooks"
@@ -22,6 +23,7 @@ local variant = {}
 ---@field origins string[] the template's `file:line` for each line of the source
 ---@field kernels string[] those that it launches
 ---@field plan string with the build options, needs and edits
+---@field cost Terms?
 
 local HELPERS_MARK = "\0"
 
@@ -95,6 +97,7 @@ local function expand_form(spec, form, modes, values)
     return {
       values = values, parameters = parameters, source = table.concat(expansion.lines, "\n") .. "\n",
       origins = expansion.origins, kernels = collections.keys(built.signatures),
+      cost = cost.terms(spec, form, p, modes),
       plan = sexpr.write_indented(sexpr.list("plan", collections.filter(fields, function(field)
         return #field > 1
       end))),

@@ -27,6 +27,7 @@ local form = {}
 ---@field launch fun(p: table, s: table): table
 ---@field needs? fun(p: table, s: table): Expression[]
 ---@field extensions? string[]|fun(p: table): string[]
+---@field cost? fun(p: table, s: table): Expression|Terms
 ---@field options? fun(p: table): string
 ---@field edits string[][]? pairs of old and new text, for the built program
 ---@field index "int"|"long"|nil
@@ -43,7 +44,7 @@ form.schema = {
   name = "string?", description = "string?", suits = "string?", parameters = "table?", constraints = "table?",
   template = "string?", source = "string?", launch = "function", needs = "function?", extensions = "table|function?",
   options = "function?", edits = "table?", index = "string?", defaults = "table?", derived = "function?",
-  extensible = "boolean?",
+  extensible = "boolean?", cost = "function?",
 }
 
 ---What every template sees, beside the parameters, modes and derived values.

@@ -44,6 +44,7 @@ local spec = {}
 ---@field index "int"|"long"
 ---@field routines table<string, table>
 ---@field parts table<string, table>?
+---@field ranges table[]? the kinds of problems that `hone cover` draws from
 ---@field extension Extension? if it extends another
 ---@field lender Spec? the one whose rows it borrows
 ---@field callees table<string, Spec>
@@ -72,7 +73,7 @@ local MAX_ARGUMENTS, MAX_INCLUDES = 20, 256
 
 local schema = {
   description = "string?", sizes = "table", modes = "table?", arguments = "table", index = "string?",
-  requires = "table?", routines = "table?", calls = "table?", forms = "table?", parts = "table?",
+  requires = "table?", routines = "table?", calls = "table?", forms = "table?", parts = "table?", ranges = "table?",
   reference = "function|table?", residual = "function|table?", tolerance = "number|function?",
   terms = "function?", legal = "function?", integers = "table?", selects_by = "function?", borrows = "string?",
   empty = "function?", degenerate = "function?", flops = "function?", elements = "function?",

@@ -1,3 +1,4 @@
+local cost = include "xgemm/cost.lua"
 local tiles = include "xgemm/tiles.lua"
 
 local hardware = precision.hardware.mma
@@ -46,6 +47,19 @@ local function local_bytes(p)
   return p.STAGES * p.STAGE * BYTES
 end
 
+---@param p table
+---@return TileTimes
+local function tile_times(p)
+  local is_narrow = BYTES <= 2
+  local loaded_bytes = (p.MWG + p.NWG) * p.KWG * BYTES
+  local read_bytes = (p.MWG * p.NWARPS + p.NWG * p.MWARPS) * p.KWG * BYTES
+  return {
+    depth = p.KWG, stall = is_narrow and 165 or 125, unaligned_load = 0.05, unaligned_store = 0.07, copies = p.ALIGN,
+    step = cost.multiply_adds(p, p.KWG) / (is_narrow and 4000 / BYTES or 250) + loaded_bytes / 500 + read_bytes / 5200,
+    tile = (is_narrow and 260 or 90) + p.MWG * p.NWG * precision.accumulator.bytes * 0.03,
+  }
+end
+
 return {
   name = "mma",
   description = "NVIDIA's tensor cores from SM 8.0 on, through mma.sync and a pipeline of asynchronous copies",
@@ -84,5 +98,6 @@ return {
     local kernel = { kernel = "xgemm_mma", group = { p.ITEMS, 1, 1 }, local_bytes = local_bytes(p) }
     return tiles.launch(p, s, kernel, p.ALIGN and 1 or nil)
   end,
+  cost = function(p, s) return cost.of_tiles(p, s, tile_times(p)) end,
   defaults = { { sizes = tiles.LARGE, parameters = { ALIGN = BYTES == 2 } } },
 }

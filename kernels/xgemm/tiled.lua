@@ -1,3 +1,4 @@
+local cost = include "xgemm/cost.lua"
 local tiles = include "xgemm/tiles.lua"
 
 local BYTES = precision.accumulator.bytes
@@ -59,6 +60,21 @@ local function needs(p, s)
   return list
 end
 
+local IS_DOUBLE = precision.accumulator.word == "double"
+local MULTIPLY_ADDS_PER_NS = (IS_DOUBLE or precision.accumulator.word == "int") and 120 or 225
+
+---@param p table
+---@return TileTimes
+local function tile_times(p)
+  local loaded_bytes, loads = (p.MWG + p.NWG) * p.KWG * precision.input.bytes, (p.MWG / p.VWM + p.NWG / p.VWN) * p.KWG
+  local local_bytes = p.MDIMC * p.NDIMC * (p.MWI + p.NWI) * p.KWG * BYTES
+  return {
+    depth = p.KWG, stall = 100, unaligned_store = 0.045, copies = p.ALIGN,
+    step = cost.multiply_adds(p, p.KWG) / MULTIPLY_ADDS_PER_NS + loaded_bytes / 150 + loads / 85 + local_bytes / 9000,
+    tile = 90 + p.MWG * p.NWG * BYTES * (0.042 + 0.012 * (p.KDIMC - 1)),
+  }
+end
+
 -- Devices with no rows get blocks that fit the registers of any GPU.
 local MODEST = { NDIMC = 16, SPLITK = 2 }
 
@@ -114,6 +130,7 @@ return {
     local kernel = { kernel = "xgemm_tiled", group = { p.ITEMS, 1, 1 }, local_bytes = p.LOCAL_NUMBERS * BYTES }
     return tiles.launch(p, s, kernel, p.ALIGN and WIDEST or nil)
   end,
+  cost = function(p, s) return cost.of_tiles(p, s, tile_times(p)) end,
   defaults = {
     { sizes = tiles.LARGE, parameters = merge(MODEST, { VWM = WIDEST, VWN = WIDEST }) },
     { sizes = tiles.LARGE, parameters = MODEST },

@@ -104,6 +104,20 @@ local function reduce(s, partial, slices)
   }
 end
 
+---How k is shared among work-groups.
+---@param p table
+---@param s table
+---@param count hone.Expression tiles in one matrix
+---@return hone.Expression share the terms of each
+---@return hone.Expression slices
+function tiles.split(p, s, count)
+  if (merge(p).SPLITK or 0) == 0 then return s.k, 1 end
+  local groups = min(p.SPLITK * s.device.units, SCRATCH_BYTES // (max(p.MWG, 4) * p.NWG * precision.accumulator.bytes))
+  local wanted = max(groups // (count * s.batch), 1)
+  local share = round_up(max(ceil_div(s.k, wanted), LEAST_SHARE), p.KWG)
+  return share, ceil_div(s.k, share)
+end
+
 ---The plan of a form whose kernel has a work-group for each tile, slice of k and matrix of the batch.
 ---@param p table
 ---@param s table
@@ -121,12 +135,9 @@ function tiles.launch(p, s, kernel, row_factor)
     end
     return row_factor and tiles.on_aligned(s, row_factor, step) or step(s.A, s.B)
   end
-  if p.SPLITK == 0 then return multiply(s.k, 1) end
+  local share, slices = tiles.split(p, s, count)
+  if p.SPLITK == 0 then return multiply(share, slices) end
 
-  local groups = min(p.SPLITK * s.device.units, SCRATCH_BYTES // (max(p.MWG, 4) * p.NWG * precision.accumulator.bytes))
-  local wanted = max(groups // (count * s.batch), 1)
-  local share = round_up(max(ceil_div(s.k, wanted), LEAST_SHARE), p.KWG)
-  local slices = ceil_div(s.k, share)
   local split = less(share, s.k)
   local partial = scratch(batched(matrix("partial", round_up(s.m, 4), choose(split, s.n, 0)), slices * s.batch))
   return { multiply(share, slices, partial), when(split, reduce(s, partial, slices)) }

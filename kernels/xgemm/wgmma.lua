@@ -1,3 +1,4 @@
+local cost = include "xgemm/cost.lua"
 local tiles = include "xgemm/tiles.lua"
 
 if not precision.hardware.wgmma then return false end
@@ -30,6 +31,18 @@ local function launch(p, s)
   end)
 end
 
+---@param p table
+---@return TileTimes
+local function tile_times(p)
+  local bytes = precision.input.bytes
+  local depth = p.STAGE_BYTES // ((p.MWG + p.NWG) * bytes)
+  return {
+    depth = depth, stall = 60, unaligned_store = 0.3, copies = true,
+    step = cost.multiply_adds(p, depth) * bytes / 7200 + p.STAGE_BYTES / 490,
+    tile = 410 + p.MWG * p.NWG * precision.accumulator.bytes * 0.024,
+  }
+end
+
 return {
   name = "wgmma",
   description = "NVIDIA Hopper's tensor cores, fed by its tensor memory accelerator (TMA)",
@@ -55,5 +68,6 @@ return {
     return needs
   end,
   launch = launch,
+  cost = function(p, s) return cost.of_tiles(p, s, tile_times(p)) end,
   defaults = { { sizes = tiles.LARGE } },
 }

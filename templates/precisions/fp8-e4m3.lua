@@ -6,5 +6,5 @@ return {
   input = floating { name = "e4m3", bytes = 1, fraction_bits = 3, infinities = false },
   accumulator = float,
   output = half,
-  shipped_in = { "xgemm", "xgemv" },
+  shipped_in = { "xgemm", "xgemv", "xgemv_batched" },
 }

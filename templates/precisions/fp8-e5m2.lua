@@ -6,5 +6,5 @@ return {
   input = floating { name = "e5m2", bytes = 1, fraction_bits = 2 },
   accumulator = float,
   output = half,
-  shipped_in = { "xgemm", "xgemv" },
+  shipped_in = { "xgemm", "xgemv", "xgemv_batched" },
 }

@@ -6,5 +6,5 @@ return {
   input = floating { name = "tf32", bytes = 4, fraction_bits = 23, product_bits = 10 },
   accumulator = float,
   output = float,
-  shipped_in = { "xgemm", "xgemv" },
+  shipped_in = { "xgemm", "xgemv", "xgemv_batched" },
 }

@@ -10,12 +10,15 @@ local runners = require "runtime.tune.kernel.runner"
 local target = require "runtime.cli.target"
 local winners = require "runtime.tune.store.winners"
 
+local RIVALS_SHOWN = 3
+
 ---@param step SelectionStep
 ---@return string
 local function describe(step)
   local place = step.tier == "fallback" and "fallback"
-    or ("%s row for %s, tier: %s, distance %.2f%s"):format(step.origin, step.sizes, step.tier, step.distance,
-      step.far and " (far)" or "")
+    or ("%s row for %s, tier: %s, distance %.2f%s%s"):format(step.origin, step.sizes, step.tier, step.distance,
+      step.far and " (far)" or "", step.predicted_ms and (", predicted %s ms"):format(output.number(step.predicted_ms))
+      or "")
   local verdict = step.verdict == "chosen" and "chosen " or step.verdict == "" and "       " or "skipped"
   local details = collections.filter({
     step.parameters, (step.device .. " " .. step.note):gsub("^ ", ""), verdict == "skipped" and step.verdict or "",
@@ -57,6 +60,23 @@ local function annotate(walk, problem, device, own)
   end
 end
 
+---The steps up to the chosen one. If a prediction chose that, its closest rivals follow, and the nearest row.
+---@param walk SelectionStep[]
+---@param chosen SelectionStep?
+---@return SelectionStep[]
+local function worth_showing(walk, chosen)
+  local rivals = collections.filter(chosen and chosen.predicted_ms and walk or {}, function(step)
+    return step.predicted_ms and step.verdict == ""
+  end)
+  local nearest = chosen
+  for _, step in ipairs(rivals) do
+    if nearest and step.tier == nearest.tier and step.distance < nearest.distance then nearest = step end
+  end
+  return collections.filter(walk, function(step)
+    return step.verdict ~= "" or step == nearest or (collections.index_of(rivals, step) or math.huge) <= RIVALS_SHOWN
+  end)
+end
+
 ---@param own OwnRow[]
 ---@param device Device
 local function mention_withheld(own, device)
@@ -95,7 +115,7 @@ return {
       return steps
     end)
     annotate(walk, problem, session.device, own)
-    local shown = collections.filter(walk, function(step) return given.all or step.verdict ~= "" end)
+    local shown = given.all and walk or worth_showing(walk, chosen)
     local function with_values(step)
       return collections.merge(step, { parameters = output.object(forms.parse(step.parameters)) })
     end

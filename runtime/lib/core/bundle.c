@@ -1,6 +1,7 @@
 /* (table FORMAT "kernel" "precision" "stamps" (texts "interface" "plan or source"...)
  *  (rows (row "type" "vendor" "architecture" "device" "modes" "sizes" "parameters" "note" PLAN SOURCE)...))
- * PLAN and SOURCE are places among the texts. The head of a row may also be `fallback`. */
+ * PLAN and SOURCE are places among the texts. The head of a row may also be `fallback`. A row may end with
+ * (cost PLACE PICOSECONDS COST): its cost's text, and its time and its cost at its own problem. */
 #include "core/bundle.h"
 #include "base/checksummed_file.h"
 
@@ -22,16 +23,29 @@ static bool is_list(const struct hone_node *node, const char *head)
     return node && node->kind == HONE_LIST && strcmp(node->text, head) == 0;
 }
 
+static bool is_place(const struct hone_node *item, int64_t texts)
+{
+    return item->kind == HONE_INTEGER && item->integer >= 0 && item->integer < texts;
+}
+
+static bool is_row_cost(const struct hone_node *cost, int64_t texts)
+{
+    return is_list(cost, "cost") && hone_length(cost) == 3 && is_place(cost->first, texts) &&
+           is_place(hone_item(cost, 1), INT64_MAX) && is_place(hone_item(cost, 2), INT64_MAX) &&
+           hone_integer_at(cost, 2) > 0;
+}
+
 static bool check_row(const struct hone_node *row, int64_t texts, struct hone_string *reason)
 {
     if (!is_list(row, "row") && !is_list(row, "fallback"))
         return refuse_bundle(reason, "unknown kind of row", row->text);
     int index = 0;
     HONE_EACH (item, row) {
-        bool is_place = item->kind == HONE_INTEGER && item->integer >= 0 && item->integer < texts;
+        if (index == ROW_ITEMS && !item->next && is_row_cost(item, texts))
+            break;
         if (index >= ROW_ITEMS)
             return refuse_bundle(reason, "unknown item in a row", item->text);
-        if (index++ < ROW_TEXTS ? item->kind != HONE_STRING : !is_place)
+        if (index++ < ROW_TEXTS ? item->kind != HONE_STRING : !is_place(item, texts))
             return refuse_bundle(reason, "malformed", row->text);
     }
     return index == ROW_ITEMS || refuse_bundle(reason, "malformed", row->text);
@@ -92,9 +106,15 @@ static bool read_texts(struct hone_bundle *bundle, const struct hone_node *texts
 static bool read_rows(struct hone_bundle *bundle, const struct hone_node *rows)
 {
     bundle->table.rows = bundle->rows = calloc((size_t)hone_length(rows) + 1, sizeof *bundle->rows);
-    if (!bundle->rows)
+    bundle->costs = calloc((size_t)hone_length(rows) + 1, sizeof *bundle->costs);
+    if (!bundle->rows || !bundle->costs)
         return false;
     HONE_EACH (row, rows) {
+        const struct hone_node *cost = hone_item(row, ROW_ITEMS);
+        if (cost)
+            bundle->costs[bundle->table.row_count] = (struct hone_row_cost){
+                bundle->pieces + 2 * hone_integer_at(cost, 0),
+                1e-9 * (double)hone_integer_at(cost, 1) / (double)hone_integer_at(cost, 2)};
         int64_t plan = hone_integer_at(row, ROW_TEXTS), source = hone_integer_at(row, ROW_TEXTS + 1);
         bundle->rows[bundle->table.row_count++] =
             (hone_row){.role = strcmp(row->text, "fallback") == 0 ? HONE_FALLBACK : HONE_ROW,
@@ -146,6 +166,7 @@ void hone_free_bundles(struct hone_bundle *first)
         struct hone_bundle *next = first->next;
         hone_free_tree(first->tree);
         free(first->rows);
+        free(first->costs);
         free(first->pieces);
         free(first);
         first = next;

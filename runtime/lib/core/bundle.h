@@ -5,10 +5,17 @@
 #include "base/os.h"
 #include "base/sexpr.h"
 
+/* What a table may hold beside a row, to predict its time at other problems. */
+struct hone_row_cost {
+    hone_text text; /* NULL for none */
+    double scale;   /* milliseconds for each unit of cost, or 0 if unknown */
+};
+
 struct hone_bundle {
     hone_table table; /* its strings lie in the tree */
     struct hone_node *tree;
     hone_row *rows;
+    struct hone_row_cost *costs; /* one for each row */
     const char **pieces;
     struct hone_bundle *next;
 };

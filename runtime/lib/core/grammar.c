@@ -28,6 +28,8 @@ enum place {
     CHOICE,
     CASE,
     VALUES,
+    COST,
+    COST_LOCALS,
     PLAN,
     PLAN_PART,
     EDIT,
@@ -112,6 +114,9 @@ static const struct rule {
     {"fill", FILLING, {NOTHING}, REGION},
     {"region", REGION, {EXPRESSION, TEXT}, NOTHING},
     {"planted", REGION, {EXPRESSION, TEXT, EXPRESSION, EXPRESSION}, NOTHING},
+
+    {"cost", COST, {TEXT, TEXT, COST_LOCALS}, EXPRESSION},
+    {"locals", COST_LOCALS, {NOTHING}, NAME},
 
     {"plan", PLAN, {NOTHING}, PLAN_PART},
     {"extensions", PLAN_PART, {NOTHING}, TEXT},
@@ -223,6 +228,11 @@ hone_status hone_read_interface_text(hone_handle *handle, hone_text text, struct
 hone_status hone_read_plan_text(hone_handle *handle, hone_text text, struct hone_node **tree)
 {
     return read_text(handle, text, PLAN, tree);
+}
+
+hone_status hone_read_cost_text(hone_handle *handle, hone_text text, struct hone_node **tree)
+{
+    return read_text(handle, text, COST, tree);
 }
 
 hone_status hone_check_test_data(hone_handle *handle, const struct hone_node *data)

@@ -10,6 +10,7 @@
  * tree either way. */
 hone_status hone_read_interface_text(hone_handle *handle, hone_text text, struct hone_node **tree);
 hone_status hone_read_plan_text(hone_handle *handle, hone_text text, struct hone_node **tree);
+hone_status hone_read_cost_text(hone_handle *handle, hone_text text, struct hone_node **tree);
 hone_status hone_check_test_data(hone_handle *handle, const struct hone_node *data);
 
 /* Like hone_bind, with a message for a name that has no slot. */

@@ -38,6 +38,9 @@ struct hone_entry {
     bool bundled;
     bool checked;                 /* against the fallback, by HONE_CHECK */
     double place[HONE_MAX_SIZES]; /* its coordinates */
+    uint64_t sizes_hash;
+    struct hone_cost *cost; /* NULL if only its distance counts */
+    double scale;           /* milliseconds for each unit of that cost, or 0 if unknown */
     struct hone_node *plan, *needs, *scratch, *steps;
     struct hone_program *program;
     int users; /* calls that are building or running it, which keep it from being released */
@@ -53,6 +56,8 @@ struct hone_mode {
     int64_t tolerance;    /* the reciprocal of the error that the spec allows, or 0 if it does not say */
     uint64_t prepared_by; /* the latest run of hone_prepare_all that came to it */
     struct hone_entry *entries; /* on a tie, the earlier wins */
+    struct hone_cost *costs;
+    uint64_t predicted_for; /* the key of the problem whose predictions those hold */
 };
 
 /* A table made ready for one device. */
@@ -68,6 +73,7 @@ struct hone_loaded_table {
     struct hone_argument arguments[HONE_MAX_ARGUMENTS];
     struct hone_mode *modes;
     struct hone_bundle *bundles;
+    struct hone_remembered *remembered; /* by selection */
     struct hone_loaded_table *next;
 };
 

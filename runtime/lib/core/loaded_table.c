@@ -1,12 +1,15 @@
 #include "core/loaded_table.h"
 #include "base/os.h"
 #include "core/bundle.h"
+#include "core/select.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Puts the rows that concern this device in front, in their own order. */
-static hone_status add_rows(hone_handle *handle, struct hone_loaded_table *loaded, const hone_table *table)
+/* Puts the rows that concern this device in front, in their own order. A bundled row whose cost cannot be
+ * read is passed over. */
+static hone_status add_rows(hone_handle *handle, struct hone_loaded_table *loaded, const hone_table *table,
+                            const struct hone_row_cost *costs)
 {
     hone_value slots[HONE_MAX_SLOTS] = {0};
     memcpy(slots, handle->device.facts, sizeof handle->device.facts);
@@ -26,7 +29,14 @@ static hone_status add_rows(hone_handle *handle, struct hone_loaded_table *loade
         for (int size = 0; size < loaded->size_count; size++)
             slots[HONE_FACTS + size].integer = sizes[size];
         hone_coordinates(mode, slots, entry->place);
-        mode->entries = entry;
+        entry->sizes_hash = hone_hash_sizes(loaded, slots);
+        hone_status status = costs && costs[i].text ? hone_attach_cost(handle, entry, costs[i]) : HONE_OK;
+        if (status == HONE_OK)
+            mode->entries = entry;
+        else
+            free(entry);
+        if (status == HONE_OUT_OF_MEMORY || (status != HONE_OK && table == loaded->contents))
+            return status;
     }
     return HONE_OK;
 }
@@ -36,7 +46,7 @@ hone_status hone_adopt_bundle(hone_handle *handle, struct hone_loaded_table *loa
 {
     bundle->next = loaded->bundles;
     loaded->bundles = bundle;
-    return add_rows(handle, loaded, &bundle->table);
+    return add_rows(handle, loaded, &bundle->table, bundle->costs);
 }
 
 /* A bundle that is damaged, or was made from another version of the spec, is passed over. */
@@ -62,7 +72,9 @@ static void free_table(struct hone_loaded_table *loaded)
             next = entry->next;
             free(entry);
         }
+        hone_free_costs(&loaded->modes[i]);
     }
+    free(loaded->remembered);
     hone_free_bundles(loaded->bundles);
     hone_release_interface(loaded);
     hone_release_unpacked(&loaded->unpacked);
@@ -84,22 +96,24 @@ static hone_status find_contents(hone_handle *handle, struct hone_loaded_table *
     return unpacked ? HONE_OK : hone_out_of_memory(handle);
 }
 
-static hone_status read_table(hone_handle *handle, struct hone_loaded_table *loaded)
+static hone_status read_table(hone_handle *handle, struct hone_loaded_table *loaded,
+                              const struct hone_row_cost *costs)
 {
     hone_status status = find_contents(handle, loaded);
     if (status != HONE_OK)
         return status;
     status = hone_read_interface(handle, loaded);
     if (status == HONE_OK)
-        status = add_rows(handle, loaded, loaded->contents);
-    else
+        status = add_rows(handle, loaded, loaded->contents, costs ? costs : loaded->unpacked.costs);
+    if (status != HONE_OK)
         hone_prefix_error(handle, loaded->table);
     if (status == HONE_OK && handle->reads_system_bundles)
         status = add_bundles(handle, loaded, HONE_SYSTEM_BUNDLES);
     return status == HONE_OK ? add_bundles(handle, loaded, handle->bundle_folder) : status;
 }
 
-hone_status hone_load_table(hone_handle *handle, const hone_table *table, struct hone_loaded_table **loaded)
+static hone_status load_with_costs(hone_handle *handle, const hone_table *table,
+                                   const struct hone_row_cost *costs, struct hone_loaded_table **loaded)
 {
     for (*loaded = handle->loaded_tables; *loaded; *loaded = (*loaded)->next)
         if ((*loaded)->table == table)
@@ -110,7 +124,7 @@ hone_status hone_load_table(hone_handle *handle, const hone_table *table, struct
     if (!fresh)
         return hone_out_of_memory(handle);
     fresh->table = table;
-    hone_status status = read_table(handle, fresh);
+    hone_status status = read_table(handle, fresh, costs);
     if (status != HONE_OK) {
         free_table(fresh);
         return status;
@@ -118,6 +132,17 @@ hone_status hone_load_table(hone_handle *handle, const hone_table *table, struct
     fresh->next = handle->loaded_tables;
     *loaded = handle->loaded_tables = fresh;
     return HONE_OK;
+}
+
+hone_status hone_load_table(hone_handle *handle, const hone_table *table, struct hone_loaded_table **loaded)
+{
+    return load_with_costs(handle, table, NULL, loaded);
+}
+
+hone_status hone_load_bundled_table(hone_handle *handle, const struct hone_bundle *bundle)
+{
+    struct hone_loaded_table *loaded;
+    return load_with_costs(handle, &bundle->table, bundle->costs, &loaded);
 }
 
 void hone_free_loaded_tables(hone_handle *handle)

@@ -8,6 +8,9 @@
 /* Loads the table on first use. */
 hone_status hone_load_table(hone_handle *handle, const hone_table *table, struct hone_loaded_table **loaded);
 
+/* The same for a table that came as a bundle, with its interface, as a worker's do. */
+hone_status hone_load_bundled_table(hone_handle *handle, const struct hone_bundle *bundle);
+
 /* The variants of their rows must have been released. */
 void hone_free_loaded_tables(hone_handle *handle);
 

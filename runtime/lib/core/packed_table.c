@@ -69,17 +69,25 @@ static bool unpack_rows(const hone_packed_table *packed, const struct hone_devic
         if (concerns(packed->pool, row, device)) {
             reserve_text(layout, row->plan);
             reserve_text(layout, row->source);
+            if (row->cost)
+                reserve_text(layout, row->cost - 1);
             count++;
         }
     }
     unpacked->table.rows = unpacked->rows = calloc(count + 1, sizeof *unpacked->rows);
     unpacked->lines = calloc(layout->size + 1, sizeof *unpacked->lines);
-    if (!unpacked->rows || !unpacked->lines)
+    unpacked->costs = calloc(count + 1, sizeof *unpacked->costs);
+    if (!unpacked->rows || !unpacked->costs || !unpacked->lines)
         return false;
     unpacked->table.interface_text = unpack_text(layout, packed->interface_text, unpacked->lines);
-    for (const hone_packed_row *row = packed->rows; row < end; row++)
-        if (concerns(packed->pool, row, device))
-            unpacked->rows[unpacked->table.row_count++] = unpack_row(layout, row, unpacked->lines);
+    for (const hone_packed_row *row = packed->rows; row < end; row++) {
+        if (!concerns(packed->pool, row, device))
+            continue;
+        if (row->cost)
+            unpacked->costs[unpacked->table.row_count] =
+                (struct hone_row_cost){unpack_text(layout, row->cost - 1, unpacked->lines), row->scale};
+        unpacked->rows[unpacked->table.row_count++] = unpack_row(layout, row, unpacked->lines);
+    }
     return true;
 }
 
@@ -111,6 +119,7 @@ bool hone_unpack_table(const hone_packed_table *packed, const struct hone_device
 void hone_release_unpacked(struct hone_unpacked *unpacked)
 {
     free(unpacked->rows);
+    free(unpacked->costs);
     free(unpacked->lines);
     free(unpacked->callees);
 }

@@ -3,12 +3,14 @@
 #ifndef HONE_PACKED_TABLE_H
 #define HONE_PACKED_TABLE_H
 
+#include "core/bundle.h"
 #include "core/device.h"
 
 struct hone_unpacked {
     hone_table table; /* its strings are the packed table's */
     hone_row *rows;
-    const char **lines; /* those of all its texts, each text ending with NULL */
+    struct hone_row_cost *costs; /* one for each row */
+    const char **lines;          /* those of all its texts, each text ending with NULL */
     const hone_table **callees;
 };
 

@@ -186,10 +186,24 @@ void hone_cache_program(const hone_handle *handle, struct hone_program *program)
     hone_unlock(program->mutex);
 }
 
+/* A call fails if its fallback does, so that is always tried, whatever an earlier process found. */
+static cl_int compile_unless_refused(hone_handle *handle, struct hone_program *program, struct recipe recipe,
+                                     hone_role role, char **refusal)
+{
+    cl_int code = CL_SUCCESS;
+    if (role == HONE_ROW && (*refusal = hone_load_refusal(handle, &program->key, &code)))
+        return code;
+    code = compile(handle, program, recipe);
+    if (role == HONE_ROW && program->log)
+        hone_save_refusal(handle, &program->key, code, program->log);
+    return code;
+}
+
 /* The first thread to want a program builds it, and any others wait for that one. The result is an error only
- * if it may be temporary. Without the handle's lock, only what never changes in the handle is read. */
+ * if it may be temporary, or comes with a `refusal` from the cache. Without the handle's lock, only what
+ * never changes in the handle is read. */
 static cl_int build_once(hone_handle *handle, struct hone_program *program, struct recipe recipe,
-                         bool for_cache)
+                         hone_role role, char **refusal)
 {
     bool was_locked = handle->callers > 0;
     if (was_locked)
@@ -197,8 +211,9 @@ static cl_int build_once(hone_handle *handle, struct hone_program *program, stru
     hone_lock(program->mutex);
     cl_int code = CL_SUCCESS;
     if (!program->built && !program->log && !build_from_cache(handle, program, recipe))
-        code = compile(handle, program, recipe);
-    if (program->built && for_cache)
+        code = compile_unless_refused(handle, program, recipe, role, refusal);
+    /* A search's many losers would push useful programs out of the cache. */
+    if (program->built && role != HONE_CANDIDATE)
         save_program(handle, program);
     if (program->log)
         code = CL_SUCCESS;
@@ -228,8 +243,24 @@ static struct hone_program *find_or_add(hone_handle *handle, struct hone_string 
     return NULL;
 }
 
+/* A program that stands for a refusal from the cache, whose log it takes over. The real one is left unbuilt,
+ * in case a fallback has the same source. */
+static hone_status stand_in(hone_handle *handle, char *log, cl_int code, struct hone_program **program)
+{
+    struct hone_string key = {0};
+    hone_print(&key, "%d\n%s", (int)code, log);
+    *program = hone_finish(&key) ? find_or_add(handle, key) : NULL;
+    if (*program && (*program)->users++ == 0) {
+        (*program)->log = log;
+        (*program)->code = code;
+        return HONE_OK;
+    }
+    free(log);
+    return *program ? HONE_OK : hone_out_of_memory(handle);
+}
+
 hone_status hone_get_program(hone_handle *handle, hone_text source, const struct hone_node *plan,
-                             bool for_cache, struct hone_program **program)
+                             hone_role role, struct hone_program **program)
 {
     struct recipe recipe = {source, hone_text_at(hone_field(plan, "options"), 0), hone_field(plan, "edits")};
     struct hone_string key = {0};
@@ -238,12 +269,13 @@ hone_status hone_get_program(hone_handle *handle, hone_text source, const struct
     if (!found)
         return hone_out_of_memory(handle);
     found->users++;
-    cl_int code = build_once(handle, found, recipe, for_cache);
-    if (code == CL_SUCCESS)
+    char *refusal = NULL;
+    cl_int code = build_once(handle, found, recipe, role, &refusal);
+    if (code == CL_SUCCESS && !refusal)
         *program = found;
     else
         hone_drop_program(handle, found);
-    return hone_opencl(handle, code, "build a program");
+    return refusal ? stand_in(handle, refusal, code, program) : hone_opencl(handle, code, "build a program");
 }
 
 void hone_drop_program(hone_handle *handle, struct hone_program *program)

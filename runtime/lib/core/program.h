@@ -17,9 +17,10 @@ struct hone_program {
 };
 
 /* Finds or builds the program for a source and its plan's options and edits. One that fails to compile is
- * returned too, so that it is not tried again. Other threads may use the handle meanwhile. */
+ * returned too, so that it is not tried again. The role of the row says what the cache is used for. Other
+ * threads may use the handle meanwhile. */
 hone_status hone_get_program(hone_handle *handle, hone_text source, const struct hone_node *plan,
-                             bool for_cache, struct hone_program **program);
+                             hone_role role, struct hone_program **program);
 void hone_drop_program(hone_handle *handle, struct hone_program *program);
 
 const char *hone_source_of(const struct hone_program *program);

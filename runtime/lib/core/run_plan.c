@@ -151,26 +151,45 @@ hone_status hone_run_variant(struct hone_run *run, struct hone_entry *entry, str
     return status;
 }
 
+/* False if it failed, and another variant may be tried. Once an output has been written to, starting again
+ * would give a wrong result. After runaway recursion, doing so at every level would never end. */
+static bool settles_call(struct hone_run *run, struct hone_entry *entry, struct hone_problem *problem,
+                         hone_status *status)
+{
+    uint64_t writes = run->writes;
+    run->too_deep = false;
+    *status = hone_run_variant(run, entry, problem);
+    run->chosen = entry;
+    return *status == HONE_OK || run->writes != writes || (run->too_deep && run->depth > 0);
+}
+
+/* A choice is remembered only if the rows before it would fail again, unlike one that ran out of memory. */
+static hone_status run_first_that_can(struct hone_run *run, struct hone_problem *problem)
+{
+    hone_status status = HONE_OK;
+    uint64_t key = hone_selection_key(problem);
+    struct hone_entry *known = hone_recall_row(problem->mode, key);
+    if (known && settles_call(run, known, problem, &status))
+        return status;
+    bool is_lasting = !known;
+    for (struct hone_rank rank = {0}; hone_next_row(problem, &rank);) {
+        if (rank.entry != known && settles_call(run, rank.entry, problem, &status)) {
+            if (status == HONE_OK && is_lasting)
+                hone_remember_row(rank.entry, key);
+            return status;
+        }
+        is_lasting &= status == HONE_UNSUPPORTED || status == HONE_BUILD_FAILED;
+    }
+    return status != HONE_OK ? status : hone_fail(run->handle, HONE_BAD_TABLE, "has no fallback");
+}
+
 hone_status hone_run_selected(struct hone_run *run, struct hone_problem *problem)
 {
     if (hone_evaluate(problem->mode->empty, problem->slots))
         return HONE_OK;
-    struct hone_rank rank = {0};
-    if (!hone_next_row(problem, &rank))
-        return hone_fail(run->handle, HONE_BAD_TABLE, "%s has no fallback",
-                         problem->mode->loaded->table->kernel);
     if (run->only_fallbacks && hone_fallback_of(problem->mode))
         return hone_run_variant(run, hone_fallback_of(problem->mode), problem);
-    uint64_t writes = run->writes;
-    hone_status status;
-    /* Once an output has been written to, starting again with another variant would give a wrong result.
-     * After runaway recursion, doing so at every level would never end. */
-    do {
-        run->too_deep = false;
-        status = hone_run_variant(run, rank.entry, problem);
-        run->chosen = rank.entry;
-    } while (status != HONE_OK && run->writes == writes && !(run->too_deep && run->depth > 0) &&
-             hone_next_row(problem, &rank));
+    hone_status status = run_first_that_can(run, problem);
     if (status != HONE_OK && run->depth == 0)
         hone_prefix_error(run->handle, problem->mode->loaded->table);
     return status;

@@ -101,10 +101,9 @@ static hone_status create_kernels(hone_handle *handle, cl_program built, const s
 static hone_status find_program(hone_handle *handle, struct hone_entry *entry)
 {
     struct hone_program *program = NULL;
-    /* A search's many losers would push useful programs out of the cache. */
-    bool for_cache = entry->row->role != HONE_CANDIDATE;
     entry->users++;
-    hone_status status = hone_get_program(handle, entry->row->source, entry->plan, for_cache, &program);
+    hone_status status =
+        hone_get_program(handle, entry->row->source, entry->plan, entry->row->role, &program);
     entry->users--;
     if (entry->program)
         hone_drop_program(handle, program);

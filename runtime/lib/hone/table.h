@@ -60,6 +60,8 @@ typedef struct hone_packed_row {
     uint32_t device;
     uint32_t modes, sizes, parameters, note; /* lines */
     uint32_t plan, source;                   /* texts */
+    uint32_t cost;                           /* a text plus 1, or 0 for none */
+    float scale;                             /* milliseconds for each unit of that cost, or 0 if unknown */
 } hone_packed_row;
 
 /* A table of the same C file, or else the function of libhone that finds a shipped one. */

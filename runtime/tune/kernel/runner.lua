@@ -231,6 +231,7 @@ end
 ---@field verdict string "chosen", why it was skipped, or "" if it was not reached
 ---@field distance number
 ---@field far boolean
+---@field predicted_ms number?
 ---@field other_driver boolean?
 ---@field unverified boolean?
 
@@ -245,6 +246,7 @@ function Runner:explain(worker, problem)
       tier = row[1], origin = row[2], device = row[3], sizes = row[4], parameters = row[5], note = row[6],
       verdict = row[7],
       distance = math.log(tonumber(row[8]) or math.huge), far = row[9] == 1,
+      predicted_ms = row[10] ~= "0" and tonumber(row[10] or "") or nil,
     }
   end)
   return walk, collections.filter(walk, function(step) return step.verdict == "chosen" end)[1]

@@ -34,14 +34,16 @@ local BORROWED_MARK = "borrowed" -- that of a bundle which is made from another 
 local function tree_of(contents)
   local plans, plan_number = table_entries.distinct(contents.entries, "plan")
   local sources, source_number = table_entries.distinct(contents.entries, "source")
+  local texts, cost_place = collections.append(collections.append({ "texts", contents.mark }, plans), sources), {}
   local rows = collections.map(contents.entries, function(entry)
-    local device, variant = entry.device, entry.variant
+    local device, variant, cost = entry.device, entry.variant, entry.cost
+    if cost and not cost_place[cost.text] then cost_place[cost.text], texts[#texts + 1] = #texts - 1, cost.text end
     return {
       entry.role, device.type, device.vendor, device.architecture, device.name, entry.modes, entry.sizes,
       variant.parameters, entry.note, plan_number[variant.plan], #plans + source_number[variant.source],
+      cost and { "cost", cost_place[cost.text], cost.picoseconds, cost.at_row },
     }
   end)
-  local texts = collections.append(collections.append({ "texts", contents.mark }, plans), sources)
   return { "table", FORMAT, contents.kernel, contents.precision, contents.stamps, texts, sexpr.list("rows", rows) }
 end
 
@@ -79,6 +81,7 @@ local function read(name)
       role = "row", device = { type = row[1], vendor = row[2], architecture = row[3], name = row[4] },
       modes = row[5], sizes = row[6], note = row[8],
       variant = { parameters = row[7], plan = tree.texts[row[9] + 1], source = tree.texts[row[10] + 1] },
+      cost = row.cost and { text = tree.texts[row.cost[1] + 1], picoseconds = row.cost[2], at_row = row.cost[3] },
     }
   end)
   return {
@@ -147,13 +150,18 @@ local function write_file(self)
   end
 end
 
----The rows in a spec's present bundle, and in those of the specs that it borrows from.
+---The rows in a spec's present bundle, with their times, and in those of the specs that it borrows from.
 ---@param spec Spec
 ---@return Row[]
 local function bundled_rows(spec)
   local own, lender = read(bundle.name_of(spec)), borrowed_rows.lender(spec)
+  local function name_of(row) return db_rows.key(row) .. forms.describe(row.parameters) end
+  local stored = {}
+  for _, row in ipairs(own and stores.open_to_read():rows(spec) or {}) do stored[name_of(row)] = row end
   local rows = collections.map(own and own.entries or {}, function(entry)
-    return bundle.row_of(own --[[@as Bundle]], entry)
+    local row = bundle.row_of(own --[[@as Bundle]], entry)
+    local timed = entry.cost and stored[name_of(row)] or {}
+    return collections.merge(row, { time_ms = timed.time_ms, timing = timed.timing })
   end)
   return collections.append(rows, lender and bundled_rows(lender) or {})
 end
@@ -213,7 +221,9 @@ end
 ---@return Entry?
 local function for_released_programs(old, new)
   if old and old.variant.parameters == new.variant.parameters and old.note == new.note then return old end
-  return released_bundles.can_run(new.variant.plan) and new or nil
+  local without_cost = collections.merge(new)
+  without_cost.cost = nil
+  return released_bundles.can_run(new.variant.plan) and without_cost or nil
 end
 
 ---Puts entries in the spec's bundles, each in place of any for its device and problem. The caller holds the store's

@@ -74,13 +74,13 @@ function imported_rows.add(store, row)
   local is_known = row.device.type ~= "" and row.device.name ~= "" or db_rows.is_default(row) and not row.time_ms
   store:run([[
     INSERT INTO offers (device_type, vendor, architecture, device, driver, kernel, precision, modes, sizes, parameters,
-      time_ms, shipped, origin, source_hash, status, checks)
+      time_ms, shipped, origin, source_hash, status, checks, timing)
     VALUES (:device_type, :vendor, :architecture, :device, ifnull(:driver, ''), :kernel, :precision, :modes, :sizes,
       :parameters, :time_ms, :source_hash ISNULL, :origin, ifnull(:source_hash, ''),
-      ifnull(:status, iif(:source_hash ISNULL, 'unchecked', 'verified')), ifnull(:checks, ''))
+      ifnull(:status, iif(:source_hash ISNULL, 'unchecked', 'verified')), ifnull(:checks, ''), :timing)
     ON CONFLICT (device_type, vendor, architecture, device, driver, kernel, precision, modes, sizes, parameters,
       shipped, origin, source_hash)
-    DO UPDATE SET time_ms = :time_ms WHERE :time_ms < ifnull(time_ms, 9e999)]],
+    DO UPDATE SET (time_ms, timing) = (:time_ms, :timing) WHERE :time_ms < ifnull(time_ms, 9e999)]],
     collections.merge(stores.line_of(row), { device_type = not is_known and imported_rows.UNKNOWN or nil }))
 end
 

@@ -38,9 +38,9 @@ local MERGE = [[
       ifnull(excluded.message, '')) > (status != 'ok', length(timings_ms), timings_ms, status, figures,
       ifnull(message, ''));
 
-  INSERT INTO main.offers ($SUBJECT, parameters, time_ms, shipped, origin, source_hash, status, checks)
+  INSERT INTO main.offers ($SUBJECT, parameters, time_ms, shipped, origin, source_hash, status, checks, timing)
   SELECT $SUBJECT, parameters, time_ms, shipped, origin,
-    iif(shipped, '', source_hash), iif(shipped, 'unchecked', status), iif(shipped, '', checks)
+    iif(shipped, '', source_hash), iif(shipped, 'unchecked', status), iif(shipped, '', checks), timing
   FROM (
     SELECT $SUBJECT, parameters, time_ms, spec_file || precision_file = '' AS shipped, 'Hone' AS origin, $CHECK
     FROM other.winners WHERE origin = ''
@@ -50,6 +50,7 @@ local MERGE = [[
     AND ($SUBJECT, parameters) NOT IN (SELECT $SUBJECT, parameters FROM main.winners WHERE origin = '')
   ON CONFLICT ($SUBJECT, parameters, shipped, origin, source_hash) DO UPDATE SET
     time_ms = iif(excluded.time_ms < ifnull(time_ms, 9e999), excluded.time_ms, time_ms),
+    timing = iif(excluded.time_ms < ifnull(time_ms, 9e999), excluded.timing, timing),
     (status, checks) = (max(status, excluded.status), max(checks, excluded.checks))
 ]]
 
@@ -91,8 +92,8 @@ end
 ---@param store Store
 ---@param selection Selection
 local function merge(store, selection)
-  local check = others_pragma(store, "user_version") > 1 and "source_hash, status, checks"
-    or "'' AS source_hash, 'unchecked' AS status, '' AS checks"
+  local check = others_pragma(store, "user_version") > 1 and "source_hash, status, checks, timing"
+    or "'' AS source_hash, 'unchecked' AS status, '' AS checks, NULL AS timing"
   store:run((MERGE:gsub("%$(%u+)", collections.merge(selection, { SUBJECT = SUBJECT, ABOUT = ABOUT, CHECK = check }))),
     selection.fields)
 end
@@ -134,6 +135,7 @@ local KINDS = {
   text = "is_text(?)",
   note = "is_text(ifnull(?, ''))",
   map = "is_text(?) AND json_valid(?) AND ? GLOB '{*'",
+  optional_map = "? ISNULL OR is_text(?) AND json_valid(?) AND ? GLOB '{*'",
   list = "is_text(?) AND json_valid(?) AND ? GLOB '[[]*'",
   numbers = "is_text(?) AND json_valid(?) AND ? GLOB '[[]*' AND NOT instr(?, '\"')",
   number = "typeof(?) IN ('null', 'integer', 'real')",
@@ -143,7 +145,7 @@ local KINDS = {
 
 local ABOUT_A_SUBJECT = "device_type vendor architecture device driver kernel precision origin"
 local ROW = { text = ABOUT_A_SUBJECT, map = "modes sizes parameters", time = "time_ms" }
-local ROW_SINCE_2 = { note = "source_hash checks", status = "status" }
+local ROW_SINCE_2 = { note = "source_hash checks", status = "status", optional_map = "timing" }
 local COLUMNS = {
   experiments = {
     id = "id", text = ABOUT_A_SUBJECT .. " started hone_version spec_hash strategy", list = "tags objectives",

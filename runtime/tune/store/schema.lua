@@ -63,7 +63,7 @@ local VIEWS = [[
     FROM points, json_each(parameters);
 ]]
 
--- Format 2 records how each row was checked, and the bundles that a winner is in.
+-- Format 2 records how each row was checked and timed, and the bundles that a winner is in.
 local ROW_TABLES_2 = [[
   CREATE $TEMP TABLE winners (
     device_type TEXT NOT NULL, vendor TEXT NOT NULL, architecture TEXT NOT NULL, device TEXT NOT NULL,
@@ -71,7 +71,7 @@ local ROW_TABLES_2 = [[
     parameters TEXT NOT NULL, time_ms REAL, spec_file TEXT NOT NULL, precision_file TEXT NOT NULL,
     origin TEXT NOT NULL DEFAULT '',
     source_hash TEXT NOT NULL DEFAULT '', status TEXT NOT NULL DEFAULT 'unchecked', checks TEXT NOT NULL DEFAULT '',
-    bundles TEXT NOT NULL DEFAULT '[]',
+    bundles TEXT NOT NULL DEFAULT '[]', timing TEXT,
     PRIMARY KEY (device_type, vendor, architecture, device, kernel, precision, modes, sizes, spec_file,
       precision_file));
   CREATE $TEMP TABLE offers (
@@ -79,18 +79,19 @@ local ROW_TABLES_2 = [[
     driver TEXT NOT NULL, kernel TEXT NOT NULL, precision TEXT NOT NULL, modes TEXT NOT NULL, sizes TEXT NOT NULL,
     parameters TEXT NOT NULL, time_ms REAL, shipped INTEGER NOT NULL, origin TEXT NOT NULL, verdict TEXT,
     source_hash TEXT NOT NULL DEFAULT '', status TEXT NOT NULL DEFAULT 'unchecked', checks TEXT NOT NULL DEFAULT '',
+    timing TEXT,
     PRIMARY KEY (device_type, vendor, architecture, device, driver, kernel, precision, modes, sizes, parameters,
       shipped, origin, source_hash));
 ]]
 
 -- A winner of --no-verify is known by the latest point that has its configuration.
 local COPY_ROWS_2 = [[
-  INSERT INTO offers SELECT *, '', 'unchecked', '' FROM offers_1 ORDER BY rowid;
+  INSERT INTO offers SELECT *, '', 'unchecked', '', NULL FROM offers_1 ORDER BY rowid;
   INSERT INTO winners SELECT *, '', iif(origin = '' AND (
       SELECT json_extract(settings, '$.unverified') FROM experiments AS e JOIN points ON experiment = e.id
       WHERE (e.kernel, e.precision, e.modes, e.sizes, e.device, e.spec_file, e.origin, points.parameters)
         = (w.kernel, w.precision, w.modes, w.sizes, w.device, w.spec_file, '', w.parameters)
-      ORDER BY points.rowid DESC LIMIT 1), 'unverified', 'unchecked'), '', '[]'
+      ORDER BY points.rowid DESC LIMIT 1), 'unverified', 'unchecked'), '', '[]', NULL
     FROM winners_1 AS w ORDER BY rowid;
   DROP TABLE winners_1;
   DROP TABLE offers_1

@@ -401,6 +401,7 @@ function store.row_of(line)
     if line[column] == "" then row[column] = nil end
   end
   row.bundles = line.bundles and store.list(line.bundles)
+  row.timing = line.timing and json.decode(line.timing)
   return row
 end
 
@@ -410,6 +411,7 @@ end
 function store.line_of(row)
   return collections.merge(row, store.identity_columns(row.device), {
     modes = object(row.modes), sizes = object(row.sizes), parameters = object(row.parameters),
+    timing = row.timing and object(row.timing),
   })
 end
 

@@ -151,10 +151,10 @@ local function write(spec, row, destinations)
   end
   store:run([[
     REPLACE INTO winners (device_type, vendor, architecture, device, driver, kernel, precision, modes, sizes,
-      parameters, time_ms, spec_file, precision_file, origin, source_hash, status, checks, bundles)
+      parameters, time_ms, spec_file, precision_file, origin, source_hash, status, checks, bundles, timing)
     VALUES (:device_type, :vendor, :architecture, :device, ifnull(:driver, ''), :kernel, :precision, :modes, :sizes,
       :parameters, :time_ms, :spec_file, :precision_file, ifnull(:origin, ''), :source_hash, :status, :checks,
-      :bundles)]],
+      :bundles, :timing)]],
     collections.merge(stores.line_of(row), {
       spec_file = stores.file_of(spec.source), precision_file = stores.file_of(spec.precision.source),
       source_hash = winners.source_hash(spec, assert(winners.entry(spec, row)).variant), bundles = json.encode(newest),
@@ -268,6 +268,24 @@ function winners.put(spec, row, checks, unverified)
   return refusal
 end
 
+---Like `put` for many verified rows, but writes the bundles once.
+---@param spec Spec
+---@param rows Row[] complete, each with its `checks`
+---@return string[] refusals which were not stored, and why
+function winners.put_all(spec, rows)
+  local refusals = stores.open():atomically(function()
+    local destinations = bundle.destinations(spec)
+    return collections.map(rows, function(given)
+      local row = collections.merge(given, { status = "verified" })
+      local obstacle = obstacle_to(spec, row)
+      if not obstacle then write(spec, row, destinations) end
+      return obstacle and ("programs will not get %s: %s"):format(winners.describe(row), obstacle)
+    end)
+  end)
+  winners.publish(spec)
+  return refusals
+end
+
 ---The row for a configuration that was timed here.
 ---@param device Device
 ---@param problem Problem
@@ -279,6 +297,7 @@ function winners.measured(device, problem, values, ms)
     device = device.identity, driver = device.driver, kernel = problem.spec.name,
     precision = problem.spec.precision.name, modes = problem.modes, sizes = problem.sizes, parameters = values,
     time_ms = tonumber(("%.4g"):format(ms)),
+    timing = assert(problem.spec:form_of(values)).cost and { units = device.facts.units },
   }
 end
 

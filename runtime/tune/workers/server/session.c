@@ -161,14 +161,14 @@ hone_status handle_table(struct worker *worker, struct hone_node **request)
             callee < bundle->table.callees + MAX_TABLES)
             *callee++ = worker->loaded[place->integer];
     worker->loaded[worker->table_count++] = &bundle->table;
-    return HONE_OK;
+    return hone_load_bundled_table(worker->handle, bundle);
 }
 
 static void describe_row(struct hone_string *reply, const struct hone_rank *rank, const char *verdict)
 {
     static const char *const tiers[] = {"device", "architecture", "vendor", "type", "any device"};
     const hone_row *row = rank->entry->row;
-    const char *const texts[] = {rank->group == HONE_LAST ? "fallback" : tiers[rank->entry->tier],
+    const char *const texts[] = {rank->own.group == HONE_LAST ? "fallback" : tiers[rank->entry->tier],
                                  rank->entry->bundled ? "bundle" : "built in",
                                  row->device.name,
                                  row->sizes,
@@ -178,7 +178,8 @@ static void describe_row(struct hone_string *reply, const struct hone_rank *rank
     hone_print(reply, " (row");
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
         hone_quote(reply, texts[i]);
-    hone_print(reply, " \"%g\" %d)", rank->distance, rank->group == HONE_FAR);
+    hone_print(reply, " \"%g\" %d \"%g\")", rank->own.distance, rank->leading.group == HONE_FAR,
+               rank->predicted_ms);
 }
 
 /* (explain "problem") lists the rows in selection's order: skipped with a reason, "chosen", or "". */

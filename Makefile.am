@@ -166,6 +166,7 @@ libworker_a_SOURCES = \
 	runtime/tune/workers/server/reply.c runtime/tune/workers/server/reply.h \
 	runtime/tune/workers/server/lock.c \
 	runtime/tune/workers/server/measure.c \
+	runtime/tune/workers/server/meter.c runtime/tune/workers/server/meter.h \
 	runtime/tune/workers/server/session.c \
 	runtime/tune/workers/server/serve.c
 hone_worker_SOURCES = runtime/tune/workers/server/hone-worker.c
@@ -227,6 +228,8 @@ test_scripts = \
 	t/t3000-replay.sh \
 	t/t3010-strategies.sh \
 	t/t3020-spaces.sh \
+	t/t3030-priors.sh \
+	t/t3040-objectives.sh \
 	t/t4110-gemm-gpu.sh \
 	t/t4120-gemm-cpu.sh \
 	t/t4130-extensions.sh \
@@ -329,6 +332,8 @@ completion_DATA = generated/hone.bash
 doc_DATA = README.md LICENSE
 manualdir = $(docdir)/docs
 manual_DATA = $(srcdir)/docs/*.md docs/report.png docs/speed.svg
+strategiesdir = $(pkgdatadir)/strategies
+strategies_DATA = $(srcdir)/runtime/tune/search/strategies/*.lua
 annotationsdir = $(pkgdatadir)/annotations
 annotations_DATA = $(srcdir)/docs/annotations/*.lua
 endif

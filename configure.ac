@@ -49,6 +49,9 @@ AS_IF([test -z "$HONE_GEN"], [
 AS_IF([test -n "$missing"],
       [AC_MSG_ERROR([these packages are missing (as Debian and Ubuntu name them):$missing])])
 
+dnl The worker loads NVML at run time, to measure energy.
+AC_SEARCH_LIBS([dlopen], [dl])
+
 AC_ARG_WITH([devices],
             [AS_HELP_STRING([--with-devices=NAME,...],
                             [compile in only the rows of devices with such a part in their names (default: all)])],

@@ -10,6 +10,8 @@
 ---@class hone.Search
 ---@field space hone.Space
 ---@field measure fun(c: hone.Configuration): number?, string? milliseconds, or nil and the status; a repeat is free
+---@field estimate fun(c: hone.Configuration): number?, string? the same from one timing, which is cheaper
+---@field remeasure fun(c: hone.Configuration): number?, string? the same after more timings
 ---@field measure_all fun(list: hone.Configuration[]): table<integer, number> times by index; nil for a failure
 ---@field submit fun(c: hone.Configuration) starts measuring it, and returns once a worker has taken it
 ---@field collect fun(): hone.Configuration?, number?, string? a submitted one that has finished
@@ -23,6 +25,19 @@
 ---@field random fun(low?: integer, high?: integer): number as math.random, from --seed
 ---@field option fun(name: string, default: any): any the value of --option name=..., of the default's type
 ---@field model fun(): hone.Model
+---@field hand_over fun(name: string, options?: table<string, any>) runs a shipped strategy on the rest of the budget
+---@field problem { kernel: string?, precision: string?, sizes: table<string, integer>, modes: table<string, any> }
+---@field device table<string, any> its type, vendor, architecture and name, and its facts
+---@field priors hone.Prior[]
+
+---The results of the same kernel on another device, problem or precision.
+---@class hone.Prior
+---@field name string
+---@field precision string?
+---@field sizes table<string, integer>
+---@field modes table<string, any>
+---@field device table<string, string>
+---@field points fun(): { configuration: hone.Configuration, ms: number? }[] those in this space, the fastest first
 
 ---If it is `listed`, `#space` is its size and `space[i]` a member.
 ---@class hone.Space

@@ -118,6 +118,14 @@ options.common = {
   option = {
     name = "option", value = "NAME=VALUE", help = "set one of the strategy's options", read = options.assignments,
   },
+  prior = {
+    name = "prior", value = "FILE,...", read = options.words,
+    help = "results of the same kernel elsewhere, or stored experiments, for the search to learn from",
+  },
+  objective = {
+    name = "objective", value = "FIGURE",
+    help = "what to minimise: time_ms (the default), energy_mj on a device, or a recorded FIGURE or 1/FIGURE",
+  },
   log = { name = "log", value = "FILE.csv", help = "write a row for each evaluation" },
   seed = { name = "seed", value = "N", help = "the seed of random choices (default: 1)", read = options.integer(0) },
   jobs = {

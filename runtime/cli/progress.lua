@@ -15,6 +15,7 @@ local SLOW_STAGE_SECONDS = 30 -- of silence; a slow build or run within the stag
 ---@field problem Problem?
 ---@field drawn number
 ---@field wording Wording?
+---@field unit string? of the points' costs, unless they are times
 ---@field current { text: string, started: number }? the stage
 ---@field last_said number
 ---@field report_slow_stage SlowStepReporter
@@ -38,6 +39,7 @@ end
 ---@param problem Problem?
 ---@return string
 function Progress:cost(ms, problem)
+  if self.unit then return output.number(ms) .. " " .. self.unit end
   return self.wording and self.wording.cost(ms) or output.speed(problem, ms)
 end
 
@@ -86,6 +88,7 @@ end
 
 ---@param point Point
 function Progress:point(point)
+  self.unit = point.unit
   if self.width then return self:tick() end
   local result = point.ms and self:cost(point.ms)
     or point.status .. (point.message and " (" .. point.message:gsub("%s+", " "):sub(1, 200) .. ")" or "")

@@ -1,4 +1,5 @@
 local collections = require "gen.base.collections"
+local energy = require "runtime.tune.kernel.energy"
 local errors = require "gen.base.errors"
 local evaluation_log = require "runtime.tune.search.evaluation_log"
 local list_tasks = require "runtime.cli.tune.tasks"
@@ -8,6 +9,7 @@ local options = require "runtime.cli.options"
 local pools = require "runtime.tune.workers.pool"
 local programs = require "runtime.tune.program.spec"
 local progress = require "runtime.cli.progress"
+local recorded_space = require "runtime.tune.search.recorded_space"
 local replay = require "runtime.cli.tune.replay"
 local stores = require "runtime.tune.store.store"
 local strategies = require "runtime.tune.search.strategy"
@@ -30,7 +32,19 @@ local function read_request(given, usual_seconds)
     strategy = strategy, seed = given.seed or 1, pinned = given.set or {}, siblings = not given.mode, cold = given.cold,
     evaluations = given.evals or math.huge, seconds = given.time or ends_by_itself and math.huge or usual_seconds,
     time_limit = given.time_limit, tags = given.tag, unverified = given.no_verify,
+    priors = recorded_space.read_priors(given.prior, given.objective),
   }
+end
+
+---@param given table
+---@return string? figure unless it is the time
+local function kernel_objective(given)
+  if (given.objective or "time_ms") == "time_ms" then return nil end
+  if given.workload then errors.usage("--workload shares out time; leave out --objective") end
+  if not collections.index_of(energy.FIGURES, given.objective) then
+    errors.usage("a kernel's --objective is one of time_ms, %s", table.concat(energy.FIGURES, ", "))
+  end
+  return given.objective
 end
 
 ---Of several tasks, a shard takes every N-th. Of a single one, it takes a part of the space.
@@ -73,7 +87,6 @@ end
 local function run(given)
   local program = not given.replay and programs.find(given[1])
   if program then return tune_program(program, given, read_request(given, SECONDS_FOR_EACH)) end
-  if given.objective then errors.usage("--objective is for a program's spec, which has a 'build' and a 'run'") end
   for _, note in ipairs(t1.is(given[1]) and t1.ignored(given[1]) or {}) do io.stderr:write(note, "\n") end
   if given.replay then return replay(given) end
   if not (given[1] or given.workload) then
@@ -83,6 +96,7 @@ local function run(given)
   local listed = shapes and {} or list_tasks(given)
   local tasks, shard = share_out(listed, given.shard)
   local request = read_request(given, shapes and WORKLOAD_SECONDS or SECONDS_FOR_EACH * #tasks)
+  request.objective = kernel_objective(given)
   local pool = pools.new(given.verbose)
   local kinds = target.devices(given, pool)
 
@@ -130,7 +144,7 @@ return {
       name = "time", value = "T", read = options.duration,
       help = "take about this long on each kind of device (default: 60s a problem; none with --evals or exhaustive)",
     },
-    { name = "objective", value = "FIGURE", help = "what to minimise in a host program (default: time_ms)" },
+    common.objective, common.prior,
     { name = "cold", help = "hide all earlier results from the strategy, and measure everything afresh" },
     { name = "workload", value = "FILE", help = "tune what a trace or a list of shapes spends its time on (in 10m)" },
     { name = "replay", value = "FILE|ID", help = "search a recorded space or a stored experiment, with no device" },

@@ -68,6 +68,10 @@ and
 The folder of the locks through which tuners take turns on a device; by default
 .IR /dev/shm .
 .TP
+.B HONE_ENERGY_COUNTER
+A file that holds the microjoules which the device has used, for
+.BR "hone tune \-\-objective energy_mj" .
+.TP
 .B HONE_TRACE
 A file in which the library lists a program's calls, for
 .BR "hone tune \-\-workload" .

@@ -168,6 +168,18 @@ local function outcome_on(store, group, parameters)
   return least or failure or ""
 end
 
+---The row that a group's tunings left. It need not be the best point, which may lead by less than the noise.
+---@param store Store
+---@param group ReportGroup
+---@return string? parameters as they are stored
+local function winner_of(store, group)
+  if groups.tool(group.latest) ~= "Hone" then return nil end
+  local row = store:run([[SELECT parameters FROM winners WHERE status != 'withdrawn'
+    AND (device, driver, kernel, precision, modes, sizes, spec_file)
+      = (:device, :driver, :kernel, :precision, :modes, :sizes, :spec_file)]], group.latest)[1]
+  return row and row.parameters
+end
+
 ---Compares devices. For each problem and objective, it lists the groups from the fastest, and for the first few it
 ---looks up how each one's best configuration did on the others' devices.
 ---@param store Store
@@ -224,6 +236,7 @@ return function(query, condition)
   local allowed, spec_facts_of = allowances(list), spec_fact_finder(store)
   data.groups = collections.map(list, function(group)
     local shown = collections.merge(summary(group), spec_facts_of(group.latest))
+    shown.winner = winner_of(store, group)
     local front = group.objectives[2] and group.tally:front() or {}
     shown.points, shown.front = listed_points(store, group, allowed[group], front), #front
     data.experiments, data.points = data.experiments + #shown.experiments, data.points + shown.count

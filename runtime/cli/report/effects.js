@@ -1,6 +1,8 @@
 // What each parameter does to the speed, and why points failed.
 
 const MOST_VALUES = 10, OPEN_EFFECTS = 12, MOST_MESSAGES = 3;
+// With fewer points than these, in all and for each value, a share of the variance would be mostly chance.
+const FEWEST_POINTS = 30, FEWEST_FOR_EACH_VALUE = 5;
 
 const sum = values => values.reduce((total, value) => total + value, 0);
 const mean = values => sum(values) / values.length;
@@ -18,7 +20,9 @@ function varying(points, map) {
 }
 
 // Omega squared: the part of the variance that lies between the samples, less what chance would put there.
+// It is undefined if there are too few points to tell.
 function explained(samples) {
+  if (samples.flat().length < Math.max(FEWEST_POINTS, FEWEST_FOR_EACH_VALUE * samples.length)) return undefined;
   const squares = values => {
     const centre = mean(values);
     return sum(values.map(value => (value - centre) ** 2));
@@ -61,14 +65,15 @@ function effectPanel({ name, levels, weight }, winner) {
   const shown = [...levels].sort((a, b) => b.best - a.best).slice(0, MOST_VALUES);
   shown.sort((a, b) => compare(a.value, b.value));
   return html("div", { class: "effect" },
-    html("h4", {}, html("span", {}, name), html("small", {}, `explains ${percent(weight)}`)),
+    html("h4", {}, html("span", {}, name), weight !== undefined && html("small", {}, `explains ${percent(weight)}`)),
     html("div", { class: "bars" }, shown.map(each => levelRow(each, member(winner.parameters, name)))),
     shown.length < levels.length && html("small", {}, `The best ${shown.length} of ${whole(levels.length)} values`));
 }
 
 // The effects of the parameters that vary, the largest first.
 function effectsOf(group) {
-  return varying(group.points, "parameters").map(name => effectOf(group, name)).sort((a, b) => b.weight - a.weight);
+  const effects = varying(group.points, "parameters").map(name => effectOf(group, name));
+  return effects.sort((a, b) => (b.weight ?? -1) - (a.weight ?? -1));
 }
 
 function effectsCard(effects, winner) {
@@ -77,7 +82,9 @@ function effectsCard(effects, winner) {
   const grid = some => html("div", { class: "effects", style: `--width: ${wordy ? 340 : 255}px` }, some);
   const rest = panels.splice(OPEN_EFFECTS);
   const note = "For each value: its median speed (dark), its best (pale) and its points. The best point’s values are "
-    + "orange. “Explains” is the share of the variance in speed.";
+    + "orange. " + (effects.some(effect => effect.weight !== undefined)
+      ? "“Explains” is the share of the variance in speed, where there are enough points to tell."
+      : "There are too few points to tell how much each parameter matters.");
   return panels.length > 0 && card("effects", "wide", "Each parameter’s effect", note, grid(panels),
     rest.length > 0 && html("details", {}, html("summary", {}, counted(rest.length, "more parameter")), grid(rest)));
 }

@@ -65,6 +65,13 @@ function tilesOf(group) {
     tile("Points", whole(group.count), group.failed ? `${whole(group.failed)} failed` : "none failed"));
 }
 
+function winnerCard(group) {
+  const parameters = group.winner ? plainMap(group.winner) : bestPoint(group)?.parameters;
+  const entries = Object.entries(parameters ?? {}).sort(([a], [b]) => (b === "FORM") - (a === "FORM") || compare(a, b));
+  return entries.length > 0 && card("winner", "wide", group.winner ? "The winner" : "The best point", false,
+    facts(entries.map(([name, value]) => [name, valueText(value)])));
+}
+
 function samplingNotice(group) {
   const sampled = group.points.filter(point => point.sampled).length;
   return group.points.length < group.count && html("p", { class: "notice" },
@@ -89,7 +96,7 @@ function experimentsCard(group) {
 function groupView(group) {
   const effects = effectsOf(group), names = effects.map(effect => effect.name), winner = bestPoint(group);
   return [
-    titleOf(group), tilesOf(group), samplingNotice(group),
+    titleOf(group), tilesOf(group), winnerCard(group), samplingNotice(group),
     group.ranked > 1 && [progressChart(group), spreadChart(group, report.near), effectsCard(effects, winner)],
     frontCards(group), devicesCard(report, group), failuresCard(group),
     pointsCard(group, names), experimentsCard(group),

@@ -22,6 +22,14 @@ local function gain(result)
   return result.before_ms and (" (%.2f times as fast)"):format(result.before_ms / result.after_ms) or ""
 end
 
+---@param point Point
+---@return string
+local function energy_of(point)
+  local figures = point.figures or {}
+  return figures.energy_mj and ("%s mJ, %s W"):format(output.number(figures.energy_mj), output.number(figures.power_w))
+    or point.status
+end
+
 ---@param result Result
 ---@return string
 local function describe(result)
@@ -33,6 +41,8 @@ local function describe(result)
     result.winner and { "after", output.speed(problem, result.after_ms) .. gain(result) },
     result.winner and { "winner", forms.describe(result.winner.values) },
   }
+  lines[#lines + 1] = result.objective and result.winner
+    and { "energy", ("%s, from %s"):format(energy_of(result.winner), energy_of(result.incumbent)) }
   lines[#lines + 1] = result.check and { "checked", result.check.summary }
   for _, why in ipairs(result.check and result.check.left_out or {}) do lines[#lines + 1] = { "left out", why } end
   for _, sibling in ipairs(result.siblings) do
@@ -57,6 +67,8 @@ function one.summarise(result, device)
     interrupted = system.interrupted(),
     replaced = result.replaced or false,
     challenger_ms = result.challenger_ms,
+    objective = result.objective,
+    figures = result.objective and { incumbent = result.incumbent.figures, best = (result.winner or {}).figures },
     incumbent = result.before_ms and output.measurement(problem, result.before_ms, result.incumbent.values),
     best = result.winner and output.measurement(problem, result.after_ms, result.winner.values),
     check = result.check and {

@@ -62,8 +62,8 @@ static hone_status time_calls(struct hone_trial *trial, struct hone_entry *entry
 }
 
 /* A run of calls that is much too short is not kept, but shows how many to make. */
-static hone_status add_sample(struct hone_trial *trial, struct hone_entry *entry, double wanted_seconds,
-                              struct hone_samples *samples)
+hone_status hone_add_sample(struct hone_trial *trial, struct hone_entry *entry, double wanted_seconds,
+                            struct hone_samples *samples)
 {
     for (;;) {
         int calls = samples->calls > 0 ? samples->calls : 1;
@@ -99,7 +99,7 @@ hone_status hone_time_variant(struct hone_trial *trial, const struct hone_verdic
     double start = hone_seconds(), fastest = 0;
     *samples = hone_start_samples(checked);
     for (;;) {
-        hone_status status = add_sample(trial, checked->entry, SAMPLE_SECONDS, samples);
+        hone_status status = hone_add_sample(trial, checked->entry, SAMPLE_SECONDS, samples);
         double latest = samples->ms[samples->count - 1];
         fastest = samples->count == 1 || latest < fastest ? latest : fastest;
         /* One sample far above the device's own time may only mean that the host was busy. */
@@ -119,7 +119,7 @@ hone_status hone_race(struct hone_trial *trial, struct hone_entry *const *entrie
     for (int round = 0; !hone_has_enough_rounds(round, hone_seconds() - start); round++) {
         for (int turn = 0; status == HONE_OK && turn < count; turn++) {
             int i = (round + turn) % count;
-            status = add_sample(trial, entries[i], RACE_SAMPLE_SECONDS, &samples[i]);
+            status = hone_add_sample(trial, entries[i], RACE_SAMPLE_SECONDS, &samples[i]);
         }
     }
     return status;

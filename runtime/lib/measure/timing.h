@@ -27,6 +27,10 @@ bool hone_is_far_slower(const struct hone_verdict *verdict, double best_ms);
 /* No samples yet, but a first guess at how many calls make one. */
 struct hone_samples hone_start_samples(const struct hone_verdict *checked);
 
+/* Adds the mean time of as many calls as fill about this long. */
+hone_status hone_add_sample(struct hone_trial *trial, struct hone_entry *entry, double wanted_seconds,
+                            struct hone_samples *samples);
+
 /* Takes a few samples of a variant that has just been checked, and fewer of a clear loser. */
 hone_status hone_time_variant(struct hone_trial *trial, const struct hone_verdict *checked, double best_ms,
                               struct hone_samples *samples);

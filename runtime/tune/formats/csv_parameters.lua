@@ -44,11 +44,12 @@ end
 ---@param sheet Sheet
 ---@param timed integer
 ---@param account Account
+---@param figure integer? a column that is known to be a result
 ---@return integer[]
-function csv_parameters.columns(sheet, timed, account)
+function csv_parameters.columns(sheet, timed, account, figure)
   local before, after = {}, {}
   for column, heading in ipairs(sheet.header) do
-    local is_result = column == timed or collections.index_of(RESULTS, heading:lower())
+    local is_result = column == timed or column == figure or collections.index_of(RESULTS, heading:lower())
     if not is_result then table.insert(column < timed and before or after, column) end
   end
   if not (before[1] and after[1]) then return before[1] and before or after end

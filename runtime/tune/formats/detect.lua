@@ -43,6 +43,7 @@ local HEAD_BYTES = 1 << 16
 ---@class Sink
 ---@field point fun(about: ExperimentInfo, record: Record) the records of one experiment share `about`
 ---@field row fun(row: Row)
+---@field figure string? one that is asked for, so that a column of that name is not a parameter
 ---@field account Account for the records that go to neither, and for warnings
 
 ---@class Reader

@@ -98,8 +98,9 @@ function results_csv.read(sheet, sink)
     return table.concat(sheet.header, ",", timed + 1):find(table.concat(names, ","), 1, true) == 1
   end
   local numbers, is_export, is_log = numbers_of(sheet, timed), follows(EXPORTED), follows(LOGGED)
+  local figure = not is_export and collections.index_of(sheet.header, sink.figure) or nil
   local columns = is_export and columns_between(sheet, 1, timed - 1)
-    or csv_parameters.columns(sheet, timed, sink.account)
+    or csv_parameters.columns(sheet, timed, sink.account, figure)
   local is_hones = (is_export or is_log) and sheet.separator == ","
   local values_in = csv_parameters.reader(numbers, columns, not is_hones and sink.account or nil)
   local about, complete = {}, is_export and exported_reader(numbers, timed)
@@ -109,6 +110,7 @@ function results_csv.read(sheet, sink)
     local record = {
       where = where, values = values_in(row), ms = fields.time(where, numbers:at(row, timed) or row[timed], scale),
       problem = problem_column and row[problem_column] or nil,
+      figures = figure and { [sink.figure] = numbers:at(row, figure) },
     }
     sink.point(complete and complete(row, record) or about, record)
   end

@@ -1,6 +1,7 @@
 -- Choosing a winner: the incumbent stays unless a finalist beats it by more than the noise, in a race of their
 -- own, and then passes every probe. These functions run within a worker's job.
 local collections = require "gen.base.collections"
+local energy = require "runtime.tune.kernel.energy"
 local probes = require "runtime.tune.kernel.probes"
 local stats = require "runtime.tune.base.stats"
 local winners = require "runtime.tune.store.winners"
@@ -66,9 +67,14 @@ end
 local function race(worker, experiment, finalists, incumbent)
   local candidates = collections.map(finalists, function(point) return experiment:expand(point.values) end)
   local racers, failure = experiment.runner:race(worker, experiment.trial, candidates, incumbent ~= nil)
+  if racers and experiment.objective then
+    racers, failure = energy.race(worker, experiment, collections.append({ incumbent and false }, candidates), racers)
+  end
   if not racers then return nil, failure end
   return collections.map(collections.append({ incumbent }, finalists), function(point, index)
+    racers[index].cost = racers[index].cost or racers[index].ms
     if point.ms then
+      if experiment.objective then point.figures[experiment.objective] = racers[index].cost end
       point.ms = stats.median(collections.append(point.timings, racers[index].timings))
       experiment:save(point)
     end
@@ -78,21 +84,25 @@ end
 
 ---@param experiment Experiment
 ---@param incumbent Point
----@return Point[] the fastest first
+---@return Point[] the best first
 local function challengers(experiment, incumbent)
   local timed = collections.filter(experiment.points, function(point) return point.ms and point ~= incumbent end)
-  table.sort(timed, function(a, b) return a.ms < b.ms or a.ms == b.ms and a.id < b.id end)
+  table.sort(timed, function(a, b)
+    return experiment:cost(a) < experiment:cost(b) or experiment:cost(a) == experiment:cost(b) and a.id < b.id
+  end)
   return timed
 end
 
+---@param experiment Experiment
 ---@param ranked Point[] the challengers
 ---@param incumbent Point
 ---@param count integer
 ---@return Point[]
-local function shortlist(ranked, incumbent, count)
+local function shortlist(experiment, ranked, incumbent, count)
   local fastest = { table.unpack(ranked, 1, math.min(count, #ranked)) }
   return collections.filter(fastest, function(point)
-    return point.ms <= HOPELESS * math.min(ranked[1].ms, incumbent.ms or math.huge)
+    local best = math.min(experiment:cost(ranked[1]) or math.huge, experiment:cost(incumbent) or math.huge)
+    return experiment:cost(point) <= HOPELESS * best
   end)
 end
 
@@ -103,7 +113,7 @@ end
 ---@param defender Finalist? the incumbent's
 ---@return Outcome?
 local function outcome_of_race(worker, experiment, standings, defender)
-  table.sort(standings, function(a, b) return a.racer.ms < b.racer.ms end)
+  table.sort(standings, function(a, b) return a.racer.cost < b.racer.cost end)
   local before_ms, challenger_ms = defender and defender.racer.ms, standings[1] and standings[1].racer.ms
   local held = {
     problem = experiment.problem, before_ms = before_ms, after_ms = before_ms, challenger_ms = challenger_ms,
@@ -133,7 +143,7 @@ function finals.decide(worker, experiment, incumbent)
     -- Past a variant that will not launch, selection goes on to the next row, which is then the one to beat.
     local defender = (incumbent.status == "ok" or incumbent.status == "failed") and incumbent or nil
     local ranked = challengers(experiment, incumbent)
-    local finalists = shortlist(ranked, incumbent, count)
+    local finalists = shortlist(experiment, ranked, incumbent, count)
     if #finalists == 0 and not defender then return { problem = experiment.problem } end
     local standings, failure = race(worker, experiment, finalists, defender)
     if standings then

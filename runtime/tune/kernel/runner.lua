@@ -198,6 +198,7 @@ end
 ---@class RaceResult
 ---@field ms number
 ---@field timings number[]
+---@field cost number? the objective, which is usually `ms`
 ---@field wins boolean whether it beat the first by more than the noise
 
 ---Times variants in turn; with `selection`, whatever selection returns goes first.

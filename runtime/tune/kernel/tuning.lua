@@ -30,6 +30,8 @@ local GRACE_SECONDS = 60 -- past the time, in which siblings are still started
 ---@field time_limit number?
 ---@field runs integer? the fewest timings of a point that comes close to the best
 ---@field cold boolean? whether to hide earlier results, the incumbent's too, from the strategy
+---@field priors PriorSource[]? besides the store's
+---@field objective string? a figure to minimise, in place of the time
 ---@field unverified boolean?
 ---@field log Log?
 ---@field tags string[]?
@@ -49,6 +51,7 @@ local GRACE_SECONDS = 60 -- past the time, in which siblings are still started
 ---@field points Point[]
 ---@field incumbent Point
 ---@field siblings Outcome[]
+---@field objective string?
 ---@field strategy_error UserError?
 
 ---@param session Session
@@ -195,14 +198,14 @@ function tuning.run(session, request, observer)
   local rounds = 1 + math.ceil(#siblings / session.pool.size)
   local evaluations, strategy_error = experiment:search(request, observer, {
     space = space, budget = experiment.budget(request, started, (system.seconds() - started) * rounds),
-    incumbent = incumbent, hidden = request.cold, labels = { problem = tostring(problem) },
+    incumbent = experiment:view(incumbent), hidden = request.cold, labels = { problem = tostring(problem) },
     known = function() return request.cold and {} or known_good(experiment, space, observer) end,
   })
 
   observer:stage("racing the finalists, and checking the winner")
   local result = collections.merge(conclude(experiment, request, incumbent), {
     evaluations = evaluations, points = experiment.points, incumbent = incumbent, siblings = {},
-    strategy_error = strategy_error,
+    strategy_error = strategy_error, objective = request.objective,
   })
   result.experiment = experiment.id
   if result.winner and #siblings > 0 and (result.replaced or not request.shares_budget) then

@@ -1,6 +1,8 @@
 -- What experiments on kernels and on host programs share: their points in the store, and a search that resumes.
 local collections = require "gen.base.collections"
+local priors = require "runtime.tune.search.prior"
 local search_loop = require "runtime.tune.search.loop"
+local stored_priors = require "runtime.tune.search.stored_priors"
 local strategies = require "runtime.tune.search.strategy"
 local system = require "native.system"
 
@@ -56,6 +58,29 @@ end
 ---@field known fun(): Configuration[] good places to start from
 ---@field labels Values that tell this search from others in a log
 
+---What a strategy is given, besides the means to measure.
+---@param request Request
+---@param observer Observer
+---@param start SearchStart
+---@return StrategyInputs
+function Base:inputs(request, observer, start)
+  local space, problem = start.space, self.problem
+  local found = priors.all(space, request.priors or {}, function(text) observer:say(text) end)
+  if not request.cold then collections.append(found, stored_priors(self, space)) end
+  if #found > 0 then
+    observer:say(("learning from %s%s"):format(found[1].name:gsub("%c", "?"),
+      #found > 1 and (" and %d more"):format(#found - 1) or ""))
+  end
+  return {
+    random = space.draw, known = start.known(), priors = found,
+    device = collections.merge(self.device.facts, self.device.identity),
+    problem = {
+      kernel = problem.spec.name, precision = problem.spec.precision.name, sizes = collections.merge(problem.sizes),
+      modes = collections.merge(problem.modes),
+    },
+  }
+end
+
 ---Runs the strategy. Points that the same command measured earlier count, and are the strategy's history.
 ---@param request Request
 ---@param observer Observer
@@ -74,7 +99,7 @@ function Base:search(request, observer, start)
     local point = configuration and not loop.points[configuration] and self:resume(configuration)
     if point then loop:record(configuration --[[@as Configuration]], point) end
   end
-  local problem = strategies.run(request.strategy, loop, { random = space.draw, known = start.known() })
+  local problem = strategies.run(request.strategy, loop, self:inputs(request, observer, start))
   if #loop.skipped > 0 then
     observer:say(("configurations left out because they do not fit: %d; the first %s"):format(#loop.skipped,
       loop.skipped[1]))

@@ -5,11 +5,13 @@ local system = require "native.system"
 local search_loop = {}
 
 local GRACE_SHARE, MOST_GRACE_SECONDS = 0.2, 2 -- past the deadline, for what was started in time
+local MOST_REMEASURES = 8 -- of one configuration; they cost no evaluation, so they must end
 local MOST_SKIPPED_IN_A_ROW = 5000 -- more are evaluated, or a vast space in which nothing fits would never end
 
 ---@class Evaluator
 ---@field width integer how many configurations it can have under way
----@field submit fun(self: Evaluator, configuration: Configuration, best_ms: number?)
+---@field submit fun(self: Evaluator, configuration: Configuration, best_ms: number?, is_rough: boolean?)
+---@field remeasure? fun(self: Evaluator, configuration: Configuration) adds timings to a point, to be collected again
 ---@field collect fun(self: Evaluator): Configuration?, Point? waits a moment at most
 ---@field cancel fun(self: Evaluator)
 ---@field unmet_need? fun(self: Evaluator, configuration: Configuration): string? why it is known not to fit
@@ -34,6 +36,7 @@ local MOST_SKIPPED_IN_A_ROW = 5000 -- more are evaluated, or a vast space in whi
 ---@field failure UserError? of the evaluator, which ends the search
 ---@field progress_was_read boolean? by the strategy
 ---@field under_way table<Configuration, boolean>
+---@field remeasured table<Configuration, integer> how often
 ---@field under_way_count integer
 ---@field best Configuration?
 ---@field best_ms number? also of points outside the space
@@ -50,7 +53,7 @@ function search_loop.new(space, evaluator, budget, on_point)
   return setmetatable({
     space = space, evaluator = evaluator, budget = budget, on_point = on_point, started = system.seconds(),
     evaluations = 0, points = {}, history = {}, tried = {}, hidden = {}, under_way = {}, under_way_count = 0,
-    skipped = {}, skipped_in_a_row = 0,
+    skipped = {}, skipped_in_a_row = 0, remeasured = {},
   }, Loop)
 end
 
@@ -74,6 +77,21 @@ function Loop:record(configuration, point, hidden)
   if configuration and hidden then self.hidden[configuration] = point end
   if configuration and not hidden then self:reveal(configuration, point) end
   self.on_point(point)
+end
+
+---Replaces a point by one that was measured with more care.
+---@param configuration Configuration
+---@param point Point
+function Loop:revise(configuration, point)
+  self.points[configuration], self.best = point, nil
+  for _, entry in ipairs(self.history) do
+    if entry.configuration == configuration then entry.ms, entry.status = point.ms, point.status end
+  end
+  for _, each in ipairs(self.tried) do
+    local ms = self.points[each] and self.points[each].ms
+    if ms and (not self.best or ms < self.points[self.best].ms) then self.best = each end
+  end
+  self.best_ms = self.best and self.points[self.best].ms
 end
 
 ---@param configuration Configuration
@@ -126,7 +144,7 @@ function Loop:collect_while(wanted)
     local configuration, point = self:evaluate(self.evaluator.collect)
     if configuration and point then
       self.under_way_count = self.under_way_count - 1
-      self:record(configuration, point)
+      if self.points[configuration] then self:revise(configuration, point) else self:record(configuration, point) end
       self.under_way[configuration] = nil
     end
   end
@@ -148,8 +166,9 @@ end
 
 ---Starts a configuration, unless it has been tried, as soon as the evaluator has room.
 ---@param configuration Configuration
+---@param is_rough boolean? whether one timing will do
 ---@return boolean within_budget
-function Loop:submit(configuration)
+function Loop:submit(configuration, is_rough)
   if self.hidden[configuration] and not self.points[configuration] then
     self:reveal(configuration, self.hidden[configuration])
   end
@@ -159,9 +178,21 @@ function Loop:submit(configuration)
   if self:skip_if_unfit(configuration) then return true end
   self.under_way[configuration], self.under_way_count = true, self.under_way_count + 1
   self.tried[#self.tried + 1], self.waiting = configuration, true
-  self:evaluate(self.evaluator.submit, configuration, self.best_ms)
+  self:evaluate(self.evaluator.submit, configuration, self.best_ms, is_rough)
   self.waiting = false
   return true
+end
+
+---Measures a configuration again, and waits for it. Where that would tell nothing new, it does nothing.
+---@param configuration Configuration that has a time
+---@return boolean in_time
+function Loop:remeasure(configuration)
+  local count = (self.remeasured[configuration] or 0) + 1
+  if not self.evaluator.remeasure or count > MOST_REMEASURES then return not self:is_out_of_time() end
+  self.remeasured[configuration], self.under_way[configuration] = count, true
+  self.under_way_count = self.under_way_count + 1
+  self:evaluate(self.evaluator.remeasure, configuration)
+  return self:collect_while(function() return self.under_way[configuration] end)
 end
 
 ---Lets what is under way finish, even a little late: cancelling it costs its worker's restart.

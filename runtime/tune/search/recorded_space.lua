@@ -6,6 +6,7 @@ local errors = require "gen.base.errors"
 local files = require "gen.base.files"
 local form = require "gen.spec.form"
 local json = require "native.json"
+local priors = require "runtime.tune.search.prior"
 local spaces = require "gen.space.space"
 local stores = require "runtime.tune.store.store"
 
@@ -51,13 +52,16 @@ local function from_store(id)
   local found = store:find("experiments", id)
     or errors.fail("%s: there is no such file, and no such experiment in the store", id)
   return collections.map(store:run([[
-    SELECT points.id, parameters, status, time_ms, max(points.rowid)
+    SELECT points.id, parameters, status, time_ms, figures, max(points.rowid)
     FROM experiments AS chosen JOIN experiments
       USING (kernel, precision, modes, sizes, spec_hash, device_type, vendor, architecture, device, driver)
     JOIN points ON experiment = experiments.id
     WHERE chosen.id = :id AND (spec_hash != '' OR experiments.id = :id) GROUP BY parameters]],
     { id = found }), function(row)
-    return { where = "point " .. row.id, values = stores.map(row.parameters), ms = row.time_ms, status = row.status }
+    return {
+      where = "point " .. row.id, values = stores.map(row.parameters), ms = row.time_ms, status = row.status,
+      figures = stores.map(row.figures),
+    }
   end)
 end
 
@@ -71,23 +75,79 @@ end
 
 ---@param name string
 ---@param account Account
+---@param figure string? one that is wanted, which a CSV file would not tell from a parameter
 ---@return Record[]
-local function read_records(name, account)
-  if name:find("^%x+$") and not files.absolute(name) then return from_store(name) end
-  local records, subjects = {}, {}
+---@return ExperimentInfo about the first
+local function read_records(name, account, figure)
+  if name:find("^%x+$") and not files.absolute(name) then return from_store(name), {} end
+  local records, subjects, first = {}, {}, nil
   detect.open(name).read {
     point = function(about, record)
       if #records == MAX_RECORDS then errors.fail("%s: a replay is limited to %d results", name, MAX_RECORDS) end
-      subjects[about] = subjects[about] or subject_of(about)
+      subjects[about], first = subjects[about] or subject_of(about), first or about
       records[#records + 1] = {
         where = record.where, values = collections.merge(record.values), ms = record.ms, status = record.status,
-        problem = record.problem or subjects[about],
+        problem = record.problem or subjects[about], figures = figure and collections.merge(record.figures),
       }
     end,
     row = function() errors.fail("%s has rows, but no space to replay", name) end,
-    account = account,
+    account = account, figure = figure,
   }
-  return records
+  return records, first or {}
+end
+
+---Puts a figure in the place of each record's time.
+---@param name string
+---@param records Record[]
+---@param figure string
+---@param is_inverted boolean
+local function rank_by(name, records, figure, is_inverted)
+  local names = {}
+  for _, record in ipairs(records) do
+    for each in pairs(record.figures) do names[each] = true end
+    local value = (record.ms or record.status == "ok") and record.figures[figure] or nil
+    if value and not (math.type(value) and value > 0) then
+      errors.fail("%s: %s is %s, but an objective must be above 0", record.where, figure, value)
+    end
+    record.ms = value and (is_inverted and 1 / value or value)
+  end
+  if names[figure] then return end
+  errors.fail("%s has no figure '%s'; it has %s", name, figure,
+    table.concat(collections.append({ "time_ms" }, collections.keys(names)), ", "))
+end
+
+---@param name string
+---@param account Account
+---@param objective string? a figure to minimise, or 1/FIGURE
+---@return Record[] with the objective for their times
+---@return ExperimentInfo
+local function read_ranked(name, account, objective)
+  local figure = objective ~= "time_ms" and objective and objective:gsub("^1/", "") or nil
+  local records, about = read_records(name, account, figure)
+  if #records == 0 then errors.fail("%s: there are no configurations in it", name) end
+  if figure then rank_by(name, records, figure, figure ~= objective) end
+  return records, about
+end
+
+---Files or experiments as the sources of priors. Each problem and device in one is a source of its own.
+---@param names string[]?
+---@param objective string?
+---@return PriorSource[]
+function recorded_space.read_priors(names, objective)
+  local sources = {}
+  for _, name in ipairs(names or {}) do
+    local by_problem, records, about = {}, read_ranked(name, accounts.new(), objective)
+    for _, record in ipairs(records) do
+      local key = record.problem or ""
+      if not by_problem[key] then
+        if #sources == priors.MOST then errors.fail("%s: priors are limited to %d problems", name, priors.MOST) end
+        by_problem[key] = { name = name, about = not next(by_problem) and about or nil, points = {} }
+        sources[#sources + 1] = by_problem[key]
+      end
+      if record.status ~= "unfit" then table.insert(by_problem[key].points, record) end
+    end
+  end
+  return sources
 end
 
 ---Of two times for a configuration the shorter stays, as in an import. But times of different problems do not compare.
@@ -134,6 +194,7 @@ end
 
 ---@class Recording
 ---@field name string
+---@field about ExperimentInfo
 ---@field best_ms number
 ---@field space Space
 ---@field remarks string[] on records that were merged or skipped, or could be read in another way
@@ -142,11 +203,11 @@ end
 ---@param name string a path, or an experiment's id
 ---@param pinned Values?
 ---@param problem Form? a T1 file's space, outside which records are left out
+---@param objective string?
 ---@return Recording
-function recorded_space.read(name, pinned, problem)
+function recorded_space.read(name, pinned, problem, objective)
   local account = accounts.new()
-  local records = read_records(name, account)
-  if #records == 0 then errors.fail("%s: there are no configurations in it", name) end
+  local records, about = read_ranked(name, account, objective)
   if problem then records = within(records, problem) end
   local forms = forms_of({ path = name, text = "", shipped = false }, records)
   local wanted = pinned and pinned.FORM and tostring(pinned.FORM)
@@ -160,6 +221,7 @@ function recorded_space.read(name, pinned, problem)
   if best_ms == math.huge then errors.fail("%s: no configuration in it has a time", name) end
   return {
     name = name,
+    about = about,
     best_ms = best_ms,
     space = space,
     remarks = collections.append(account:warning_lines(), reasons),

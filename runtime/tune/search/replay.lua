@@ -31,6 +31,7 @@ end
 ---@field evaluations number
 ---@field seconds number?
 ---@field width integer? how many workers to imitate
+---@field priors Prior[]?
 ---@field log Log?
 ---@field labels Values? for the log
 
@@ -40,7 +41,7 @@ end
 ---@return Loop loop finished
 ---@return UserError? problem in the strategy
 function replay.run(recording, request, observer)
-  local random = new_random(request.seed)
+  local random, about = new_random(request.seed), recording.about
   recording.space.draw = random
   local budget = { evaluations = request.evaluations, deadline = system.seconds() + (request.seconds or math.huge) }
   local loop = search_loop.new(recording.space, evaluator(recording, request.width or 1), budget, function(point)
@@ -48,7 +49,13 @@ function replay.run(recording, request, observer)
   end)
   if observer then observer:watch(loop, nil) end
   if request.log then request.log:watch(loop, request.labels or {}) end
-  return loop, strategies.run(request.strategy, loop, { random = random, known = {} })
+  return loop, strategies.run(request.strategy, loop, {
+    random = random, known = {}, priors = request.priors or {}, device = collections.merge(about.device),
+    problem = {
+      kernel = about.kernel, precision = about.precision, sizes = collections.merge(about.sizes),
+      modes = collections.merge(about.modes),
+    },
+  })
 end
 
 ---The best time in the space over the best among the first evaluations; 0 if they all failed.
@@ -78,6 +85,7 @@ end
 
 ---@class Score
 ---@field fractions number[] the mean over the seeds, for each budget
+---@field deviations number[] their standard deviation
 ---@field thinking_ms number for each evaluation
 
 ---Scores a strategy on one space. A single run serves for all budgets, unless the strategy looks at the budget.
@@ -88,6 +96,7 @@ end
 ---@return Score
 function replay.score(recording, request, seeds, budgets)
   local fractions, evaluations, started = collections.map(budgets, function() return 0 end), 0, os.clock()
+  local squares = collections.merge(fractions)
   for seed = request.seed, request.seed + seeds - 1 do
     local loop
     for index = #budgets, 1, -1 do
@@ -95,10 +104,16 @@ function replay.score(recording, request, seeds, budgets)
         loop = run_labelled(recording, collections.merge(request, { seed = seed, evaluations = budgets[index] }))
         evaluations = evaluations + loop.evaluations
       end
-      fractions[index] = fractions[index] + replay.fraction(recording, loop, budgets[index]) / seeds
+      local fraction = replay.fraction(recording, loop, budgets[index])
+      fractions[index], squares[index] = fractions[index] + fraction / seeds, squares[index] + fraction ^ 2 / seeds
     end
   end
-  return { fractions = fractions, thinking_ms = (os.clock() - started) * 1000 / math.max(evaluations, 1) }
+  return {
+    fractions = fractions, thinking_ms = (os.clock() - started) * 1000 / math.max(evaluations, 1),
+    deviations = collections.map(fractions, function(mean, index)
+      return math.sqrt(math.max(squares[index] - mean ^ 2, 0) * seeds / math.max(seeds - 1, 1))
+    end),
+  }
 end
 
 return replay

@@ -88,10 +88,10 @@ local function measuring(loop, on_start)
   local function go_on_if(allowed)
     if not allowed then coroutine.yield() end
   end
-  local function start(configuration)
+  local function start(configuration, is_rough)
     on_start()
     loop.space:code(configuration)
-    go_on_if(loop:submit(configuration) and (loop.under_way_count > 0 or loop:has_budget()))
+    go_on_if(loop:submit(configuration, is_rough) and (loop.under_way_count > 0 or loop:has_budget()))
   end
   local function outcome(configuration)
     go_on_if(loop:collect_while(function() return not loop.points[configuration] end))
@@ -108,6 +108,14 @@ local function measuring(loop, on_start)
 
   function search.measure(configuration)
     start(configuration)
+    return outcome(configuration)
+  end
+  function search.estimate(configuration)
+    start(configuration, true)
+    return outcome(configuration)
+  end
+  function search.remeasure(configuration)
+    if search.measure(configuration) then go_on_if(loop:remeasure(configuration)) end
     return outcome(configuration)
   end
   function search.measure_all(batch)
@@ -141,6 +149,45 @@ end
 ---@class StrategyInputs
 ---@field random function
 ---@field known Configuration[]
+---@field priors Prior[]
+---@field problem table? copies, for the strategy to read
+---@field device table?
+
+---@param chosen Strategy
+---@param search table
+local function call_with(chosen, search)
+  local run = chosen.instance()
+  errors.with_location(run, nil, run, sandbox.strict(search, "field of search"))
+end
+
+---Runs a shipped strategy on the same search. The caller's options stand in front of the user's.
+---@param search table
+---@param name any
+---@param options any
+local function hand_over(search, name, options)
+  if not collections.index_of(strategy.names(), name) or type(options or {}) ~= "table" then
+    errors.at_caller("hand_over takes one of %s, and perhaps a table of options", table.concat(strategy.names(), ", "))
+  end
+  local unread = collections.merge(options)
+  local function option(key, default)
+    local value = unread[key]
+    if value == nil then return search.option(key, default) end
+    unread[key] = nil
+    return option_value(key, tostring(value), default)
+  end
+  -- The shipped strategies read their options before they measure.
+  local function checked(measure)
+    return function(...)
+      local key = collections.keys(unread)[1]
+      if key then errors.fail("%s has no option '%s'", name, key) end
+      return measure(...)
+    end
+  end
+  call_with(strategy.load(name), collections.merge(search, {
+    option = option, measure = checked(search.measure), measure_all = checked(search.measure_all),
+    submit = checked(search.submit),
+  }))
+end
 
 ---Calls the strategy with its `search`.
 ---@param chosen Strategy
@@ -152,8 +199,10 @@ local function call(chosen, loop, given, read)
   local search = measuring(loop, function() return chosen.shipped and check_options(chosen, read) end)
   search.space, search.history, search.width = loop.space, loop.history, loop.evaluator.width
   search.random, search.known = given.random, given.known
+  search.problem, search.device = given.problem or { sizes = {}, modes = {} }, given.device or {}
+  search.priors = collections.map(given.priors, function(prior) return prior:for_strategy() end)
   function search.best() return loop.best, loop.best and loop.points[loop.best].ms end
-  function search.model() return surrogate.new(loop, given.random) end
+  function search.model() return surrogate.new(loop, given.random, given.priors) end
   function search.progress()
     loop.progress_was_read = true
     return loop:progress()
@@ -162,8 +211,8 @@ local function call(chosen, loop, given, read)
     read[name] = true
     return option_value(name, chosen.options[name], default)
   end
-  local run = chosen.instance()
-  errors.with_location(run, nil, run, sandbox.strict(search, "field of search"))
+  function search.hand_over(name, options) hand_over(search, name, options) end
+  call_with(chosen, search)
 end
 
 ---Stops a strategy that goes on without measuring anything new, or thinks past the end of its budget.

@@ -2,76 +2,27 @@
 -- the configurations offered to it is the most promising.
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
+local features = require "runtime.tune.search.features"
 local new_process = require "native.gaussian"
 
 local surrogate = {}
 
--- What a difference in one parameter adds to the squared distance between two configurations.
-local WHOLE_RANGE = 0.7 -- from a number's least value to its greatest
-local ANY_CHANGE = 0.04 -- of a number, however small
-local POWER_OF_TWO = 0.1 -- of a number, between one that is and one that is not
-local OTHER_CHOICE = 0.2 -- of a switch or a word
-local OTHER_FORM = 1
-
 -- A process holds at most FULL points. In a longer search it gets the fastest and a sample of the rest.
 local FULL, FASTEST, SAMPLED = 512, 160, 160
 
----@class Feature
----@field name string the parameter
----@field at table<Value, number> where each value lies
----@field absent number where any other lies, and the forms that lack the parameter
----@field slope number
----@field step number
-
----@param value number
----@return boolean
-local function is_power_of_two(value)
-  local whole = math.tointeger(value)
-  return whole ~= nil and whole & (whole - 1) == 0
-end
-
----@param parameter { name: string, values: Value[] }
----@return Feature[]
-local function features_of(parameter)
-  local name, values = parameter.name, collections.merge(parameter.values)
-  if #values == 1 then return {} end
-  local is_scale = #values > 2 and #collections.filter(values, function(value) return math.type(value) end) == #values
-  if is_scale then table.sort(values) end
-  local place, power = {}, {}
-  for rank, value in ipairs(values) do place[value] = (rank - 1) / (#values - 1) end
-  if not is_scale then
-    return { { name = name, at = place, absent = -1, slope = 0, step = name == "FORM" and OTHER_FORM or OTHER_CHOICE } }
-  end
-  local powers = collections.filter(values, is_power_of_two)
-  for _, value in ipairs(powers) do power[value] = 1 end
-  local size = { name = name, at = place, absent = 0.5, slope = WHOLE_RANGE, step = ANY_CHANGE }
-  local roundness = { name = name, at = power, absent = 0, slope = 0, step = POWER_OF_TWO }
-  return { size, #powers > 0 and #powers < #values and roundness or nil }
-end
-
----Tukey's approximation to the quantiles of the standard normal distribution.
----@param share number
----@return number
-local function normal_quantile(share)
-  return 4.91 * (share ^ 0.14 - (1 - share) ^ 0.14)
-end
-
----Scores that keep only the order of the times, so that neither their scale nor a dreadful one matters.
----@param times table<integer, number> with holes
----@return table<integer, number> higher for faster, and normally distributed
-local function normal_scores(times)
-  local sorted, first, last, scores = {}, {}, {}, {}
-  for _, ms in pairs(times) do sorted[#sorted + 1] = ms end
-  table.sort(sorted)
-  for rank, ms in ipairs(sorted) do first[ms], last[ms] = first[ms] or rank, rank end
-  for index, ms in pairs(times) do scores[index] = -normal_quantile((first[ms] + last[ms] - 1) / 2 / #sorted) end
-  return scores
-end
+-- With priors, a score is a weighted sum of theirs, plus a remainder. The process learns both the weights and that.
+local EXPECTED_WEIGHT, WEIGHT_VARIANCE = 0.4, 0.25 -- of all the priors together
+local SCORE_SLOPE = 0.3 -- configurations that did alike elsewhere are near each other
+local REMAINDER_SCALE = 1.8 -- of squared distances, as the remainder is rougher than the score
+local LEAST_IMPORTANCE = 0.1 -- of a parameter that did not matter elsewhere
+local FASTEST_ELSEWHERE = 400 -- of the priors' points, which every model is offered
 
 ---@class Model
 ---@field loop Loop
 ---@field random function
 ---@field features Feature[]
+---@field priors Prior[]
+---@field expected table<Configuration, number> the score that the priors lead one to expect
 ---@field process table
 ---@field pool Configuration[] the process's candidates
 ---@field number table<Configuration, integer> each one's place in the pool
@@ -84,26 +35,27 @@ Model.__index = Model
 ---Adds configurations to those that `suggest` chooses from.
 ---@param configurations Configuration[]
 function Model:offer(configurations)
-  local point = {}
   for _, configuration in ipairs(configurations) do
     self.loop.space:code(configuration)
-    if not self.number[configuration] and not self.loop:has_tried(configuration) then self:add(configuration, point) end
+    if not self.number[configuration] and not self.loop:has_tried(configuration) then self:add(configuration) end
   end
 end
 
 ---@param configuration Configuration
----@param point number[] scratch space
-function Model:add(configuration, point)
-  for index, feature in ipairs(self.features) do
-    point[index] = feature.at[configuration[feature.name]] or feature.absent
+function Model:add(configuration)
+  local point, expected = features.place(self.features, configuration), 0
+  for _, prior in ipairs(self.priors) do
+    point[#point + 1] = prior:score(configuration)
+    expected = expected + EXPECTED_WEIGHT * point[#point] / #self.priors
   end
-  local number = self.process:add(point)
+  point[#point + 1], self.expected[configuration] = 1, expected
+  local number = self.process:add(point, expected)
   self.pool[number], self.number[configuration] = configuration, number
 end
 
 ---@param configuration Configuration
 function Model:observe(configuration)
-  if not self.number[configuration] then self:add(configuration, {}) end
+  if not self.number[configuration] then self:add(configuration) end
   self.process:observe(self.number[configuration])
   self.observed[#self.observed + 1] = configuration
 end
@@ -131,11 +83,24 @@ function Model:digest()
   return kept
 end
 
+---The weights of the parameters' features, then of each prior's score, and last of a constant.
+---@return Weights[]
+function Model:weights()
+  local count = #self.priors
+  if count == 0 then return self.features end
+  local weights = collections.map(self.features, function(feature)
+    local importance = 0
+    for _, prior in ipairs(self.priors) do importance = importance + (prior.importance[feature.name] or 1) / count end
+    local scale = REMAINDER_SCALE * (LEAST_IMPORTANCE + (1 - LEAST_IMPORTANCE) * importance)
+    return { slope = scale * feature.slope, step = scale * feature.step }
+  end)
+  for _ = 1, count do weights[#weights + 1] = { slope = SCORE_SLOPE / count, linear = WEIGHT_VARIANCE / count } end
+  return collections.append(weights, { { linear = 1 } })
+end
+
 function Model:restart()
   local offered = self.pool
-  self.process = new_process(
-    collections.map(self.features, function(feature) return feature.slope end),
-    collections.map(self.features, function(feature) return feature.step end))
+  self.process = new_process(self:weights())
   self.pool, self.number, self.observed, self.followed = {}, {}, {}, #self.loop.tried
   for _, configuration in ipairs(self:digest()) do self:observe(configuration) end
   self:offer(offered)
@@ -150,7 +115,13 @@ function Model:follow()
   self.fitted, self.followed = self.loop.evaluations, #tried
   local times = {}
   for index, configuration in ipairs(self.observed) do times[index] = self:time(configuration) end
-  self.process:fit(normal_scores(times))
+  -- Scores are centred on the points measured, which are better than most. So are the expected ones.
+  local scores, centre, count = features.normal_scores(times), 0, 0
+  for index, configuration in ipairs(self.observed) do
+    if scores[index] then centre, count = centre + self.expected[configuration], count + 1 end
+  end
+  for index, score in pairs(scores) do scores[index] = score - self.expected[self.observed[index]] + centre / count end
+  self.process:fit(scores)
 end
 
 ---The untried configuration, of those offered, whose expected score plus `boldness` standard deviations is highest.
@@ -164,11 +135,14 @@ end
 
 ---@param loop Loop
 ---@param random function
+---@param priors Prior[]
 ---@return Model
-function surrogate.new(loop, random)
-  local self = { loop = loop, random = random, features = {}, pool = {} }
-  for _, parameter in ipairs(loop.space.parameters) do collections.append(self.features, features_of(parameter)) end
-  setmetatable(self, Model):follow()
+function surrogate.new(loop, random, priors)
+  local self = setmetatable({
+    loop = loop, random = random, features = features.of(loop.space), priors = priors, pool = {}, expected = {},
+  }, Model)
+  self:follow()
+  for _, prior in ipairs(priors) do self:offer(prior:fastest(FASTEST_ELSEWHERE // #priors)) end
   return self
 end
 

@@ -29,6 +29,7 @@ local OBJECT = {} -- a table with a metatable is a JSON object even when it is e
 ---@field source_hash string
 ---@field id string? once it is stored
 ---@field resumed boolean?
+---@field unit string? the figure that `ms` holds, where a search sees an objective in place of the time
 
 ---@class Store
 ---@field path string

@@ -17,7 +17,10 @@ local SILENCE_SECONDS, GREETING_SECONDS = 30, 120 -- a worker says every second 
 local REFUSALS = { "connection refused", "connection reset", "connection closed", "connection timed out" }
 
 ---What each request builds and runs, for messages.
-local SUBJECTS = { trial = "the fallback", measure = "a candidate", race = "the finalists", explain = "the incumbent" }
+local SUBJECTS = {
+  trial = "the fallback", measure = "a candidate", energy = "a candidate", race = "the finalists",
+  explain = "the incumbent",
+}
 
 ---@class WorkerLocation where a worker runs
 ---@field launcher string[]? the command that starts it elsewhere

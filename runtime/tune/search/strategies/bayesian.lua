@@ -2,7 +2,7 @@
 return function(search)
   local space = search.space
   local boldness = search.option("boldness", 2.75) -- the weight of the model's uncertainty beside its prediction
-  local starts = search.option("starts", 4) -- random configurations before the model takes over
+  local starts = search.option("starts", 4) -- random configurations before a model with no priors takes over
   local sample = search.option("sample", 1000) -- random configurations that each model considers
   local ROUND = 50 -- evaluations for each model; a new one forgets the candidates that came to nothing
 
@@ -23,7 +23,8 @@ return function(search)
   end
 
   for index = 1, math.min(#search.known, starts) do start(search.known[index]) end
-  for _ = #search.history + 1, starts do start(space:random()) end
+  if #search.priors > 0 then start(search.model():suggest(0) or space:random()) end
+  for _ = #search.history + 1, #search.priors > 0 and 0 or starts do start(space:random()) end
   while true do
     local model, explored = search.model(), {}
     for _ = 1, sample do model:offer { space:random() } end

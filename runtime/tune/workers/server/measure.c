@@ -3,9 +3,14 @@
 #include "core/run_plan.h"
 #include "core/select.h"
 #include "measure/spares.h"
+#include "meter.h"
 #include "worker.h"
 
 #include <inttypes.h>
+#include <pthread.h>
+
+/* Longer than a timing's, so that the device seldom waits for the host. */
+static const double ENERGY_SAMPLE_SECONDS = 5e-3;
 
 static struct hone_trial *trial_named_by(struct worker *worker, const struct hone_node *request)
 {
@@ -150,6 +155,17 @@ static void report_samples(struct worker *worker, const struct hone_samples *sam
     hone_print(&worker->reply, ")");
 }
 
+/* Checks the variant in the table that ends a request, or selection if that is empty. */
+static hone_status check_batch(struct worker *worker, struct hone_trial *trial, struct hone_node *request,
+                               struct hone_verdict *verdict)
+{
+    hone_status status = load_batch(worker, trial, request);
+    struct hone_entry *entry = worker->batch.count > 0 ? worker->batch.entries : NULL;
+    if (status == HONE_OK && !entry)
+        status = build(worker, trial, NULL);
+    return status == HONE_OK ? check(worker, trial, entry, false, verdict) : status;
+}
+
 /* (measure SLOT TIMED BEST-NANOSECONDS (table ...)) checks one variant, or selection if the table is empty,
  * and then times it if asked to. */
 hone_status handle_measure(struct worker *worker, struct hone_node **request)
@@ -157,12 +173,7 @@ hone_status handle_measure(struct worker *worker, struct hone_node **request)
     struct hone_trial *trial = trial_named_by(worker, *request);
     double best_ms = 1e-6 * (double)hone_integer_at(*request, 2);
     struct hone_verdict verdict = {0};
-    hone_status status = trial ? load_batch(worker, trial, *request) : HONE_INVALID_ARGUMENT;
-    struct hone_entry *entry = worker->batch.count > 0 ? worker->batch.entries : NULL;
-    if (status == HONE_OK && !entry)
-        status = build(worker, trial, NULL);
-    if (status == HONE_OK)
-        status = check(worker, trial, entry, false, &verdict);
+    hone_status status = trial ? check_batch(worker, trial, *request, &verdict) : HONE_INVALID_ARGUMENT;
     if (status != HONE_OK || !hone_integer_at(*request, 1))
         return status;
     struct hone_samples samples = {.count = 1, .ms = {verdict.busy_ms}};
@@ -204,4 +215,48 @@ hone_status handle_race(struct worker *worker, struct hone_node **request)
     }
     hone_print(&worker->reply, ")");
     return status;
+}
+
+/* Keeps the device busy with a variant for as long as the meter needs. Gives the mean time of a call. */
+static hone_status run_beside_meter(struct hone_trial *trial, const struct hone_verdict *checked,
+                                    struct meter *meter, double *ms)
+{
+    pthread_t reader;
+    if (pthread_create(&reader, NULL, measure_power, meter) != 0)
+        return hone_out_of_memory(trial->handle);
+    struct hone_samples samples = hone_start_samples(checked);
+    hone_status status;
+    double total = 0, count = 0;
+    do {
+        samples.count = 0;
+        status = hone_add_sample(trial, checked->entry, ENERGY_SAMPLE_SECONDS, &samples);
+        total += samples.ms[0];
+        count++;
+    } while (status == HONE_OK && !meter->is_done);
+    pthread_join(reader, NULL);
+    *ms = total / count;
+    return status;
+}
+
+/* (energy SLOT (table ...)) checks one variant, or selection if the table is empty, and then gives the power
+ * that the device draws while it runs, and the time of a call. */
+hone_status handle_energy(struct worker *worker, struct hone_node **request)
+{
+    struct hone_trial *trial = trial_named_by(worker, *request);
+    struct hone_verdict verdict = {0};
+    struct meter meter;
+    double ms = 0;
+    hone_status status = trial ? check_batch(worker, trial, *request, &verdict) : HONE_INVALID_ARGUMENT;
+    if (status != HONE_OK)
+        return status;
+    begin(worker, TIMING);
+    bool has_meter = open_meter(worker->handle, &meter) == HONE_OK;
+    if (has_meter && (status = run_beside_meter(trial, &verdict, &meter, &ms)) != HONE_OK)
+        return status;
+    hone_print(&worker->reply, " (energy \"%.6g\" \"%.6g\")", meter.watts, ms);
+    if (meter.watts > 0)
+        return HONE_OK;
+    hone_print(&worker->reply, " (no_meter 1)");
+    return has_meter ? hone_fail(worker->handle, HONE_UNSUPPORTED, "its counter does not advance")
+                     : HONE_UNSUPPORTED;
 }

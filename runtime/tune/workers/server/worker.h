@@ -41,7 +41,7 @@ void serve_request(struct worker *worker, const char *line, size_t size);
 typedef hone_status handler(struct worker *worker, struct hone_node **request);
 
 handler handle_hello, handle_open, handle_table, handle_explain;
-handler handle_trial, handle_read, handle_measure, handle_race;
+handler handle_trial, handle_read, handle_measure, handle_race, handle_energy;
 
 void release_batch(hone_handle *handle, struct batch *batch);
 void close_trial(struct worker *worker, int64_t slot);

@@ -370,6 +370,7 @@ t_bench_predictions_LDADD = $(t_t1045_predictions_LDADD) -lm
 t_bench_simulated_worker_SOURCES = t/bench/simulated-worker.c t/bench/support.c
 t_bench_simulated_worker_LDADD =
 
+EXTRA_DIST += t/bench/priors.sh
 EXTRA_DIST += t/bench/scale.sh t/bench/search.sh t/bench/clblast_gemm.lua t/bench/cpu-rows.sh t/bench/shortlist.lua \
 	t/bench/chart.sh t/bench/versus-kernel-tuner.py
 
@@ -378,6 +379,7 @@ bench: all
 	$(MAKE) $(AM_MAKEFLAGS) $(bench_programs)
 	t/bench/overhead
 	$(srcdir)/t/bench/search.sh
+	test -z "$$HONE_DATA" || $(srcdir)/t/bench/priors.sh
 	$(srcdir)/t/bench/scale.sh
 	t/bench/bench $(BENCH_FLAGS)
 

@@ -12,9 +12,9 @@ local FULL, FASTEST, SAMPLED = 512, 160, 160
 
 -- With priors, a score is a weighted sum of theirs, plus a remainder. The process learns both the weights and that.
 local EXPECTED_WEIGHT, WEIGHT_VARIANCE = 0.4, 0.25 -- of all the priors together
-local SCORE_SLOPE = 0.3 -- configurations that did alike elsewhere are near each other
-local REMAINDER_SCALE = 1.8 -- of squared distances, as the remainder is rougher than the score
-local LEAST_IMPORTANCE = 0.1 -- of a parameter that did not matter elsewhere
+local SCORE_SLOPE = 0.1 -- configurations that did alike elsewhere are near each other
+local REMAINDER_SCALE = 3 -- of squared distances, as the remainder is rougher than the score
+local LEAST_IMPORTANCE = 0.02 -- of a parameter that did not matter elsewhere
 local FASTEST_ELSEWHERE = 400 -- of the priors' points, which every model is offered
 
 ---@class Model

@@ -19,7 +19,8 @@ local FOR_DEVICES = { "precision", "size", "mode", "device", "launcher", "shard"
 local function describer(objective)
   local figure = objective ~= "time_ms" and objective and objective:gsub("^1/", "")
   return function(cost)
-    return figure and output.number(figure == objective and cost or 1 / cost) .. " " .. figure or output.speed(nil, cost)
+    if not figure then return output.speed(nil, cost) end
+    return output.number(figure == objective and cost or 1 / cost) .. " " .. figure
   end
 end
 

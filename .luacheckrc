@@ -12,7 +12,7 @@ local spec = {
     "ceil_div", "round_up", "min", "max", "choose", "equal", "less", "at_most", "multiple", "all", "any", "unless",
     "gcd", "floor_sqrt", "sqrt", "ceil_log", "passes", "sampler", "normalized",
     "image1d", "image1d_buffer", "image1d_array", "image2d", "image2d_array", "image3d",
-    "block_format", "in_blocks",
+    "block_format", "in_blocks", "instructions",
     "is_zero", "is_one", "scratch", "call", "times", "when", "need", "local_memory", "from_file", "kernel",
   },
 }
@@ -20,6 +20,7 @@ local precision = { read_globals = { "sorted", "merge", "floating", "float", "do
 
 files["kernels"] = spec
 files["t"] = spec
+files["templates/instructions"] = { read_globals = { "equal", "at_most", "any", "between" } }
 files["templates/precisions"] = precision
 files["templates/blocks"] = { read_globals = { "floating", "half", "char", "uchar" } }
 files["runtime/tune/search/strategies"] = { read_globals = { "sorted", "merge" } }

@@ -251,6 +251,12 @@ test_scripts = \
 check-slurm: all
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/t/slurm.sh
 
+EXTRA_DIST += t/instructions.sh
+.PHONY: check-instructions
+check-instructions: hone$(EXEEXT) hone-worker$(EXEEXT)
+	$(srcdir)/.ci/install-compilers
+	$(AM_TESTS_ENVIRONMENT) $(srcdir)/t/instructions.sh
+
 EXTRA_DIST += t/lib.sh t/manual.sh t/rows.sh t/ignored-failures.awk
 EXTRA_DIST += t/results.sh t/slurm.sh t/verify-rows.sh t/fixtures t/bench/select.c t/bench/store.sh \
 	t/bench/tuning.sh $(test_scripts)

@@ -26,12 +26,13 @@ assembles() {
 }
 
 check "only the precisions that tensor cores compute in have those forms" '
-    for precision in half bfloat16 double complex-double; do
+    for precision in half bfloat16 int8 fp8-e4m3 fp8-e5m2 tf32; do
         hone space xgemm -p $precision --set FORM=mma --count
+        hone space xgemm -p $precision --set FORM=wgmma --count
     done
-    hone space xgemm -p bfloat16 --set FORM=wgmma --count
-    exits 2 hone space xgemm -p single --set FORM=mma --count
-    exits 2 hone space xgemm -p complex-single --set FORM=mma --count
+    hone space xgemm -p complex-double --set FORM=mma,SHAPE=m8n8k4 --count
+    exits 2 hone space xgemm -p single --set FORM=mma,SHAPE=m16n8k8 --count
+    exits 2 hone space xgemm -p single --set FORM=wgmma --count
     exits 2 hone space xgemm -p double --set FORM=wgmma --count
 '
 

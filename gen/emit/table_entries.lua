@@ -91,6 +91,15 @@ local function rows_in_order(spec, rows)
   return collections.append(collections.append(ordered[1] or {}, ordered[2] or {}), ordered[3] or {})
 end
 
+---Code that has never run on real hardware must not serve on the strength of a row in another precision.
+---@param spec Spec
+---@param values Values
+---@return boolean
+local function is_proven(spec, values)
+  local proven = assert(spec:form_of(values)).proven
+  return not proven or errors.with_location(proven, nil, proven, values)
+end
+
 ---A device's own rows, or failing those the ones that fit from the precision that this one is like.
 ---@param spec Spec
 ---@param rows Row[]
@@ -106,7 +115,7 @@ local function measured(spec, rows)
         and precision.source.shipped then
         errors.fail("%s: this row no longer fits %s in %s: %s", row.where, spec.name, precision.name, reason)
       end
-      return made
+      return made and (precision == spec.precision or is_proven(spec, made.variant.values)) and made
     end)
     for _, made in ipairs(found) do served[db_rows.device_key(made.device)] = true end
     entries, precision = collections.append(entries, found), precision.like

@@ -28,7 +28,8 @@ local precision = {}
 ---@field extensions string[]
 ---@field integers integer[] test data whose sums of products are exact
 ---@field tolerance number? relative error allowed, if not what its words suggest
----@field hardware table what it tells particular forms, such as tensor-core shapes
+---@field hardware table how files written for Hone 0.1 describe their tensor cores
+---@field emulated boolean? whether its specs get plain OpenCL in place of matrix instructions
 ---@field shipped_in string[]? the specs that the library has in it, if not all
 ---@field source Source
 ---@field sources Source[] every file it was made from

@@ -33,6 +33,7 @@ local form = {}
 ---@field index "int"|"long"|nil
 ---@field defaults { sizes: table?, parameters: Values?, where: function? }[] rows for devices that have none
 ---@field extensible boolean? false keeps it out of the specs that extend its own
+---@field proven? fun(p: table): boolean whether rows that are borrowed from another precision may use a configuration
 ---@field copied_from string? the shipped spec whose templates a user's form uses
 ---@field lent_values? fun(given: table): table what those templates need, if the form derives nothing
 ---@field configurations Values[]? in a recorded space, the valid ones
@@ -44,7 +45,7 @@ form.schema = {
   name = "string?", description = "string?", suits = "string?", parameters = "table?", constraints = "table?",
   template = "string?", source = "string?", launch = "function", needs = "function?", extensions = "table|function?",
   options = "function?", edits = "table?", index = "string?", defaults = "table?", derived = "function?",
-  extensible = "boolean?", cost = "function?",
+  extensible = "boolean?", cost = "function?", proven = "function?",
 }
 
 ---What every template sees, beside the parameters, modes and derived values.

@@ -13,7 +13,7 @@ local PUBLIC = {
   ["kernels/common/quantised.lua"] = true, ["templates/common/blocks.cl"] = true,
   ["kernels/common/elementwise.lua"] = true, ["kernels/common/reduction.lua"] = true,
   ["kernels/flags/clang.lua"] = true, ["kernels/flags/gcc.lua"] = true,
-  ["templates/common/inline.cl"] = true, ["templates/cpu/fetch.cl"] = true,
+  ["templates/common/inline.cl"] = true, ["templates/common/matrix.cl"] = true, ["templates/cpu/fetch.cl"] = true,
 }
 
 ---@type table<string, boolean>

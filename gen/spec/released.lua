@@ -34,6 +34,48 @@ function released.saw_precision(source)
   return without_comments(source):find("%f[%w_]precision%s*[.[]") ~= nil
 end
 
+local FORMATS_BY_PTX_NAME = { f16 = "half", bf16 = "bfloat16", f64 = "double" }
+
+---The number format that a precision's file says tensor cores may take its inputs for, as files then had to.
+---@param precision Precision
+---@return string?
+function released.factor_format(precision)
+  local declared = precision.hardware.mma or precision.hardware.wgmma
+  return type(declared) == "table" and FORMATS_BY_PTX_NAME[declared.factor] or nil
+end
+
+---@param factor string
+---@return table
+local function hardware_of_shorts(factor)
+  return {
+    mma = { factor = factor, sum = "f32", shapes = { { name = "m16n8k16", sm = 80 } } },
+    wgmma = { factor = factor, sum = "f32" },
+  }
+end
+
+local AMPERE, HOPPER = { name = "m8n8k4", sm = 80 }, { name = "m16n8k4", sm = 90 }
+local HARDWARE = {
+  half = hardware_of_shorts "f16",
+  bfloat16 = hardware_of_shorts "bf16",
+  double = { mma = { factor = "f64", sum = "f64", shapes = { AMPERE, HOPPER, { name = "m16n8k8", sm = 90 } } } },
+  ["complex-double"] = {
+    mma = {
+      factor = "f64", sum = "f64", shapes = { AMPERE, HOPPER },
+      products = {
+        { sum = "re", a = "re", b = "re" }, { sum = "im", a = "im", b = "re" },
+        { sum = "re", a = "im", b = "im", sign = "-" }, { sum = "im", a = "re", b = "im" },
+      },
+    },
+  },
+}
+
+---What specs and templates find in `precision.hardware`. Its shipped precisions described their tensor cores there.
+---@param precision Precision
+---@return table
+function released.hardware(precision)
+  return precision.source.shipped and HARDWARE[precision.name] or precision.hardware
+end
+
 ---The stamps of its shipped tables, by spec and precision. Users' bundles from that version carry these.
 ---@type table<string, table<string, string>>
 released.STAMPS = {

@@ -11,6 +11,7 @@ local fingerprint = require "gen.spec.fingerprint"
 local form = require "gen.spec.form"
 local image = require "gen.plan.image"
 local includes = require "gen.spec.includes"
+local instructions = require "gen.spec.instruction"
 local introspect = require "gen.spec.introspect"
 local launch_value = require "gen.plan.launch_value"
 local plain_source = require "gen.spec.plain_source"
@@ -97,7 +98,7 @@ end
 ---@return table
 function spec.precision_facts(precision)
   local facts = {
-    name = precision.name, can = precision.can, hardware = precision.hardware, parts = precision.input.parts,
+    name = precision.name, can = precision.can, hardware = released.hardware(precision), parts = precision.input.parts,
   }
   for _, role in ipairs { "input", "accumulator", "output", "scalar" } do
     local word = precision[role].word
@@ -146,6 +147,7 @@ local function run(source, precision, globals)
     read[#read + 1] = format.source
     return format
   end
+  function newer.instructions(which) return instructions.named(which, precision, source, read) end
   for name, word in pairs(collections.merge(argument.host_vocabulary, plan.newer_vocabulary, newer)) do
     environment[name] = word
   end
@@ -376,7 +378,7 @@ local function build(source, precision)
 end
 
 function load(source, precision)
-  local key = source.path .. "\0" .. precision.source.path
+  local key = source.path .. "\0" .. precision.source.path .. (precision.emulated and "\0" or "")
   if loaded[key] == false then schemas.fail(source, "calls", "specs call each other in a circle") end
   if not loaded[key] then
     loaded[key] = false

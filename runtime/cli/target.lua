@@ -53,7 +53,9 @@ end
 ---@param given table
 ---@return Spec
 function target.spec(given)
-  local part = errors.check(parts.find(given[1], precisions.load(given.precision or "single")))
+  local precision = precisions.load(given.precision or "single")
+  if given.emulate then precision = collections.merge(precision, { emulated = true }) end
+  local part = errors.check(parts.find(given[1], precision))
   if part.name ~= part.spec.name then
     for key, values in pairs(target.settings(part, part.problems[1], given)) do given[key] = values end
   end

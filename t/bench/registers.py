@@ -82,7 +82,7 @@ def intel(job: Job) -> Report:
     if job.wants_assembly:
         run(*ocloc, "disasm", "-file", binary, "-device", job.target, "-dump", job.folder / "dump")
         assembly = (job.folder / f"dump/.text.{job.kernel}.asm").read_text()
-    text = re.split(r"\n  - name: +", text)[1]
+    text = next(part for part in re.split(r"\n  - name: +", text) if part.startswith(job.kernel + "\n"))
     spilled = last(r"spill_size: +(\d+)", text, 0) + last(r"private_size: +(\d+)", text, 0)
     threads, lanes = last(r"eu_thread_count: +(\d+)", text), last(r"simd_size: +(\d+)", text)
     return Report(str(last(r"grf_count: +(\d+)", text)), f"{spilled} B", f"{threads} threads of {lanes}", assembly)
@@ -98,13 +98,24 @@ def amd(job: Job) -> Report:
     return Report(str(registers), f"{spilled} B", f"{waves} waves", text)
 
 
+def as_the_driver_has_it(ptx: str, job: Job) -> str:
+    """With the group's size, which bounds the registers, and for sm_90a with the instructions that edits bring in."""
+    ptx = re.sub(r"(?ms)^\.visible \.func __clang_ocl_kern_imp_[^)]*\)\s*(;|{.*?^})", "", ptx)  # a copy of the kernel
+    if group := re.search(r"reqd_work_group_size\((.*?)\)", job.file.read_text()):
+        ptx = re.sub(r"\.entry [^)]*\)", rf"\g<0>\n.reqntid {group[1]}", ptx)
+    return ptx.replace("//sm_90a ", "") if job.target == "sm_90a" else ptx
+
+
 def nvidia(job: Job) -> Report:
     """Clang's PTX stands in for the driver's. It needs the CUDA toolkit's ptxas, and nvdisasm to show more than PTX."""
     ptx, cubin = job.folder / "k.ptx", job.folder / "k.cubin"
-    ptx.write_text(run(*CLANG, "-w", "-target", "nvptx64--nvidiacl", f"-march={job.target}", "-Xclang",
-                       "-target-feature", "-Xclang", "+ptx88", "-Xclang", "-mlink-builtin-bitcode", "-Xclang",
-                       ROOT / "usr/lib/clc/nvptx64--nvidiacl.bc", *job.options, job.file))
+    built = run(*CLANG, "-w", "-target", "nvptx64--nvidiacl", f"-march={job.target}", "-Xclang", "-target-feature",
+                "-Xclang", "+ptx88", "-mllvm", "-inline-threshold=1000000", "-Xclang", "-mlink-builtin-bitcode",
+                "-Xclang", ROOT / "usr/lib/clc/nvptx64--nvidiacl.bc", *job.options, job.file)
+    ptx.write_text(as_the_driver_has_it(built, job))
     text = run("ptxas", f"-arch={job.target}", "-v", ptx, "-o", cubin)
+    if "Potential Performance Loss" in text:  # wgmma made serial, or setmaxnreg ignored
+        raise Failure(text)
     registers, spilled = last(r"Used (\d+) registers", text), last(r"(\d+) bytes stack frame", text)
     warps = min(4 * (512 // (-(-registers // 8) * 8)), 64)
     assembly = run("nvdisasm", "-c", cubin) if job.wants_assembly and shutil.which("nvdisasm") else ptx.read_text()

@@ -18,8 +18,4 @@ return {
   like = "half",
   input = bfloat16,
   accumulator = float,
-  hardware = {
-    mma = { factor = "bf16", sum = "f32", shapes = { { name = "m16n8k16", sm = 80 } } },
-    wgmma = { factor = "bf16", sum = "f32" },
-  },
 }

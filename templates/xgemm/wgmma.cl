@@ -1,16 +1,17 @@
-@ local hardware = precision.hardware.wgmma
-@ local types = table.concat({ hardware.sum, hardware.factor, hardware.factor }, ".")
-@ local a_k_major, b_k_major = transa ~= "N" and 1 or 0, transb == "N" and 1 or 0
+@ local BYTES, REGISTER = precision.input.bytes, precision.accumulator.word == "int" and "r" or "f"
+@ local a_k_major, b_k_major = (BYTES ~= 2 or transa ~= "N") and 1 or 0, (BYTES ~= 2 or transb == "N") and 1 or 0
 // GEMM on Hopper's tensor cores. Each work-group stays on its compute unit, and takes tiles of ${MWG} x ${NWG} in turn.
-// One work-item has the tensor memory accelerator (TMA) fill a ring of stages, each made of boxes of 64 x 64 elements.
+// One work-item has the tensor memory accelerator (TMA) fill a ring of stages, each made of boxes of 64 x 128 bytes.
 // Each warpgroup multiplies them into 64 columns of C. The instructions compute the transpose of the tile.
 ${helpers}
 
 @ include("xgemm/gpu.cl", { W = 1 })
+@ if launches "xgemm_transpose" then include "xgemm/transpose.cl" end
 
 enum {
     A_K_MAJOR = ${a_k_major}, B_K_MAJOR = ${b_k_major},
-    STAGES = ${STAGES}, STAGE_BYTES = ${STAGE_BYTES}, // a stage holds 64 terms of a tile of A, and then of one of B
+    STAGES = ${STAGES}, STAGE_BYTES = ${STAGE_BYTES},
+    KWG = ${128 // BYTES}, // a stage holds this many terms of a tile of A, and then of one of B
     WARPGROUPS = NWG / 64,
     REGISTERS = MWG / 2 // the accumulators of a work-item, in the instruction's order
 };
@@ -39,10 +40,11 @@ INLINE void write_map(global uchar *map, local uint *draft, global const input_t
             SET("global_dim", "b32 [%0], 0, %2") SET("global_dim", "b32 [%0], 1, %3")
             SET("global_dim", "b32 [%0], 2, %4")
             SET("global_stride", "b64 [%0], 0, %5") SET("global_stride", "b64 [%0], 1, %6")
-            SET("box_dim", "b32 [%0], 0, 64") SET("box_dim", "b32 [%0], 1, 64") SET("box_dim", "b32 [%0], 2, 1")
+            SET("box_dim", "b32 [%0], 0, ${128 // BYTES}")
+            SET("box_dim", "b32 [%0], 1, 64") SET("box_dim", "b32 [%0], 2, 1")
             SET("element_stride", "b32 [%0], 0, 1") SET("element_stride", "b32 [%0], 1, 1")
             SET("element_stride", "b32 [%0], 2, 1")
-            SET("elemtype", "b32 [%0], 1") // 16 bits
+            SET("elemtype", "b32 [%0], ${({ 0, 1, [4] = 11 })[BYTES]}") // 0 and 1 are 8 and 16 bits; 11 rounds to tf32
             SET("swizzle_mode", "b32 [%0], 3") // 128 bytes
             SET("interleave_layout", "b32 [%0], 0") SET("fill_mode", "b32 [%0], 0")
             :: "r"(address(draft)), "l"(start), "r"(rows), "r"(columns), "r"(matrices),
@@ -100,7 +102,7 @@ INLINE void release(const uint mbarrier)
 INLINE void copy_tile(ring *r, global const uchar *maps, const int row, const int column, const int matrix,
                       const int k)
 {
-    for (int l = 0; l < k; l += 64, advance(r)) {
+    for (int l = 0; l < k; l += KWG, advance(r)) {
         await(empty_mbarrier(r), r->phase ^ 1);
         __asm__ volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], ${STAGE_BYTES};"
                          :: "r"(full_mbarrier(r)) : "memory");
@@ -115,32 +117,68 @@ INLINE void copy_tile(ring *r, global const uchar *maps, const int row, const in
 // 8192 from box to box.
 INLINE ulong describe(const uint boxes) { return 1ul << 62 | 64ul << 32 | 512 << 16 | (boxes & 0x3ffff) >> 4; }
 
-// What 16 terms add to a descriptor, in its unit of 16 bytes.
+// What the terms of one instruction, which are a quarter of a stage, add to a descriptor in its unit of 16 bytes.
 enum { A_STEP = A_K_MAJOR ? 2 : 128, B_STEP = B_K_MAJOR ? 2 : 128 };
 
-@ local registers, eights = {}, {}
-@ for index = 0, MWG // 2 - 1 do registers[index + 1] = "%" .. index end
-@ for index = 0, MWG // 2 - 1, 8 do eights[#eights + 1] = ("EIGHT(d, %d)"):format(index) end
-// All of an array of REGISTERS numbers, as the operands of an instruction.
-#define EIGHT(d, i) "+f"(d[i]), "+f"(d[i + 1]), "+f"(d[i + 2]), "+f"(d[i + 3]), \
-                    "+f"(d[i + 4]), "+f"(d[i + 5]), "+f"(d[i + 6]), "+f"(d[i + 7])
+@ local width, registers, eights = MWG // PARTS, {}, {}
+@ for index = 0, width // 2 - 1 do registers[index + 1] = "%" .. index end
+@ for index = 0, width // 2 - 1, 8 do eights[#eights + 1] = ("EIGHT(d, %d)"):format(index) end
+@ -- Only floating factors have flags for their signs, and only 16-bit ones for their layouts.
+@ local flags = (REGISTER == "f" and ", 1, 1" or "")
+@   .. (BYTES == 2 and (", %d, %d"):format(1 - b_k_major, 1 - a_k_major) or "")
+// All of an instruction's accumulators, as its operands.
+#define ONE(d, i) "+${REGISTER}"(d[i])
+#define EIGHT(d, i) ONE(d, i), ONE(d, i + 1), ONE(d, i + 2), ONE(d, i + 3), \
+                    ONE(d, i + 4), ONE(d, i + 5), ONE(d, i + 6), ONE(d, i + 7)
 #define ALL(d) ${table.concat(eights, ", ")}
 
+// Starts the product of one step's terms. It is added to `d` if the literal `adds` is 1, and replaces it if that is 0.
+#define WGMMA(d, a, b, step, adds) \
+    __asm__ volatile(SM_90A("wgmma.mma_async.sync.aligned.m64n${width}k${32 // BYTES}.${TYPES} " \
+                            "{${table.concat(registers, ",")}}, " \
+                            "%${#registers}, %${#registers + 1}, " #adds "${flags}") \
+                     : ALL(d) : "l"(b + step * B_STEP), "l"(a + step * A_STEP) : "memory")
+
+@ if BYTES == 1 and REGISTER == "f" then
+// With fp8 factors the instruction keeps only some 14 bits of its sums. So it sums no more than a stage, for a part of
+// the tile at a time, and those sums are then added in single. Meanwhile the other warpgroups use the tensor cores.
+INLINE void multiply_tile(number d[REGISTERS], ring *r, const uint warpgroup, const int k)
+{
+    enum { PARTS = ${PARTS}, PART = REGISTERS / PARTS };
+    number sums[PART];
+    UNROLLED for (int i = 0; i < REGISTERS; i++)
+        d[i] = sums[i % PART] = 0;
+    for (int l = 0; l < k; l += KWG, advance(r)) {
+        await(full_mbarrier(r), r->phase);
+        const ulong b = describe(stage_tiles(r) + (MWG + warpgroup * 64) * 128);
+        UNROLLED for (int part = 0; part < PARTS; part++) {
+            const ulong a = describe(stage_tiles(r) + part * (MWG / PARTS) * 128);
+            __asm__ volatile(SM_90A("wgmma.fence.sync.aligned") : ALL(sums) :: "memory");
+            WGMMA(sums, a, b, 0, 0);
+            UNROLLED for (int step = 1; step < 4; step++)
+                WGMMA(sums, a, b, step, 1);
+            __asm__ volatile(SM_90A("wgmma.commit_group.sync.aligned")
+                             SM_90A("wgmma.wait_group.sync.aligned 0") : ALL(sums) :: "memory");
+            if (part == PARTS - 1)
+                release(empty_mbarrier(r));
+            UNROLLED for (int i = 0; i < PART; i++)
+                d[part * PART + i] += sums[i];
+        }
+    }
+}
+@ else
 // A stage is released one step late, so that the tensor cores always have work queued.
 INLINE void multiply_tile(number d[REGISTERS], ring *r, const uint warpgroup, const int k)
 {
     UNROLLED for (int i = 0; i < REGISTERS; i++)
         d[i] = 0;
     uint in_use = 0;
-    for (int l = 0; l < k; l += 64, advance(r)) {
+    for (int l = 0; l < k; l += KWG, advance(r)) {
         await(full_mbarrier(r), r->phase);
         const ulong a = describe(stage_tiles(r)), b = describe(stage_tiles(r) + (MWG + warpgroup * 64) * 128);
         __asm__ volatile(SM_90A("wgmma.fence.sync.aligned") : ALL(d) :: "memory");
         UNROLLED for (int step = 0; step < 4; step++)
-            __asm__ volatile(SM_90A("wgmma.mma_async.sync.aligned.m64n${MWG}k16.${types} "
-                                    "{${table.concat(registers, ",")}}, "
-                                    "%${#registers}, %${#registers + 1}, 1, 1, 1, ${1 - b_k_major}, ${1 - a_k_major}")
-                             : ALL(d) : "l"(b + step * B_STEP), "l"(a + step * A_STEP) : "memory");
+            WGMMA(d, a, b, step, 1);
         __asm__ volatile(SM_90A("wgmma.commit_group.sync.aligned")
                          SM_90A("wgmma.wait_group.sync.aligned 1") ::: "memory");
         if (l > 0)
@@ -150,6 +188,7 @@ INLINE void multiply_tile(number d[REGISTERS], ring *r, const uint warpgroup, co
     __asm__ volatile(SM_90A("wgmma.wait_group.sync.aligned 0") : ALL(d) :: "memory");
     release(in_use);
 }
+@ end
 
 // Neighbouring lanes trade pairs of accumulators for runs of four, so that stores fill whole sectors of the cache.
 INLINE void gather_runs(block accumulators, const number d[REGISTERS])
@@ -159,7 +198,8 @@ INLINE void gather_runs(block accumulators, const number d[REGISTERS])
         UNROLLED for (int l = 0; l < 2; l++) {
             const number low = d[2 * i + 2 * j + l], high = d[2 * i + 2 * j + l + 4];
             number traded;
-            __asm__ volatile("shfl.sync.bfly.b32 %0, %1, 1, 31, -1;" : "=f"(traded) : "f"(odd ? low : high));
+            __asm__ volatile("shfl.sync.bfly.b32 %0, %1, 1, 31, -1;" : "=${REGISTER}"(traded)
+                             : "${REGISTER}"(odd ? low : high));
             accumulators[j][i + l] = odd ? traded : low;
             accumulators[j][i + l + 2] = odd ? high : traded;
         }
@@ -191,8 +231,15 @@ ${kernel "xgemm_wgmma"}
     ring r = {(address(tiles) + 1023) & ~1023u, address(mbarriers), 0, 0};
     const uint per_matrix = (uint)((m + (MWG - 1)) / MWG) * (uint)((n + (NWG - 1)) / NWG);
     const uint count = per_matrix * (uint)batch;
+@ if TRADES_REGISTERS then
+    // The producer's warp is one of a whole warpgroup, which gives up most of its registers to the other two.
+    if (warp >= 4 * WARPGROUPS) {
+        __asm__ volatile(SM_90A("setmaxnreg.dec.sync.aligned.u32 40") ::: "memory");
+        if (id == 128 * WARPGROUPS)
+@ else
     if (is_producer) {
         if (id % 32 == 0)
+@ end
             for (uint tile = get_group_id(0); tile < count; tile += get_num_groups(0)) {
                 const long2 corner = tile_corner(tile % per_matrix, m, n);
                 if (!is_skipped(&extra, corner, m, n))
@@ -200,6 +247,9 @@ ${kernel "xgemm_wgmma"}
             }
         return;
     }
+@ if TRADES_REGISTERS then
+    __asm__ volatile(SM_90A("setmaxnreg.inc.sync.aligned.u32 232") ::: "memory");
+@ end
     for (uint tile = get_group_id(0); tile < count; tile += get_num_groups(0)) {
         if (is_skipped(&extra, tile_corner(tile % per_matrix, m, n), m, n))
             continue;

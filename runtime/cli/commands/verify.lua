@@ -1,5 +1,6 @@
 local collections = require "gen.base.collections"
 local db_rows = require "gen.emit.db_rows"
+local errors = require "gen.base.errors"
 local feasible_space = require "runtime.tune.kernel.feasible_space"
 local forms = require "gen.spec.form"
 local new_random = require "gen.base.random"
@@ -18,6 +19,8 @@ local variants = require "gen.emit.variant"
 local winners = require "runtime.tune.store.winners"
 
 local common = options.common
+
+local EMULATED_SECONDS = 300 -- the default limit for a run; an emulation is slow to compile and to run
 
 ---@class Check
 ---@field problem Problem
@@ -191,9 +194,13 @@ return {
       read = options.integer(1),
     },
     { name = "rows", help = "check only measured rows, and no defaults or fallbacks" },
+    { name = "emulate", help = "with --set or --sample, put plain OpenCL in place of matrix instructions" },
     common.seed, common.device, common.launcher, common.jobs, common.time_limit, common.verbose,
   },
   run = function(given)
+    if given.emulate and not (given.set or given.sample) then
+      errors.usage("an emulation says nothing of a device's rows, so --emulate needs --set or --sample")
+    end
     local _, lacking = parts.find(given[1], precisions.load(given.precision or "single"))
     if lacking then return skipped(lacking) end
     local problem, session = target.problem(target.spec(given), given), target.session(given)
@@ -202,7 +209,9 @@ return {
     local checks = (
       given.sample and sampled or given.set and nearest_to_defaults or in_use)(problem, session.device, given)
     if given.rows and #checks == 0 then return skipped("no rows were measured on this architecture") end
-    local runner = runners.new(problem.spec, session.device, { time_limit = given.time_limit })
+    local runner = runners.new(problem.spec, session.device, {
+      time_limit = given.time_limit or given.emulate and EMULATED_SECONDS,
+    })
     session.pool:resize(math.min(session.jobs, runner:room_for_workers(problem)))
     local results = session.pool:map(checks, function(worker, check) return verify(worker, runner, check) end)
     local function count(status)

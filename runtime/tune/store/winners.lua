@@ -382,7 +382,7 @@ end
 ---@param failure { status: string, message: string? }
 function winners.withdraw(device, problem, values, failure)
   local spec = problem.spec
-  if not winners.shows_wrong(failure) or not stores.has_home() then return end
+  if not winners.shows_wrong(failure) or not stores.has_home() or spec.precision.emulated then return end
   local wrong = {
     device = device, kernel = spec.name, precision = spec.precision.name, modes = problem.modes, sizes = problem.sizes,
     parameters = values,

@@ -1,0 +1,5 @@
+return {
+  like = "half/dpas8",
+  factor = "bfloat16",
+  call = "intel_sub_group_bf16_bf16_matrix_mad_k16(as_int8(a), as_int8(b), c)",
+}

@@ -1,0 +1,5 @@
+return {
+  like = "half/wmma-rdna4",
+  factor = "e5m2",
+  call = "__builtin_amdgcn_wmma_f32_16x16x16_bf8_bf8_w32_gfx12(as_int2(a), as_int2(b), c)",
+}

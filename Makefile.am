@@ -7,13 +7,14 @@ AM_CPPFLAGS = -D_DEFAULT_SOURCE -I$(srcdir) -I$(srcdir)/runtime/lib -Igenerated 
 	$(OPENCL_CFLAGS) $(LUA_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wpedantic -Wshadow -pthread -fvisibility=hidden
 
-EXTRA_DIST = LICENSE README.md quickstart docs kernels templates db gen runtime/cli runtime/tune \
+EXTRA_DIST = LICENSE README.md quickstart docs kernels templates db gen runtime/cli runtime/tune runtime/python \
 	build-aux/devices.sh build-aux/embed.sh build-aux/manifest.sh
 
 # Distributing whole folders takes in new specs and precisions unasked, but also what an in-tree build left.
 dist-hook:
 	chmod -R u+w $(distdir)
-	find $(distdir) \( -name '*.o' -o -name '*.lo' -o -name .deps -o -name .libs -o -name .dirstamp \) \
+	find $(distdir) \( -name '*.o' -o -name '*.lo' -o -name .deps -o -name .libs -o -name .dirstamp \
+		-o -name __pycache__ \) \
 		-prune -exec rm -rf {} +
 
 # With --with-hone-gen, only the library and the worker are built.
@@ -344,7 +345,7 @@ annotationsdir = $(pkgdatadir)/annotations
 annotations_DATA = $(srcdir)/docs/annotations/*.lua
 endif
 
-EXTRA_DIST += t/install
+EXTRA_DIST += t/install t/python
 
 installcheck-local:
 	CC='$(CC)' $(srcdir)/t/install/check.sh '$(pkgconfigdir)'

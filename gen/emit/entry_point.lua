@@ -28,6 +28,7 @@ local entry_points = {}
 ---@field formals Formal[]
 ---@field choices Choice[]
 ---@field cases table<string, Case> by the choices' values, as in "layout=row,trans=N"
+---@field declared table<string, Argument> by the routine's names for them
 ---@field node any[] for the library
 
 local schema = { description = "string?", arguments = "table?", call = "function?" }
@@ -38,6 +39,7 @@ local schema = { description = "string?", arguments = "table?", call = "function
 ---@field formals Formal[]
 ---@field choices Choice[]
 ---@field values table<string, any> the symbol or view for each argument
+---@field declared table<string, Argument>
 
 ---@param spec Spec
 ---@param items any[]
@@ -98,7 +100,7 @@ end
 ---are passed in a way of their own, such as `{ name = "AP", passed_as = "A", dense = true }`
 ---@return Signature
 local function read_signature(spec, items)
-  local signature, by_name = { formals = {}, choices = {}, values = {} }, {}
+  local signature, by_name = { formals = {}, choices = {}, values = {}, declared = {} }, {}
   for _, each in ipairs(spec.arguments) do by_name[each.name] = each end
   for _, item in ipairs(items) do
     local name = type(item) == "table" and item.name or item
@@ -111,6 +113,7 @@ local function read_signature(spec, items)
     local own = passed.passed_as or name
     local choice = type(item) == "table" and item[1] ~= nil and item or spec.declared_modes[name]
     local declared = by_name[own] and by_name[own]:renamed(name)
+    signature.declared[name] = declared
     if choice then
       table.insert(signature.choices, { name = name, values = choice, first = choice.first or 0 })
       add(name, choice.c_type or "int")
@@ -182,7 +185,7 @@ local function build(spec, name, fields)
   }
   return {
     name = name, description = fields.description, formals = signature.formals, choices = signature.choices,
-    cases = cases, node = node,
+    cases = cases, declared = signature.declared, node = node,
   }
 end
 

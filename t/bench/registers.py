@@ -109,9 +109,10 @@ def as_the_driver_has_it(ptx: str, job: Job) -> str:
 def nvidia(job: Job) -> Report:
     """Clang's PTX stands in for the driver's. It needs the CUDA toolkit's ptxas, and nvdisasm to show more than PTX."""
     ptx, cubin = job.folder / "k.ptx", job.folder / "k.cubin"
-    built = run(*CLANG, "-w", "-target", "nvptx64--nvidiacl", f"-march={job.target}", "-Xclang", "-target-feature",
-                "-Xclang", "+ptx88", "-mllvm", "-inline-threshold=1000000", "-Xclang", "-mlink-builtin-bitcode",
-                "-Xclang", ROOT / "usr/lib/clc/nvptx64--nvidiacl.bc", *job.options, job.file)
+    inlining = ["-mllvm", "-force-remove-attribute=noinline", "-mllvm", "-inline-threshold=1000000"]
+    built = run(*CLANG, "-w", "-target", "nvptx64--nvidiacl", f"-march={job.target}", *inlining, "-Xclang",
+                "-target-feature", "-Xclang", "+ptx88", "-Xclang", "-mlink-builtin-bitcode", "-Xclang",
+                ROOT / "usr/lib/clc/nvptx64--nvidiacl.bc", *job.options, job.file)
     ptx.write_text(as_the_driver_has_it(built, job))
     text = run("ptxas", f"-arch={job.target}", "-v", ptx, "-o", cubin)
     if "Potential Performance Loss" in text:  # wgmma made serial, or setmaxnreg ignored

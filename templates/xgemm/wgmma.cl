@@ -163,6 +163,7 @@ INLINE void multiply_tile(number d[REGISTERS], ring *r, const uint warpgroup, co
                 release(empty_mbarrier(r));
             UNROLLED for (int i = 0; i < PART; i++)
                 d[part * PART + i] += sums[i];
+            __asm__ volatile("" : ALL((d + part * PART))); // or the compiler puts the additions off, and copies the sums
         }
     }
 }

@@ -8,7 +8,7 @@ local spec = {
   read_globals = {
     "sorted", "merge", "precision", "include", "extend", "powers", "conj",
     "scalar", "array", "vector", "matrix", "batched", "inout", "output", "unread", "filled", "typed",
-    "host_array", "offsets_of",
+    "host_array", "offsets_of", "tensor", "optional", "in_place",
     "ceil_div", "round_up", "min", "max", "choose", "equal", "less", "at_most", "multiple", "all", "any", "unless",
     "gcd", "floor_sqrt", "sqrt", "ceil_log", "passes", "sampler", "normalized",
     "image1d", "image1d_buffer", "image1d_array", "image2d", "image2d_array", "image3d",

@@ -203,6 +203,18 @@ block_format = nil
 ---@type fun(matrix: hone.Argument, format: hone.Block|fun(s: hone.Problem): hone.Block): hone.Argument
 in_blocks = nil
 
+---Matrices in `outer` sets of `inner`. A kernel also gets `A_stride` and `A_outer_stride`.
+---@type fun(name: string, rows: hone.Extent, columns: hone.Extent, ...: hone.Extent): hone.Argument
+tensor = nil
+
+---An input that is there only if the integer of this name is not 0.
+---@type fun(buffer: hone.Argument, integer: string): hone.Argument
+optional = nil
+
+---An input that may be the very same elements as the output of this name.
+---@type fun(buffer: hone.Argument, output: string): hone.Argument
+in_place = nil
+
 ---Read and written.
 ---@type fun(buffer: hone.Argument): hone.Argument
 inout = nil

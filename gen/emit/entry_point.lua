@@ -74,6 +74,7 @@ local function add_buffer(spec, items, buffer, add)
     return given:with { stride = 0 }
   end
   add(names.stride, "size_t")
+  if buffer.inner then add(argument.outer_stride(buffer.name), "size_t") end
   return given
 end
 
@@ -91,6 +92,7 @@ local function add_dense_buffer(spec, buffer, add)
     local rows, columns = buffer:shape(s)
     return buffer_view.of_argument(buffer, spec.precision):with {
       ld = expression.vocabulary.max(rows, 1), stride = buffer.batches and rows * columns or 0,
+      outer_stride = buffer.inner and rows * columns * buffer:batch_shape(s),
     }
   end
 end
@@ -152,6 +154,21 @@ local function read_case(spec, signature, chosen, changes)
   return { modes = modes, argument = passed_for }
 end
 
+---A routine that does not take an optional buffer's integer sets it by whether the buffer is NULL.
+---@param spec Spec
+---@param case Case
+---@return any[]
+local function case_values(spec, case)
+  local values = plan.slot_values(spec, case.argument)
+  for _, each in ipairs(spec.arguments) do
+    if each.given and not case.argument(each.given) then
+      local buffer = case.argument(each.name)
+      values[collections.index_of(spec.size_names, each.given)] = { "given", sexpr.symbol(buffer.name) }
+    end
+  end
+  return values
+end
+
 ---@param spec Spec
 ---@param name string
 ---@param fields table
@@ -172,8 +189,7 @@ local function build(spec, name, fields)
     local changes = fields.call and fields.call(sandbox.strict(chosen, "choice")) or {}
     local case = read_case(spec, signature, chosen, changes)
     cases[collections.assignments(chosen)] = case
-    local values = plan.slot_values(spec, case.argument)
-    return { "call", spec.name, collections.assignments(case.modes), sexpr.list("arguments", values) }
+    return { "call", spec.name, collections.assignments(case.modes), sexpr.list("arguments", case_values(spec, case)) }
   end)
   local node = {
     "routine", name,

@@ -21,7 +21,7 @@ local function slots(spec)
   for _, each in ipairs(spec.arguments) do
     local companions = argument.companions(each.name, each.kind)
     collections.append(names, each.kind == "scalar" and { each.name } or {
-      each.name, companions.offset, companions.ld, companions.stride,
+      each.name, companions.offset, companions.ld, companions.stride, each.inner and argument.outer_stride(each.name),
     })
   end
   return sexpr.list("names", collections.map(collections.append(names, { "fill.i", "fill.j" }), sexpr.symbol))
@@ -80,7 +80,12 @@ local function write_mode(spec, modes, with_data)
   end
   local shapes = collections.map(spec.arguments, function(each)
     local rows, columns, batches = each:shape(s)
-    return each.kind == "scalar" and { "scalar" } or { "shape", rows, columns, batches, condition(each.unread, 0) }
+    local unread = condition(each.unread, 0)
+    if each.inner then
+      local inner, outer = each:batch_shape(s)
+      return { "tensor", rows, columns, outer, unread, inner, s[each.name].outer_stride }
+    end
+    return each.kind == "scalar" and { "scalar" } or { "shape", rows, columns, batches, unread }
   end)
   local legal = condition(spec.legal, 1)
   return present {
@@ -106,9 +111,10 @@ function interface.write(spec, searched)
     sexpr.list("arguments", collections.map(spec.arguments, function(each)
       local access = each.offsets_of and "offsets" or each.on_host and "host" or each.access
       local element = each:element(spec.precision)
-      return {
+      return present {
         each.image and "image" or each.kind, sexpr.symbol(each.name), access, element:describe(),
-        each.image and image.pixels(each.image, element),
+        each.image ~= nil and image.pixels(each.image, element),
+        each.inner ~= nil and { "tensor" }, each.in_place ~= nil and { "in_place", sexpr.symbol(each.in_place) },
       }
     end)),
     sexpr.list("modes", modes),

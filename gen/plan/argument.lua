@@ -26,6 +26,10 @@ local argument = {}
 ---@field rows Extent a vector is one row, so that its increment is a leading dimension
 ---@field columns Extent
 ---@field batches Extent?
+---@field inner Extent? a tensor's batches come in sets of so many
+---@field outer Extent? and there are so many sets
+---@field given string? the integer that says whether an optional buffer is there
+---@field in_place string? the output that may be the same elements
 ---@field type string|Element|nil one of the precision's roles, an OpenCL type, or a type that the spec has made
 ---@field image string? such as "image2d", if it is one
 ---@field unread? fun(s: table): Expression when its contents must not be looked at
@@ -107,6 +111,43 @@ argument.host_vocabulary = {
   end,
 }
 
+---@param extent Extent
+---@param s table
+---@return Expression
+local function resolve(extent, s)
+  if type(extent) == "string" then return expression.of(s[extent]) end
+  return expression.of(type(extent) == "function" and extent(s) or extent)
+end
+
+---The words for buffers as neural networks have them.
+argument.tensor_vocabulary = {
+  tensor = function(name, rows, columns, inner, outer)
+    if not (inner and outer) then errors.at_caller("a tensor needs a name and four extents") end
+    local function batches(s) return resolve(inner, s) * resolve(outer, s) end
+    return amend(declare("matrix", name, rows, columns), { inner = inner, outer = outer, batches = batches })
+  end,
+  optional = function(buffer, given)
+    local function is_absent(s) return expression.vocabulary.equal(s[given], 0) end
+    return amend(buffer, { given = given or false, unread = is_absent })
+  end,
+  in_place = function(buffer, output_name) return amend(buffer, { in_place = output_name or false }) end,
+}
+
+---Refuses an optional buffer or one in place that names nothing suitable.
+---@param arguments Argument[]
+---@param integers table
+function argument.check_links(arguments, integers)
+  for _, each in ipairs(arguments) do
+    local is_input = each.access == "in" and each.kind ~= "scalar" and not (each.on_host or each.image)
+    local output = collections.filter(arguments, function(other) return other.name == each.in_place end)[1]
+    if each.given ~= nil and not (is_input and integers[each.given]) then
+      errors.fail("%s: 'optional' needs an input buffer, and the name of one of the spec's integers", each.where)
+    elseif each.in_place ~= nil and not (is_input and output and output.access ~= "in") then
+      errors.fail("%s: 'in_place' needs an input buffer, and the name of an output", each.where)
+    end
+  end
+end
+
 ---Refuses host arrays that the library could not check or copy.
 ---@param arguments Argument[]
 function argument.check_host_arrays(arguments)
@@ -160,13 +201,17 @@ end
 ---@return Expression columns
 ---@return Expression batches
 function Argument:shape(s)
-  local function resolve(extent)
-    if type(extent) == "string" then return expression.of(s[extent]) end
-    return expression.of(type(extent) == "function" and extent(s) or extent)
-  end
   return errors.with_location(self.where, nil, function()
-    return resolve(self.rows), resolve(self.columns), resolve(self.batches or 1)
+    return resolve(self.rows, s), resolve(self.columns, s), resolve(self.batches or 1, s)
   end)
+end
+
+---A tensor's last two extents.
+---@param s table
+---@return Expression inner
+---@return Expression outer
+function Argument:batch_shape(s)
+  return errors.with_location(self.where, nil, function() return resolve(self.inner, s), resolve(self.outer, s) end)
 end
 
 ---Refuses a file that does not hold exactly this buffer's elements.
@@ -182,6 +227,12 @@ function Argument:bytes_from(file, precision, s)
       file.where, file.path, #file.bytes, self.name, count, size)
   end
   return file.bytes
+end
+
+---@param name string of a tensor
+---@return string
+function argument.outer_stride(name)
+  return name .. "_outer_stride"
 end
 
 ---What a buffer's companions are called: `A_offset`, `lda`, `incx`, `A_stride`.

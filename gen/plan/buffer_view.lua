@@ -14,6 +14,8 @@ local buffer_view = {}
 ---@field ld Expression a vector's increment too
 ---@field inc Expression another name for that
 ---@field stride Expression
+---@field outer_stride Expression? of a tensor
+---@field may_alias boolean? whether another argument may be the same memory
 ---@field batched boolean
 ---@field writable boolean
 ---@field scratch_size Expression? elements, for scratch
@@ -46,6 +48,7 @@ function buffer_view.of_argument(buffer, precision)
     offset = is_bare and 0 or expression.symbol(names.offset), ld = is_bare and 1 or expression.symbol(names.ld),
     stride = batched and expression.symbol(names.stride) or 0,
     batched = batched, writable = buffer.access ~= "in", is_read = buffer.access ~= "out",
+    outer_stride = buffer.inner and expression.symbol(argument.outer_stride(buffer.name)),
   }, View)
 end
 
@@ -62,6 +65,7 @@ function buffer_view.of_scratch(buffer, precision)
   return buffer_view.of_argument(typed, precision):with {
     offset = 0, ld = rows, stride = rows * columns, writable = true, scratch_size = rows * columns * batches,
     extents = { rows, columns, batches }, is_read = false,
+    outer_stride = buffer.inner and rows * columns * buffer:batch_shape({}),
   }
 end
 
@@ -106,6 +110,7 @@ function View:aligned(count)
   -- A buffer's own name stands for its host address, which is 0 unless the caller supplied the memory.
   local start = expression.symbol(self.name) + self.offset * self.element.bytes
   local steps = self.kind == "matrix" and words.multiple(self.ld, count) or words.equal(self.ld, 1)
+  if self.outer_stride then steps = words.all(steps, words.multiple(self.outer_stride, count)) end
   return words.all(words.multiple(start, count * self.element.bytes), self.kind == "array" or steps,
     words.multiple(self.stride, count))
 end

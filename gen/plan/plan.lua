@@ -70,6 +70,9 @@ local function make_symbolic_problem(spec, modes)
       or buffer_view.of_argument(each, spec.precision)
   end
   for _, each in ipairs(spec.samplers) do problem[each.name] = each end
+  for _, each in ipairs(spec.arguments) do
+    if each.in_place then problem[each.name].may_alias, problem[each.in_place].may_alias = true, true end
+  end
   problem.overrides_hook = problem.overrides_hook or function(name)
     return spec.extension ~= nil and spec.extension.hooks[name] ~= nil
   end
@@ -135,6 +138,10 @@ function plan.slot_values(callee, lookup, pass_scalar)
       end
       collections.append(values, { sexpr.symbol(given.name) })
       collections.append(values, collections.map({ given.offset, given.ld, given.stride }, expression.of))
+      if each.inner and not given.outer_stride then
+        errors.at_caller("%s needs a tensor for %s: give it an 'outer_stride'", callee.name, each.name)
+      end
+      values[#values + 1] = each.inner and expression.of(given.outer_stride)
     end
   end
   return values
@@ -254,13 +261,15 @@ function Planner:pass(name, value)
     return { { ("local %s *%s"):format(value.element.opencl, name), { "local", bytes } } }
   end
   local companions = argument.companions(name, value.kind)
-  local pointer = ("global %s%s *restrict %s"):format(value.writable and "" or "const ", value.element.opencl, name)
+  local pointer = ("global %s%s *%s%s"):format(value.writable and "" or "const ", value.element.opencl,
+    value.may_alias and "" or "restrict ", name)
   local memory = { value.writable and not value.scratch_size and "output" or "buffer", sexpr.symbol(value.name) }
   local passed = { (value.image or value.pixel_type) and self:pass_image(name, value, memory) or { pointer, memory } }
   if value.image then return passed end
   if value.kind ~= "array" or value.offset ~= 0 then table.insert(passed, integer(companions.offset, value.offset)) end
   if value.kind ~= "array" then table.insert(passed, integer(companions.ld, value.ld)) end
   if value.batched then table.insert(passed, integer(companions.stride, value.stride)) end
+  if value.outer_stride then table.insert(passed, integer(argument.outer_stride(name), value.outer_stride)) end
   return passed
 end
 
@@ -398,7 +407,10 @@ function Planner:need_short_indices()
     if buffer.kind ~= "scalar" and not buffer.image then
       local given = self.s[buffer.name]
       local rows, columns, batches = table.unpack(given.extents)
+      local outer = 1 ---@type Expression
+      if buffer.inner then batches, outer = buffer:batch_shape(self.s) end
       local reach = given.offset + rows + (columns - 1) * words.max(given.ld, 0) + (batches - 1) * given.stride
+        + (outer - 1) * (given.outer_stride or 0)
       self:need(words.at_most(reach, INT_MAX), buffer.name .. " to end below element 2^31")
     end
   end

@@ -103,6 +103,7 @@ local function own_signature(source, parent, fields, listed)
     if argument.is(item) and item.access ~= "in" then
       schemas.fail(source, "arguments", "an extension adds only inputs, and %s is an output", item.name)
     end
+    if item.inner then schemas.fail(source, "arguments", "hooks cannot read tensors, and %s is one", item.name) end
   end
   local names = collections.append(collections.keys(fields.modes or {}),
     collections.keys(collections.merge(fields.sizes, fields.integers)))

@@ -148,6 +148,7 @@ local function run(source, precision, globals)
     return format
   end
   function newer.instructions(which) return instructions.named(which, precision, source, read) end
+  newer = collections.merge(argument.tensor_vocabulary, newer)
   for name, word in pairs(collections.merge(argument.host_vocabulary, plan.newer_vocabulary, newer)) do
     environment[name] = word
   end
@@ -364,6 +365,7 @@ local function build(source, precision)
   check_names(self)
   argument.check_host_arrays(self.arguments)
   image.check_declared(self.arguments, precision)
+  argument.check_links(self.arguments, self.integers)
   self.reference_form = references.reference_form(self)
   references.check_declared(self)
   local lacking = load_callees(self, fields.calls or {})

@@ -33,11 +33,43 @@ static hone_status check_range(const struct checker *checker, int slot, int64_t 
 static bool batches_overlap(struct hone_shape shape, const hone_value *buffer)
 {
     double stride = (double)buffer[HONE_STRIDE].integer, rows = (double)shape.rows;
-    struct hone_shape one = {shape.rows, shape.columns, 1, false};
+    struct hone_shape one = {.rows = shape.rows, .columns = shape.columns, .batches = 1};
     if (shape.batches <= 1 || stride >= hone_extent(one, buffer) - (double)buffer[HONE_OFFSET].integer)
         return false;
     return stride < rows ||
            stride * (double)(shape.batches - 1) + rows > (double)llabs(buffer[HONE_LD].integer);
+}
+
+/* Taken by the size of their steps, each axis of an output must step over all of those before it. */
+static hone_status check_axes_apart(const struct checker *checker, const struct hone_argument *argument,
+                                    struct hone_shape shape)
+{
+    const hone_value *steps = &checker->problem->slots[argument->slot + HONE_LD];
+    const int64_t counts[] = {shape.columns, shape.inner, shape.batches / shape.inner};
+    for (int axis = 0; axis < 3; axis++) {
+        const int64_t step = steps[axis].integer;
+        double span = (double)shape.rows;
+        for (int other = 0; other < 3; other++)
+            if (steps[other].integer < step || (steps[other].integer == step && other < axis))
+                span += (double)(counts[other] - 1) * (double)steps[other].integer;
+        if (counts[axis] > 1 && (double)step < span)
+            return hone_fail_argument(
+                checker->handle, HONE_INVALID_ARGUMENT, name_of(checker, argument->slot + HONE_LD + axis),
+                "is %" PRId64 ", so parts of %s overlap", step, name_of(checker, argument->slot));
+    }
+    return HONE_OK;
+}
+
+/* An input may have any steps, as one of 0 repeats it along that axis. */
+static hone_status check_tensor_steps(const struct checker *checker, const struct hone_argument *argument,
+                                      struct hone_shape shape)
+{
+    hone_status status = HONE_OK;
+    for (int slot = HONE_OFFSET; status == HONE_OK && slot <= HONE_OUTER_STRIDE; slot++)
+        status = check_range(checker, argument->slot + slot, 0);
+    bool is_written =
+        argument->written && shape.rows > 0 && shape.columns > 0 && shape.batches > 0 && shape.inner > 0;
+    return status == HONE_OK && is_written ? check_axes_apart(checker, argument, shape) : status;
 }
 
 static hone_status check_steps(const struct checker *checker, const struct hone_argument *argument,
@@ -180,7 +212,12 @@ static hone_status check_argument(const struct checker *checker, const struct ho
     struct hone_shape shape = hone_shape_of(shape_node, checker->problem);
     if (argument->on_host)
         return empty || shape.rows <= 0 ? HONE_OK : check_pointer(checker, argument);
-    hone_status status = argument->image.type ? HONE_OK : check_steps(checker, argument, shape);
+    if (shape.unread && !argument->written && !checker->problem->slots[argument->slot].pointer &&
+        !argument->offsets && !argument->image.type)
+        return HONE_OK;
+    hone_status status = argument->image.type ? HONE_OK
+                                              : (argument->is_tensor ? check_tensor_steps
+                                                                     : check_steps)(checker, argument, shape);
     if (status != HONE_OK || empty)
         return status;
     return (argument->offsets ? check_placed_memory : check_memory)(checker, argument, shape);

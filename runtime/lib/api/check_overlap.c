@@ -8,7 +8,7 @@
 struct footprint {
     cl_mem root; /* NULL if it uses none */
     struct hone_shape shape;
-    int64_t first, column_step, batch_step, column_bytes;
+    int64_t first, column_step, batch_step, column_bytes; /* and so is the shape's outer stride */
     int64_t low, high;
 };
 
@@ -25,6 +25,7 @@ static struct footprint footprint_of(const struct hone_problem *problem, int ind
     clGetMemObjectInfo(memory, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &parent, NULL);
     clGetMemObjectInfo(memory, CL_MEM_OFFSET, sizeof origin, &origin, NULL);
     int64_t bytes = (int64_t)argument->element.bytes;
+    shape.outer_stride *= bytes;
     struct footprint made = {.root = parent ? parent : memory,
                              .shape = shape,
                              .first = (int64_t)origin + slots[HONE_OFFSET].integer * bytes,
@@ -33,7 +34,8 @@ static struct footprint footprint_of(const struct hone_problem *problem, int ind
                              .column_bytes = shape.rows * bytes};
     int64_t across = (shape.columns - 1) * made.column_step;
     made.low = made.first + (across < 0 ? across : 0);
-    made.high = made.low + llabs(across) + (shape.batches - 1) * made.batch_step + made.column_bytes;
+    made.high = made.low + llabs(across) + hone_batch_offset(shape, made.batch_step, shape.batches - 1) +
+                made.column_bytes;
     return made;
 }
 
@@ -43,7 +45,8 @@ static bool visit_columns(const struct footprint *used, char *map, int64_t low, 
 {
     for (int64_t batch = 0; batch < used->shape.batches; batch++) {
         for (int64_t column = 0; column < used->shape.columns; column++) {
-            int64_t start = used->first + column * used->column_step + batch * used->batch_step;
+            int64_t start = used->first + column * used->column_step +
+                            hone_batch_offset(used->shape, used->batch_step, batch);
             int64_t end = start + used->column_bytes < high ? start + used->column_bytes : high;
             start = start > low ? start : low;
             if (start < end && marking)
@@ -74,6 +77,13 @@ static hone_status check_pair(hone_handle *handle, const struct footprint *outpu
                     : HONE_OK;
 }
 
+static bool is_same(const struct footprint *a, const struct footprint *b)
+{
+    return a->first == b->first && a->high == b->high && a->column_bytes == b->column_bytes &&
+           (a->shape.columns == 1 || a->column_step == b->column_step) &&
+           (a->shape.batches == 1 || a->batch_step == b->batch_step);
+}
+
 hone_status hone_check_overlap(hone_handle *handle, const struct hone_problem *problem,
                                const struct hone_node *names)
 {
@@ -87,7 +97,8 @@ hone_status hone_check_overlap(hone_handle *handle, const struct hone_problem *p
         used[i] = footprint_of(problem, i);
     for (int i = 0; i < loaded->argument_count; i++)
         for (int j = 0; status == HONE_OK && arguments[i].written && j < loaded->argument_count; j++)
-            if (j != i)
+            if (j != i &&
+                !(strcmp(arguments[j].in_place, arguments[i].name) == 0 && is_same(&used[i], &used[j])))
                 status = check_pair(handle, &used[i], &used[j],
                                     hone_text_at(names, arguments[i].slot - HONE_FACTS),
                                     hone_text_at(names, arguments[j].slot - HONE_FACTS));

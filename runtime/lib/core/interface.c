@@ -23,7 +23,7 @@ static hone_status list_names(hone_handle *handle, struct hone_loaded_table *loa
     return listed ? HONE_OK : hone_out_of_memory(handle);
 }
 
-/* (KIND NAME "access" (element ...) [PIXELS]), where the grammar has checked the kind */
+/* (KIND NAME "access" (element ...) PIXELS or TRAIT...), where the grammar has checked the kind */
 static hone_status read_argument(hone_handle *handle, const struct hone_node *node,
                                  struct hone_argument *argument)
 {
@@ -32,6 +32,8 @@ static hone_status read_argument(hone_handle *handle, const struct hone_node *no
     while (argument->kind < HONE_IS_MATRIX && strcmp(node->text, kinds[argument->kind]) != 0)
         argument->kind++;
     argument->name = hone_text_at(node, 0);
+    argument->is_tensor = hone_field(node, "tensor");
+    argument->in_place = hone_text_at(hone_field(node, "in_place"), 0);
     argument->read = strcmp(access, "out") != 0;
     argument->written = hone_lists_word("out inout", access, strlen(access));
     argument->on_host = hone_lists_word("host offsets", access, strlen(access));
@@ -84,7 +86,7 @@ static hone_status read_arguments(hone_handle *handle, struct hone_loaded_table 
         if (status != HONE_OK)
             return status;
         argument->slot = slot;
-        slot += argument->kind == HONE_IS_SCALAR ? 1 : HONE_BUFFER_SLOTS;
+        slot += argument->kind == HONE_IS_SCALAR ? 1 : HONE_BUFFER_SLOTS + argument->is_tensor;
     }
     struct hone_argument *next = loaded->arguments;
     HONE_EACH (node, list) {

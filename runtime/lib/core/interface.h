@@ -16,14 +16,16 @@ enum {
 };
 
 /* A problem's slots are the device's facts, the sizes, the arguments, and then a plan's own. A scalar has one
- * slot, and a buffer these four. */
+ * slot, a buffer these four, and a tensor one more. */
 enum { HONE_MEMORY, HONE_OFFSET, HONE_LD, HONE_STRIDE, HONE_BUFFER_SLOTS };
+enum { HONE_OUTER_STRIDE = HONE_BUFFER_SLOTS };
 
 struct hone_argument {
     enum { HONE_IS_SCALAR, HONE_IS_ARRAY, HONE_IS_VECTOR, HONE_IS_MATRIX } kind;
     const char *name;
     int slot;
-    bool read, written, on_host;
+    bool read, written, on_host, is_tensor;
+    const char *in_place; /* the name of the output that may be the same elements, or "" */
     /* A table of offsets and the buffer whose batches it places point to each other. */
     const struct hone_argument *places, *offsets;
     struct hone_element element;

@@ -6,11 +6,23 @@
 
 struct hone_shape hone_shape_of(const struct hone_node *node, const struct hone_problem *problem)
 {
-    int64_t values[4] = {0}, *value = values;
+    int64_t values[6] = {0}, *value = values;
     HONE_EACH (item, node)
-        if (value < values + 4)
+        if (value < values + 6)
             *value++ = hone_evaluate(item, problem->slots);
-    return (struct hone_shape){values[0], values[1], values[2], values[3] != 0};
+    /* A tensor gives its outer and inner counts, whose product must not wrap. */
+    if (values[4] > 0)
+        values[2] = values[4] * (values[2] < INT64_MAX / values[4] ? values[2] : INT64_MAX / values[4]);
+    else if (hone_length(node) > 4)
+        values[2] = 0;
+    return (struct hone_shape){values[0], values[1], values[2], values[3] != 0, values[4], values[5]};
+}
+
+int64_t hone_batch_offset(struct hone_shape shape, int64_t stride, int64_t batch)
+{
+    if (shape.inner <= 0)
+        return batch * stride;
+    return batch % shape.inner * stride + batch / shape.inner * shape.outer_stride;
 }
 
 double hone_extent(struct hone_shape shape, const hone_value *buffer)
@@ -18,9 +30,11 @@ double hone_extent(struct hone_shape shape, const hone_value *buffer)
     if (shape.rows <= 0 || shape.columns <= 0 || shape.batches <= 0)
         return 0;
     double ld = (double)buffer[HONE_LD].integer;
+    int64_t inner = shape.inner > 0 ? shape.inner : shape.batches, outer = shape.batches / inner;
     return (double)buffer[HONE_OFFSET].integer + (double)shape.rows +
            (double)(shape.columns - 1) * (ld < 0 ? -ld : ld) +
-           (double)(shape.batches - 1) * (double)buffer[HONE_STRIDE].integer;
+           (double)(inner - 1) * (double)buffer[HONE_STRIDE].integer +
+           (double)(outer - 1) * (double)shape.outer_stride;
 }
 
 struct hone_image hone_place_image(const struct hone_argument *argument, struct hone_shape shape,
@@ -102,6 +116,9 @@ void hone_place(struct hone_problem *problem, struct hone_placement placement)
                 (double)shape.columns;
             slots[HONE_STRIDE].integer =
                 shape.batches > 1 && stride < 0x1p53 ? (int64_t)stride + placement.padding : 0;
+            stride = (double)slots[HONE_STRIDE].integer * (double)shape.inner;
+            if (argument->is_tensor)
+                slots[HONE_OUTER_STRIDE].integer = stride < 0x1p53 ? (int64_t)stride + placement.padding : 0;
         }
         argument++;
     }
@@ -171,6 +188,8 @@ hone_status hone_pass_problem(hone_handle *handle, struct hone_loaded_table *cal
         else if (value->kind == HONE_LIST && strcmp(value->text, "widen") == 0 && widened < HONE_MAX_WIDENED)
             *slot++ =
                 (hone_value){0, widen(value, slots, problem->widened[widened++], sizeof *problem->widened)};
+        else if (value->kind == HONE_LIST && strcmp(value->text, "given") == 0)
+            *slot++ = (hone_value){slots[value->first->integer].pointer != NULL, NULL};
         else
             *slot++ =
                 (hone_value){hone_evaluate(value, slots), value->kind == HONE_STRING ? value->text : NULL};

@@ -7,7 +7,11 @@
 struct hone_shape {
     int64_t rows, columns, batches;
     bool unread;
+    int64_t inner, outer_stride; /* a tensor's batches come in sets of `inner`; otherwise both are 0 */
 };
+
+/* How many elements a batch lies past the first. */
+int64_t hone_batch_offset(struct hone_shape shape, int64_t stride, int64_t batch);
 
 /* `node` is the buffer's item in its mode's shapes. */
 struct hone_shape hone_shape_of(const struct hone_node *node, const struct hone_problem *problem);

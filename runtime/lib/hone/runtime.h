@@ -42,6 +42,14 @@ typedef enum hone_side { HONE_LEFT = 141, HONE_RIGHT = 142 } hone_side;
 typedef enum hone_block_format { HONE_Q4_0, HONE_Q8_0, HONE_Q4_K, HONE_Q6_K, HONE_MXFP4 } hone_block_format;
 /* These are CLBlast's. */
 typedef enum hone_kernel_mode { HONE_CROSS_CORRELATION = 151, HONE_CONVOLUTION = 152 } hone_kernel_mode;
+/* GELU is x times the normal distribution function, and GELU_TANH is its usual approximation. */
+typedef enum hone_activation {
+    HONE_NO_ACTIVATION = 0,
+    HONE_RELU = 1,
+    HONE_GELU = 2,
+    HONE_GELU_TANH = 3,
+    HONE_SILU = 4
+} hone_activation;
 
 /* Owns the programs, scratch memory and bundles for one device. Any thread may use it at any time. */
 typedef struct hone_handle hone_handle;

@@ -16,7 +16,8 @@ unsigned hone_pick(int argument, uint64_t index)
 
 size_t hone_position(const struct hone_test_buffer *buffer, int64_t i, int64_t j, int64_t batch)
 {
-    int64_t index = buffer->offset + i + j * buffer->ld + batch * buffer->stride;
+    int64_t index =
+        buffer->offset + i + j * buffer->ld + hone_batch_offset(buffer->shape, buffer->stride, batch);
     return buffer->guard + (size_t)index * buffer->argument->element.bytes;
 }
 

@@ -242,6 +242,7 @@ test_scripts = \
 	t/t4260-band-spaces.sh \
 	t/t4300-triangular-solves.sh \
 	t/t4400-netlib.sh \
+	t/t4510-layers-gpu.sh \
 	t/t4600-quantised.sh \
 	t/t9000-manual.sh \
 	t/t9010-help.sh \
@@ -301,6 +302,9 @@ t_t1045_predictions_LDADD = t/libharness.a libroutines.la libruntime.la
 
 check_PROGRAMS += t/t4230-level1
 t_t4230_level1_LDADD = $(LDADD) -lm
+
+check_PROGRAMS += t/t4500-layers
+t_t4500_layers_LDADD = $(LDADD) -lm
 
 check_PROGRAMS += t/t4610-qgemm
 

@@ -1,0 +1,41 @@
+local grid = include "xattention/grid.lua"
+local layers = include "common/layers.lua"
+
+---A work-group has 16 work-items across, each with 4 of a block's 64 keys. One local array serves in turn for 16 terms
+---of Q and K, for the rows' largest scores, and for as many rows of V as fit.
+---@param p table
+---@return table
+local function derived(p)
+  local rows, value_rows = p.DOWN * p.ROWS, 64
+  local stage = 16 * (rows + 4 + 64 + 4)
+  while value_rows * p.D > stage do value_rows = value_rows // 2 end
+  return merge(layers.derived(), {
+    BLOCK_ROWS = rows, STAGE = stage, VALUE_ROWS = value_rows, LOCAL_BYTES = (stage + 64 * (rows + 4)) * 4,
+  })
+end
+
+local defaults = {}
+for _, DOWN in ipairs { 16, 4 } do
+  for _, D in ipairs(grid.WIDTHS) do
+    defaults[#defaults + 1] = { sizes = grid.sizes(512, D), parameters = { D = D, DOWN = DOWN } }
+  end
+end
+
+return {
+  name = "tiled",
+  description = "portable OpenCL for GPUs: tiles in local memory, and a block of scores in each work-item's registers",
+  suits = "gpu",
+  parameters = {
+    D = merge(grid.WIDTHS, { default = 64 }),
+    DOWN = powers(4, 16, 16), -- work-items along the rows
+    ROWS = { 4, 8 }, -- for each of them
+  },
+  derived = derived,
+  constraints = { function(p) return p.ROWS * p.D <= 1024 end },
+  template = "xattention/tiled.cl",
+  launch = function(p, s)
+    return { group = { 16, p.DOWN }, groups = { grid.blocks(s, p.BLOCK_ROWS), 1 }, local_bytes = p.LOCAL_BYTES }
+  end,
+  needs = grid.needs,
+  defaults = defaults,
+}

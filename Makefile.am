@@ -216,6 +216,7 @@ test_scripts = \
 	t/t2030-scale-out.sh \
 	t/t2035-shared-hosts.sh \
 	t/t2040-faults.sh \
+	t/t2050-drivers.sh \
 	t/t2100-show.sh \
 	t/t2110-exchange.sh \
 	t/t2120-defaults.sh \
@@ -294,7 +295,8 @@ generated/chain.c generated/twice.c: generated/fixtures.stamp ;
 $(t_libharness_a_OBJECTS) $(t_t1020_plans_OBJECTS) $(t_t1025_building_OBJECTS) $(t_t1030_cache_OBJECTS) $(t_t1040_selection_OBJECTS) \
 	$(t_t1050_search_OBJECTS) $(t_t1055_checked_calls_OBJECTS) $(t_t1090_faults_OBJECTS): generated/fixtures.stamp
 
-check_PROGRAMS += t/t1110-devices
+check_PROGRAMS += t/t1110-devices t/t4500-group-limits
+t_t4500_group_limits_LDADD = t/libharness.a libroutines.la libruntime.la
 t_t1110_devices_LDADD = t/libharness.a libruntime.la
 
 check_PROGRAMS += t/t1045-predictions

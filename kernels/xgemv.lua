@@ -108,6 +108,7 @@ return {
   forms = stream.forms({ template = "xgemv/xgemv.cl", derived = derived, launch = launch }, {
     general = {
       parameters = { WGS = powers(32, 256, 64), LANES = { 32 }, WPT = powers(1, 4, 4), VW = { 1 }, WAVES = { 16 } },
+      narrower = { { WGS = 8, LANES = 8 }, { WGS = 1, LANES = 1 } },
     },
     gpu = {
       parameters = {

@@ -55,6 +55,7 @@ return {
   }, {
     general = {
       parameters = { WGS1 = powers(4, 512, 32), WGS2 = powers(1, 256, 2), WPT = powers(1, 4, 2), VW = { 1 } },
+      narrower = { { WGS1 = 8, WGS2 = 1 }, { WGS1 = 1, WGS2 = 1 } },
     },
     gpu = {
       parameters = {

@@ -93,6 +93,7 @@ return {
     general = {
       parameters = { WGS = powers(32, 256, 64), MWG = { 16, 32 }, NWG = { 16, 32 }, VW = { 1 }, PAD = { 1, 0 } },
       constraints = { divides_evenly, suits_mode },
+      narrower = { { WGS = 8 }, { WGS = 1 } },
     },
     gpu = {
       parameters = {
@@ -112,6 +113,7 @@ return {
       },
       needs = whole_lines,
       constraints = { divides_evenly, suits_mode },
+      narrower = { { WGS = 8 }, { WGS = 1 } },
       defaults = { { where = is_copy, parameters = { MWG = 4096, NWG = 8 } }, { where = is_transposition } },
     },
   }),

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define MESA "25.0.7"
+
 #define NVIDIA(label, name, sm_, units_)                                                                     \
     {                                                                                                        \
         label, name, "NVIDIA Corporation", "OpenCL 3.0 CUDA", "580.65.06",                                   \
@@ -22,7 +24,7 @@
 
 #define RUSTICL(label, name, vendor, local_kib_, units_)                                                     \
     {                                                                                                        \
-        label, name, vendor, "OpenCL 3.0 ", "25.0.7", "cl_khr_integer_dot_product",                          \
+        label, name, vendor, "OpenCL 3.0 ", MESA, "cl_khr_integer_dot_product",                              \
             .group = 1024, .items = {1024, 1024, 1024}, .image = 16384, .image_buffer = 1 << 27,             \
             .local_kib = (local_kib_), .units = (units_)                                                     \
     }
@@ -98,11 +100,14 @@ const struct posed_device POSED_DEVICES[] = {
     MALI("Mali-G52", "Mali-G52", "OpenCL 2.0 git.c8adbf9", ARM_DOTS, 384, 192, 2),
     MALI("Mali-G610", "Mali-G610 MC6 r0p0", "OpenCL 3.0 v1.r32p1-01eac0",
          ARM_DOTS "cl_khr_subgroups cl_khr_subgroup_shuffle", 1024, 512, 6),
-    {"Mali-G57, Mesa", "Mali-G57 (Panfrost)", "Arm", "OpenCL 3.0 ", "25.0.7", DOTS, .group = 256,
+    {"Mali-G57, Mesa", "Mali-G57 (Panfrost)", "Arm", "OpenCL 3.0 ", MESA, DOTS, .group = 256,
      .items = {256, 256, 256}, .kernel_group = 128, .image = 8192, .image_buffer = 65536, .local_kib = 32,
      .units = 5},
     {"Apple M1", "Apple M1", "Apple", "OpenCL 1.2 ", "1.2 1.0", "cl_khr_3d_image_writes", .group = 256,
      .items = {256, 256, 256}, .image = 16384, .image_buffer = 1 << 28, .local_kib = 32, .units = 8},
+    {"llvmpipe", "llvmpipe (LLVM 19.1.7, 256 bits)", "Mesa", "OpenCL 3.0 ", MESA, DOTS, .group = 1024,
+     .items = {1024, 1024, 1024}, .image = 16384, .image_buffer = 1 << 27, .local_kib = 32, .units = 8,
+     .cpu_floats = 1},
     {"Intel's CPU runtime", "AMD EPYC 7R13 Processor", "Intel(R) Corporation", "OpenCL 3.0 (Build 0)", "2026",
      INTEL_SUB_GROUPS "cl_khr_fp64", .group = 8192, .items = {8192, 8192, 8192},
      .sub_groups = {4, 8, 16, 32, 64}, .image = 16384, .image_buffer = 1 << 27, .local_kib = 256, .units = 2,
@@ -191,6 +196,11 @@ cl_int posed_device_info(const struct posed_device *posed, cl_device_info name, 
     default:
         return vendor_info(posed, name, room, to, needed);
     }
+}
+
+bool posed_is_mesa(const struct posed_device *posed)
+{
+    return strcmp(posed->driver, MESA) == 0;
 }
 
 /* NVIDIA's driver says 256 of every kernel, and launches larger groups all the same. */

@@ -7,6 +7,7 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #endif
 #include <CL/cl.h>
+#include <stdbool.h>
 
 struct posed_device {
     const char *label;
@@ -31,6 +32,7 @@ const struct posed_device *posed_device(const char *label);
 /* What its driver would answer. */
 cl_int posed_device_info(const struct posed_device *posed, cl_device_info name, size_t room, void *to,
                          size_t *needed);
+bool posed_is_mesa(const struct posed_device *posed);
 size_t posed_kernel_group(const struct posed_device *posed);
 cl_int posed_launch_status(const struct posed_device *posed, cl_uint dimensions, const size_t *group);
 

@@ -62,6 +62,7 @@ extern long fault_held;
 #define clGetKernelInfo(...) FALLIBLE(clGetKernelInfo(__VA_ARGS__))
 #define clGetKernelWorkGroupInfo(...) FALLIBLE(clGetKernelWorkGroupInfo(__VA_ARGS__))
 #define clGetMemObjectInfo(...) FALLIBLE(clGetMemObjectInfo(__VA_ARGS__))
+#define clGetPlatformInfo(...) FALLIBLE(clGetPlatformInfo(__VA_ARGS__))
 #define clGetProgramBuildInfo(...) FALLIBLE(clGetProgramBuildInfo(__VA_ARGS__))
 #define clGetProgramInfo(...) FALLIBLE(clGetProgramInfo(__VA_ARGS__))
 #define clSetEventCallback(...) FALLIBLE(clSetEventCallback(__VA_ARGS__))

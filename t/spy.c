@@ -75,7 +75,7 @@ static cl_int answer_text(const char *text, size_t room, void *to, size_t *neede
 
 static cl_int device_info(cl_device_id id, cl_device_info name, size_t room, void *to, size_t *needed)
 {
-    if (spy.posed)
+    if (spy.posed && name != CL_DEVICE_PLATFORM)
         return posed_device_info(spy.posed, name, room, to, needed);
     const char *text = name == CL_DEVICE_EXTENSIONS ? spy.extensions
                        : name == CL_DRIVER_VERSION  ? spy.driver
@@ -88,6 +88,11 @@ static cl_int device_info(cl_device_id id, cl_device_info name, size_t room, voi
     if (name == CL_DEVICE_LOCAL_MEM_SIZE && spy.local_bytes)
         *(cl_ulong *)to = spy.local_bytes;
     return status;
+}
+
+static cl_int platform_info(cl_platform_id id, cl_platform_info name, size_t room, void *to, size_t *needed)
+{
+    return answer_text(spy.posed && posed_is_mesa(spy.posed) ? "rusticl" : "null", room, to, needed);
 }
 
 static cl_int event_info(cl_event event, cl_event_info name, size_t room, void *to, size_t *needed)
@@ -172,6 +177,7 @@ static cl_int build(cl_program program, cl_uint count, const cl_device_id *ids, 
     spy.while_building = NULL;
     if (interlude)
         interlude();
+    snprintf(spy.options, sizeof spy.options, "%s", options);
     return strstr(text_of(program), "unbuildable") ? CL_BUILD_PROGRAM_FAILURE : CL_SUCCESS;
 }
 
@@ -212,6 +218,7 @@ static void take_over(void *object)
 {
     dispatch = *(cl_icd_dispatch **)object;
     null_driver = *dispatch;
+    dispatch->clGetPlatformInfo = platform_info;
     dispatch->clGetDeviceInfo = device_info;
     dispatch->clEnqueueMarkerWithWaitList = marker;
     dispatch->clGetEventInfo = event_info;

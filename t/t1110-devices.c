@@ -40,6 +40,7 @@ static const struct expected {
     {"Mali-G610", "ARM", "Valhall", "Mali-G610 MC6 r0p0", "mali", 10, 16, 16, 32},
     {"Mali-G57, Mesa", "ARM", "Valhall", "Mali-G57 (Panfrost)", "mali", 9, 16, 16, 32},
     {"Apple M1", "Apple", "M1", "Apple M1", "apple", 1, 32, 32, 32},
+    {"llvmpipe", "Mesa", "SIMD32", "llvmpipe", "", 0, 0, 0, 32},
     {"Intel's CPU runtime", "Intel", "SIMD256", "AMD EPYC 7R13 Processor", "", 0, 4, 64, 256},
 };
 
@@ -148,11 +149,39 @@ static void released_rows(void)
     EXPECT(tier_on("Ryzen 6800U", cases[2].row) == HONE_SAME_VENDOR);
 }
 
+static void spellings(void)
+{
+    static const char with_mad[] = "RX 580;Adreno 640;Adreno 740;Adreno 750;llvmpipe;";
+    for (const struct posed_device *posed = POSED_DEVICES; posed < POSED_DEVICES + POSED_DEVICE_COUNT;
+         posed++) {
+        struct fixture fixture = open_posed(posed, UNCACHED);
+        bool wants_mad = strstr(with_mad, posed->label) || strstr(posed->label, "Mesa");
+        EXPECT_RUNS(&fixture, sketch_table(NULL, 0), 8, "fallback");
+        EXPECT_THAT((strstr(spy.options, "-DHONE_SLOW_FMA") != NULL) == wants_mad, "%s builds with '%s'",
+                    posed->label, spy.options);
+        close_spy(&fixture);
+    }
+}
+
+static void emulated_gpu(void)
+{
+    const struct sketch rows[] = {{"for CPUs", .device = {.type = "cpu"}},
+                                  {"for GPUs", .device = {.type = "gpu"}},
+                                  {"its own", .device = {"cpu", "Mesa", "SIMD32", "llvmpipe"}}};
+    for (size_t count = 2; count <= COUNT(rows); count++) {
+        struct fixture fixture = open_posed(posed_device("llvmpipe"), UNCACHED);
+        EXPECT_RUNS(&fixture, sketch_table(rows, count), 1024, rows[count - 1].label);
+        close_spy(&fixture);
+    }
+}
+
 int main(void)
 {
     check("each real device gets its vendor, architecture, name and facts", identities);
     check("the generation is found in other drivers' names, or is said to be unknown", other_names);
     check("models that share a name are told apart", told_apart);
     check("rows under the names that Hone 0.1 gave still match their devices", released_rows);
+    check("each driver gets its spelling of a multiply-add", spellings);
+    check("a CPU that emulates a GPU gets the defaults of GPUs", emulated_gpu);
     return finish();
 }

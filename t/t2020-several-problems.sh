@@ -60,6 +60,31 @@ check "hone tune all takes callees first, and reports what a precision lacks" '
     for precision in half double complex-single complex-double bfloat16; do says out "$precision"; done
 '
 
+check "hone tune all gives GEMM its rows first, and in half an hour reaches every spec or its lender" '
+    exits 0 hone tune all --time 10m --dry-run
+    sed -n 2p out | grep "^xgemm_direct  *single "
+    for precision in single half double; do
+        grep "^xgemm  *$precision .*[0-9]\$" out
+        grep "^xgemv  *$precision .*[0-9]\$" out
+    done
+    says out "not reached"
+    exits 0 hone tune all --time 30m --dry-run
+    never_says out "not reached"
+    grep "^Tuned through xgemm: .*xsyrk" out
+    test ! -e "$HONE_HOME/store.sqlite"
+'
+
+check_thoroughly "hone tune all ends with one file of rows, which another home can import" '
+    exits 0 hone tune all --precision single --size m=16,n=16,k=16 --evals 1 --shard 1/99 --json
+    file=$(json out file)
+    grep "kernel.: .xgemm" "$file"
+    exits 0 hone tune all --precision single --time 0.001ms
+    says out "send this one file"
+    says out "$file"
+    HONE_HOME=$PWD/other hone import "$file"
+    HONE_HOME=$PWD/other hone show --rows | grep xgemm
+'
+
 check "a workload gets rows only where its time goes" '
     copy_spec
     printf "Layers\r\n\r\nName;M;K;Count\r\nbig;64;512;600\r\nrare;2;2;1\r\nbig again;64;512;400\r\n" >shapes.csv

@@ -35,6 +35,7 @@
 ---@field extensions? string[]|fun(p: table): string[] those that the device must have
 ---@field edits? table pairs of old and new text to replace in the built program
 ---@field index? "int"|"long" the type in which kernels get sizes and offsets
+---@field narrower? table[] settings that give the fallback smaller work-groups, for devices that need them
 ---@field extensible? boolean false leaves the form out of extensions
 ---@field defaults? table[] rows for devices that have none: `sizes`, `parameters` and `where`
 

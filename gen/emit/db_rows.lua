@@ -14,6 +14,7 @@ local db_rows = {}
 ---@field vendor string
 ---@field architecture string
 ---@field name string
+---@field former Identity? of a device that is present, if Hone 0.1 gave it another
 
 ---@class Row
 ---@field device Identity
@@ -150,6 +151,25 @@ end
 ---@return string
 function db_rows.device_key(device)
   return table.concat({ device.type, device.vendor, device.architecture, device.name }, "\0")
+end
+
+---Whether a row was measured on this kind of device, under its present identity or the one that Hone 0.1 gave it.
+---@param row Row
+---@param device Identity
+---@return boolean
+function db_rows.is_on(row, device)
+  local key = db_rows.device_key(row.device)
+  return key == db_rows.device_key(device) or device.former ~= nil and key == db_rows.device_key(device.former)
+end
+
+---The name of a device's file of rows, without its ending.
+---@param device Identity
+---@return string
+function db_rows.file_stem(device)
+  local words = device.name == "" and { "default", device.type, device.vendor, device.architecture }
+    or { device.name:find(device.vendor, 1, true) == 1 and "" or device.vendor, device.name }
+  local stem = table.concat(words, " "):lower():gsub("[^%w]+", "-"):gsub("^-", ""):sub(1, 80):gsub("-$", "")
+  return stem ~= "" and stem or "device"
 end
 
 ---@param row Row

@@ -20,6 +20,7 @@ table_entries.FORMAT = 1
 ---@field modes string
 ---@field sizes string
 ---@field note string where it came from
+---@field is_narrower boolean? whether it is a fallback after the first
 ---@field variant Variant
 ---@field cost RowCost?
 
@@ -161,6 +162,9 @@ function table_entries.entries(spec, rows)
       sizes = collections.assignments(spec.sizes, spec.size_names), note = "the spec's default",
     })
     table.insert(collections.append(entries, own), entry(spec, modes, fallback, { role = "fallback" }))
+    for _, narrower in ipairs(variant.narrower_fallbacks(spec, modes)) do
+      entries[#entries + 1] = entry(spec, modes, narrower, { role = "fallback", is_narrower = true })
+    end
   end
   return entries
 end

@@ -88,6 +88,7 @@ local function expand_form(spec, form, modes, values)
       expansion, options = expand_source(spec, form, names, built.signatures), {}
     end
     options[#options + 1] = form.options and form.options(p) or nil
+    options[#options + 1] = form:is_respelt_by(values) and "-DHONE_FMA=" .. values.MUL_ADD or nil
     local extensions = collections.append(collections.merge(spec.precision.extensions), form:needed_extensions(p))
     local fields = collections.append({
       sexpr.list("extensions", extensions),
@@ -136,6 +137,18 @@ function variant.fallback_values(spec, modes)
   local values, reason = variant.default_values(spec.forms[1], modes)
   if not values then schemas.fail(spec.forms[1].source, "constraints", "%s", reason) end
   return values
+end
+
+---The further fallbacks, for devices and drivers that refuse the work-groups of the first.
+---@param spec Spec
+---@param modes Values
+---@return Values[]
+function variant.narrower_fallbacks(spec, modes)
+  local first = spec.forms[1]
+  return collections.map(first.narrower or {}, function(settings)
+    local values, reason = variant.default_values(first, modes, settings)
+    return values or schemas.fail(first.source, "narrower", "%s", reason)
+  end)
 end
 
 ---The spec's reference kernel. It gets no parameters, unless its file is the fallback's and so needs the defaults.

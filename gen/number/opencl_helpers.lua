@@ -245,6 +245,19 @@ function writers.sum(helper)
   return define(("number %s(const number%s x)"):format(helper.name, helper.W), "return " .. value .. ";")
 end
 
+---A multiply-add that need not be fused, as `fma` is many times slower where a driver does it in software. The library
+---knows most such drivers, and PoCL's compiler knows its processor. The parameter MUL_ADD overrides both.
+function writers.HONE_FMA()
+  return [[
+#ifndef HONE_FMA
+#if defined(HONE_SLOW_FMA) || defined(__x86_64__) && !defined(__FMA__) && !defined(__FMA4__)
+#define HONE_FMA mad
+#else
+#define HONE_FMA fma
+#endif
+#endif]]
+end
+
 function writers.is_zero(helper)
   local tests = collections.map(helper.parts, function(part) return "x" .. part .. " == 0" end)
   return define("bool is_zero(const number x)", "return " .. table.concat(tests, " && ") .. ";")

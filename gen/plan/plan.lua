@@ -26,7 +26,7 @@ plan.POSITIONAL_FACTS = { "group_size", "local_bytes", "units", "vector_bytes", 
 ---All that the library knows of the device.
 plan.DEVICE_FACTS = collections.append(collections.merge(plan.POSITIONAL_FACTS), {
   "gfx", "intel", "adreno", "mali", "apple", "group_x", "group_y", "group_z", "min_sub_group", "max_sub_group",
-  "image_width", "image_height", "image_buffer",
+  "image_width", "image_height", "image_buffer", "slow_fma", "is_gpu",
 })
 
 ---Every kernel of an extension also gets the arguments that it adds, under names that its parent cannot be using.
@@ -161,6 +161,7 @@ end
 ---@field signatures table<string, string>
 ---@field is_plain boolean? whether the source declares its kernels itself
 ---@field viewed table<string, boolean> the scratch buffers that are read as images
+---@field groups Expression[][]
 local Planner = {}
 Planner.__index = Planner
 
@@ -327,6 +328,7 @@ function Planner:launch(step)
   end
   local size = group[1] * (group[2] or 1) * (group[3] or 1)
   if size ~= 1 then self:need(words.at_most(size, self.s.device.group_size), ("work-groups of %s"):format(size)) end
+  table.insert(self.groups, group)
   local nodes, declarations = { "arguments" }, {}
   local items = step.arguments or collections.map(self.passed, function(item)
     return self.modes[item] == nil and (item.name or item)
@@ -440,6 +442,7 @@ end
 ---@field fields any[][] for the library
 ---@field needs any[][] each is "need", its text and its condition
 ---@field signatures table<string, string> of each kernel, in OpenCL
+---@field groups Expression[][] the shape of each launch's work-group
 
 ---@param spec Spec
 ---@param form Form
@@ -451,7 +454,7 @@ function plan.build(spec, form, p, modes)
   local self = setmetatable({
     spec = spec, modes = modes, s = plan.symbolic_problem(spec, modes), index = form.index or spec.index,
     launch_function = form.launch, locals = {}, scratch = {}, needs = {}, signatures = {},
-    base = base, is_plain = form.plain ~= nil, viewed = {},
+    base = base, is_plain = form.plain ~= nil, viewed = {}, groups = {},
     passed = form.plain and base.listed or collections.append(collections.merge(base.signature), base.samplers),
   }, Planner)
   errors.with_location(form.needs or form.launch, nil, function()
@@ -470,7 +473,7 @@ function plan.build(spec, form, p, modes)
   for _, buffer in collections.sorted(self.scratch) do scratch[#scratch + 1] = self:scratch_node(buffer) end
   local locals = sexpr.list("locals", collections.map(self.locals, sexpr.symbol))
   local fields = { locals, sexpr.list("needs", self.needs), sexpr.list("scratch", scratch), steps }
-  return { fields = fields, needs = self.needs, signatures = self.signatures }
+  return { fields = fields, needs = self.needs, signatures = self.signatures, groups = self.groups }
 end
 
 return plan

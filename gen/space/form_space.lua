@@ -140,7 +140,7 @@ function form_space.new(chosen, modes, pinned, first)
   if not values then return nil, reason end
   local subspace = setmetatable({ form = chosen, first = first, size = 1, weights = {} }, FormSpace)
   subspace.long_walk = LONG_WALK
-  subspace.parameters = collections.map(chosen.parameters, function(parameter)
+  subspace.parameters = collections.map(chosen:parameters_with(pinned), function(parameter)
     local value = values[parameter.name]
     return pinned[parameter.name] == nil and parameter or { name = parameter.name, values = { value }, default = value }
   end)

@@ -32,6 +32,7 @@ local form = {}
 ---@field edits string[][]? pairs of old and new text, for the built program
 ---@field index "int"|"long"|nil
 ---@field defaults { sizes: table?, parameters: Values?, where: function? }[] rows for devices that have none
+---@field narrower Values[]? in a first form, settings for further fallbacks with smaller work-groups
 ---@field extensible boolean? false keeps it out of the specs that extend its own
 ---@field proven? fun(p: table): boolean whether rows that are borrowed from another precision may use a configuration
 ---@field copied_from string? the shipped spec whose templates a user's form uses
@@ -45,11 +46,15 @@ form.schema = {
   name = "string?", description = "string?", suits = "string?", parameters = "table?", constraints = "table?",
   template = "string?", source = "string?", launch = "function", needs = "function?", extensions = "table|function?",
   options = "function?", edits = "table?", index = "string?", defaults = "table?", derived = "function?",
-  extensible = "boolean?", cost = "function?", proven = "function?",
+  extensible = "boolean?", cost = "function?", proven = "function?", narrower = "table?",
 }
 
 ---What every template sees, beside the parameters, modes and derived values.
 local TEMPLATE_NAMES = { "FORM", "precision", "helpers", "kernel", "launches", "include" }
+
+---A parameter that every form has, unless it has its own of that name. A configuration without it leaves the
+---spelling of a multiply-add to the driver's default, so it is no part of a space unless it is pinned.
+form.MUL_ADD = { name = "MUL_ADD", values = { "fma", "mad" }, default = "fma" }
 
 ---Checks a list of values, such as a parameter's or a mode's.
 ---@param source Source
@@ -91,6 +96,11 @@ function form.new(source, fields)
   for key, constraint in pairs(made.constraints) do
     if math.type(key) ~= "integer" or type(constraint) ~= "function" then
       schemas.fail(source, "constraints", "'constraints' must be a list of functions")
+    end
+  end
+  for key, settings in pairs(made.narrower or {}) do
+    if math.type(key) ~= "integer" or type(settings) ~= "table" then
+      schemas.fail(source, "narrower", "'narrower' must be a list of tables of parameters")
     end
   end
   for key, allowed in collections.sorted { suits = { "cpu", "gpu", "accelerator" }, index = { "int", "long" } } do
@@ -147,6 +157,31 @@ function form.not_a_value(parameter, given)
   return ("%s cannot be %s; its values are %s"):format(parameter.name, given, values)
 end
 
+---@param given Values
+---@return boolean
+function Form:is_respelt_by(given)
+  return given.MUL_ADD ~= nil and #collections.filter(self.parameters, function(own)
+    return own.name == "MUL_ADD"
+  end) == 0
+end
+
+---Its own parameters, and MUL_ADD if that is given.
+---@param given Values
+---@return Parameter[]
+function Form:parameters_with(given)
+  return self:is_respelt_by(given) and collections.append(collections.merge(self.parameters), { form.MUL_ADD })
+    or self.parameters
+end
+
+---A value that only a narrower fallback has, and that no search tries.
+---@param name string
+---@param given Value
+---@return Value?
+function Form:narrow_value(name, given)
+  local values = collections.map(self.narrower or {}, function(settings) return settings[name] end)
+  return form.value_of({ name = name, values = values, default = values[1] }, given)
+end
+
 ---`given`, with the defaults of the parameters that it lacks.
 ---@param given Values
 ---@return Values?
@@ -154,10 +189,11 @@ end
 function Form:complete(given)
   ---@type Values
   local values = { FORM = self.name }
-  for _, parameter in ipairs(self.parameters) do
+  for _, parameter in ipairs(self:parameters_with(given)) do
     local value = given[parameter.name]
     if value == nil then value = parameter.default end
     values[parameter.name] = form.value_of(parameter, value)
+    if values[parameter.name] == nil then values[parameter.name] = self:narrow_value(parameter.name, value) end
     if values[parameter.name] == nil then return nil, form.not_a_value(parameter, value) end
   end
   for name in collections.sorted(given) do

@@ -126,6 +126,7 @@ function convolution.forms(launch)
   return {
     merge(shared, {
       name = "general", parameters = { WGS = powers(64, 256, 128), WPT = { 1 }, CHANNELS = powers(1, 8, 4) },
+      narrower = { { WGS = 8 }, { WGS = 1 } },
     }),
     merge(shared, {
       name = "cpu", suits = "cpu", defaults = { {} },

@@ -55,7 +55,10 @@ return function(given)
       return { kernel = "elementwise", group = { p.WGS }, groups = { groups }, arguments = passed }
     end,
   }, {
-    general = { parameters = { WGS = powers(32, 2048, 64), WPT = powers(1, 8, 4), VW = { 1 } } },
+    general = {
+      parameters = { WGS = powers(32, 2048, 64), WPT = powers(1, 8, 4), VW = { 1 } },
+      narrower = { { WGS = 8 }, { WGS = 1 } },
+    },
     gpu = { parameters = { WGS = powers(64, 1024, 256), WPT = powers(1, 8), VW = stream.gpu_runs "output" } },
     cpu = {
       parameters = { WGS = { 1 }, WPT = powers(64, 16384, 1024), VW = stream.cpu_runs, AHEAD = stream.cpu_ahead },

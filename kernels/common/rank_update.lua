@@ -4,8 +4,6 @@ local blas = include "common/blas.lua"
 local level3 = include "common/level3.lua"
 local triangle = include "common/triangle.lua"
 
-local DIAGONAL_GROUP = 64
-
 ---An operand that is n by k once the mode has been applied.
 ---@param name string
 ---@return hone.Argument
@@ -42,10 +40,11 @@ local function hermitian_pair(s)
   }
 end
 
+---@param p table
 ---@param s table
 ---@param update { is_hermitian: boolean, has_b: boolean }
 ---@return table steps
-local function launch(s, update)
+local function launch(p, s, update)
   local B = update.has_b and s.B or s.A
   local first = { alpha = s.alpha, A = s.A, B = B, beta = s.beta }
   if not update.is_hermitian then
@@ -54,8 +53,7 @@ local function launch(s, update)
   end
   -- The imaginary parts of the diagonal need not be set on entry, and rounding must not leave any.
   local make_diagonal_real = {
-    kernel = "real_diagonal", group = { DIAGONAL_GROUP }, groups = { ceil_div(s.n, DIAGONAL_GROUP) },
-    arguments = { "n", "C" },
+    kernel = "real_diagonal", group = { p.WGS }, groups = { ceil_div(s.n, p.WGS) }, arguments = { "n", "C" },
   }
   return {
     when(unless(is_zero(s.beta)), make_diagonal_real),
@@ -113,6 +111,8 @@ return function(update)
     requires = { update.is_hermitian and "conjugate" or nil },
     calls = { "xgemmt", update.is_hermitian and update.has_b and "xomatcopy" or nil },
     template = update.is_hermitian and "level3/real-diagonal.cl" or nil,
+    parameters = update.is_hermitian and { WGS = { 64 } } or nil,
+    narrower = update.is_hermitian and { { WGS = 8 }, { WGS = 1 } } or nil,
     routines = {
       [update.name] = {
         description = update.formula .. ", in one triangle of C. C is n by n, and op(A) is n by k.",
@@ -121,7 +121,7 @@ return function(update)
       },
     },
     empty = function(s) return any(equal(s.n, 0), all(any(is_zero(s.alpha), equal(s.k, 0)), is_one(s.beta))) end,
-    launch = function(_, s) return launch(s, update) end,
+    launch = function(p, s) return launch(p, s, update) end,
     reference = function(a, i, j) return reference(a, i, j, update) end,
     -- Between two products C is rounded to its own type.
     tolerance = update.has_b and precision.output.bytes < precision.accumulator.bytes and 2 ^ -6 or nil,

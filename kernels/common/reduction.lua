@@ -73,6 +73,7 @@ return function(given)
       parameters = {
         WGS1 = powers(32, 1024, 64), WGS2 = powers(32, 1024, 64), WPT = { 2 }, VW = { 1 }, WAVES = { 16 },
       },
+      narrower = { { WGS1 = 8, WGS2 = 8 }, { WGS1 = 1, WGS2 = 1 } },
     },
     gpu = {
       parameters = {

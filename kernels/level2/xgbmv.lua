@@ -196,7 +196,10 @@ return {
 
   -- A tile is ROWS by COLUMNS, and a work-item reads WPT columns at a time.
   forms = stream.forms({ template = "xgbmv/tiles.cl", launch = launch_tiles }, {
-    general = { parameters = { WGS = powers(64, 256, 64) }, template = "xgbmv/direct.cl", launch = launch_direct },
+    general = {
+      parameters = { WGS = powers(64, 256, 64) }, template = "xgbmv/direct.cl", launch = launch_direct,
+      narrower = { { WGS = 8 }, { WGS = 1 } },
+    },
     gpu = {
       parameters = {
         WGS = powers(64, 512, 256), LANES = powers(8, 64, 32), WPT = powers(2, 16, BYTES <= 8 and 8 or 4),

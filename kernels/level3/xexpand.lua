@@ -33,6 +33,7 @@ return {
     {
       name = "general", description = "one element at a time; the fallback", template = "level3/expand.cl",
       parameters = { WGS = powers(32, 256, 64), SIDE = powers(16, 32, 32) }, launch = launch,
+      narrower = { { WGS = 8 }, { WGS = 1 } },
     },
     {
       name = "cpu", suits = "cpu", description = "squares of vectors, transposed in registers",

@@ -11,6 +11,7 @@ return {
     function(p) return p.MDIMCD * p.NDIMCD <= 256 end,
     function(p) return p.MWID * p.NWID * precision.accumulator.bytes <= 256 end,
   },
+  narrower = { { MDIMCD = 8, NDIMCD = 1 }, { MDIMCD = 1, NDIMCD = 1 } },
   template = "xgemm/direct.cl",
   launch = function(p, s)
     return {

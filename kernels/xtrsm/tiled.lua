@@ -21,7 +21,7 @@ return {
   },
   derived = derived,
   constraints = {
-    function(p) return p.ITEMS >= 64 and p.ITEMS <= 1024 end,
+    function(p) return p.ITEMS >= 16 and p.ITEMS <= 1024 end,
     -- The next panel waits in registers.
     function(p) return p.WGS <= p.SLAB * p.SLAB and p.SLAB * p.SLAB // p.WGS * BYTES <= 64 end,
     function(p) return p.SLAB * BYTES <= 128 and p.LOCAL_BYTES <= 96 << 10 end,
@@ -32,5 +32,9 @@ return {
     local kernel = { group = { p.WGS, p.BLOCK // p.SLAB }, groups = groups, local_bytes = p.LOCAL_BYTES }
     return blocks.launch(s, p.BLOCK, kernel)
   end,
-  defaults = { { parameters = { BLOCK = 128, SLAB = 8, WGS = 16 } } },
+  -- The later ones are for drivers that allow only small groups.
+  defaults = {
+    { parameters = { BLOCK = 128, SLAB = 8, WGS = 16 } }, { parameters = { BLOCK = 32, SLAB = 4, WGS = 8 } },
+    { parameters = { BLOCK = 32, SLAB = BYTES <= 4 and 8 or 4, WGS = 4 } },
+  },
 }

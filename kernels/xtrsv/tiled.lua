@@ -23,7 +23,7 @@ return {
   },
   derived = derived,
   constraints = {
-    function(p) return p.TRSV_BLOCK_SIZE * p.LAYERS >= 64 and p.TRSV_BLOCK_SIZE * p.LAYERS <= 1024 end,
+    function(p) return p.TRSV_BLOCK_SIZE * p.LAYERS >= 16 and p.TRSV_BLOCK_SIZE * p.LAYERS <= 1024 end,
     -- Two squares wait in registers.
     function(p) return p.SHARE * BYTES <= 128 end,
     function(p) return p.SLAB * BYTES <= 64 end,
@@ -32,5 +32,9 @@ return {
   launch = function(p, s, stored)
     return launch_blocks(s, p.TRSV_BLOCK_SIZE, { p.TRSV_BLOCK_SIZE, p.LAYERS }, p.LOCAL_BYTES, stored)
   end,
-  defaults = { {} },
+  -- The later ones are for drivers that allow only small groups.
+  defaults = {
+    {}, { parameters = { TRSV_BLOCK_SIZE = 16, LAYERS = 4 } },
+    { parameters = { TRSV_BLOCK_SIZE = 16, LAYERS = BYTES <= 8 and 1 or 2 } },
+  },
 }

@@ -51,9 +51,10 @@ return {
     sub = "return (number${W}){a.re - b.re, a.im - b.im};",
     neg = "return (number${W}){-a.re, -a.im};",
     conj = "return (number${W}){a.re, -a.im};",
-    mul = "return (number${W}){fma(a.re, b.re, -(a.im * b.im)), fma(a.re, b.im, a.im * b.re)};",
+    mul = "return (number${W}){HONE_FMA(a.re, b.re, -(a.im * b.im)), HONE_FMA(a.re, b.im, a.im * b.re)};",
     mul_add = [[
-return (number${W}){fma(a.re, b.re, fma(-a.im, b.im, c.re)), fma(a.re, b.im, fma(a.im, b.re, c.im))};]],
+return (number${W}){HONE_FMA(a.re, b.re, HONE_FMA(-a.im, b.im, c.re)),
+                    HONE_FMA(a.re, b.im, HONE_FMA(a.im, b.re, c.im))};]],
     div = [[
 // Scaled first, so that the squares neither overflow nor underflow.
 const ${word} scale = fmax(fabs(b.re), fabs(b.im)), re = b.re / scale, im = b.im / scale;

@@ -9,7 +9,7 @@ return {
     sub = "return a - b;",
     neg = "return -a;",
     mul = "return a * b;",
-    mul_add = "return fma(a, b, c);",
+    mul_add = "return HONE_FMA(a, b, c);",
     div = "return a / b;",
   },
 }

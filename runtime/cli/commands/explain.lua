@@ -81,8 +81,7 @@ end
 ---@param device Device
 local function mention_withheld(own, device)
   for _, row in ipairs(own) do
-    if (row.state == "withdrawn" or row.state == "unfit")
-      and db_rows.device_key(row.device) == db_rows.device_key(device.identity) then
+    if (row.state == "withdrawn" or row.state == "unfit") and db_rows.is_on(row, device.identity) then
       io.stderr:write(output.printable(
         ("hone: not in use: %s, because %s"):format(winners.describe(row), own_rows.why_withheld(row))), "\n")
     end

@@ -111,6 +111,7 @@ local function try_rows(store, given)
   return collections.map(pending, function(row)
     local device = collections.filter(here, function(each)
       return each.identity.type == row.device.type and each.identity.name == row.device.name
+        or db_rows.is_on(row, each.identity)
     end)[1]
     return device and try_row(store, pool, row, device, given)
   end)

@@ -25,7 +25,9 @@ local SAME_WITHIN = 0.08
 ---@return Device
 local function choose_device(pool, recorded, wanted)
   local all = devices.list(pool)
-  local same = collections.filter(all, function(device) return device.identity.name == recorded.device end)[1]
+  local same = collections.filter(all, function(device)
+    return device.identity.name == recorded.device or (device.identity.former or {}).name == recorded.device
+  end)[1]
   local device = not wanted and same or devices.choose(all, wanted)[1]
   pool:place_workers { device }
   return device

@@ -2,6 +2,7 @@ local collections = require "gen.base.collections"
 local energy = require "runtime.tune.kernel.energy"
 local errors = require "gen.base.errors"
 local evaluation_log = require "runtime.tune.search.evaluation_log"
+local everything = require "runtime.cli.tune.everything"
 local list_tasks = require "runtime.cli.tune.tasks"
 local many = require "runtime.cli.tune.many"
 local one = require "runtime.cli.tune.one"
@@ -33,6 +34,8 @@ local function read_request(given, usual_seconds)
     evaluations = given.evals or math.huge, seconds = given.time or ends_by_itself and math.huge or usual_seconds,
     time_limit = given.time_limit, tags = given.tag, unverified = given.no_verify,
     priors = recorded_space.read_priors(given.prior, given.objective),
+    covers_all = given[1] == "all" and not given.workload,
+    may_respell = strategy.name ~= "exhaustive" and not (given.log or given.objective),
   }
 end
 
@@ -86,6 +89,9 @@ end
 ---@return Report
 local function run(given)
   local program = not given.replay and programs.find(given[1])
+  if given.dry_run and (program or given.replay or given.workload) then
+    errors.usage("--dry-run is for a kernel or `all`")
+  end
   if program then return tune_program(program, given, read_request(given, SECONDS_FOR_EACH)) end
   for _, note in ipairs(t1.is(given[1]) and t1.ignored(given[1]) or {}) do io.stderr:write(note, "\n") end
   if given.replay then return replay(given) end
@@ -99,6 +105,7 @@ local function run(given)
   request.objective = kernel_objective(given)
   local pool = pools.new(given.verbose)
   local kinds = target.devices(given, pool)
+  if given.dry_run then return everything.plan(on_device(tasks, kinds[1]), request, given[1] == "all") end
 
   local log <close> = evaluation_log.open(given.log, { given.workload })
   local shown <close> = progress.new()
@@ -111,6 +118,7 @@ local function run(given)
     reports[index] = shapes and workload.tune(session, shapes, request, shown)
       or #listed == 1 and one.tune(session, on_device(tasks, device)[1], request, shown)
       or many.tune(session, on_device(tasks, device), request, shown)
+    if request.covers_all then everything.add_file_to_send(reports[index], tasks, device) end
     if system.interrupted() then break end
   end
   return #kinds == 1 and reports[1] or joined(reports, kinds)
@@ -145,6 +153,7 @@ return {
       help = "take about this long on each kind of device (default: 60s a problem; none with --evals or exhaustive)",
     },
     common.objective, common.prior,
+    { name = "dry-run", help = "list the problems in order, each with its share of the time, and tune nothing" },
     { name = "cold", help = "hide all earlier results from the strategy, and measure everything afresh" },
     { name = "workload", value = "FILE", help = "tune what a trace or a list of shapes spends its time on (in 10m)" },
     { name = "replay", value = "FILE|ID", help = "search a recorded space or a stored experiment, with no device" },

@@ -1,5 +1,6 @@
 local collections = require "gen.base.collections"
 local db_rows = require "gen.emit.db_rows"
+local devices = require "runtime.tune.workers.devices"
 local errors = require "gen.base.errors"
 local feasible_space = require "runtime.tune.kernel.feasible_space"
 local forms = require "gen.spec.form"
@@ -17,6 +18,8 @@ local table_entries = require "gen.emit.table_entries"
 local target = require "runtime.cli.target"
 local variants = require "gen.emit.variant"
 local winners = require "runtime.tune.store.winners"
+
+local ROOMY_GROUP = 256 -- on a device that allows this, the narrower fallbacks are not worth checking
 
 local common = options.common
 
@@ -74,12 +77,13 @@ local function built_in(problem, device, given)
   local spec, identity, checks, check_of = problem.spec, device.identity, {}, {}
   local rows = collections.filter(own_rows.for_worker(spec, device), function(row)
     local is_borrowed = row.kernel ~= spec.name or row.lender
-    return is_borrowed or not (row.kept_in and db_rows.device_key(row.device) == db_rows.device_key(identity))
+    return is_borrowed or not (row.kept_in and db_rows.is_on(row, identity))
   end)
   for _, entry in ipairs(table_entries.entries(spec, rows)) do
-    local concerns = (entry.device.type == "" or entry.device.type == identity.type)
+    local concerns = (entry.device.type == "" or entry.device.type == devices.suited_type(device))
       and (entry.device.architecture == "" or entry.device.architecture == identity.architecture)
       and not (given.rows and entry.device.name == "")
+      and not (entry.is_narrower and device.facts.group_size >= ROOMY_GROUP)
     if concerns and not (given.mode and entry.modes ~= collections.assignments(problem.modes)) then
       local sizes = given.size and problem.sizes or spec:complete_sizes(forms.parse(entry.sizes))
       local own = problems.new(spec, assert(sizes), assert(spec:complete_modes(forms.parse(entry.modes))))
@@ -100,8 +104,7 @@ end
 local function users(problem, device, given)
   local spec, checks, check_of = problem.spec, {}, {}
   for _, row in ipairs(collections.append(own_rows.list(spec), own_rows.searched(spec))) do
-    local entry = row.kept_in ~= "import" and db_rows.device_key(row.device) == db_rows.device_key(device.identity)
-      and winners.entry(spec, row)
+    local entry = row.kept_in ~= "import" and db_rows.is_on(row, device.identity) and winners.entry(spec, row)
     local own = entry and problems.new(spec, given.size and problem.sizes or row.sizes, row.modes)
     local has_mode = not given.mode or collections.assignments(row.modes) == collections.assignments(problem.modes)
     if entry and own and own:is_legal() and has_mode then

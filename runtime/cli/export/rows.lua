@@ -16,13 +16,10 @@ local winners = require "runtime.tune.store.winners"
 ---@param taken table<string, any>
 ---@return string
 local function new_path(device, folder, taken)
-  local words = device.name == "" and { "default", device.type, device.vendor, device.architecture }
-    or { device.name:find(device.vendor, 1, true) == 1 and "" or device.vendor, device.name }
-  local stem = table.concat(words, " "):lower():gsub("[^%w]+", "-"):gsub("^-", ""):sub(1, 80):gsub("-$", "")
+  local stem = db_rows.file_stem(device)
   local path = ("%s/%s.json"):format(folder, stem)
-  if not taken[path] and stem ~= "" then return path end
-  return ("%s/%s-%s.json"):format(folder, stem == "" and "device" or stem,
-    files.hash(db_rows.device_key(device)):sub(1, 8))
+  if not taken[path] and stem ~= "device" then return path end
+  return ("%s/%s-%s.json"):format(folder, stem, files.hash(db_rows.device_key(device)):sub(1, 8))
 end
 
 ---@param folder string

@@ -1,6 +1,7 @@
 -- The tasks that `hone tune KERNEL` or `hone tune all` stands for.
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
+local everything = require "runtime.cli.tune.everything"
 local parts = require "gen.spec.part"
 local precisions = require "gen.number.precision"
 local specs = require "gen.spec.spec"
@@ -78,5 +79,5 @@ return function(given)
       collections.append(tasks, part and tasks_of(part, given) or { skipped(given[1], precision, lacking) })
     end
   end
-  return tasks
+  return given[1] == "all" and everything.prioritised(tasks) or tasks
 end

@@ -107,7 +107,7 @@ static hone_status make_choice(hone_handle *handle, struct hone_loaded_table *lo
         *size_in(choice, i) = problem.slots[HONE_FACTS + i].integer;
     choice->parameters = chosen->row->parameters;
     choice->source = hone_source_of(chosen->program);
-    choice->options = hone_text_at(hone_field(chosen->plan, "options"), 0);
+    choice->options = chosen->program->options;
     return HONE_OK;
 }
 

@@ -27,8 +27,9 @@ static hone_status start_trial(hone_handle *handle, const struct hone_problem *p
 {
     struct hone_verdict verdict;
     hone_status status = hone_open_trial(handle, problem, data, trial);
-    return status == HONE_OK ? hone_check_variant(trial, hone_fallback_of(problem->mode), true, &verdict)
-                             : status;
+    return status == HONE_OK
+               ? hone_check_variant(trial, hone_fitting_fallback(handle, problem), true, &verdict)
+               : status;
 }
 
 enum outcome { NOT_APPLICABLE, LEFT_OUT, PASSED, FAILED, OUTCOMES };

@@ -54,6 +54,8 @@ const char *hone_fact_name(int fact)
         [HONE_IMAGE_WIDTH] = "image_width",
         [HONE_IMAGE_HEIGHT] = "image_height",
         [HONE_IMAGE_BUFFER] = "image_buffer",
+        [HONE_SLOW_FMA] = "slow_fma",
+        [HONE_IS_GPU] = "is_gpu",
     };
     return names[fact];
 }
@@ -259,10 +261,16 @@ static void name_gpu(struct hone_device *device, const struct hone_gpu *gpu)
              named_by_chip ? device->identity.name : gpu->architecture);
     if (named_by_chip)
         query_board_name(device);
-    if (!hone_model_suffix(gpu, device->identity.name, suffix))
+    bool is_shared = hone_model_suffix(gpu, device->identity.name, suffix);
+    bool had_architecture = named_by_chip || gpu->family == HONE_NVIDIA || *gpu->architecture == '\0';
+    bool had_vendor = gpu->family != HONE_ADRENO && gpu->family != HONE_MALI;
+    if (is_shared || !had_architecture)
+        device->former =
+            (hone_identity){device->identity.type, had_vendor ? device->identity.vendor : device->vendor,
+                            had_architecture ? device->architecture : "", device->identity.name};
+    if (!is_shared)
         return;
-    device->shared_name = device->identity.name;
-    snprintf(device->model_name, sizeof device->model_name, "%s %s", device->shared_name, suffix);
+    snprintf(device->model_name, sizeof device->model_name, "%s %s", device->identity.name, suffix);
     device->identity.name = device->model_name;
 }
 
@@ -278,6 +286,31 @@ static void identify_gpu(struct query *query, struct hone_device *device)
         if (device->facts[HONE_SM].integer == nvidia_local_memory[i].sm)
             device->facts[HONE_LOCAL_BYTES].integer = 1024 * (int64_t)nvidia_local_memory[i].kibibytes;
     name_gpu(device, &gpu);
+}
+
+static bool is_mesa(struct query *query)
+{
+    cl_platform_id platform = NULL;
+    char name[16] = "";
+    query_optional(query, CL_DEVICE_PLATFORM, (void *)&platform, sizeof(cl_platform_id));
+    cl_int code =
+        platform ? clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL) : CL_INVALID_VALUE;
+    if (code != CL_SUCCESS && code != CL_INVALID_VALUE) /* which is what a longer name gives */
+        query->error = code;
+    return code == CL_SUCCESS && (strcmp(name, "rusticl") == 0 || strcmp(name, "Clover") == 0);
+}
+
+/* No query tells. Mesa does `fma` in software on most of its hardware, and fuses `mad` on the rest. Adreno
+ * has no such instruction, and that of Radeons before Vega 20 can be slow. For an unknown GPU, `mad` risks
+ * less. */
+static bool has_slow_fma(struct query *query, const struct hone_device *device)
+{
+    const hone_value *generation = &device->facts[HONE_SM];
+    if (is_mesa(query))
+        return true;
+    return strcmp(device->identity.type, "gpu") == 0 && strcmp(device->identity.vendor, "NVIDIA") != 0 &&
+           generation[HONE_AMD].integer < 0x906 && !generation[HONE_INTEL].integer &&
+           !generation[HONE_MALI].integer && !generation[HONE_APPLE].integer;
 }
 
 cl_int hone_identify(cl_device_id id, struct hone_device *device)
@@ -305,6 +338,10 @@ cl_int hone_identify(cl_device_id id, struct hone_device *device)
     else
         identify_gpu(&query, device);
     query_sub_groups(&query, device);
+    device->facts[HONE_SLOW_FMA].integer = has_slow_fma(&query, device);
+    /* llvmpipe runs work-items in the lanes of its vectors, so a group of one leaves the other lanes idle. */
+    device->facts[HONE_IS_GPU].integer =
+        strcmp(device->identity.type, "gpu") == 0 || starts_with(device->identity.name, "llvmpipe");
     return query.error;
 }
 
@@ -330,9 +367,9 @@ static bool same_field(const char *row, const char *device)
 
 /* A row of Hone 0.1 under a name that several models share may be for this one, unless its architecture
  * says otherwise. */
-static bool has_shared_name(const hone_identity *row, const struct hone_device *device)
+static bool has_former_name(const hone_identity *row, const struct hone_device *device)
 {
-    return device->shared_name && same_field(row->name, device->shared_name) &&
+    return device->former.name && same_field(row->name, device->former.name) &&
            (*row->architecture == '\0' || same_field(row->architecture, device->architecture));
 }
 
@@ -341,9 +378,12 @@ enum hone_tier hone_tier_of(const hone_identity *row, const struct hone_device *
     const hone_identity *device = &own->identity;
     if (*row->type == '\0')
         return HONE_ANY_DEVICE;
+    const char *suited = own->facts[HONE_IS_GPU].integer ? "gpu" : device->type;
+    if (*row->vendor == '\0' && *row->architecture == '\0' && *row->name == '\0')
+        return same_field(row->type, suited) ? HONE_SAME_TYPE : HONE_NO_TIER;
     if (!same_field(row->type, device->type))
         return HONE_NO_TIER;
-    if (same_field(row->name, device->name) || has_shared_name(row, own))
+    if (same_field(row->name, device->name) || has_former_name(row, own))
         return HONE_SAME_DEVICE;
     if (same_field(row->architecture, device->architecture))
         return HONE_SAME_ARCHITECTURE;

@@ -23,6 +23,8 @@ enum hone_fact {
     HONE_IMAGE_WIDTH,
     HONE_IMAGE_HEIGHT,
     HONE_IMAGE_BUFFER,
+    HONE_SLOW_FMA, /* whether `mad` is the better guess for a multiply-add */
+    HONE_IS_GPU,   /* or emulates one, so that it takes the forms that suit GPUs */
     HONE_FACTS
 };
 
@@ -38,14 +40,12 @@ enum hone_tier {
 struct hone_device {
     cl_device_id id;
     hone_identity identity; /* normalised */
+    hone_identity former;   /* what Hone 0.1 made of it, if that was different; else all NULL */
     hone_value facts[HONE_FACTS];
     cl_ulong memory_bytes, largest_buffer, cache_bytes;
     char *reported_name, *version, *driver, *extensions;
     char *name, *vendor, architecture[64];
-    /* Where the driver gives several models one name, which Hone 0.1 took as it was: that name, and the one
-     * that tells them apart. */
-    const char *shared_name;
-    char model_name[96];
+    char model_name[96]; /* where the driver gives several models one name */
 };
 
 /* The name by which plans and workers know a fact. */

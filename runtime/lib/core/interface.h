@@ -38,6 +38,7 @@ struct hone_entry {
     struct hone_mode *mode;
     enum hone_tier tier;
     bool bundled;
+    bool groups_vary;             /* from call to call */
     bool checked;                 /* against the fallback, by HONE_CHECK */
     double place[HONE_MAX_SIZES]; /* its coordinates */
     uint64_t sizes_hash;

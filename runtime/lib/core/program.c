@@ -11,6 +11,15 @@ struct recipe {
     const struct hone_node *edits; /* (replace "old" "new")... */
 };
 
+/* The plan's options, and what the helpers need to know of the driver. */
+static char *options_for(const struct hone_device *device, const struct hone_node *plan)
+{
+    struct hone_string options = {0};
+    hone_print(&options, "%s%s", hone_text_at(hone_field(plan, "options"), 0),
+               device->facts[HONE_SLOW_FMA].integer ? " -DHONE_SLOW_FMA" : "");
+    return hone_finish(&options);
+}
+
 static void make_key(const struct hone_device *device, struct recipe recipe, struct hone_string *key)
 {
     hone_quote(key, device->reported_name);
@@ -262,12 +271,20 @@ static hone_status stand_in(hone_handle *handle, char *log, cl_int code, struct 
 hone_status hone_get_program(hone_handle *handle, hone_text source, const struct hone_node *plan,
                              hone_role role, struct hone_program **program)
 {
-    struct recipe recipe = {source, hone_text_at(hone_field(plan, "options"), 0), hone_field(plan, "edits")};
+    char *options = options_for(&handle->device, plan);
+    if (!options)
+        return hone_out_of_memory(handle);
+    struct recipe recipe = {source, options, hone_field(plan, "edits")};
     struct hone_string key = {0};
     make_key(&handle->device, recipe, &key);
     struct hone_program *found = hone_finish(&key) ? find_or_add(handle, key) : NULL;
+    if (found && !found->options)
+        found->options = options;
+    else
+        free(options);
     if (!found)
         return hone_out_of_memory(handle);
+    recipe.options = found->options;
     found->users++;
     char *refusal = NULL;
     cl_int code = build_once(handle, found, recipe, role, &refusal);
@@ -290,6 +307,7 @@ void hone_drop_program(hone_handle *handle, struct hone_program *program)
         clReleaseProgram(program->built);
     hone_free_mutex(program->mutex);
     free(program->key.bytes);
+    free(program->options);
     free(program->log);
     free(program);
 }

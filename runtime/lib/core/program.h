@@ -8,6 +8,7 @@
 struct hone_program {
     struct hone_string key;   /* the device, driver, options, edits and source */
     struct hone_mutex *mutex; /* held while it is built or saved */
+    char *options;            /* the plan's, and those for this driver */
     cl_program built;
     char *log; /* in place of `built`, if the source does not compile */
     cl_int code;

@@ -187,8 +187,9 @@ hone_status hone_run_selected(struct hone_run *run, struct hone_problem *problem
 {
     if (hone_evaluate(problem->mode->empty, problem->slots))
         return HONE_OK;
-    if (run->only_fallbacks && hone_fallback_of(problem->mode))
-        return hone_run_variant(run, hone_fallback_of(problem->mode), problem);
+    struct hone_entry *fallback = run->only_fallbacks ? hone_fitting_fallback(run->handle, problem) : NULL;
+    if (fallback)
+        return hone_run_variant(run, fallback, problem);
     hone_status status = run_first_that_can(run, problem);
     if (status != HONE_OK && run->depth == 0)
         hone_prefix_error(run->handle, problem->mode->loaded->table);

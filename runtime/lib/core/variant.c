@@ -30,6 +30,54 @@ static bool depends_on_call(const struct hone_node *expression)
     return expression && expression->kind == HONE_WORD && expression->integer >= HONE_FACTS;
 }
 
+/* A kernel that takes many registers may be allowed smaller groups than the device is. NVIDIA's driver says
+ * 256 of kernels that it launches in larger ones. */
+static hone_status check_kernel_limit(hone_handle *handle, const struct hone_node *launch, double items)
+{
+    size_t most = 0;
+    cl_int code = clGetKernelWorkGroupInfo(launch->memo, handle->device.id, CL_KERNEL_WORK_GROUP_SIZE,
+                                           sizeof most, &most, NULL);
+    if (code != CL_SUCCESS || most == 0 || items <= (double)most ||
+        (most == 256 && handle->device.facts[HONE_SM].integer))
+        return hone_opencl(handle, code, "create a kernel");
+    return hone_fail(handle, HONE_UNSUPPORTED,
+                     "needs work-groups of %.0f, and the driver allows its kernel %s %zu", items,
+                     hone_text_at(launch, 0), most);
+}
+
+static hone_status check_group(hone_handle *handle, const struct hone_node *launch, const hone_value *slots)
+{
+    const struct hone_node *group = hone_item(launch, 1);
+    double items = 1;
+    for (int i = 0; i < 3 && i < hone_length(group); i++) {
+        int64_t side = hone_evaluate(hone_item(group, i), slots);
+        if (side > handle->device.facts[HONE_GROUP_X + i].integer)
+            return hone_fail(handle, HONE_UNSUPPORTED, "needs %lld work-items in dimension %d",
+                             (long long)side, i);
+        items *= (double)side;
+    }
+    return launch->memo ? check_kernel_limit(handle, launch, items) : HONE_OK;
+}
+
+/* A launch that the driver refused might follow one that has written an output, and then no other variant
+ * could be tried. So groups are checked ahead: with a problem those that depend on it, and without one the
+ * others. */
+static hone_status check_groups(hone_handle *handle, struct hone_entry *entry, const struct hone_node *steps,
+                                const struct hone_problem *problem)
+{
+    hone_status status = HONE_OK;
+    HONE_EACH (step, steps) {
+        bool varies = step->head == HONE_LAUNCH && depends_on_call(hone_item(step, 1));
+        entry->groups_vary |= varies;
+        if (status == HONE_OK && step->head == HONE_LAUNCH && varies == (problem != NULL))
+            status = check_group(handle, step, problem ? problem->slots : handle->device.facts);
+        if (status == HONE_OK && step->head == HONE_REPEAT &&
+            (!problem || hone_evaluate(hone_item(step, 1), problem->slots) > 0))
+            status = check_groups(handle, entry, step, problem);
+    }
+    return status;
+}
+
 hone_status hone_variant_applies(hone_handle *handle, struct hone_entry *entry,
                                  const struct hone_problem *problem)
 {
@@ -114,7 +162,12 @@ static hone_status find_program(hone_handle *handle, struct hone_entry *entry)
 
 static hone_status build_variant(hone_handle *handle, struct hone_entry *entry)
 {
-    hone_status status = entry->program ? HONE_OK : find_program(handle, entry);
+    struct hone_node *steps = hone_field(entry->plan, "steps");
+    hone_status status = check_groups(handle, entry, steps, NULL);
+    if (status != HONE_OK)
+        return status;
+    if (!entry->program)
+        status = find_program(handle, entry);
     if (!entry->program)
         return status;
     if (!entry->program->built) {
@@ -122,8 +175,9 @@ static hone_status build_variant(hone_handle *handle, struct hone_entry *entry)
         handle->failure.error.opencl = entry->program->code;
         return HONE_BUILD_FAILED;
     }
-    struct hone_node *steps = hone_field(entry->plan, "steps");
     status = create_kernels(handle, entry->program->built, steps);
+    if (status == HONE_OK)
+        status = check_groups(handle, entry, steps, NULL);
     if (status == HONE_OK)
         entry->steps = steps;
     return status;
@@ -133,7 +187,24 @@ hone_status hone_ready_variant(hone_handle *handle, struct hone_entry *entry,
                                const struct hone_problem *problem)
 {
     hone_status status = hone_variant_applies(handle, entry, problem);
-    return status != HONE_OK || entry->steps ? status : build_variant(handle, entry);
+    if (status == HONE_OK && !entry->steps)
+        status = build_variant(handle, entry);
+    return status == HONE_OK && entry->groups_vary && problem
+               ? check_groups(handle, entry, entry->steps, problem)
+               : status;
+}
+
+struct hone_entry *hone_fitting_fallback(hone_handle *handle, const struct hone_problem *problem)
+{
+    struct hone_entry *fitting = NULL;
+    for (struct hone_entry *entry = problem->mode->entries; entry; entry = entry->next) {
+        if (entry->row->role != HONE_FALLBACK)
+            continue;
+        if (fitting && hone_ready_variant(handle, fitting, problem) != HONE_UNSUPPORTED)
+            break;
+        fitting = entry;
+    }
+    return fitting;
 }
 
 static void release_kernels(const struct hone_node *steps)

@@ -162,6 +162,21 @@ static int normalise(lua_State *L)
     return 2;
 }
 
+/* tell_apart(vendor, name, architecture): the name and architecture of a GPU that another tool recorded, if
+ * its name is one that several models share. CLBlast keeps an Adreno's version as its architecture. */
+static int tell_apart(lua_State *L)
+{
+    const char *vendor = luaL_checkstring(L, 1), *name = luaL_checkstring(L, 2),
+               *more = luaL_checkstring(L, 3);
+    char suffix[HONE_SUFFIX_BYTES];
+    const struct hone_gpu gpu = hone_classify_gpu((struct hone_gpu_report){vendor, more, more, 0});
+    if (!hone_model_suffix(&gpu, name, suffix))
+        return 0;
+    lua_pushfstring(L, "%s %s", name, suffix);
+    lua_pushstring(L, gpu.architecture);
+    return 2;
+}
+
 int luaopen_native_library(lua_State *L)
 {
     static const luaL_Reg functions[] = {{"parse", parse},
@@ -173,6 +188,7 @@ int luaopen_native_library(lua_State *L)
                                          {"has_enough_samples", has_enough_samples},
                                          {"has_enough_rounds", has_enough_rounds},
                                          {"normalise", normalise},
+                                         {"tell_apart", tell_apart},
                                          {NULL, NULL}};
     luaL_newmetatable(L, "native.library");
     lua_pushcfunction(L, release);

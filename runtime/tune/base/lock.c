@@ -11,13 +11,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Android has only TMPDIR. */
+/* Android has neither of the usual folders, and not every shell there sets TMPDIR. */
 static const char *lock_folder(void)
 {
     const char *chosen = getenv("HONE_LOCK_DIR");
     if (chosen && *chosen)
         return chosen;
-    const char *const folders[] = {"/dev/shm", "/tmp", getenv("TMPDIR")};
+    const char *const folders[] = {"/dev/shm", "/tmp", getenv("TMPDIR"), "/data/local/tmp"};
     for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
         if (folders[i] && access(folders[i], W_OK) == 0)
             return folders[i];

@@ -3,6 +3,7 @@
 local collections = require "gen.base.collections"
 local conclude = require "runtime.tune.cover.conclude"
 local db_rows = require "gen.emit.db_rows"
+local devices = require "runtime.tune.workers.devices"
 local experiments = require "runtime.tune.kernel.experiment"
 local feasible_space = require "runtime.tune.kernel.feasible_space"
 local method_of_request = require "runtime.tune.store.method"
@@ -128,7 +129,7 @@ local function enter_known(timings, earlier)
     for _, member in ipairs(done.group.spec == group.spec and done.members or {}) do timings:enter(member.values) end
   end
   for _, form in ipairs(group.spec.forms) do
-    local suits = form.suits == nil or form.suits == timings.session.device.identity.type or timings.pinned.FORM
+    local suits = form.suits == nil or form.suits == devices.suited_type(timings.session.device) or timings.pinned.FORM
     for _, default in ipairs(suits and form.defaults or {}) do
       if not default.where or default.where(group.modes) then
         timings:enter(collections.merge(default.parameters, { FORM = form.name }))

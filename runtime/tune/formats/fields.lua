@@ -144,7 +144,8 @@ function fields.device(kind, vendor, architecture, name)
   local device = { type = (fields.text(kind) or ""):lower() }
   device.vendor, device.name = library.normalise(fields.text(vendor) or "", fields.text(name) or "")
   device.architecture = select(2, library.normalise("", fields.text(architecture) or ""))
-  return device
+  local model, its_architecture = library.tell_apart(device.vendor, device.name, device.architecture)
+  return collections.merge(device, { name = model, architecture = its_architecture })
 end
 
 return fields

@@ -47,6 +47,15 @@ function feasible_space.unmet_need(problem, device, values)
   for _, need in ipairs(built and built.needs or {}) do
     if expression.evaluate(need[3], known) == 0 then return "needs " .. need[2] end
   end
+  for _, group in ipairs(built and built.groups or {}) do
+    for dimension, side in ipairs(group) do
+      local items, most = expression.evaluate(side, known), device.facts["group_" .. ("xyz"):sub(dimension, dimension)]
+      -- An older worker gives no such limit.
+      if items and most > 0 and items > most then
+        return ("needs %d work-items in dimension %d"):format(items, dimension - 1)
+      end
+    end
+  end
   return nil
 end
 
@@ -68,7 +77,7 @@ end
 function feasible_space.space(problem, device, options, every_form)
   local pinned = feasible_space.pinned_forms(problem.spec, options.pinned or {})
   local forms = pinned or collections.filter(problem.spec.forms, function(form)
-    return (every_form or (form.suits or device.identity.type) == device.identity.type)
+    return (every_form or not form.suits or form.suits == devices.suited_type(device))
       and not devices.lacks(device, form:needed_extensions())
   end)
   local function narrowed(form) return restricted(form, problem, device) end

@@ -34,7 +34,7 @@ local function due(spec, device)
   tried[spec] = tried[spec] or {}
   return collections.filter(own_rows.list(spec), function(row)
     return row.state == "stale" and row.kept_in ~= "import" and not db_rows.is_default(row)
-      and (not device or db_rows.device_key(row.device) == db_rows.device_key(device))
+      and (not device or db_rows.is_on(row, device))
       and not tried[spec][attempt_key(row)]
   end)
 end

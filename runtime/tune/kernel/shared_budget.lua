@@ -7,6 +7,9 @@ local tuning = require "runtime.tune.kernel.tuning"
 
 local shared_budget = {}
 
+---About what a task takes with no search at all: the fallback's check, the incumbent, and the winner's check.
+local LEAST_SECONDS = 6
+
 ---@class Task
 ---@field name string
 ---@field precision string
@@ -38,24 +41,42 @@ local function unfinished(session, tasks, request)
   return left
 end
 
+---Tasks share the time that is left by weight. Where a request `covers_all`, each is first set aside the least that it
+---can use; and if there is not that much, only as many as can have twice that share the time, and the rest must wait.
+---@param todo Task[]
+---@param request Request
+---@return fun(index: integer, seconds_left: number): number share
+function shared_budget.sharing(todo, request)
+  local least = request.covers_all and LEAST_SECONDS or 0
+  local last = request.seconds >= least * #todo and #todo
+    or math.min(math.max(math.floor(request.seconds / (2 * least)), 1), #todo)
+  return function(index, seconds_left)
+    local final, weight = math.max(last, index), 0
+    for later = index, final do weight = weight + todo[later].weight end
+    local count = final - index + 1
+    local spare = math.max(seconds_left - least * count, 0)
+    return math.min(least, seconds_left / count) + spare * todo[index].weight / weight
+  end
+end
+
 ---Fills in each task's result or failure. A task that time did not reach gets neither.
 ---@param session Session
 ---@param tasks Task[]
 ---@param request Request without a problem; its `seconds` are for all the tasks, and its `evaluations` for each
 ---@param observer Observer
 function shared_budget.run(session, tasks, request, observer)
-  local deadline, todo, weight_left = system.seconds() + request.seconds, unfinished(session, tasks, request), 0
-  for _, task in ipairs(todo) do weight_left = weight_left + task.weight end
+  local deadline, todo = system.seconds() + request.seconds, unfinished(session, tasks, request)
+  local share_of = shared_budget.sharing(todo, request)
   for index, task in ipairs(todo) do
     local seconds_left = deadline - system.seconds()
     if seconds_left <= 0 or system.interrupted() then return end
     observer:say(("[%d/%d] %s: %s"):format(index, #todo, task.name, task.problem))
     -- What one task does not use goes to those after it.
-    local share = { problem = task.problem, pinned = task.pinned, seconds = seconds_left * task.weight / weight_left }
+    local share = { problem = task.problem, pinned = task.pinned, seconds = share_of(index, seconds_left) }
     local ran, result = pcall(tuning.run, session, collections.merge(request, share, { shares_budget = true }),
       observer)
     if not ran and not errors.is(result) then error(result, 0) end
-    task.result, weight_left = ran and result or nil, weight_left - task.weight
+    task.result = ran and result or nil
     task.failure = not ran and tostring(result) or not result.after_ms and "no configuration passed" or nil
     if ran and result.strategy_error then
       task.failure = tostring(result.strategy_error)

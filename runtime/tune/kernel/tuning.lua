@@ -7,6 +7,7 @@ local finals = require "runtime.tune.kernel.finals"
 local forms = require "gen.spec.form"
 local imported_rows = require "runtime.tune.store.imported_rows"
 local method_of_request = require "runtime.tune.store.method"
+local multiply_add = require "runtime.tune.kernel.multiply_add"
 local new_random = require "gen.base.random"
 local problems = require "runtime.tune.kernel.problem"
 local recheck_rows = require "runtime.tune.kernel.recheck_rows"
@@ -37,6 +38,8 @@ local GRACE_SECONDS = 60 -- past the time, in which siblings are still started
 ---@field tags string[]?
 ---@field siblings boolean whether to try the winner in the other modes
 ---@field shares_budget boolean? then time is short, and the siblings are tried only after a win
+---@field covers_all boolean? whether a shared budget should reach every task if it can, and else serve the first well
+---@field may_respell boolean? whether an evaluation may go to the other spelling of a multiply-add
 ---@field only_wins boolean? whether an incumbent that stays goes without a row of its own
 
 ---@class Observer
@@ -177,14 +180,22 @@ end
 
 ---@param session Session
 ---@param request Request
+---@param more Values? to hold fixed, besides what the request does
+---@return Space
+local function space_for(session, request, more)
+  return feasible_space.space(request.problem, session.device, {
+    pinned = collections.merge(more, request.pinned), draw = new_random(request.seed), shard = request.shard,
+  })
+end
+
+---@param session Session
+---@param request Request
 ---@param observer Observer
 ---@return Result
 function tuning.run(session, request, observer)
   recheck_rows.on_device(session, request.problem.spec, request.time_limit)
   local problem, started = request.problem, system.seconds()
-  local space = feasible_space.space(problem, session.device, {
-    pinned = request.pinned, draw = new_random(request.seed), shard = request.shard,
-  })
+  local space = space_for(session, request)
   local runner = runners.new(problem.spec, session.device, {
     time_limit = request.time_limit, unverified = request.unverified,
   })
@@ -196,15 +207,23 @@ function tuning.run(session, request, observer)
   local incumbent = start(experiment, math.min(session.pool.size, request.evaluations))
   -- The finalists take about as long as the start did, and so does each round of siblings.
   local rounds = 1 + math.ceil(#siblings / session.pool.size)
+  local start_seconds, first, respellings = system.seconds() - started, incumbent, 0
+  local budget = experiment.budget(request, started, start_seconds * rounds)
+  if space:find(incumbent.values) then
+    first, respellings = multiply_add.choose(experiment, request, incumbent, start_seconds)
+  end
+  if assert(problem.spec:form_of(first.values)):is_respelt_by(first.values) then
+    space = space_for(session, request, { MUL_ADD = first.values.MUL_ADD })
+  end
   local evaluations, strategy_error = experiment:search(request, observer, {
-    space = space, budget = experiment.budget(request, started, (system.seconds() - started) * rounds),
-    incumbent = experiment:view(incumbent), hidden = request.cold, labels = { problem = tostring(problem) },
+    space = space, budget = collections.merge(budget, { evaluations = budget.evaluations - respellings }),
+    incumbent = experiment:view(first), hidden = request.cold, labels = { problem = tostring(problem) },
     known = function() return request.cold and {} or known_good(experiment, space, observer) end,
   })
 
   observer:stage("racing the finalists, and checking the winner")
   local result = collections.merge(conclude(experiment, request, incumbent), {
-    evaluations = evaluations, points = experiment.points, incumbent = incumbent, siblings = {},
+    evaluations = evaluations + respellings, points = experiment.points, incumbent = incumbent, siblings = {},
     strategy_error = strategy_error, objective = request.objective,
   })
   result.experiment = experiment.id

@@ -226,6 +226,16 @@ local function for_released_programs(old, new)
   return released_bundles.can_run(new.variant.plan) and without_cost or nil
 end
 
+---The earlier row wins a tie, so a device's rows must precede those under the shorter names that Hone 0.1 gave it.
+---@param by_key table<string, Entry>
+---@return Entry[]
+local function fullest_names_first(by_key)
+  local keys = collections.keys(by_key)
+  local function length(key) return #db_rows.device_key(by_key[key].device) end
+  table.sort(keys, function(a, b) return length(a) > length(b) or length(a) == length(b) and a < b end)
+  return collections.map(keys, function(key) return by_key[key] end)
+end
+
 ---Puts entries in the spec's bundles, each in place of any for its device and problem. The caller holds the store's
 ---write lock.
 ---@param spec Spec
@@ -243,7 +253,7 @@ function bundle.add(spec, entries)
       by_key[key] = name == bundle.name_of(spec) and entry or for_released_programs(by_key[key], entry)
     end
     local before = sexpr.write(tree_of(self))
-    self.entries = collections.map(collections.keys(by_key), function(key) return by_key[key] end)
+    self.entries = fullest_names_first(by_key)
     -- The newest file wins a tie, so one that has not changed must keep its date.
     if sexpr.write(tree_of(self)) ~= before then write(self) end
   end

@@ -383,6 +383,7 @@ end
 function winners.withdraw(device, problem, values, failure)
   local spec = problem.spec
   if not winners.shows_wrong(failure) or not stores.has_home() or spec.precision.emulated then return end
+  if device.former then winners.withdraw(device.former, problem, values, failure) end
   local wrong = {
     device = device, kernel = spec.name, precision = spec.precision.name, modes = problem.modes, sizes = problem.sizes,
     parameters = values,

@@ -175,6 +175,7 @@ local DEVICE_TYPES = "number " .. ("string "):rep(7) .. ("number "):rep(6)
 local function is_whole(greeting)
   for _, device in ipairs(greeting.devices or {}) do
     if not (starts_with(device, DEVICE_TYPES) and device.platform) then return false end
+    if device.former and not starts_with(device.former, "string string string") then return false end
     for _, feature in ipairs(device.platform) do
       if not (starts_with(feature, "string") or starts_with(feature, "number")) then return false end
     end

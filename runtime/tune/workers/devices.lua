@@ -42,6 +42,18 @@ local function facts_of(fields)
   return facts
 end
 
+---Its `former` identity is inherited, so that it is left out wherever an identity is copied or written.
+---@param fields table<any, any> a device in a greeting
+---@return Identity
+local function identity_of(fields)
+  local function named(vendor, architecture, name)
+    return { type = fields[2], vendor = legible(vendor), architecture = architecture, name = legible(name) }
+  end
+  local identity = named(fields[3], fields[4], fields[5])
+  if not fields.former then return identity end
+  return setmetatable(identity, { __index = { former = named(table.unpack(fields.former)) } })
+end
+
 ---@param pool Pool
 ---@param launcher string[]?
 ---@return Device[]
@@ -62,8 +74,7 @@ function devices.list(pool, launcher)
       if type(name) == "string" then platform[name] = math.type(feature[1]) and feature[1] or legible(feature[1]) end
     end
     return {
-      index = fields[1], platform = platform,
-      identity = { type = fields[2], vendor = legible(fields[3]), architecture = fields[4], name = legible(fields[5]) },
+      index = fields[1], platform = platform, identity = identity_of(fields),
       reported_name = legible(fields[6]), driver = legible(fields[7]), extensions = extensions,
       memory_bytes = fields[9], facts = facts,
       host = host, launcher = launcher, signature = connections.signature(fields),
@@ -128,6 +139,13 @@ function devices.hosts(twins)
     if not collections.index_of(hosts, device.host) then hosts[#hosts + 1] = device.host end
   end
   return hosts
+end
+
+---The type of device whose forms and defaults it takes.
+---@param device Device
+---@return string
+function devices.suited_type(device)
+  return device.facts.is_gpu == 1 and "gpu" or device.identity.type
 end
 
 ---The first of the extensions that a device lacks.

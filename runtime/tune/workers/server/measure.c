@@ -2,6 +2,7 @@
 #include "core/grammar.h"
 #include "core/run_plan.h"
 #include "core/select.h"
+#include "core/variant.h"
 #include "measure/spares.h"
 #include "meter.h"
 #include "worker.h"
@@ -112,6 +113,8 @@ hone_status handle_trial(struct worker *worker, struct hone_node **request)
     if (status == HONE_OK && hone_field(given, "table")) {
         status = load_batch(worker, trial, given);
         baseline = worker->batch.count > 0 ? worker->batch.entries : baseline;
+    } else if (status == HONE_OK) {
+        baseline = hone_fitting_fallback(worker->handle, &problem);
     }
     if (status == HONE_OK)
         status = build(worker, trial, baseline);

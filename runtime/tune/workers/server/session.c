@@ -92,6 +92,13 @@ static void describe_device(struct hone_string *reply, const struct hone_device 
     hone_print(reply, " %" PRIu64, (uint64_t)device->memory_bytes);
     describe_facts(reply, device);
     describe_platform(reply, device);
+    if (!device->former.name)
+        return;
+    hone_print(reply, " (former");
+    hone_quote(reply, device->former.vendor);
+    hone_quote(reply, device->former.architecture);
+    hone_quote(reply, device->former.name);
+    hone_print(reply, ")");
 }
 
 /* (hello) */

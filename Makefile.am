@@ -8,6 +8,7 @@ AM_CPPFLAGS = -D_DEFAULT_SOURCE -I$(srcdir) -I$(srcdir)/runtime/lib -Igenerated 
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wpedantic -Wshadow -pthread -fvisibility=hidden
 
 EXTRA_DIST = LICENSE README.md quickstart docs kernels templates db gen runtime/cli runtime/tune runtime/python \
+	runtime/cmake \
 	build-aux/devices.sh build-aux/embed.sh build-aux/manifest.sh
 
 # Distributing whole folders takes in new specs and precisions unasked, but also what an in-tree build left.
@@ -143,6 +144,13 @@ nodist_include_HEADERS = generated/hone_routines.h
 pkginclude_HEADERS = runtime/lib/hone/runtime.h runtime/lib/hone/table.h
 pkgconfig_DATA = runtime/lib/hone.pc
 
+cmakedir = $(libdir)/cmake/Hone
+cmake_DATA = generated/HoneConfig.cmake generated/HoneConfigVersion.cmake
+$(cmake_DATA): runtime/cmake/HoneConfig.cmake.in runtime/cmake/HoneConfigVersion.cmake.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) generated && sed -e 's|@libdir[@]|$(libdir)|; s|@bindir[@]|$(bindir)|' \
+		-e 's|@includedir[@]|$(includedir)|; s|@PACKAGE_VERSION[@]|$(PACKAGE_VERSION)|' \
+		$(srcdir)/runtime/cmake/$(@F).in >$@.tmp && mv $@.tmp $@
+
 ## The tuner.
 
 libtuner_a_SOURCES = runtime/tune/base/modules.h runtime/tune/base/modules.c \
@@ -169,6 +177,7 @@ libworker_a_SOURCES = \
 	runtime/tune/workers/server/measure.c \
 	runtime/tune/workers/server/meter.c runtime/tune/workers/server/meter.h \
 	runtime/tune/workers/server/session.c \
+	runtime/tune/workers/server/signature.c \
 	runtime/tune/workers/server/serve.c
 hone_worker_SOURCES = runtime/tune/workers/server/hone-worker.c
 hone_worker_LDADD = libworker.a libruntime.la

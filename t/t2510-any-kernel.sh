@@ -1,5 +1,5 @@
 #!/bin/sh
-# Kernels whose arguments are more than buffers and sizes: images, samplers and values of any type; and their loops.
+# Kernels whose arguments are more than buffers and sizes: images, structs and values of any type; and their loops.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -53,7 +53,7 @@ check "what cannot be an image, a sampler or a value is refused at its line" '
     refuses "sampler \"y\"" "" "is both an argument and a sampler"
     refuses "\"w\"" "{ v = typed(256, \"uchar\") }" "k.lua:5: 256 does not fit uchar"
     refuses "\"w\"" "{ v = typed(0.5, \"int\") }" "k.lua:5: expected a whole number"
-    refuses "\"w\"" "{ v = typed(s.w, \"int2\") }" "k.lua:5: a int2 needs a list"
+    refuses "\"w\"" "{ v = typed(s.w, \"int2\") }" "k.lua:5: a value of the type int2 needs a table"
     refuses "\"w\"" "{ v = 1 / s.w }" "k.lua:5: sizes are whole numbers"
     refuses "inout(array(\"x\", \"w\"))" "passes(2, s.x, s.x, print)" "k.lua:5: passes cannot end in the buffer"
 '
@@ -68,7 +68,111 @@ check "a template gets the signature of images and values, and a released spec m
     says out "k( read_only image3d_t v, const sampler_t edge, read_only image1d_buffer_t x, write_only image1d_t y, const float f, const uint u)"
 '
 
+check "a struct is laid out as C lays it out, and refused where it cannot be" '
+    : >k.cl
+    for fields in "uchar:a ulong:b ushort:c" "ushort:a float3:b char:c" "char:a short:b char:c int2:d"; do
+        lua=$(echo "$fields" | sed "s/\([a-z0-9]*\):\(.\)/{ \"\2\", \"\1\", 3 },/g")
+        printf "#include <CL/cl_platform.h>\nchar bytes[sizeof(struct { %s })];\n" \
+            "$(echo "$fields" | sed "s/\([a-z0-9]*\):\(.\)/cl_\1 \2[3];/g")" >size.c
+        write_spec "typed(scalar \"v\", struct(\"S\", { $lua })), output(array(\"y\", \"w\"))" "return { $over_w }" "return 0"
+        bytes=$(hone gen k.lua | sed -n "s/.*(scalar v \([0-9]*\)).*/\1/p")
+        echo "_Static_assert(sizeof bytes == $bytes, \"\");" >>size.c
+        ${CC:-cc} -DCL_TARGET_OPENCL_VERSION=120 -fsyntax-only size.c
+    done
+    hone gen k.lua -o tuned
+    says tuned/k.h "const void *v,"
+    refuses "typed(scalar \"v\", struct(\"S\", { { \"a\", \"real\" } }))" "" "k.lua:3: a field is a name, a type"
+    refuses "typed(scalar \"v\", struct(\"S\", { { \"a\", \"int\", 257 } }))" "" "limited to 1024 bytes"
+    refuses "typed(scalar \"v\", struct(\"S\", { { \"a\", \"int\" }, { \"a\", \"int\" } }))" "" "has the field a twice"
+    refuses "\"w\"" "typed({ b = 1 }, struct(\"S\", { { \"a\", \"int\" } }))" "k.lua:5: this S lacks a"
+'
+
+check "a damaged file of NumPy is refused by name" '
+    write_spec "filled(array(\"x\", 1), from_file \"x.npy\"), output(array(\"y\", \"w\"))" "return { $over_w }" "return 0"
+    : >k.cl
+    header="{\"descr\": \">f4\", \"fortran_order\": False, \"shape\": (1L,), }"
+    fails_with() {
+        exits 1 hone gen k.lua -o tuned --candidates 1
+        says err "k.lua:3: x.npy cannot be x: $1"
+    }
+    printf "\223NUMPY\1\0\100\0%-64s@@@@" "$header" >whole.npy
+    cp whole.npy x.npy
+    hone gen k.lua -o tuned --candidates 1
+    head -c 77 whole.npy >x.npy
+    fails_with "it has 3 bytes of data, but its header says 4"
+    for length in 12 20 27 45 62; do
+        head -c $length whole.npy >x.npy
+        fails_with "its header is damaged"
+    done
+    printf "\223NUMPY\4\0\100\0%-64s@@@@" "$header" >x.npy
+    fails_with "it is of version 4"
+    printf "\223NUMPY\1\0\100\0%64s" "" | tr " " "[" >x.npy
+    fails_with "its header is damaged"
+    echo PK >x.npy
+    fails_with "it is an archive"
+'
+
 needs device
+
+# mismatches LAUNCH-ARGUMENTS MESSAGE
+mismatches() {
+    write_spec "scalar 'a', typed(array('x', 'w'), 'int'), output(array('y', 'w'))" \
+        "local l = local_memory(array('l', 4)) return { $over_w, arguments = { $1 } }" "return a.x(x)"
+    exits 1 hone verify k.lua
+    says err "$2"
+}
+
+check "an argument that does not fit the kernel's signature is named" '
+    echo "kernel void k(long n, float a, local float *l, global const float *x, global float *y)
+        { y[get_global_id(0)] = x[get_global_id(0)]; }" >k.cl
+    n="{ n = typed(s.w, \"ulong\") }"
+    mismatches "\"w\", \"a\", l, \"x\", \"y\"" "argument 1 of the kernel k is \`long n\`, but the plan passes the int w"
+    mismatches "$n, { a = 2 }, l, \"x\", \"y\"" "argument 2 of the kernel k is \`float a\`, but the plan passes an int"
+    mismatches "$n, \"a\", \"x\", l, \"y\"" "is \`local float* l\`, but the plan passes the buffer x"
+    mismatches "$n, \"a\", l, $n, \"y\"" "is \`float* x\`, but the plan passes the ulong n"
+    mismatches "$n, \"a\", l, \"x\"" "argument 5 of the kernel k is \`float* y\`, but the plan passes nothing"
+    mismatches "$n, \"a\", l, \"x\", \"y\"" "note: argument 4 of the kernel k is \`float* x\`, but the plan passes the buffer x"
+'
+
+check_thoroughly "structs are read and written by field, and passed by value; their padding is free, and their integers exact" '
+    write_spec "typed(scalar \"by\", P), typed(array(\"x\", \"w\"), P), output(typed(array(\"y\", \"w\"), P))" \
+        "return { $over_w, arguments = { \"by\", typed({ tag = s.h, at = { 0, 1 / s.w, 0 }, qs = 3 }, P), \"x\", \"y\" } }" \
+        "local v = a.x(x) return { tag = v.tag + a.h, at = v.at * a.by.at.y + 1 / a.w, qs = { v.qs[1] >> 4, 3 } }"
+    sed -i "1i local P = struct(\"P\", { { \"tag\", \"short\" }, { \"at\", \"float3\" }, { \"qs\", \"uchar\", 2 } })
+        s/G = { 1 }/G = { 0, 1 }/" k.lua
+    echo "typedef struct { short tag; float3 at; uchar qs[2]; } P;
+        kernel void k(P by, P more, global const P *x, global P *y) {
+            const int i = get_global_id(0);
+            ((global short *)(y + i))[1] = G + 7;
+            y[i].tag = x[i].tag + more.tag;
+            y[i].at = x[i].at * by.at.y + more.at.y;
+            y[i].qs[0] = x[i].qs[1] >> (4 + G * (i == 9) * 4);
+            y[i].qs[1] = more.qs[1];
+        }" >k.cl
+    hone tune k.lua --strategy exhaustive -j1 >out 2>err
+    says out "(1 ok, 1 wrong)"
+    says err "wrong (y(9) is {tag = "
+'
+
+check_thoroughly "a slow reference checks what it has time for, up to the last element, and says so" '
+    write_spec "output(array(\"y\", \"w\"))" "return { $over_w }" "for _ = 1, 3e5 do end return x == 19999 and 1 or 0"
+    echo "kernel void k(global float *y) { y[get_global_id(0)] = 0; }" >k.cl
+    exits 1 hone verify k.lua --size w=20000
+    grep "^k.lua:6: this reference takes .* so it has checked [0-9]* of 20000" err
+    says err "at y(19999) it gives 0 where 1 is expected"
+'
+
+check_thoroughly "a kernel of CLBlast is tuned as it is written, and exported as its database script expects" '
+    printf "R\"(\nkernel void Xcopy(double arg_alpha, global double *y) { y[get_global_id(0)] = arg_alpha; }\n)\"\n" >k.cl
+    write_spec "typed(scalar \"alpha\", \"double\"), output(typed(array(\"y\", \"w\"), \"double\"))" \
+        "return { kernel = \"Xcopy\", $over_w }" "return a.alpha"
+    sed "s/G = { 1 }/&, PRECISION = { 64 }/" k.lua >copy.lua
+    hone tune copy.lua --evals 1 -j1
+    hone export --format clblast -o c.json
+    test "$(for key in kernel_family precision best_kernel arg_alpha results[0].kernel best_parameters; do
+        json c.json "$key"
+    done | xargs)" = "copy 64 Xcopy 2.00 Xcopy G=1 PRECISION=64"
+'
 
 check "an image filter is tuned, and a sampler that reads other pixels at the edge is found out" '
     write_blur
@@ -79,7 +183,7 @@ check "an image filter is tuned, and a sampler that reads other pixels at the ed
     says err "disagrees with this reference: at to(0, "
 '
 
-check "a launch passes values of any type, and a kernel is launched twice on different buffers" '
+check_thoroughly "a launch passes values of any type, and a kernel is launched twice on different buffers" '
     write_spec "array(\"x\", \"w\"), output(array(\"y\", \"w\"))" "
         local t = scratch(array(\"t\", s.w))
         local function step(from, to, half)
@@ -102,7 +206,7 @@ check "passes double a stride and swap buffers, however many they are" '
         end)" "local sum = 0 for i = 0, x do sum = sum + a.x(i) end return sum" "terms = function(s) return s.w end"
     echo "kernel void k(global const float *x, global float *y, int stride)
         { int i = get_global_id(0); y[i] = x[i] + (i >= stride ? x[i - stride] : 0); }" >k.cl
-    for w in 3 17 64; do hone verify k.lua --size w=$w; done
+    for w in 17 ${HONE_THOROUGH:+3 64}; do hone verify k.lua --size w=$w; done
     sed -i "s/ceil_log(s.w)/ceil_log(s.w) - 1/" k.lua
     exits 1 hone verify k.lua
     says err disagrees

@@ -16,13 +16,19 @@ export PKG_CONFIG_PATH="$prefix/lib/pkgconfig" LD_LIBRARY_PATH="$prefix/lib"
 
 for page in "$top_srcdir"/README.md "$top_srcdir"/docs/*.md; do
     case $page in
-    */clblast.md) needs device pkg-config c++ cmake ;;
+    */clblast.md | */cmake.md) needs device pkg-config c++ cmake ;;
     *) needs device pkg-config sqlite3 ;;
     esac
     if grep -q '^<!-- run -->' "$page"; then
         check_one_quickly own-kernels.md "${page##*/}" "the examples in ${page##*/} run" 'run_page "$page"'
     fi
 done
+
+needs device cmake
+
+check_thoroughly "CMake finds an installation, and generates a kernel again when its inputs change" '
+    "$top_srcdir/t/install/cmake.sh" "$prefix"
+'
 
 needs
 

@@ -138,7 +138,7 @@ conj = nil
 ---@type fun(fields: { source: string, launch: function }): table
 kernel = nil
 
----A file of raw elements: dense, column-major and little-endian.
+---A .npy file, or one of raw elements: dense, column-major and little-endian.
 ---@type fun(name: string): table
 from_file = nil
 
@@ -215,6 +215,10 @@ optional = nil
 ---An input that may be the very same elements as the output of this name.
 ---@type fun(buffer: hone.Argument, output: string): hone.Argument
 in_place = nil
+
+---A type whose fields are `{ name, type, count }`. See arguments.md.
+---@type fun(name: string, fields: table): table
+struct = nil
 
 ---Read and written.
 ---@type fun(buffer: hone.Argument): hone.Argument

@@ -124,7 +124,12 @@ local function read_signature(spec, items)
         or add_buffer(spec, items, declared, add)
     elseif declared or spec.sizes[own] then
       signature.values[name] = declared and expression.scalar(name) or expression.symbol(name)
-      add(name, declared and declared:element(spec.precision):c_type() or "size_t", declared and "scalar")
+      local element = declared and declared:element(spec.precision)
+      if element and element.fields then
+        add(name, "const void *", "array")
+      else
+        add(name, element and element:c_type() or "size_t", element and "scalar")
+      end
     else
       errors.at_caller("the spec has no argument '%s'", own)
     end

@@ -68,11 +68,12 @@ end
 ---@param spec Spec
 ---@param buffer Argument
 ---@param random function
+---@param word NumberFormat? one of a struct's
 ---@return ValueSource? source unless the buffer's contents are given, or it has none
-local function value_source(spec, buffer, random)
+local function value_source(spec, buffer, random, word)
   if buffer.kind == "scalar" or buffer.access == "out" or buffer.contents or buffer.constant then return nil end
   if buffer.blocks then return nil end
-  local word = buffer:element(spec.precision).word
+  word = word or buffer:element(spec.precision).word
   local first = collections.filter(spec.arguments, function(each)
     return each.kind ~= "scalar" and each.access ~= "out" and not (each.contents or each.regions)
       and each:element(spec.precision).word.kind == "float"
@@ -99,8 +100,12 @@ function test_data.kinds(spec)
   if kinds_of[spec] then return kinds_of[spec] end
   local found = { [test_values.SMALL_INTEGERS] = true }
   for _, each in ipairs(spec.arguments) do
-    local source = value_source(spec, each, new_random(1))
-    for name, kind in pairs(test_values.KINDS) do found[name] = found[name] or source and kind.values(source) end
+    local words_in = {}
+    for _, leaf in ipairs(each:element(spec.precision):leaves()) do words_in[leaf.word] = true end
+    for word in pairs(words_in) do
+      local source = value_source(spec, each, new_random(1), word)
+      for name, kind in pairs(test_values.KINDS) do found[name] = found[name] or source and kind.values(source) end
+    end
     if each.kind == "scalar" and not each.constant then
       found.reals, found[each.name .. "=0"], found[each.name .. "=1"] = true, true, true
       found["large scalars"] = found["large scalars"] or each:element(spec.precision).word.kind ~= "float" or nil
@@ -112,16 +117,18 @@ end
 
 ---Samples are drawn without replacement, as with a bias a long sum would outgrow a short word.
 ---@param element Element
----@param values fun(): number[]
+---@param values fun(word: NumberFormat): number[]
 ---@param random function
 ---@return fun(): any
 local function sampler(element, values, random)
-  local left = {}
-  local function draw()
-    if #left == 0 then left = collections.merge(values()) end
-    local value = table.remove(left, random(#left))
+  local left, leaves = {}, element:leaves()
+  local function draw(part)
+    local word = leaves[part].word
+    if leaves[part].is_packed then return word.decode(string.char(random(0, 255)), 1) end
+    if #(left[word] or {}) == 0 then left[word] = collections.merge(values(word)) end
+    local value = table.remove(left[word], random(#left[word]))
     -- An unsigned long above 2^63 is negative in Lua, and must stay as it is.
-    return element.word.kind == "unsigned" and value > -1 << 32 and math.abs(value) or value
+    return word.kind == "unsigned" and value > -1 << 32 and math.abs(value) or value
   end
   return function() return element:compose(draw) end
 end
@@ -169,9 +176,10 @@ local function palettes(spec, buffer, s, kind, random)
   if buffer.blocks then return block_data(buffer.blocks(s), kind, random) end
   local element, source = buffer:element(spec.precision), value_source(spec, buffer, random)
   local scale = source and element.word.kind == "float" and not source.bounded and scale_for_sums(spec, s, kind) or 1
-  local function values()
-    local unscaled = source and (kind.values(source) or source.integers) or { 0 }
-    return collections.map(unscaled, function(x) return scale * x end)
+  local function values(word)
+    local own = word == element.word and source or value_source(spec, buffer, random, word)
+    local unscaled = own and (kind.values(own) or own.integers) or { 0 }
+    return collections.map(unscaled, function(x) return word.kind == "float" and scale * x or x end)
   end
   local made = source and kind.places and planted_extremes(buffer, element, source, kind.places, s, scale) or {}
   for _, region in ipairs(buffer.regions or ORDINARY) do

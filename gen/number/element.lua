@@ -18,6 +18,7 @@ local element = {}
 ---@field summed boolean whether the parts add up to one number, or stand apart
 ---@field bytes integer
 ---@field host HostArithmetic
+---@field fields table[]? if it is a struct
 local Element = {}
 Element.__index = Element
 
@@ -55,8 +56,14 @@ function element.is(value)
   return type(value) == "table" and rawget(value, "opencl") ~= nil and value.leaves ~= nil
 end
 
+---@class Leaf
+---@field word NumberFormat
+---@field offset integer
+---@field field string? the struct's field that it is in
+---@field is_packed boolean? whether it is in an array of bytes, which may well hold several numbers each
+
 ---The word and the place of each part that `host.split` gives.
----@return { word: NumberFormat, offset: integer }[]
+---@return Leaf[]
 function Element:leaves()
   local leaves = {}
   for part = 1, self.parts do leaves[part] = { word = self.word, offset = (part - 1) * self.word.bytes } end
@@ -97,6 +104,13 @@ function Element:magnitude(x)
     largest = part == part and math.max(largest, math.abs(part)) or math.huge
   end
   return largest
+end
+
+---@param a any
+---@param b any
+---@return number
+function Element:distance(a, b)
+  return self:magnitude(a - b)
 end
 
 ---The type that C programs use for it.

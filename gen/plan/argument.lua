@@ -4,6 +4,7 @@ local element = require "gen.number.element"
 local errors = require "gen.base.errors"
 local expression = require "gen.plan.expression"
 local files = require "gen.base.files"
+local npy = require "gen.number.npy"
 local schemas = require "gen.base.schema"
 
 local argument = {}
@@ -16,7 +17,8 @@ local argument = {}
 
 ---@class DataFile
 ---@field path string
----@field bytes string the elements, dense and little-endian
+---@field bytes string the elements, dense and little-endian; or a .npy file
+---@field converted table<string, string> the elements of the latter, for each buffer that it has filled
 ---@field where string
 
 ---@class Argument
@@ -79,6 +81,7 @@ end
 ---@return Argument
 local function filled(given, with)
   local is_value = type(with) == "number" or type(with) == "table" and type(with[1]) == "number"
+    or type(with) == "table" and type(next(with)) == "string" and with[1] == nil and type(with.bytes) ~= "string"
   if is_value then return amend(given, { constant = with, regions = { { value = function() return with end } } }) end
   if type(with) ~= "function" and type(with) ~= "table" or argument.is(given) and given.kind == "scalar" then
     errors.at_caller("a scalar is filled with a number; a buffer also by a function, from_file or a list of regions")
@@ -86,7 +89,7 @@ local function filled(given, with)
   return amend(given, (type(with) == "function" or with.bytes) and { contents = with } or { regions = with })
 end
 
----Reads a file of raw elements that a spec names.
+---Reads a file of elements that a spec names.
 ---@param name string
 ---@param from Source
 ---@param where string
@@ -97,7 +100,7 @@ function argument.from_file(name, from, where, read)
   local bytes, message = files.bytes(path)
   if not bytes then errors.fail("%s: %s", where, message) end
   read[#read + 1] = { path = path, text = bytes, shipped = false }
-  return { path = path, bytes = bytes, where = where }
+  return { path = path, bytes = bytes, where = where, converted = {} }
 end
 
 ---The words for arrays that C functions take in host memory.
@@ -222,6 +225,16 @@ end
 function Argument:bytes_from(file, precision, s)
   local rows, columns, batches = self:shape(s)
   local count, size = rows * columns * batches, self:element(precision).bytes
+  if npy.is(file.path, file.bytes) then
+    -- The axes of an image or a tensor are NumPy's usual ones, of which the last varies fastest.
+    local is_column_major = not (self.image or self.inner)
+    local key = table.concat({ self.name, rows, columns, batches }, " ")
+    local plane = self.kind == "matrix" and (is_column_major and { rows, columns } or { columns, rows }) or nil
+    file.converted[key] = file.converted[key] or errors.with_location(
+      ("%s: %s cannot be %s"):format(file.where, file.path, self.name), nil, npy.elements, file.bytes,
+      self:element(precision), { count = count, plane = plane, is_column_major = is_column_major })
+    return file.converted[key]
+  end
   if #file.bytes ~= count * size then
     errors.fail("%s: %s has %d bytes, but in this problem %s is %d raw elements of %d bytes each",
       file.where, file.path, #file.bytes, self.name, count, size)

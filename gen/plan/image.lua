@@ -47,7 +47,7 @@ end
 ---@return any[] node
 function image.pixels(kind, pixel)
   local word = pixel.word
-  if not CHANNELS[pixel.parts] or pixel.bytes ~= pixel.parts * word.bytes or word.bytes > 4
+  if pixel.fields or not CHANNELS[pixel.parts] or pixel.bytes ~= pixel.parts * word.bytes or word.bytes > 4
     or word.kind == "float" and word.fraction_bits ~= FRACTION_BITS[word.bytes] then
     errors.at_caller("an image cannot hold %s: a pixel has 1, 2 or 4 channels of float, half, or integers of up to "
       .. "32 bits", pixel.opencl)

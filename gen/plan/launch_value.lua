@@ -55,7 +55,7 @@ function launch_value.new(x, element)
   if buffer_view.is(x) or type(x) ~= "number" and type(x) ~= "table" then
     errors.at_caller("typed takes a declaration, or a value to pass in a launch")
   elseif expression.is_symbolic(x) and element.parts > 1 then
-    errors.at_caller("a %s needs a list of its parts", element.opencl)
+    errors.at_caller("a value of the type %s needs a table of its parts", element.opencl)
   end
   local parts, pieces, size = { element.host.split(x) }, {}, 0
   local function pad_to(offset) pieces[#pieces + 1] = offset > size and ("\0"):rep(offset - size) or nil end

@@ -11,6 +11,7 @@ local passes = require "gen.plan.passes"
 local sandbox = require "gen.base.sandbox"
 local schemas = require "gen.base.schema"
 local sexpr = require "gen.base.sexpr"
+local struct = require "gen.number.struct"
 
 local plan = {}
 
@@ -41,7 +42,8 @@ local loops = {
 
 ---The words that Hone 0.1 did not have.
 plan.newer_vocabulary = collections.merge(image.vocabulary, {
-  passes = passes(loops), sampler = launch_value.sampler, sqrt = expression.sqrt, ceil_log = expression.ceil_log,
+  struct = struct, passes = passes(loops), sampler = launch_value.sampler,
+  sqrt = expression.sqrt, ceil_log = expression.ceil_log,
 })
 
 ---@param precision Precision

@@ -73,6 +73,7 @@ function Inliner:add_lines(file, guard)
   local number, in_comment, previous, overridable, guarded = 0, false, "", false, false
   for line in file.text:gsub("[^\n]$", "%0\n"):gmatch("(.-)\n") do
     number = number + 1
+    if line:match('^%s*R"%(%s*$') or line:match('^%s*%)"%s*$') then line = "" end -- CLBlast's files are C++ literals
     local where, was_in_comment = file.path .. ":" .. number, in_comment
     local code
     code, in_comment = uncomment(line, in_comment)

@@ -33,7 +33,9 @@ static void perturb(struct hone_test_buffer *buffer, int argument)
     size_t bytes = (size_t)element->word_bytes;
     int bit = element->fraction_bits - trusted_bits(element);
     uint64_t top = (UINT64_C(1) << (8 * element->word_bytes - 1 - element->fraction_bits)) - 1;
-    for (size_t at = 0; element->floating && !element->values && bit >= 0 && at < buffer->size; at += bytes) {
+    for (size_t at = 0;
+         element->floating && !element->values && !element->fields && bit >= 0 && at < buffer->size;
+         at += bytes) {
         unsigned char *word = (unsigned char *)buffer->initial + at;
         uint64_t bits = 0;
         for (size_t i = 0; i < bytes; i++)

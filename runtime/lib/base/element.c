@@ -1,10 +1,51 @@
 #include "base/element.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+
+/* (struct BYTES (field "name" OFFSET COUNT ELEMENT)...) */
+static bool read_struct(const struct hone_node *description, struct hone_element *element)
+{
+    int64_t bytes = hone_integer_at(description, 0);
+    *element = (struct hone_element){.bytes = (size_t)bytes, .word_bytes = 1};
+    if (bytes < 1 || bytes > HONE_MAX_ELEMENT_BYTES ||
+        !(element->fields = calloc((size_t)hone_length(description), sizeof *element->fields)))
+        return false;
+    for (const struct hone_node *node = hone_item(description, 1); node; node = node->next) {
+        struct hone_member *field = &element->fields[element->field_count++];
+        const struct hone_element *own = &field->element;
+        *field = (struct hone_member){.name = hone_text_at(node, 0),
+                                      .offset = (size_t)hone_integer_at(node, 1),
+                                      .count = (size_t)hone_integer_at(node, 2)};
+        if (!hone_read_element(hone_item(node, 3), &field->element) || field->offset > element->bytes ||
+            field->count > (element->bytes - field->offset) / own->bytes)
+            return false;
+        if (own->floating && (!element->floating || own->fraction_bits < element->fraction_bits)) {
+            element->floating = true;
+            element->word_bytes = own->word_bytes;
+            element->fraction_bits = own->fraction_bits;
+        }
+    }
+    return true;
+}
+
+void hone_release_element(struct hone_element *element)
+{
+    for (int i = 0; i < element->field_count; i++)
+        hone_release_element(&element->fields[i].element);
+    free(element->fields);
+}
+
+static const void *member_at(const void *bytes, const struct hone_member *field, size_t index)
+{
+    return bytes ? (const char *)bytes + field->offset + index * field->element.bytes : NULL;
+}
 
 bool hone_read_element(const struct hone_node *description, struct hone_element *element)
 {
+    if (description && strcmp(description->text, "struct") == 0)
+        return read_struct(description, element);
     const char *kind = hone_text_at(description, 0);
     int64_t word_bytes = hone_integer_at(description, 1), fraction_bits = hone_integer_at(description, 2);
     int64_t words = hone_integer_at(description, 3), padding = hone_integer_at(description, 5) != 0;
@@ -80,6 +121,8 @@ static double decode_word(const struct hone_element *element, const void *bytes,
 
 int hone_classify(const struct hone_element *element, const void *bytes)
 {
+    if (element->fields)
+        return 2;
     for (int word = 1; word < element->words; word++)
         if (decode_word(element, bytes, word) != 0)
             return 2;
@@ -87,9 +130,23 @@ int hone_classify(const struct hone_element *element, const void *bytes)
     return first == 0 ? 0 : first == 1 ? 1 : 2;
 }
 
+static double member_distance(const struct hone_element *element, const void *a, const void *b)
+{
+    if (element->floating || element->fields)
+        return hone_distance(element, a, b);
+    return b && memcmp(a, b, (size_t)element->words * (size_t)element->word_bytes) != 0 ? INFINITY : 0;
+}
+
 double hone_distance(const struct hone_element *element, const void *a, const void *b)
 {
     double largest = 0, sum = 0;
+    for (int i = 0; i < element->field_count; i++) {
+        const struct hone_member *field = &element->fields[i];
+        for (size_t at = 0; at < field->count; at++) {
+            double own = member_distance(&field->element, member_at(a, field, at), member_at(b, field, at));
+            largest = own > largest ? own : largest;
+        }
+    }
     for (int word = 0; word < element->words; word++) {
         double difference = decode_word(element, a, word) - (b ? decode_word(element, b, word) : 0);
         if (isnan(difference))
@@ -103,6 +160,10 @@ double hone_distance(const struct hone_element *element, const void *a, const vo
 
 bool hone_is_whole(const struct hone_element *element, const void *bytes)
 {
+    for (int i = 0; i < element->field_count; i++)
+        for (size_t at = 0; at < element->fields[i].count; at++)
+            if (!hone_is_whole(&element->fields[i].element, member_at(bytes, &element->fields[i], at)))
+                return false;
     for (int word = 0; element->floating && word < element->words; word++) {
         double value = decode_word(element, bytes, word);
         /* From here on the format has no bits for a fraction, so being whole says nothing. */
@@ -115,6 +176,14 @@ bool hone_is_whole(const struct hone_element *element, const void *bytes)
 
 void hone_print_element(struct hone_string *text, const struct hone_element *element, const void *bytes)
 {
+    for (int i = 0; i < element->field_count; i++) {
+        hone_print(text, "%s%s =", i > 0 ? "; " : "{", element->fields[i].name);
+        for (size_t at = 0; at < element->fields[i].count; at++) {
+            hone_print(text, " ");
+            hone_print_element(text, &element->fields[i].element, member_at(bytes, &element->fields[i], at));
+        }
+        hone_print(text, "%s", i + 1 == element->field_count ? "}" : "");
+    }
     for (int word = 0; word < element->words; word++) {
         double value = decode_word(element, bytes, word);
         uint64_t bits = 0;

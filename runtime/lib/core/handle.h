@@ -21,8 +21,9 @@ struct hone_handle {
     struct hone_device device;
     char *bundle_folder, *cache_folder; /* "" for none */
     bool reads_system_bundles;
-    bool untuned;      /* it leaves out the rows of any device, architecture or vendor */
-    bool checks_calls; /* HONE_CHECK=1 */
+    bool untuned;           /* it leaves out the rows of any device, architecture or vendor */
+    bool describes_kernels; /* to clGetKernelArgInfo, for a worker */
+    bool checks_calls;      /* HONE_CHECK=1 */
     uint64_t cache_limit, runs;
     struct hone_loaded_table *loaded_tables;
     struct hone_program *programs;

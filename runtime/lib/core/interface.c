@@ -163,6 +163,8 @@ hone_status hone_read_interface(hone_handle *handle, struct hone_loaded_table *l
 
 void hone_release_interface(struct hone_loaded_table *loaded)
 {
+    for (int i = 0; i < loaded->argument_count; i++)
+        hone_release_element(&loaded->arguments[i].element);
     hone_free_tree(loaded->description);
     hone_free_tree(loaded->names);
     free(loaded->modes);

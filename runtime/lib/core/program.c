@@ -82,7 +82,7 @@ static cl_int build_source(const hone_handle *handle, struct hone_program *progr
         pieces++;
     /* Turn warnings off, or PoCL's compiler prints their number on the application's standard error. */
     struct hone_string options = {0};
-    hone_print(&options, "-w %s", recipe.options);
+    hone_print(&options, "-w %s%s", handle->describes_kernels ? "-cl-kernel-arg-info " : "", recipe.options);
     if (!hone_finish(&options))
         return CL_OUT_OF_HOST_MEMORY;
     cl_program created =

@@ -236,6 +236,28 @@ struct hone_difference hone_compare(const struct hone_test_buffer *buffer, char 
     return worst;
 }
 
+struct hone_agreement hone_compare_with(const struct hone_test_buffer *buffer, const char *elements,
+                                        size_t size)
+{
+    const struct hone_element *element = &buffer->argument->element;
+    struct hone_agreement found = {.whole = true};
+    double worst = 0;
+    for (struct cursor at = {0}; within(buffer, &at) && at.index < size / element->bytes;
+         advance(buffer, &at)) {
+        const char *given = elements + at.index * element->bytes,
+                   *own = buffer->expected + position_at(buffer, &at);
+        double magnitude = hone_distance(element, given, NULL);
+        if (isinf(magnitude) && isinf(hone_distance(element, own, NULL)))
+            continue;
+        double distance = memcmp(given, own, element->bytes) ? distance_between(element, given, own) : 0;
+        found.worst = distance > worst ? (int64_t)at.index : found.worst;
+        worst = distance > worst ? distance : worst;
+        found.largest = magnitude > found.largest && !isinf(magnitude) ? magnitude : found.largest;
+        found.whole = found.whole && hone_is_whole(element, given);
+    }
+    return found;
+}
+
 void hone_describe_difference(const struct hone_test_buffer *buffer, const struct hone_difference *difference,
                               struct hone_string *text)
 {

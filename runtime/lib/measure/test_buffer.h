@@ -53,6 +53,16 @@ struct hone_difference {
 /* Overwrites `seen`. With `any_nan`, elements that are not expected to be finite are passed over. */
 struct hone_difference hone_compare(const struct hone_test_buffer *buffer, char *seen, bool any_nan);
 
+struct hone_agreement {
+    int64_t worst;  /* the index of the element that differs most */
+    double largest; /* of the given elements that are finite */
+    bool whole;     /* they all are */
+};
+
+/* Compares the expected elements with dense ones from elsewhere. */
+struct hone_agreement hone_compare_with(const struct hone_test_buffer *buffer, const char *elements,
+                                        size_t size);
+
 /* Appends, for instance, "y(5) is 3 where 4 is expected". */
 void hone_describe_difference(const struct hone_test_buffer *buffer, const struct hone_difference *difference,
                               struct hone_string *text);

@@ -1,4 +1,4 @@
--- The JSON that CLBlast's tuners write. For Hone's kernels it lacks the `best_*` fields, without which CLBlast's own
+-- The JSON that CLBlast's tuners write. For shipped kernels it lacks the `best_*` fields, without which CLBlast's own
 -- tools refuse it.
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
@@ -22,7 +22,7 @@ local DEVICE_FIELDS = {
 ---@class TunerHeader
 ---@field kernel_family string
 ---@field precision integer CLBlast's code
----@field best TunerResult? only for a kernel of CLBlast's
+---@field best TunerResult? only for a kernel of CLBlast's or of the user's
 ---@field arguments { name: string, value: string|integer }[] without `arg_`
 ---@field device table<string, string|integer> by the file's names; those that are missing are written empty
 
@@ -124,10 +124,12 @@ function clblast_tuner.write_experiment(file, experiment, each_point)
       }
     end)
   end
-  if settings.has_best then
+  if settings.has_best or experiment.spec_file ~= "" then
     each_result(function(result)
       if not header.best or result.time < header.best.time then header.best = result end
     end)
+    -- CLBlast's kernels take their precision as a parameter.
+    header.precision = header.best and header.best.parameters.PRECISION or header.precision
   end
   file:write(write_header(header))
   each_result(function(result)

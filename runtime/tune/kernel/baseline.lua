@@ -39,6 +39,7 @@ end
 ---@param message string
 local function fail_as_wrong(runner, trial, message)
   local own = runner.baselines[collections.assignments(trial.problem.modes)]
+  if trial.doubt then message = message .. "\n  note: " .. trial.doubt end
   if own and not (own.failure or trial.is_optional) then own.fault = message end
   errors.fail("%s", message)
 end
@@ -57,7 +58,7 @@ function baseline.run(worker, runner, trial, variant, limits)
     "trial", trial.slot, trial.problem:text(), conditions.offset or 0, conditions.padding or 0,
     conditions.increment or 1, conditions.cold or false, trial.data.node, variant and runner:batch { variant },
   }, limits)
-  worker.state[trial.slot] = nil
+  worker.state[trial.slot], trial.doubt = nil, reply.doubt and reply.doubt[1]
   if reply.status == "ok" then
     worker.state[trial.slot] = { trial = trial, digest = reply.digest[1], limits = limits }
     trial.fallback_ms = tonumber(reply.busy[1])
@@ -99,9 +100,14 @@ function baseline.check(worker, runner, trial, effort)
   trial.checked[held.digest] = { worker = worker, state = worker.state }
   local failure = baseline.failure_of(function()
     if runner.spec.reference_form then return check_by_kernel(worker, runner, trial, held.limits) end
-    check_fallback.check(trial.problem, trial.conditions, trial.data, function(argument, first, count, step)
-      return worker:ask_or_fail({ "read", trial.slot, argument, first, count, step }, held.limits).elements
-    end, effort)
+    check_fallback.check(trial.problem, trial.conditions, trial.data, {
+      read = function(argument, first, count, step)
+        return worker:ask_or_fail({ "read", trial.slot, argument, first, count, step }, held.limits).elements
+      end,
+      compare = function(argument, elements)
+        return worker:ask({ "compare", trial.slot, argument, elements }, held.limits).agreement
+      end,
+    }, effort)
   end)
   trial.checked[held.digest] = not failure or nil
   if failure then fail_as_wrong(runner, trial, failure) end
@@ -165,7 +171,7 @@ local function blame_fallback(runner, trial, reply, options)
   local message = ("%s: the fallback must run every legal problem, but: %s\n  in %s %s"):format(where, traced, problem,
     fallback.parameters)
   if winners.shows_wrong(reply) then fail_as_wrong(runner, trial, message) end
-  errors.fail("%s", message)
+  errors.fail("%s%s", message, trial.doubt and "\n  note: " .. trial.doubt or "")
 end
 
 local CANNOT_RUN = { unfit = true, unbuilt = true, failed = true }

@@ -8,6 +8,7 @@ local library = require "native.library"
 local new_random = require "gen.base.random"
 local references = require "gen.spec.reference"
 local sandbox = require "gen.base.sandbox"
+local slow_reference = require "runtime.tune.kernel.slow_reference"
 local test_data = require "gen.emit.test_data"
 local watchdog = require "native.watchdog"
 
@@ -17,6 +18,10 @@ local TERM_BUDGET, MOST_WHOLE, MOST_SAMPLES, PAGE = 100000, 20000, 256, 256
 local QUICK_TERM_BUDGET = 10000
 
 ---@alias Fetch fun(argument: integer, first: integer, count: integer, step: integer): string[] encoded elements
+
+---@class ExpectedOutput what the worker holds
+---@field read Fetch
+---@field compare fun(argument: integer, elements: string): any[]? as in the worker's `agreement`
 
 ---@param buffer Argument
 ---@param element Element
@@ -98,6 +103,7 @@ end
 ---@param doubted integer? the number of an element that must be among them
 ---@return integer count
 ---@return fun(place: integer): integer, integer, integer
+---@return integer? place of the doubted element, unless that is the first
 local function places(buffer, s, terms, budget, doubted)
   local rows, columns, batches = buffer:shape(s)
   local extents = buffer.kind == "matrix" and { rows, columns, batches } or { rows * columns, batches, 1 }
@@ -106,7 +112,7 @@ local function places(buffer, s, terms, budget, doubted)
     return number % extents[1], number // extents[1] % extents[2], number // extents[1] // extents[2]
   end
   if not terms or total <= math.min(affordable, MOST_WHOLE) then
-    return total, function(place) return indices_of(place - 1) end
+    return total, function(place) return indices_of(place - 1) end, doubted and doubted + 1
   end
   -- Along each axis: the first, the last, or anywhere. Samples from the 27th on are anywhere along all.
   local function along(axis, way)
@@ -133,28 +139,31 @@ end
 
 ---@param buffer Argument
 ---@param element Element
----@param count integer
+---@param chosen fun(): integer? the places to check
 ---@param indices fun(place: integer): integer, integer, integer
 ---@param sides fun(i: integer, j: integer, k: integer): any, any what is there, and what should be
----@param made Data
+---@param made { floor: number, tolerance: number }
 ---@param exact boolean
 ---@return string? disagreement
-local function compare(buffer, element, count, indices, sides, made, exact)
+local function compare(buffer, element, chosen, indices, sides, made, exact)
   local worst, largest, report = 0, made.floor, nil
-  for place = 1, count do
+  for place in chosen do
     local got, wanted = sides(indices(place))
     if got == nil or wanted == nil then errors.at_caller("this function must return a number") end
     local size = element:magnitude(wanted)
     local left_poisoned = size == math.huge and buffer.regions and element:magnitude(got) == math.huge
-    local distance = left_poisoned and 0 or element:magnitude(got - wanted)
+    local distance = left_poisoned and 0 or element:distance(got, wanted)
     if size < math.huge then largest, exact = math.max(largest, size), exact and is_whole(element, wanted) end
     if distance > worst then worst, report = distance, { at = { indices(place) }, got = got, wanted = wanted } end
   end
   if not report or element.word.normalized and worst <= 1 then return nil end
   if not exact and worst <= made.tolerance * largest then return nil end
   local function show(x)
-    return table.concat(collections.map({ element.host.split(x) }, function(part)
-      return (math.type(part) == "integer" and "%d" or "%.9g"):format(part)
+    local leaves = element:leaves()
+    return table.concat(collections.map({ element.host.split(x) }, function(part, index)
+      local field = (leaves[index] or {}).field
+      local label = field and field ~= (leaves[index - 1] or {}).field and field .. " = " or ""
+      return label .. (math.type(part) == "integer" and "%d" or "%.9g"):format(part)
     end), ", ")
   end
   local where = table.concat(report.at, ", ", 1, (buffer.kind == "matrix" and 2 or 1) + (buffer.batches and 1 or 0))
@@ -167,9 +176,10 @@ end
 ---@param before table the sizes, modes and arguments
 ---@param result function
 ---@param s table
+---@param timer ReferenceTimer
 ---@return fun(i: integer, j: integer, k: integer): any, any sides
 ---@return string where the reference is
-local function both_sides(problem, output, before, result, s)
+local function both_sides(problem, output, before, result, s, timer)
   local spec = problem.spec
   local element, direct = output:element(spec.precision), references.of(spec, output, "reference")
   if type(direct) == "table" then
@@ -181,7 +191,7 @@ local function both_sides(problem, output, before, result, s)
   local given = direct or references.of(spec, output, "residual") --[[@as function]]
   return function(i, j, k)
     if not direct then return given(a, i, j, k) end
-    local wanted = direct(a, i, j, k)
+    local wanted = timer:timed(direct, a, i, j, k)
     return result(i, j, k), wanted and element:decode(element:encode(wanted), 1)
   end, errors.definition(given)
 end
@@ -194,9 +204,9 @@ end
 ---@param problem Problem
 ---@param conditions TrialOptions
 ---@param made Data
----@param read Fetch
+---@param expected ExpectedOutput
 ---@param effort CheckEffort
-function check_fallback.check(problem, conditions, made, read, effort)
+function check_fallback.check(problem, conditions, made, expected, effort)
   local spec, s = problem.spec, test_data.problem(problem.spec, problem.sizes, problem.modes, conditions.data)
   local before = collections.merge(problem.sizes, problem.modes)
   for index, each in ipairs(spec.arguments) do
@@ -214,14 +224,21 @@ function check_fallback.check(problem, conditions, made, read, effort)
   for index, output in ipairs(spec.arguments) do
     if output.access ~= "in" then
       local element, direct = output:element(spec.precision), references.of(spec, output, "reference")
-      local result = final(output, index - 1, element, function(...) return renewed(read(...)) end, s)
-      local sides, where = both_sides(problem, output, before, result, s)
+      local result = final(output, index - 1, element, function(...) return renewed(expected.read(...)) end, s)
+      local timer = slow_reference.new(spec, effort.quick)
+      local sides, where = both_sides(problem, output, before, result, s, timer)
       local doubted = effort.doubted and effort.doubted[1] == index - 1 and effort.doubted[2] or nil
-      local count, indices = places(output, s, type(direct) ~= "table" and terms or nil,
+      local exact, limits, sampled = direct and made.exact, made, type(direct) ~= "table"
+      -- A file is compared whole by the worker, unless that is an older one. Its worst element then decides.
+      local agreement = not sampled and expected.compare(index - 1, output:bytes_from(direct, spec.precision, s))
+      if agreement then
+        doubted, exact, sampled = agreement[1], exact and agreement[3] == 1, true
+        limits = { tolerance = made.tolerance, floor = math.max(made.floor, tonumber(agreement[2]) or 0) }
+      end
+      local count, indices, first = places(output, s, sampled and terms or nil,
         effort.quick and QUICK_TERM_BUDGET or TERM_BUDGET, doubted)
-      local exact = direct and made.exact
-      local wrong = errors.with_location(where, tostring(problem), compare,
-        output, element, count, indices, function(...) return sides(renewed(...)) end, made, exact)
+      local wrong = errors.with_location(where, tostring(problem), compare, output, element,
+        timer:places(count, first), indices, function(...) return sides(renewed(...)) end, limits, exact)
       if wrong then
         errors.fail("%s: the fallback disagrees with this reference: %s\n  in %s", where, wrong, problem)
       end

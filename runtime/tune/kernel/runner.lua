@@ -39,6 +39,7 @@ local MAIN_SLOT, PROBE_SLOT = 0, 1
 ---@field checked table<string, true|table> by digest of the baseline's output; see `baseline.check`
 ---@field fallback_ms number?
 ---@field is_optional boolean? a probe that may be far larger than the problem that the user's time limit is for
+---@field doubt string? about the type of a buffer, which may explain a failure
 ---@field left_out string? why the baseline cannot pass it, where that is no error
 
 ---@class Runner
@@ -87,7 +88,10 @@ end
 ---@param worker Worker
 function Runner:attach(worker)
   if worker.state.runner == self then return end
-  worker:ask_or_fail({ "open", worker.location.index, self.use_cache or false, not self.device.launcher },
+  -- A template's signatures are generated from its plan, and need no check.
+  local is_plain = self.spec.reference_form ~= nil
+    or #collections.filter(self.spec.forms, function(form) return form.plain end) > 0
+  worker:ask_or_fail({ "open", worker.location.index, self.use_cache or false, not self.device.launcher, is_plain },
     self:limits())
   for _, request in ipairs(self.tables) do worker:ask_or_fail(request, self:limits()) end
   worker.state = { runner = self }

@@ -24,7 +24,7 @@ static hone_status build(struct worker *worker, struct hone_trial *trial, struct
 {
     struct hone_run dry_run = {.handle = worker->handle};
     begin(worker, COMPILING);
-    return entry ? hone_run_variant(&dry_run, entry, &trial->problem)
+    return entry ? check_signatures(worker, entry, hone_run_variant(&dry_run, entry, &trial->problem))
                  : hone_run_selected(&dry_run, &trial->problem);
 }
 
@@ -147,6 +147,23 @@ hone_status handle_read(struct worker *worker, struct hone_node **request)
         hone_append_quoted(&worker->reply, buffer->expected + position, buffer->argument->element.bytes);
     }
     hone_print(&worker->reply, ")");
+    return HONE_OK;
+}
+
+/* (compare SLOT ARGUMENT "elements") sums up how the expected elements differ from those of a file. The tuner
+ * judges the worst of them. */
+hone_status handle_compare(struct worker *worker, struct hone_node **request)
+{
+    const struct hone_trial *trial = trial_named_by(worker, *request);
+    const struct hone_node *given = hone_item(*request, 2);
+    int64_t argument = hone_integer_at(*request, 1);
+    if (!trial || argument < 0 || argument >= HONE_MAX_ARGUMENTS || !trial->buffers[argument].expected ||
+        !given || given->kind != HONE_STRING)
+        return HONE_INVALID_ARGUMENT;
+    struct hone_agreement found =
+        hone_compare_with(&trial->buffers[argument], given->text, (size_t)given->integer);
+    hone_print(&worker->reply, " (agreement %" PRId64 " \"%.17g\" %d)", found.worst, found.largest,
+               found.whole);
     return HONE_OK;
 }
 

@@ -20,7 +20,8 @@ static const struct {
 } requests[] = {
     {"hello", handle_hello, false},    {"open", handle_open, false},  {"table", handle_table, false},
     {"explain", handle_explain, true}, {"trial", handle_trial, true}, {"read", handle_read, true},
-    {"measure", handle_measure, true}, {"race", handle_race, true},   {"energy", handle_energy, true},
+    {"measure", handle_measure, true}, {"race", handle_race, true},   {"compare", handle_compare, true},
+    {"energy", handle_energy, true},
 };
 
 static hone_status dispatch(struct worker *worker, struct hone_node **request)

@@ -121,7 +121,8 @@ hone_status handle_hello(struct worker *worker, struct hone_node **request)
     return HONE_OK;
 }
 
-/* (open DEVICE CACHE BUNDLES) starts afresh, with the bundles as they now are. A worker keeps to one device.
+/* (open DEVICE CACHE BUNDLES SIGNATURES) starts afresh, with the bundles as they now are. A worker keeps to
+ * one device.
  */
 hone_status handle_open(struct worker *worker, struct hone_node **request)
 {
@@ -139,6 +140,8 @@ hone_status handle_open(struct worker *worker, struct hone_node **request)
     if (!worker->context && !(worker->context = clCreateContext(NULL, 1, &worker->device, NULL, NULL, NULL)))
         return HONE_OPENCL_ERROR;
     hone_status status = hone_open(worker->context, worker->device, options, &worker->handle);
+    if (status == HONE_OK)
+        worker->handle->describes_kernels = hone_integer_at(*request, 3);
     return status == HONE_OK && worker->lock.file < 0 ? open_device_lock(worker) : status;
 }
 

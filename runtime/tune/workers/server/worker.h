@@ -41,7 +41,11 @@ void serve_request(struct worker *worker, const char *line, size_t size);
 typedef hone_status handler(struct worker *worker, struct hone_node **request);
 
 handler handle_hello, handle_open, handle_table, handle_explain;
-handler handle_trial, handle_read, handle_measure, handle_race, handle_energy;
+handler handle_trial, handle_read, handle_compare, handle_measure, handle_race, handle_energy;
+
+/* Gives the status that building a variant had, unless the plan passes a kernel what it does not take. What
+ * is only suspect goes into the reply. */
+hone_status check_signatures(struct worker *worker, const struct hone_entry *entry, hone_status built);
 
 void release_batch(hone_handle *handle, struct batch *batch);
 void close_trial(struct worker *worker, int64_t slot);

@@ -95,7 +95,14 @@ function one.tune(session, task, request, observer)
     text = ("%s on %s%s\n"):format(task.problem, session.device.identity.name, request.unverified and ", unverified"
       or "")
       .. describe(result),
-    data = collections.merge(one.summarise(result, session.device), { unverified = request.unverified }),
+    data = collections.merge(one.summarise(result, session.device), {
+      unverified = request.unverified,
+      points = collections.map(result.points, function(point)
+        return {
+          parameters = output.object(point.values), status = point.status, time_ms = point.ms, message = point.message,
+        }
+      end),
+    }),
     failure = result.strategy_error or not result.after_ms and "no configuration passed" or nil,
   }
 end

@@ -367,18 +367,25 @@ installcheck-local:
 
 ## Benchmarks. The peers are loaded at run time, if they are there. BENCH_FLAGS picks cases and peers.
 
-bench_programs = t/bench/bench$(EXEEXT) t/bench/overhead$(EXEEXT) t/bench/simulated-worker$(EXEEXT)
-EXTRA_PROGRAMS = t/bench/bench t/bench/overhead t/bench/simulated-worker
+bench_programs = t/bench/bench$(EXEEXT) t/bench/quantised$(EXEEXT) \
+	t/bench/overhead$(EXEEXT) t/bench/simulated-worker$(EXEEXT)
+EXTRA_PROGRAMS = t/bench/bench t/bench/quantised t/bench/overhead t/bench/simulated-worker
 CLEANFILES = $(bench_programs)
 check_DATA = $(bench_programs)
 
-t_bench_bench_SOURCES = t/bench/bench.h t/bench/main.c t/bench/cases.c t/bench/device.c t/bench/operands.c \
+bench_sources = t/bench/bench.h t/bench/cases.c t/bench/device.c t/bench/operands.c \
 	t/bench/problem.c t/bench/support.c t/bench/routine.h t/bench/arguments.c t/bench/tables.c t/bench/shapes.c \
 	t/bench/routines/level1.c t/bench/routines/level2.c t/bench/routines/level3.c \
 	t/bench/clblast.c t/bench/cublas.c t/bench/hone.c t/bench/fortran.c
+t_bench_bench_SOURCES = t/bench/main.c $(bench_sources)
 t_bench_bench_CPPFLAGS = $(AM_CPPFLAGS) -D_GNU_SOURCE
 t_bench_bench_LDADD = libhone.la $(OPENCL_LIBS) $(JANSSON_LIBS) -ldl -lm
 t_bench_bench_LDFLAGS = -no-install
+
+t_bench_quantised_SOURCES = t/bench/quantised.h t/bench/quantised.c t/bench/ggml.c $(bench_sources)
+t_bench_quantised_CPPFLAGS = $(t_bench_bench_CPPFLAGS)
+t_bench_quantised_LDADD = $(t_bench_bench_LDADD)
+t_bench_quantised_LDFLAGS = -no-install
 
 t_bench_overhead_SOURCES = t/bench/overhead.c t/bench/null-driver.c t/bench/null-driver.h t/bench/support.c
 t_bench_overhead_LDADD = libhone.la $(OPENCL_LIBS) -ldl
@@ -404,6 +411,7 @@ bench: all
 	test -z "$$HONE_DATA" || $(srcdir)/t/bench/priors.sh
 	$(srcdir)/t/bench/scale.sh
 	t/bench/bench $(BENCH_FLAGS)
+	t/bench/quantised
 
 # Registers, spills and occupancy on GPUs that are not here. The first run downloads their compilers.
 # For instance: make registers REGISTERS_FLAGS='-t dg2,gfx1100 xgemm --set FORM=tiled'

@@ -10,7 +10,19 @@
 
 /* Problems */
 
-enum precision { SINGLE, DOUBLE, COMPLEX_SINGLE, COMPLEX_DOUBLE, HALF, BFLOAT16, INT8, PRECISIONS };
+enum precision {
+    SINGLE,
+    DOUBLE,
+    COMPLEX_SINGLE,
+    COMPLEX_DOUBLE,
+    HALF,
+    BFLOAT16,
+    INT8,
+    E4M3,
+    E5M2,
+    TF32,
+    PRECISIONS
+};
 
 /* A real number's format in memory. */
 struct format {

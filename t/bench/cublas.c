@@ -10,11 +10,15 @@ typedef const void *in;
 
 enum { HOST_TO_DEVICE = 1, DEVICE_TO_HOST = 2 };
 enum { POINTER_ON_HOST = 0, POINTER_ON_DEVICE = 1 };
-enum { OP_N = 0 };
-enum { COMPUTE_32F = 68, COMPUTE_64F = 70, DEFAULT_ALGORITHM = -1, FULL_PRECISION_REDUCTIONS = 16 };
+enum { OP_N = 0, NO_SUCH_ROUTINE = -1 };
+enum { COMPUTE_32F = 68, COMPUTE_64F = 70, COMPUTE_32I = 72, COMPUTE_TF32 = 77 };
+enum { INT32 = 10, LT_TRANSA = 3, LT_TRANSB = 4, LT_WORKSPACE_BYTES = 32 << 20, LT_RESULT_BYTES = 96 };
+enum { LT_MOST_WORKSPACE = 1 };
+enum { DEFAULT_ALGORITHM = -1, FULL_PRECISION_REDUCTIONS = 16 };
 
 static const int data_types[PRECISIONS] = {
-    [SINGLE] = 0, [DOUBLE] = 1, [HALF] = 2, [COMPLEX_SINGLE] = 4, [COMPLEX_DOUBLE] = 5, [BFLOAT16] = 14};
+    [SINGLE] = 0,    [DOUBLE] = 1, [HALF] = 2,  [COMPLEX_SINGLE] = 4, [COMPLEX_DOUBLE] = 5,
+    [BFLOAT16] = 14, [INT8] = 3,   [E4M3] = 28, [E5M2] = 29,          [TF32] = 0};
 
 static void *runtime, *library, *handle;
 static function plain_gemm, batched_gemm;
@@ -49,6 +53,13 @@ static bool open_cublas(void)
     return true;
 }
 
+static int compute_type(enum precision precision)
+{
+    if (precision == INT8 || precision == TF32)
+        return precision == INT8 ? COMPUTE_32I : COMPUTE_TF32;
+    return precisions[precision].scalar->bytes == sizeof(double) ? COMPUTE_64F : COMPUTE_32F;
+}
+
 static int gemm(const struct call *call)
 {
     typedef int single_form(void *, int, int, int, int, int, in, in, int, int, in, int, int, in, void *, int,
@@ -58,15 +69,74 @@ static int gemm(const struct call *call)
     const struct problem *p = &call->problem;
     const int m = (int)p->m, n = (int)p->n, k = (int)p->k, type = data_types[p->precision];
     const int lda = (int)call->shapes[A].rows, ldb = (int)call->shapes[B].rows;
-    const int compute = precisions[p->precision].scalar->bytes == sizeof(double) ? COMPUTE_64F : COMPUTE_32F;
+    const int compute = compute_type(p->precision), output = p->precision == INT8 ? INT32 : type;
     void *a = call->buffers[A], *b = call->buffers[B], *c = call->buffers[C];
     in beta = p->routine->reads_output ? call->one : call->zero;
     if (p->batch == 1)
         return ((single_form *)plain_gemm)(handle, p->transa, p->transb, m, n, k, call->one, a, type, lda, b,
-                                           type, ldb, beta, c, type, m, compute, DEFAULT_ALGORITHM);
+                                           type, ldb, beta, c, output, m, compute, DEFAULT_ALGORITHM);
     return ((batched_form *)batched_gemm)(handle, p->transa, p->transb, m, n, k, call->one, a, type, lda,
-                                          (long long)m * k, b, type, ldb, (long long)k * n, beta, c, type, m,
-                                          (long long)m * n, (int)p->batch, compute, DEFAULT_ALGORITHM);
+                                          (long long)m * k, b, type, ldb, (long long)k * n, beta, c, output,
+                                          m, (long long)m * n, (int)p->batch, compute, DEFAULT_ALGORITHM);
+}
+
+/* Only cuBLASLt has 8-bit floats. Its descriptors are made once for each problem, outside the timing. */
+static struct {
+    void *library, *handle, *workspace, *operation, *layouts[OPERANDS];
+    struct problem problem;
+    _Alignas(8) char algorithm[LT_RESULT_BYTES]; /* a heuristic's result starts with it */
+    function matmul;
+} lt;
+
+#define LT(name, ...) ((int (*)(__VA_ARGS__))find_function(lt.library, "cublasLt" #name))
+
+static void *allocate_cuda(size_t bytes);
+
+static bool plan_lt(const struct call *call)
+{
+    const struct problem *p = &call->problem;
+    const int32_t transa = p->transa, transb = p->transb;
+    const uint64_t workspace_bytes = LT_WORKSPACE_BYTES;
+    if (!lt.library && (lt.library = open_newest("libcublasLt")) && LT(Create, void **)(&lt.handle) == 0)
+        lt.workspace = allocate_cuda(workspace_bytes);
+    if (!lt.workspace)
+        return false;
+    void *preference;
+    int found = 0;
+    LT(MatmulDescCreate, void **, int, int)(&lt.operation, COMPUTE_32F, data_types[SINGLE]);
+    LT(MatmulDescSetAttribute, void *, int, in, size_t)(lt.operation, LT_TRANSA, &transa, sizeof transa);
+    LT(MatmulDescSetAttribute, void *, int, in, size_t)(lt.operation, LT_TRANSB, &transb, sizeof transb);
+    for (enum operand operand = A; operand < OPERANDS; operand++) {
+        const struct shape shape = call->shapes[operand];
+        const int type = data_types[operand == C ? HALF : p->precision];
+        LT(MatrixLayoutCreate, void **, int, uint64_t, uint64_t, int64_t)
+        (&lt.layouts[operand], type, shape.rows, shape.columns, (int64_t)shape.rows);
+    }
+    LT(MatmulPreferenceCreate, void **)(&preference);
+    LT(MatmulPreferenceSetAttribute, void *, int, in, size_t)
+    (preference, LT_MOST_WORKSPACE, &workspace_bytes, sizeof workspace_bytes);
+    LT(MatmulAlgoGetHeuristic, void *, in, in, in, in, in, in, int, void *, int *)
+    (lt.handle, lt.operation, lt.layouts[A], lt.layouts[B], lt.layouts[C], lt.layouts[C], preference, 1,
+     lt.algorithm, &found);
+    lt.matmul = find_function(lt.library, "cublasLtMatmul");
+    lt.problem = found ? *p : (struct problem){0};
+    return found;
+}
+
+static int gemm_8_bit(const struct call *call)
+{
+    typedef int form(void *, in, in, in, in, in, in, in, in, in, void *, in, in, void *, size_t, void *);
+    const struct problem *p = &call->problem, *known = &lt.problem;
+    const bool is_planned = p->m == known->m && p->n == known->n && p->k == known->k &&
+                            p->precision == known->precision && p->transa == known->transa &&
+                            p->transb == known->transb;
+    if (p->batch > 1 || !(is_planned || plan_lt(call)))
+        return NO_SUCH_ROUTINE;
+    void *c = call->buffers[C];
+    return ((form *)lt.matmul)(lt.handle, lt.operation, call->one, call->buffers[A], lt.layouts[A],
+                               call->buffers[B], lt.layouts[B],
+                               p->routine->reads_output ? call->one : call->zero, c, lt.layouts[C], c,
+                               lt.layouts[C], lt.algorithm, lt.workspace, LT_WORKSPACE_BYTES, NULL);
 }
 
 static int axpy_16_bit(const struct call *call)
@@ -98,14 +168,14 @@ static int omatcopy(const struct call *call)
         call->zero, c, m, c, m);
 }
 
-enum { NO_SUCH_ROUTINE = -1 };
-
 /* The calls that do not follow the routine's list of arguments. */
 typedef int special_call(const struct call *call);
 
 static special_call *special_call_for(const struct problem *problem)
 {
     const char *name = problem->routine->name;
+    if (is_gemm(problem) && (problem->precision == E4M3 || problem->precision == E5M2))
+        return gemm_8_bit;
     /* The strided call stands in for the one with tables, and is at least as fast. */
     if (is_gemm(problem) || strcmp(name, "gemm_batched") == 0)
         return gemm;

@@ -114,7 +114,7 @@ static void prepare_all(struct contender contenders[PEERS], const struct problem
                 prepare_another(&contenders[i], as_many_bytes(problem, SINGLE));
         } else if (peers[i]->widens_16_bit && is_gemm(problem) && element_bytes(problem->precision) == 2) {
             prepare_another(&contenders[i], widened);
-        } else if (i == HONE || problem->precision != INT8) {
+        } else if (i == HONE || problem->precision < INT8 || (peers[i] == &cublas_peer && is_gemm(problem))) {
             prepare(&contenders[i], operands);
         }
     }

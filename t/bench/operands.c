@@ -48,8 +48,9 @@ static void encode_real(const struct format *format, double value, void *to)
     } else {
         const int lowest = 1 - bias(format), exponent = ilogb(value) > lowest ? ilogb(value) : lowest;
         const int significand = (int)ldexp(fabs(value), format->fraction_bits - exponent);
-        const int bits = ((value < 0) << 15) + ((exponent - lowest) << format->fraction_bits) + significand;
-        memcpy(to, &(uint16_t){(uint16_t)bits}, sizeof(uint16_t));
+        const int sign = (value < 0) << (8 * format->bytes - 1);
+        const int bits = sign + ((exponent - lowest) << format->fraction_bits) + significand;
+        memcpy(to, &(uint16_t){(uint16_t)bits}, format->bytes);
     }
 }
 
@@ -61,18 +62,19 @@ static double decode_real(const struct format *format, const void *from)
         uint16_t bits;
         int8_t signed8;
         int32_t signed32;
-    } in;
+    } in = {0};
     memcpy(&in, from, format->bytes);
     if (is_integer(format))
         return format->bytes == 1 ? in.signed8 : in.signed32;
-    if (format->bytes != sizeof in.bits)
+    if (format->bytes > sizeof in.bits)
         return format->bytes == sizeof in.wide ? in.wide : in.single;
-    const int unit = 1 << format->fraction_bits, field = (in.bits & 0x7FFF) / unit, fraction = in.bits % unit;
+    const int unit = 1 << format->fraction_bits, sign = 1 << (8 * format->bytes - 1);
+    const int field = in.bits % sign / unit, fraction = in.bits % unit;
     if (field > 2 * bias(format))
         return NAN;
     const double magnitude =
         ldexp(field ? unit + fraction : 2 * fraction, field - bias(format) - format->fraction_bits);
-    return in.bits >> 15 ? -magnitude : magnitude;
+    return in.bits & sign ? -magnitude : magnitude;
 }
 
 static void encode(const struct problem *problem, enum operand operand, double complex value, char *to)
@@ -308,19 +310,30 @@ void release_operands(struct call *call, const struct memory *memory)
     free(call->zeros);
 }
 
-/* The bound is tight enough to catch products cut to TF32, and one term lost from 65536. */
+double complex output_at(const struct call *call, const struct memory *memory, size_t index)
+{
+    const size_t size = operand_element_bytes(&call->problem, C);
+    char bytes[LARGEST_ELEMENT];
+    memory->read(call->buffers[C], index * size, bytes, size);
+    return decode(&call->problem, C, bytes);
+}
+
+/* Tensor cores cut TF32's factors short, and the sums of 8-bit floats. */
+static double cut_short(const struct problem *problem)
+{
+    return problem->precision > INT8 ? 0x1p-7 / sqrt((double)problem->k) : 0;
+}
+
+/* The bound is tight enough to catch single's products cut to TF32, and one term lost from 65536. */
 bool output_is_right(const struct operands *operands, const struct peer *peer, const struct call *call)
 {
     const struct precision_facts *precision = &precisions[call->problem.precision];
     const struct format *sums = is_solve(&call->problem) ? precision->storage : precision->scalar;
-    const size_t size = operand_element_bytes(&call->problem, C);
     for (size_t i = 0; i < operands->sample_count; i++) {
         const struct sample *sample = &operands->samples[i];
-        const double bound = epsilon(precision->storage) * (cabs(sample->value) + 0x1p-14) +
-                             8 * epsilon(sums) * sample->magnitude;
-        char bytes[LARGEST_ELEMENT];
-        peer->memory->read(call->buffers[C], sample->index * size, bytes, size);
-        const double complex error = decode(&call->problem, C, bytes) - sample->value;
+        const double bound = epsilon(precision->output) * (cabs(sample->value) + 0x1p-14) +
+                             (8 * epsilon(sums) + cut_short(&call->problem)) * sample->magnitude;
+        const double complex error = output_at(call, peer->memory, sample->index) - sample->value;
         if (call->problem.routine->result == INDEX ? error != peer->first_index : !(cabs(error) <= bound))
             return false;
     }

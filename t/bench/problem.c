@@ -6,6 +6,7 @@
 
 static const struct format binary16 = {2, 5, 10}, brain16 = {2, 8, 7};
 static const struct format binary32 = {4, 8, 23}, binary64 = {8, 11, 52};
+static const struct format e4m3 = {1, 4, 3}, e5m2 = {1, 5, 2};
 static const struct format signed8 = {1, 0, 0}, signed32 = {4, 0, 0};
 
 const struct precision_facts precisions[PRECISIONS] = {
@@ -16,6 +17,9 @@ const struct precision_facts precisions[PRECISIONS] = {
     [HALF] = {"half", 0, 1, &binary16, &binary32, &binary16},
     [BFLOAT16] = {"bfloat16", 0, 1, &brain16, &binary32, &brain16},
     [INT8] = {"int8", 0, 1, &signed8, &signed32, &signed32},
+    [E4M3] = {"fp8-e4m3", 0, 1, &e4m3, &binary32, &binary16},
+    [E5M2] = {"fp8-e5m2", 0, 1, &e5m2, &binary32, &binary16},
+    [TF32] = {"tf32", 0, 1, &binary32, &binary32, &binary32},
 };
 
 const struct routine *routine_named(const char *name)

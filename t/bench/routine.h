@@ -76,6 +76,7 @@ void expect_product(const struct operands *operands, struct sample *sample);
 void expect_copy(const struct operands *operands, struct sample *sample);
 void expect_solution(const struct operands *operands, struct sample *sample);
 const struct problem *problem_of(const struct operands *operands);
+double complex output_at(const struct call *call, const struct memory *memory, size_t index);
 double complex element(const struct operands *operands, enum operand operand, size_t index);
 size_t pattern_length(enum operand operand); /* for `adjust` */
 void add_term(struct sample *sample, double complex term);

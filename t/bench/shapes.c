@@ -121,7 +121,7 @@ static void add_untuned(struct cases *cases, enum precision precision, bool on_c
 {
     static void (*const kinds[])(struct problem *, unsigned long long *) = {draw_layer, draw_update,
                                                                             draw_layer, draw_any};
-    unsigned long long state = seed * PRECISIONS + precision;
+    unsigned long long state = seed * (INT8 + 1) + precision;
     for (size_t count = 0; count < UNTUNED_SHAPES;) {
         struct problem problem = product("gemm", 1, 1, 1, precision);
         problem.transa = uniform(&state) < 0.5;

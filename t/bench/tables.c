@@ -57,6 +57,10 @@ static const char *const skinny[] = {"gemm/single/8x3200x3200/NN", "gemv/single/
 static const char *const gpu_large[] = {"gemm/single/8000x8000x8000/NN", "gemm/single/8192x8192x8192/NN",
                                         NULL};
 
+/* In the one layout in which cuBLAS has them all. */
+static const char *const gpu_short[] = {"gemm/int8/4096x4096x4096/TN", "gemm/fp8-e4m3/4096x4096x4096/TN",
+                                        "gemm/tf32/4096x4096x4096/TN", NULL};
+
 /* So small that a call's time is that of starting it and of learning that it has ended. */
 static const char *const latency[] = {"axpy/single/1024x1x1/NN", "gemv/single/64x1x64/NN",
                                       "gemm/single/32x32x32/NN", NULL};
@@ -148,7 +152,7 @@ static void add_streaming(struct cases *cases, bool on_cpu)
         {routine_named("omatcopy"), copy_side, copy_side, 1, 1, SINGLE, true, false},
     };
     for (size_t i = 0; i < COUNT(singles); i++)
-        for (enum precision precision = SINGLE; precision < PRECISIONS; precision++)
+        for (enum precision precision = SINGLE; precision <= INT8; precision++)
             add_problem(cases, "streaming", as_many_bytes(&singles[i], precision));
 }
 
@@ -177,8 +181,10 @@ void add_tables(struct cases *cases, bool on_cpu)
     add_suite(cases);
     add_latency(cases);
     add_list(cases, "skinny", skinny);
-    if (!on_cpu)
+    if (!on_cpu) {
         add_list(cases, "large", gpu_large);
+        add_list(cases, "short", gpu_short);
+    }
     add_streaming(cases, on_cpu);
     add_solves(cases, on_cpu);
     add_level(cases, "level1", level1, on_cpu);

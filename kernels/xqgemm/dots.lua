@@ -5,10 +5,10 @@ return {
   description = "for CPUs and few columns: dot products straight from the blocks",
   suits = "cpu",
   parameters = {
-    MR = { 1, 2, 4 }, -- rows and columns at a time
+    MR = { 1, 2, 3, 4, default = 2 }, -- rows and columns at a time
     NR = { 1, 2, 3, 4 },
     WAVES = powers(1, 16, 4), -- work-items for each core
-    AHEAD = { 0, 2048, 8192, default = 2048 }, -- the least bytes by which rows are fetched ahead
+    AHEAD = { 512, 2048, 8192, default = 2048 }, -- the least bytes by which rows are fetched ahead
   },
   derived = function(_, block)
     local scale_vectors = math.ceil(block.elements / block.group / 8)

@@ -6,6 +6,8 @@
 
 enum { MR = ${MR}, NR = ${NR}, RUNS = ${runs}, SCALE_VECTORS = ${SCALE_VECTORS}, VECTORS = ${BLOCK_VECTORS} };
 
+#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < count; i++)
+
 @ if BLOCK.level then
 static inline float8 factors_of(const uint8 codes, const int j) { return levels_of(codes, j); }
 static inline float inverse_place(const int j) { return 1; }
@@ -26,8 +28,7 @@ static inline void arrange(global const input_t *x, global float8 *to)
     for (int run = 0; run < RUNS; run++) {
         float8 parts[4], sum = 0;
         load_run(x + 32 * run, parts);
-        #pragma unroll
-        for (int j = 0; j < 4; j++) {
+        UNROLLED(j, 4) {
             to[4 * run + j] = parts[j] * inverse_place(j);
             sum += parts[j];
         }
@@ -40,32 +41,36 @@ static inline void arrange(global const input_t *x, global float8 *to)
         to[4 * RUNS + v] = vload8(v, sums) * ${BLOCK.offset and -1 or -BLOCK.zero};
 }
 
-// Adds the products of one block with NR columns.
-INLINE void multiply(block_t block, global const float8 *x, float8 sums[NR])
+// Adds the products of a block of each row with NR columns. The rows take turns, so that no sum waits for the last.
+INLINE void multiply(const block_t rows[MR], const long at, global const float8 *x, float8 sums[MR][NR])
 {
-    float8 scales[SCALE_VECTORS];
+    float8 scales[MR][SCALE_VECTORS], dots[MR][NR];
+    uint8 codes[MR];
 @ for v = 0, SCALE_VECTORS - 1 do
-    scales[${v}] = scale_of8(block, ${groups_in(v)});
+    UNROLLED(r, MR) {
+        scales[r][${v}] = scale_of8(rows[r] + at, ${groups_in(v)});
 @   if has_sums and not starts_from_sum then
-@     local offset = ("offset_of8(block, %s)"):format(groups_in(v))
-@     if BLOCK.offset and BLOCK.zero > 0 then offset = ("%s + %d * scales[%d]"):format(offset, BLOCK.zero, v) end
-    #pragma unroll
-    for (int c = 0; c < NR; c++)
-        sums[c] = mul_add8(${BLOCK.offset and offset or "scales[" .. v .. "]"}, x[c * VECTORS + ${4 * runs + v}], sums[c]);
+@     local scale, offset = ("scales[r][%d]"):format(v), ("offset_of8(rows[r] + at, %s)"):format(groups_in(v))
+@     if BLOCK.zero > 0 then offset = BLOCK.offset and ("%s + %d * %s"):format(offset, BLOCK.zero, scale) or scale end
+        UNROLLED(c, NR)
+            sums[r][c] = mul_add8(${offset}, x[c * VECTORS + ${4 * runs + v}], sums[r][c]);
 @   end
-@ end
-    uint8 codes;
-@ for run = 0, runs - 1 do
-    codes = codes_of(block, ${32 * run});
-    #pragma unroll
-    for (int c = 0; c < NR; c++) {
-        global const float8 *own = x + c * VECTORS + ${4 * run};
-        float8 sum = ${starts_from_sum and "mul_add8(factors_of(codes, 0), own[0], own[4])" or "factors_of(codes, 0) * own[0]"};
-        #pragma unroll
-        for (int j = 1; j < 4; j++)
-            sum = mul_add8(factors_of(codes, j), own[j], sum);
-        sums[c] = mul_add8(${for_run("scales", run)}, sum, sums[c]);
     }
+@ end
+@ for run = 0, runs - 1 do
+
+    UNROLLED(r, MR) {
+        codes[r] = codes_of(rows[r] + at, ${32 * run});
+        UNROLLED(c, NR)
+            dots[r][c] = ${starts_from_sum and "x[c * VECTORS + 4]" or "-0.0f"};
+    }
+    UNROLLED(j, 4)
+        UNROLLED(r, MR)
+            UNROLLED(c, NR)
+                dots[r][c] = mul_add8(factors_of(codes[r], j), x[c * VECTORS + ${4 * run} + j], dots[r][c]);
+    UNROLLED(r, MR)
+        UNROLLED(c, NR)
+            sums[r][c] = mul_add8(${for_run("scales[r]", run)}, dots[r][c], sums[r][c]);
 @ end
 }
 
@@ -82,27 +87,21 @@ ${kernel "xqgemm"}
     for (long row = first; row < end; row += MR) {
         block_t rows[MR];
         float8 sums[MR][NR];
-        #pragma unroll
-        for (int r = 0; r < MR; r++) {
+        UNROLLED(r, MR) {
             rows[r] = A + A_offset + min(row + r, end - 1) * lda;
-            #pragma unroll
-            for (int c = 0; c < NR; c++)
+            UNROLLED(c, NR)
                 sums[r][c] = 0;
         }
-        const long ahead = (${AHEAD} + MR * lda - 1) / (MR * lda) * MR * lda;
-        for (long b = 0; b < blocks; b++) {
-            #pragma unroll
-            for (int r = 0; r < MR; r++) {
-@ for line = 0, AHEAD > 0 and BLOCK.bytes - 1 or -1, 64 do
-                FETCH(rows[r] + b * BLOCK_BYTES + ahead + ${line});
+        // While these rows are read side by side, the ones ahead are fetched in the order in which they lie.
+        block_t ahead = rows[0] + (${AHEAD} + MR * lda - 1) / (MR * lda) * MR * lda;
+        for (long b = 0; b < blocks; b++, ahead += MR * BLOCK_BYTES) {
+@ for line = 0, MR * BLOCK.bytes - 1, 64 do
+            FETCH(ahead + ${line});
 @ end
-                multiply(rows[r] + b * BLOCK_BYTES, x + b * NR * VECTORS, sums[r]);
-            }
+            multiply(rows, b * BLOCK_BYTES, x + b * NR * VECTORS, sums);
         }
-        #pragma unroll
-        for (int r = 0; r < MR; r++)
-            #pragma unroll
-            for (int c = 0; c < NR; c++)
+        UNROLLED(r, MR)
+            UNROLLED(c, NR)
                 if (row + r < end && first_column + c < n)
                     update(C + C_offset + (first_column + c) * ldc + row + r, sum8(sums[r][c]), alpha, beta);
     }

@@ -4,14 +4,12 @@
 ---Gives a form's functions and its template the block format, as BLOCK.
 ---@param form table
 ---@param formats table<string, hone.Block>
----@return table form
-local function with_block(form, formats)
+local function add_block(form, formats)
   local derived = form.derived
   function form.derived(p)
     local block = formats[p.format]
     return merge({ BLOCK = block }, derived and derived(p, block))
   end
-  return form
 end
 
 ---@param s table
@@ -30,9 +28,11 @@ return function(given)
 
   local forms = {
     include "xqgemm/direct.lua", include "xqgemm/dots.lua", include "xqgemm/packed.lua",
-    include "xqgemm/staged.lua", include "xqgemm/decoded.lua",
+    include "xqgemm/staged.lua", include "xqgemm/decoded.lua", include "xqgemm/mma.lua",
   }
-  for _, form in ipairs(forms) do with_block(form, formats) end
+  for _, form in ipairs(forms) do
+    if form then add_block(form, formats) end
+  end
 
   return {
     description = "the product of weights in quantised blocks and a matrix",

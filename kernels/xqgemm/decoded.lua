@@ -32,7 +32,7 @@ return {
       }
     end)
   end,
-  needs = function(_, s) return { stage.aligned_buffer(s) } end,
+  needs = function(p, s) return { stage.reaches_rows(p, s) } end,
 
   defaults = { { sizes = { n = 64 } } },
 }

@@ -9,9 +9,10 @@ return {
     LANES = powers(8, 128, 32), -- the work-items that share a row
     MR = powers(1, 8, 4), -- the rows and columns of each
     NR = powers(1, 8, 1),
+    PRMT = { false, true }, -- whether codes become floats by NVIDIA's byte permutation
   },
   derived = function(p, block)
-    local staging = stage.derived(block, p.WGS // p.LANES * p.MR, 32 * p.LANES)
+    local staging = stage.derived(block, p.WGS // p.LANES * p.MR, 32 * p.LANES, p.PRMT)
     local partial_sums = staging.ROWS * p.NR * (p.LANES + 1)
     return merge(staging, { TILE_CHUNKS = math.max(staging.ROWS * staging.PITCH, (partial_sums + 3) // 4) })
   end,
@@ -27,8 +28,10 @@ return {
       local_bytes = 16 * p.TILE_CHUNKS,
     }
   end,
-  needs = function(_, s)
-    return { stage.aligned_buffer(s), need(s.B:aligned(8), "B's columns to start at multiples of 8 elements") }
+  needs = function(p, s)
+    return {
+      stage.reaches_rows(p, s), stage.aligned_columns(s), need(any(not p.PRMT, less(0, s.device.sm)), "NVIDIA's prmt"),
+    }
   end,
 
   defaults = {

@@ -1,6 +1,6 @@
 @ -- The functions that decode the block format `BLOCK`, in the address space `space`.
 @ -- An element is its group's scale times the level of its code, less its group's offset. Elements go in runs of 32,
-@ -- whose codes are the bytes of a uint8.
+@ -- whose codes are the bytes of a uint8. With `BLOCK.permutes`, they may use an instruction that only NVIDIA has.
 @ local in_local = space == "local"
 @ local function body(text, W)
 @   local lines = {}
@@ -86,6 +86,14 @@ static inline float8 levels_of(const uint8 codes, const int j)
 @ if BLOCK.level then
     const uint8 code = codes >> 8 * j & 0xffu;
     ${BLOCK.level}
+@ elseif BLOCK.permutes then
+    // As a byte of the fraction of a float, in one instruction of NVIDIA's.
+    uint words[8];
+    vstore8(codes, 0, words);
+    #pragma unroll
+    for (int i = 0; i < 8; i++)
+        __asm__("prmt.b32 %0, %0, 0x4b000000, %1;" : "+r"(words[i]) : "r"(0x7440 + j));
+    return as_float8(vload8(0, words)) - (0x1p23f + ${BLOCK.zero});
 @ else
     // A code is put into the fraction of a float, where its place is worth 1. GPUs convert integers more slowly.
     const float whole = j % 2 ? 0x1p15f : 0x1p23f;

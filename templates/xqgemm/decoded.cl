@@ -11,10 +11,11 @@ ${kernel "xqgemm_decode"}
     const uint item = get_local_id(0), lane = item % LANES, team = item / LANES;
     const uint steps = (k + STEP - 1) / STEP, step = (uint)get_group_id(0) % steps;
     const long first_row = (long)((uint)get_group_id(0) / steps) * ROWS, first = (long)step * STEP;
-    const rows_t rows = ROWS_FROM(first_row);
+    rows_t rows;
+    find_rows(A, A_offset + first_row * lda, lda, m - first_row, k, &rows);
     uint4 chunks[LOADS];
-    fetch(A, &rows, step, chunks);
-    stage(A, &rows, step, chunks, tile);
+    fetch(&rows, step, chunks);
+    stage(&rows, step, chunks, tile);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     float8 elements[4];

@@ -53,7 +53,8 @@ ${kernel "xqgemm"}
     // Work-groups with the same rows run side by side, so that only the first reads them from memory.
     const uint across = ((uint)n + NR - 1) / NR;
     const long first_row = (long)((uint)get_group_id(0) / across) * ROWS, first_column = (uint)get_group_id(0) % across * NR;
-    const rows_t rows = ROWS_FROM(first_row);
+    rows_t rows;
+    find_rows(A, A_offset + first_row * lda, lda, m - first_row, k, &rows);
     global const input_t *columns[NR];
     #pragma unroll
     for (int c = 0; c < NR; c++)
@@ -62,12 +63,12 @@ ${kernel "xqgemm"}
     float sums[MR][NR] = {{0}};
     uint4 chunks[LOADS];
     const int steps = (k + STEP - 1) / STEP;
-    fetch(A, &rows, 0, chunks);
+    fetch(&rows, 0, chunks);
     for (int step = 0; step < steps; step++) {
-        stage(A, &rows, step, chunks, tile);
+        stage(&rows, step, chunks, tile);
         barrier(CLK_LOCAL_MEM_FENCE);
         if (step + 1 < steps)
-            fetch(A, &rows, step + 1, chunks);
+            fetch(&rows, step + 1, chunks);
         const long l = (long)step * STEP + 32 * lane;
         if (l < k) {
             block_t blocks[MR];

@@ -259,6 +259,11 @@ test_scripts = \
 	t/t9030-stored-by-tuner.sh \
 	t/t9100-bench.sh
 
+.PHONY: check-quantised
+check-quantised: all
+	$(AM_TESTS_ENVIRONMENT) $(srcdir)/t/quantised-forms.sh
+EXTRA_DIST += t/quantised-forms.sh
+
 .PHONY: check-slurm
 check-slurm: all
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/t/slurm.sh

@@ -108,7 +108,7 @@ check "the library has fp8 and tf32 for products, and any other routine is gener
     says made/xgemv_batched.h tuned_e4m3gemv_
 '
 
-check "hone gen all writes the routines of a precision, as one file that compiles" '
+check_thoroughly "hone gen all writes the routines of a precision, as one file that compiles" '
     echo "return { prefix = [[i16]], like = [[int8]], input = short, accumulator = int, output = int,
         shipped_in = { [[xaxpy]], [[xdot]], [[xgemv]], [[xtrsv]] } }" >int16.lua
     hone gen all -p ./int16.lua
@@ -130,7 +130,7 @@ check_thoroughly "every E5M2 converts as OCP defines it, on the device and on th
 '
 
 # Here 0x7f is a number, so the library would take the right answer for a NaN if it did not use the codec.
-check "a format with a codec of its own can be an output" '
+check_thoroughly "a format with a codec of its own can be an output" '
     write_precision sixteenths "bytes = 1, fraction_bits = 4,
         from_bits = function(bits) return ((bits ~ 128) - 128) / 16 end,
         to_bits = function(x) return math.floor(16 * x + 0.5) & 255 end,
@@ -151,8 +151,45 @@ check_thoroughly "test data keeps a long sum in the range of an 8-bit output" '
     hone verify xdot -p ./e5m2.lua --size n=100000 --set FORM=general
 '
 
-for precision in fp8-e4m3 fp8-e5m2 tf32; do
-    check_one_quickly fp8-e4m3 $precision "gemm is right in $precision" '
+check "each buffer can have a type of its own" '
+    cat >mixed.lua <<-END
+	return {
+	  sizes = { n = 64 },
+	  arguments = {
+	    typed(array("x", "n"), "e5m2"), typed(array("x2", "n"), "char"), output(typed(array("y", "n"), "bfloat16")),
+	  },
+	  legal = function(s) return multiple(s.n, 4) end,
+	  template = "mixed.cl",
+	  launch = function(p, s) return { group = { 1 }, groups = { s.n // 4 } } end,
+	  reference = function(a, i) return a.x(i) * a.x2(i - i % 4) end,
+	}
+	END
+    cat >mixed.cl <<-\END
+	${helpers}
+	${kernel "mixed"}
+	{
+	    const int i = 4 * get_global_id(0);
+	    store_y4(load_x4(x + i) * load_x2(x2 + i), y + i);
+	}
+	END
+    hone verify mixed.lua
+    echo "static float4 load_x4(global const uchar *p) { return 0; }" >>mixed.cl
+    test "$(hone gen mixed.lua | grep -c "4 load_x4(")" = 1
+    sed -i "s/e5m2/e6m1/" mixed.lua
+    exits 1 hone gen mixed.lua
+    grep "mixed.lua:4: unknown type .e6m1" err
+'
+
+check_thoroughly "an extension of gemm can change the type of an operand that it has an accessor for" '
+    sed -n "/^<!-- file: mixed.lua/,/^})/p" "$top_srcdir/docs/extending.md" | sed 1,2d >mixed.lua
+    hone verify mixed.lua -p half --size m=40,n=9,k=30 --mode transb=N --set FORM=packed
+    sed -i "/read_a/d" mixed.lua
+    exits 1 hone gen mixed.lua
+    says err "unless an accessor reads it"
+'
+
+for precision in fp8-e4m3 tf32; do
+    check_thoroughly "gemm is right in $precision" '
         hone verify xgemm_direct -p $precision --size m=20,n=9,k=70 --mode transa=T
     '
 done

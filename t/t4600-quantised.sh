@@ -1,14 +1,7 @@
 #!/bin/sh
-# Block formats, and the forms of xqgemm. .ci/gguf checks the decoders against the gguf package.
+# Block formats, and xqgemm. quantised-forms.sh checks more of its forms, and .ci/gguf the decoders.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
-
-# right PRECISION FORMAT SIZES PARAMETERS [WRAPPER]
-right() {
-    # shellcheck disable=SC2086
-    must ${5-} hone verify xqgemm -p "$1" --mode "format=$2" --size "$3" --set "$4" --jobs 1 | tee out
-    says out "1 right"
-}
 
 # write_format SED-SCRIPT: own.lua is a product whose one format is q4_0 with that edit.
 write_format() {
@@ -58,26 +51,28 @@ check_thoroughly "a decoder that disagrees with the host is caught, if only in o
     says err "the fallback disagrees"
 '
 
-# Every way of scaling meets each kind of form. The sizes leave the last rows, columns and steps incomplete.
-check_thoroughly "dot products are right with offsets, with groups of 16, and with codes of 8 bits" '
-    right single q4_k m=5,n=3,k=512 FORM=dots,MR=2,NR=2
-    right bfloat16 q6_k m=3,n=1,k=512 FORM=dots
-    right half q8_0 m=70,n=1,k=64 FORM=dots
-'
-
-check_thoroughly "the packed form is right over several blocks of rows and of k" '
-    right half q4_k m=13,n=3,k=512 FORM=packed,MC=12
-'
-
-check_thoroughly "weights that are decoded into scratch space give the same product" '
-    right half mxfp4 m=5,n=2,k=288 FORM=decoded,WGS=32,LANES=8
+check_thoroughly "dot products are right with offsets" '
+    hone verify xqgemm --mode format=q4_k --size m=5,n=3,k=512 --set FORM=dots,MR=2,NR=2 --jobs 1
 '
 
 needs device oclgrind
 
 check_thoroughly "blocks come through local memory with no race, and no read past the last" '
-    right half q4_0 m=9,n=3,k=288 FORM=staged,WGS=32,LANES=8,MR=2,NR=2 on_oclgrind
-    right single q6_k m=3,n=1,k=512 FORM=staged,WGS=32,LANES=8,MR=1 on_oclgrind
+    on_oclgrind hone verify xqgemm -p half --mode format=q4_0 --size m=9,n=3,k=288 --jobs 1 \
+        --set FORM=staged,WGS=32,LANES=8,MR=2,NR=2
+'
+
+needs clang ptxas
+
+check_thoroughly "the forms that hold PTX assemble" '
+    for variant in half:FORM=mma,MT=1,NT=1 bfloat16:FORM=mma,MT=1,NT=1 single:FORM=staged,PRMT=true,MR=1; do
+        hone gen xqgemm -p "${variant%:*}" --set "${variant#*:}" >kernel.cl
+        clang -x cl -cl-std=CL1.2 -cl-no-stdinc -include opencl-c.h -target nvptx64--nvidiacl -march=sm_80 \
+            -O1 -S kernel.cl -o built.ptx
+        says built.ptx prmt.b32
+        sed "s/^\.version .*/.version 8.0/" built.ptx >kernel.ptx
+        ptxas --compile-only -O1 -arch=sm_80 kernel.ptx -o kernel.o
+    done
 '
 
 finish

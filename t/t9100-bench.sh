@@ -96,4 +96,13 @@ check "a peer that drops one term of 65536 gets no ratio" '
     test "$(grep -c "openblas [0-9]" out)" = 1
 '
 
+check_thoroughly "fp8, tf32 and quantised products are checked and timed" '
+    exits 0 bench --peers none --pairs 1 --case gemm/fp8-e4m3/9x8x70/TN --case gemm/tf32/9x8x70/TN
+    test "$(grep -c GFLOPS out)" = 2
+    exits 0 quantised q6_k/9x1x512
+    says out dense
+    exits 1 quantised q4_k/9x1x96
+    says err "multiple of 256"
+'
+
 finish

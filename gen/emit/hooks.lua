@@ -1,6 +1,7 @@
 -- The table `extension` of templates, through which an extension's arguments and OpenCL reach its parent's kernels.
 local argument = require "gen.plan.argument"
 local collections = require "gen.base.collections"
+local errors = require "gen.base.errors"
 local plan = require "gen.plan.plan"
 local sandbox = require "gen.base.sandbox"
 local schemas = require "gen.base.schema"
@@ -57,7 +58,9 @@ local function accessor(spec, buffer)
   local place = ({ array = "(i)", vector = "(i) * extra->%s", matrix = "(i) + (j) * extra->%s" })[buffer.kind]
   local address = ("extra->%s + %s"):format(buffer.name, place:format(names.ld))
   if buffer.batches then indices, address = indices .. ", b", address .. " + (b) * extra->" .. names.stride end
-  local reader = READERS[buffer:element(spec.precision).opencl] or "(*(%s))"
+  local element = buffer:element(spec.precision)
+  local is_converted = element.parts == 1 and element.word and element.word.widen
+  local reader = READERS[element.opencl] or is_converted and "load_" .. buffer.name .. "(%s)" or "(*(%s))"
   return ("#define %s(%s) %s"):format(buffer.name, indices, reader:format(address))
 end
 
@@ -112,7 +115,12 @@ function hooks.new(spec, names)
       if text then expansion.lines[index], expansion.origins[index] = text, origin end
     end
   end
+  local function type_of(name)
+    local found = collections.filter(spec.arguments, function(each) return each.name == name end)[1]
+    return found and found:element(spec.precision).opencl or errors.at_caller("there is no argument '%s'", name)
+  end
   return sandbox.strict({
+    type_of = type_of,
     arguments = declare(members), hook = hook, overrides = function(name) return given[name] ~= nil end,
   }, "field of the extension"), conclude
 end

@@ -29,14 +29,15 @@ local HELPERS_MARK = "\0"
 
 ---Replaces the line that `${helpers}` wrote with what the rest of the text needs.
 ---@param expansion Expansion
----@param precision Precision
-local function insert_helpers(expansion, precision)
-  local at = collections.index_of(expansion.lines, HELPERS_MARK)
+---@param spec Spec
+local function insert_helpers(expansion, spec)
+  local at, precision, buffers = collections.index_of(expansion.lines, HELPERS_MARK), spec.precision, {}
   if not at then return end
+  for _, each in ipairs(spec.arguments) do buffers[each.name] = each:element(precision) end
   table.remove(expansion.lines, at)
   local origin = table.remove(expansion.origins, at)
   local text = errors.with_location(origin, nil, opencl_helpers.needed_by, precision,
-    table.concat(expansion.lines, "\n"))
+    table.concat(expansion.lines, "\n"), buffers)
   for line in text:gmatch("[^\n]*") do
     table.insert(expansion.lines, at, line)
     table.insert(expansion.origins, at, precision.source.path .. ":1")
@@ -65,7 +66,7 @@ local function expand_source(spec, form, names, signatures)
   local expansion = errors.with_location(source.path .. ":1", nil, template.expand, source, globals, spec.templates,
     newer)
   conclude(expansion)
-  insert_helpers(expansion, spec.precision)
+  insert_helpers(expansion, spec)
   return expansion
 end
 

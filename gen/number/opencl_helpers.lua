@@ -15,7 +15,7 @@ local DERIVED = {
   conj = "return a;",
 }
 
----@alias Place { space: string, role: string, uncached: boolean? }
+---@alias Place { space: string, role: string?, element: Element?, uncached: boolean? }
 
 ---Where a load or a store goes, by the suffix of its name.
 local PLACES = {
@@ -132,7 +132,7 @@ end
 ---@param aligned boolean
 ---@return string
 local function load(helper, place, aligned)
-  local element, lines = helper.precision[place.role], {}
+  local element, lines = place.element or helper.precision[place.role], {}
   local raw, lanes, chunks = element.word.opencl, chunking(helper)
   local signature = ("number%s %s(%sconst %s *p)"):format(helper.W, helper.name, place.space, element.opencl)
   local access = pointer_access(place, element.word, lanes, aligned, lines)
@@ -165,7 +165,8 @@ end
 ---@param aligned boolean
 ---@return string
 local function store(helper, place, aligned)
-  local element, accumulator, lines = helper.precision[place.role], helper.precision.accumulator.word, {}
+  local element = place.element or helper.precision[place.role]
+  local accumulator, lines = helper.precision.accumulator.word, {}
   local raw, lanes, chunks = element.word.opencl, chunking(helper)
   local access = pointer_access(place, element.word, lanes, aligned, lines)
   for chunk = 0, chunks - 1 do
@@ -270,10 +271,12 @@ end
 
 ---@param precision Precision
 ---@param name string
+---@param places table<string, Place>
 ---@return string? definition nothing if the name is not a helper's
-local function write(precision, name)
+local function write(precision, name, places)
   if name == "number1" then return "typedef number number1;" end
   local stem, W = name:match("^(.-)(%d*)$")
+  if places[name:match("_.*")] then stem, W = name, "" end -- a buffer's name may end in a digit
   if W == "1" then W = "" end
   if not WIDTHS[W] then return nil end
   local helper = {
@@ -284,7 +287,7 @@ local function write(precision, name)
   if ARITY[stem] then return operate(helper, stem) end
   for verb, access in pairs { load = { load, "_input" }, store = { store, "_output" } } do
     local aligned, place = stem:match("^" .. verb .. "(a?)(.*)$")
-    place = PLACES[place == "" and access[2] or place]
+    place = places[place == "" and access[2] or place]
     -- One element is always aligned, except where the compiler chose its address.
     if place then
       return access[1](helper, place, aligned == "a" or W == "" and (place.space == "global " or not precision.parts))
@@ -293,22 +296,40 @@ local function write(precision, name)
   return nil
 end
 
+---A load or a store in the type of one of the spec's buffers, such as load_A4, unless the code defines that name.
+---@param precision Precision
+---@param name string
+---@param buffers table<string, Element>
+---@param code string
+---@return string? definition
+local function write_for_buffer(precision, name, buffers, code)
+  local rest = name:match("^loada?_(.*)") or name:match("^storea?_(.*)")
+  local buffer = rest and (buffers[rest] and rest or rest:match("^(.-)%d*$"))
+  local element = buffers[buffer]
+  if not element or element.parts ~= precision.accumulator.parts or element.fields
+    or code:find(name .. "%s*%b()%s*{") or code:find("define%s+" .. name) then
+    return nil
+  end
+  return write(precision, name, { ["_" .. buffer] = { space = "global ", element = element } })
+end
+
 ---@type table<Precision, table<string, string|false>>
 local written = setmetatable({}, { __mode = "k" })
 
 ---The definitions that `code` needs, each after those it uses.
 ---@param precision Precision
 ---@param code string
+---@param buffers table<string, Element>? by name
 ---@return string
-function opencl_helpers.needed_by(precision, code)
+function opencl_helpers.needed_by(precision, code, buffers)
   written[precision] = written[precision] or {}
   local known, visited, types, functions = written[precision], {}, {}, {}
   local function visit(text)
     for name, call in text:gsub("//[^\n]*", ""):gsub("/%*.-%*/", ""):gmatch("([%a_][%w_]*)(%(?)") do
       if not visited[name] and (call ~= "" or name:match("^number%d*$") or name:match("_t$")) then
         visited[name] = true
-        if known[name] == nil then known[name] = write(precision, name) or false end
-        local definition = known[name]
+        if known[name] == nil then known[name] = write(precision, name, PLACES) or false end
+        local definition = known[name] or write_for_buffer(precision, name, buffers or {}, code)
         if definition then
           visit(definition)
           table.insert(definition:match("^typedef") and types or functions, definition)

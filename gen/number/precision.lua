@@ -169,12 +169,12 @@ function precision.find(name)
     function(found) return found.code == tonumber(name) end)[1]
 end
 
----A number format by its name: one of OpenCL's types, or the input of a shipped precision.
+---A number format by its name: one of OpenCL's types, or the input of a shipped precision, whose name will do too.
 ---@param name string
 ---@return NumberFormat?
 function precision.format(name)
   local inputs = formats.types[name] and {} or collections.map(precision.all(), function(each)
-    return each.input.word.name == name and each.input.word
+    return (each.input.word.name == name or each.name == name and not each.parts) and each.input.word
   end)
   return formats.types[name] or inputs[1]
 end

@@ -5,6 +5,7 @@ local errors = require "gen.base.errors"
 local expression = require "gen.plan.expression"
 local files = require "gen.base.files"
 local npy = require "gen.number.npy"
+local precisions = require "gen.number.precision"
 local schemas = require "gen.base.schema"
 
 local argument = {}
@@ -176,10 +177,13 @@ argument.vocabulary = {
   unread = function(buffer, condition) return amend(buffer, { unread = condition }) end,
   filled = filled,
   typed = function(buffer, name)
-    if not (element.is(name) or element.named(name) or collections.index_of(ROLES, name)) then
-      errors.at_caller("unknown type '%s': give %s or an OpenCL type such as int4", name, table.concat(ROLES, ", "))
+    local is_known = element.is(name) or element.named(name) or collections.index_of(ROLES, name)
+    local word = not is_known and precisions.format(name)
+    if not (is_known or word) then
+      errors.at_caller("unknown type '%s': give %s, an OpenCL type such as int4, or a number format such as e4m3", name,
+        table.concat(ROLES, ", "))
     end
-    return amend(buffer, { type = name })
+    return amend(buffer, { type = word and element.new(word.opencl, word, {}) or name })
   end,
 }
 

@@ -72,9 +72,10 @@ end
 ---@param source Source
 ---@param parent Spec
 ---@param listed any[]
+---@param hooks table<string, Hook>
 ---@return (string|Argument)[] inherited the parent's signature
 ---@return (string|Argument)[] others the rest of `listed`
-local function redeclare(source, parent, listed)
+local function redeclare(source, parent, listed, hooks)
   local inherited, place_of = collections.merge(parent.signature), {}
   for place, item in ipairs(inherited) do
     if item.name then place_of[item.name] = place end
@@ -82,10 +83,11 @@ local function redeclare(source, parent, listed)
   return inherited, collections.filter(listed, function(item)
     local old = argument.is(item) and inherited[place_of[item.name]]
     if not old then return true end
-    if item.kind ~= old.kind or item.access ~= old.access or item.type ~= old.type
+    if item.kind ~= old.kind or item.access ~= old.access
+      or item.type ~= old.type and not hooks["read_" .. item.name:lower()]
       or (item.batches == nil) ~= (old.batches == nil) then
-      schemas.fail(source, "arguments", "%s is an argument of %s, so it must be of the same kind and type as there",
-        item.name, parent.name)
+      schemas.fail(source, "arguments", "%s is an argument of %s, so it must be of the same kind as there, "
+        .. "and of the same type unless an accessor reads it", item.name, parent.name)
     end
     inherited[place_of[item.name]] = item
     return false
@@ -160,7 +162,7 @@ end
 ---@return table
 function extension.fields(source, parent, given)
   local own, hooks = split_hooks(source, given)
-  local parents, listed = redeclare(source, parent, own.arguments or {})
+  local parents, listed = redeclare(source, parent, own.arguments or {}, hooks)
   local signature = own_signature(source, parent, own, listed)
   local inherited = parent.extension or { base = parent, added = {} }
   local modes = collections.merge(parent.declared_modes, own.modes)

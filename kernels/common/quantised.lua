@@ -19,10 +19,11 @@ local function no_product(s) return is_zero(s.alpha) end
 ---@param given table names or paths of block formats, and the name of the `routine` if it is not the spec's
 ---@return hone.Spec
 return function(given)
-  local formats, names = {}, { c_type = given.c_type }
+  local formats, problems, names = {}, {}, { c_type = given.c_type }
   for index, each in ipairs(given) do
     local format = block_format(each)
     formats[format.name], names[index] = format, format.name
+    for _, n in ipairs { 1, 16, 512 } do problems[#problems + 1] = { format = format.name, n = n } end
   end
   local function format_of(s) return formats[s.format] end
 
@@ -58,6 +59,7 @@ return function(given)
     end,
     degenerate = function(s) return any(no_product(s), equal(s.k, 0)) end,
     forms = forms,
+    parts = given.routine and { ["x" .. given.routine] = { problems = problems } },
 
     reference = function(a, i, j)
       local A, B, sum = a.A, a.B, 0

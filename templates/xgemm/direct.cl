@@ -10,7 +10,7 @@ enum {
 @ for _, operand in ipairs { { name = "a", mode = transa }, { name = "b", mode = transb } } do
 
 // Element (i, j) of op(${operand.name:upper()}).
-static inline number element_of_${operand.name}(const extra_arguments *extra, global const input_t *start, const long ld,
+static inline number element_of_${operand.name}(const extra_arguments *extra, global const ${extension.type_of(operand.name:upper())} *start, const long ld,
                                   const long i, const long j, const long matrix)
 {
     const number stored = read_${operand.name}_at(extra, start, ld, ${operand.mode == "N" and "i, j" or "j, i"}, matrix);

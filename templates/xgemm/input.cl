@@ -3,7 +3,7 @@
 @   local x = X:lower()
 
 // Element (row, column) of one matrix of ${X}, before any transposition.
-static inline number read_${x}_at(const extra_arguments *extra, global const input_t *${X}, const long ld${x},
+static inline number read_${x}_at(const extra_arguments *extra, global const ${extension.type_of(X)} *${X}, const long ld${x},
                                const long row, const long column, const long matrix)
 {
     ${extension.hook("read_" .. x, ("return load(%s + row + column * ld%s);"):format(X, x))}

@@ -229,6 +229,7 @@ test_scripts = \
 	t/t2100-show.sh \
 	t/t2110-exchange.sh \
 	t/t2120-defaults.sh \
+	t/t2125-starting-points.sh \
 	t/t2130-formats.sh \
 	t/t2131-other-tuners.sh \
 	t/t2132-csv-cells.sh \
@@ -242,6 +243,7 @@ test_scripts = \
 	t/t3030-priors.sh \
 	t/t3040-objectives.sh \
 	t/t4110-gemm-gpu.sh \
+	t/t4112-gemm-registers.sh \
 	t/t4120-gemm-cpu.sh \
 	t/t4130-extensions.sh \
 	t/t4150-level3-specs.sh \
@@ -323,6 +325,7 @@ check_PROGRAMS += t/t4500-layers
 t_t4500_layers_LDADD = $(LDADD) -lm
 
 check_PROGRAMS += t/t4610-qgemm
+check_PROGRAMS += t/t4105-gpu-families
 
 check_PROGRAMS += t/t4250-bands
 t_t4250_bands_LDADD = $(LDADD) -lm
@@ -419,13 +422,13 @@ bench: all
 	t/bench/quantised
 
 # Registers, spills and occupancy on GPUs that are not here. The first run downloads their compilers.
-# For instance: make registers REGISTERS_FLAGS='-t dg2,gfx1100 xgemm --set FORM=tiled'
-REGISTERS_FLAGS = xgemm
-EXTRA_DIST += t/bench/registers.py t/bench/build-kernel.c
+# It prints the table of each family's GEMM, or for instance REGISTERS_FLAGS='-t dg2,gfx1100 xgemm --set FORM=tiled'.
+EXTRA_DIST += t/bench/registers.py t/bench/build-kernel.c t/bench/families.sh
 .PHONY: registers
-registers: hone$(EXEEXT)
+registers: hone$(EXEEXT) hone-worker$(EXEEXT)
 	$(srcdir)/.ci/install-compilers mali
-	$(srcdir)/t/bench/registers.py $(REGISTERS_FLAGS)
+	if test -n '$(REGISTERS_FLAGS)'; then $(srcdir)/t/bench/registers.py $(REGISTERS_FLAGS); \
+		else $(srcdir)/t/bench/families.sh; fi
 
 ## Fuzzing. For instance: make fuzz FUZZ_SECONDS=600 FUZZ_TARGETS='csv bundle'
 

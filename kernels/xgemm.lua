@@ -79,6 +79,7 @@ return {
     on_copies(include "xgemm/wgmma.lua"),
     on_copies(include "xgemm/mma.lua"),
     on_copies(include "xgemm/tiled.lua"),
+    on_copies(include "xgemm/registers.lua"),
   },
 
   parts = {

@@ -119,6 +119,7 @@ return {
       defaults = {
         { where = is_upright }, { where = is_transposed, parameters = { LANES = 128, WPT = 2, WAVES = 8 } },
       },
+      small = { { parameters = { WGS = 64, LANES = 32, WPT = 2 } } },
     },
     cpu = {
       parameters = {

@@ -62,6 +62,7 @@ return {
         WGS1 = powers(32, 512, 128), WGS2 = powers(1, 8, 2), WPT = powers(1, 4, 2), VW = stream.gpu_runs "output",
       },
       constraints = { function(p) return p.WGS1 * p.WGS2 <= 1024 end },
+      small = { { parameters = { WGS1 = 32, WGS2 = 2 } } },
     },
     cpu = {
       parameters = {

@@ -105,6 +105,11 @@ return {
         { where = is_copy, parameters = { MWG = 256, NWG = 4 } },
         { where = is_transposition, parameters = bytes > 4 and { MWG = 32, NWG = 32 } or {} },
       },
+      small = {
+        { where = is_copy, parameters = { WGS = 64, MWG = 128, NWG = 4 } },
+        { where = is_transposition, parameters = { WGS = 64, MWG = 32, NWG = bytes > 4 and 16 or 32 } },
+      },
+      preferring_small = { "adreno", "apple", "mali" }, -- a large tile would take half of their local memory
     },
     cpu = {
       parameters = {

@@ -152,6 +152,12 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size,
     return create("", 0, status);
 }
 
+static cl_mem create_image(cl_context context, cl_mem_flags flags, const cl_image_format *format,
+                           const cl_image_desc *description, void *host, cl_int *status)
+{
+    return create("", 0, status);
+}
+
 static cl_program from_source(cl_context context, cl_uint count, const char **texts, const size_t *lengths,
                               cl_int *status)
 {
@@ -227,6 +233,7 @@ static void take_over(void *object)
     dispatch->clGetProgramBuildInfo = build_info;
     dispatch->clGetKernelWorkGroupInfo = kernel_info;
     dispatch->clCreateBuffer = create_buffer;
+    dispatch->clCreateImage = create_image;
     dispatch->clCreateProgramWithSource = from_source;
     dispatch->clCreateProgramWithBinary = from_binary;
     dispatch->clBuildProgram = build;

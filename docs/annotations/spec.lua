@@ -37,7 +37,8 @@
 ---@field index? "int"|"long" the type in which kernels get sizes and offsets
 ---@field narrower? table[] settings that give the fallback smaller work-groups, for devices that need them
 ---@field extensible? boolean false leaves the form out of extensions
----@field defaults? table[] rows for devices that have none: `sizes`, `parameters` and `where`
+---@field defaults? table[] rows for devices that have none: `sizes`, `parameters`, `where`, `families`, `untried`
+---@field translate? fun(parameters: table, modes: table): table|false|nil a starting point, from another tool's row
 
 ---@class hone.Spec: hone.Form
 ---@field sizes table<string, integer> each with its value in the default problem

@@ -2,6 +2,7 @@
 local borrowed_rows = require "gen.emit.borrowed_rows"
 local collections = require "gen.base.collections"
 local db_rows = require "gen.emit.db_rows"
+local default_of_form = require "gen.spec.default"
 local errors = require "gen.base.errors"
 local new_random = require "gen.base.random"
 local row_cost = require "gen.emit.row_cost"
@@ -124,8 +125,7 @@ local function measured(spec, rows)
   return entries
 end
 
-local default_schema = { sizes = "table?", parameters = "table?", where = "function?" }
-
+---A default's families stand in the place of an architecture.
 ---@param spec Spec
 ---@param modes Values
 ---@return Entry[]
@@ -133,15 +133,16 @@ local function defaults(spec, modes)
   local entries = {}
   for _, form in ipairs(spec.forms) do
     for _, default in ipairs(form.defaults) do
-      local problem = schemas.mismatch(default, default_schema, "a default")
-      if problem then schemas.fail(form.source, "defaults", "%s", problem) end
+      default_of_form.check(form, default)
       local sizes, no_size = spec:complete_sizes(default.sizes or {})
       local known, no_value = form:complete(default.parameters or {})
       if not (sizes and known) then schemas.fail(form.source, "defaults", "%s", no_size or no_value) end
-      local wanted = not default.where or errors.with_location(default.where, nil, default.where, modes)
+      local wanted = not default.untried and default_of_form.serves_modes(default, modes)
       local values = wanted and variant.default_values(form, modes, default.parameters) or nil
+      local families = table.concat(default.families or {}, " ")
       entries[#entries + 1] = values and entry(spec, modes, values, {
-        device = collections.merge(ANY_DEVICE, { type = form.suits }), note = "the spec's default",
+        device = collections.merge(ANY_DEVICE, { type = form.suits, architecture = families }),
+        note = default.families and "the spec's default for this family of GPUs" or "the spec's default",
         sizes = collections.assignments(sizes --[[@as table]], spec.size_names),
       })
     end
@@ -158,9 +159,10 @@ function table_entries.entries(spec, rows)
     local fallback, own = variant.fallback_values(spec, modes), defaults(spec, modes)
     for _, default in ipairs(own) do default.cost = row_cost.of_default(default.variant) end
     -- Without a default to compete with, a row for a tiny problem would serve the largest.
-    own[1] = own[1] or entry(spec, modes, fallback, {
+    local common = collections.filter(own, function(default) return default.device.architecture == "" end)
+    own[#own + 1] = #common == 0 and entry(spec, modes, fallback, {
       sizes = collections.assignments(spec.sizes, spec.size_names), note = "the spec's default",
-    })
+    }) or nil
     table.insert(collections.append(entries, own), entry(spec, modes, fallback, { role = "fallback" }))
     for _, narrower in ipairs(variant.narrower_fallbacks(spec, modes)) do
       entries[#entries + 1] = entry(spec, modes, narrower, { role = "fallback", is_narrower = true })

@@ -31,7 +31,8 @@ local form = {}
 ---@field options? fun(p: table): string
 ---@field edits string[][]? pairs of old and new text, for the built program
 ---@field index "int"|"long"|nil
----@field defaults { sizes: table?, parameters: Values?, where: function? }[] rows for devices that have none
+---@field defaults Default[] rows for devices that have none
+---@field translate? fun(parameters: Values, modes: Values): Values? what another tool's row suggests for a search
 ---@field narrower Values[]? in a first form, settings for further fallbacks with smaller work-groups
 ---@field extensible boolean? false keeps it out of the specs that extend its own
 ---@field proven? fun(p: table): boolean whether rows that are borrowed from another precision may use a configuration
@@ -46,7 +47,7 @@ form.schema = {
   name = "string?", description = "string?", suits = "string?", parameters = "table?", constraints = "table?",
   template = "string?", source = "string?", launch = "function", needs = "function?", extensions = "table|function?",
   options = "function?", edits = "table?", index = "string?", defaults = "table?", derived = "function?",
-  extensible = "boolean?", cost = "function?", proven = "function?", narrower = "table?",
+  extensible = "boolean?", cost = "function?", proven = "function?", narrower = "table?", translate = "function?",
 }
 
 ---What every template sees, beside the parameters, modes and derived values.
@@ -248,6 +249,18 @@ function Form:needed_extensions(p)
   local extensions = self.extensions or {}
   if type(extensions) == "table" then return extensions end
   return p and errors.with_location(extensions, nil, extensions, p) or {}
+end
+
+---What the parameters of another tool's row suggest in this form. They need not be valid.
+---@param parameters Values
+---@param modes Values
+---@return Values?
+function Form:translation(parameters, modes)
+  return self.translate and errors.with_location(self.translate, nil, function()
+    local values = self.translate(collections.merge(parameters), collections.merge(modes))
+    if values and type(values) ~= "table" then errors.at_caller("'translate' must return parameters, or nothing") end
+    return values and collections.merge(values, { FORM = self.name }) or nil
+  end)
 end
 
 ---The first constraint that a configuration breaks. Values are derived only when a constraint asks for one, so

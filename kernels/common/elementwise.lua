@@ -59,7 +59,10 @@ return function(given)
       parameters = { WGS = powers(32, 2048, 64), WPT = powers(1, 8, 4), VW = { 1 } },
       narrower = { { WGS = 8 }, { WGS = 1 } },
     },
-    gpu = { parameters = { WGS = powers(64, 1024, 256), WPT = powers(1, 8), VW = stream.gpu_runs "output" } },
+    gpu = {
+      parameters = { WGS = powers(64, 1024, 256), WPT = powers(1, 8), VW = stream.gpu_runs "output" },
+      small = { { parameters = { WGS = 64, WPT = 2 } } },
+    },
     cpu = {
       parameters = { WGS = { 1 }, WPT = powers(64, 16384, 1024), VW = stream.cpu_runs, AHEAD = stream.cpu_ahead },
     },

@@ -77,9 +77,11 @@ return function(given)
     },
     gpu = {
       parameters = {
-        WGS1 = powers(128, 1024, 256), WGS2 = powers(256, 1024), WPT = powers(1, 4, 2), VW = stream.gpu_runs "input",
-        WAVES = powers(2, 64, 32),
+        WGS1 = powers(64, 1024, 256), WGS2 = powers(64, 1024, 256), WPT = powers(1, 4, 2),
+        VW = stream.gpu_runs "input", WAVES = powers(2, 64, 32),
       },
+      constraints = { function(p) return p.WGS2 >= math.min(p.WGS1, 256) end },
+      small = { { parameters = { WGS1 = 64, WGS2 = 64 } } },
     },
     cpu = {
       parameters = {

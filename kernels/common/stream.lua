@@ -1,5 +1,7 @@
 -- What the memory-bound specs share. Their kernels move runs of VW adjacent elements where a call's layout
 -- allows it, and single elements elsewhere, so every variant can run every call.
+local families = include "common/families.lua"
+
 local stream = {}
 
 local word_bytes = precision.accumulator.bytes // precision.parts
@@ -128,6 +130,7 @@ local FORMS = {
 }
 
 ---The three forms of a spec. Unless it says otherwise, a device's default is its form's default configuration.
+---The form `gpu` may have `small` and `preferring_small`, for families.with_small_groups.
 ---@param shared table the fields that they have in common
 ---@param own table<string, table> those of each, by its name
 ---@return table[]
@@ -139,6 +142,9 @@ function stream.forms(shared, own)
       for key, value in pairs(fields) do forms[index][key] = value end
     end
   end
+  local gpu = forms[2]
+  gpu.defaults = families.with_small_groups(gpu.defaults, gpu.small or {}, gpu.preferring_small)
+  gpu.small, gpu.preferring_small = nil, nil
   return forms
 end
 

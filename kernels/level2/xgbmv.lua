@@ -167,6 +167,7 @@ local function is_unsymmetric(modes) return modes.op ~= "S" end
 local WIDE, NARROW = { m = 8192, n = 8192, kl = 8191 }, banded(65)
 local PAIR = BYTES <= 8 and 2 or 1
 local RUN_OF_32 = 32 * precision.parts // BYTES -- the elements whose parts fill vectors of 32 bytes
+local FEW_REGISTERS = { WGS = 64, LANES = 16, VW = PAIR, STEPS = 4, WPT = 4 }
 local SHORT_COLUMNS = { VW = RUN_OF_32, AHEAD = 2048, ROWS = 2048, COLUMNS = 512 }
 
 return {
@@ -224,6 +225,12 @@ return {
         { sizes = merge(WIDE, { storage = band.PACKED }), parameters = { LANES = 16, VW = PAIR, STEPS = 4, WPT = 4 } },
         { sizes = NARROW, parameters = { WGS = 128, LANES = 16, VW = PAIR, STEPS = 8, WPT = 4 } },
       },
+      small = {
+        { sizes = WIDE, parameters = FEW_REGISTERS },
+        { sizes = merge(WIDE, { storage = band.PACKED }), parameters = FEW_REGISTERS },
+        { sizes = NARROW, parameters = FEW_REGISTERS },
+      },
+      preferring_small = { "adreno", "apple", "gcn", "mali" },
     },
     cpu = {
       parameters = {

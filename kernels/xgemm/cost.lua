@@ -17,6 +17,9 @@ function cost.multiply_adds(p, depth)
   return p.MWG * p.NWG * depth * precision.parts * precision.parts
 end
 
+---The multiply-adds of plain OpenCL that a compute unit does in a nanosecond.
+cost.PLAIN_RATE = (precision.accumulator.word == "double" or precision.accumulator.word == "int") and 120 or 225
+
 ---@class TileTimes what a work-group takes of its compute unit, in nanoseconds
 ---@field depth integer terms in a step
 ---@field step number unless loading its operands takes longer
@@ -25,6 +28,7 @@ end
 ---@field tile number to start a tile and to store it
 ---@field unaligned_store number more, for each byte of a C that is not aligned
 ---@field copies boolean whether an operand that is not aligned is copied first
+---@field packs { a: boolean, b: boolean }? which operands are always copied
 
 ---@param nanoseconds number
 ---@return integer
@@ -42,7 +46,8 @@ function cost.of_tiles(p, s, times)
   local share, slices = tiles.split(p, s, count)
   local waves, steps = ceil_div(count * slices * s.batch, units), ceil_div(min(share, s.k), times.depth)
   local odd_a, odd_b = unless(s.A:aligned(RUN)), unless(s.B:aligned(RUN))
-  local copies_a, copies_b = times.copies and odd_a or 0, times.copies and odd_b or 0
+  local packs = times.packs or {}
+  local copies_a, copies_b = packs.a and 1 or times.copies and odd_a or 0, packs.b and 1 or times.copies and odd_b or 0
   local per_line = not times.copies and RUN > 1 and (times.unaligned_load or 0) * times.depth or 0
   local loading = (p.MWG + p.NWG) * times.depth * precision.input.bytes / LOAD_RATE
   local step = whole(math.max(times.step, loading))

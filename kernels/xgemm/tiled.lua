@@ -1,4 +1,6 @@
+local clblast = include "xgemm/clblast.lua"
 local cost = include "xgemm/cost.lua"
+local families = include "common/families.lua"
 local tiles = include "xgemm/tiles.lua"
 
 local BYTES = precision.accumulator.bytes
@@ -60,9 +62,6 @@ local function needs(p, s)
   return list
 end
 
-local IS_DOUBLE = precision.accumulator.word == "double"
-local MULTIPLY_ADDS_PER_NS = (IS_DOUBLE or precision.accumulator.word == "int") and 120 or 225
-
 ---@param p table
 ---@return TileTimes
 local function tile_times(p)
@@ -70,13 +69,28 @@ local function tile_times(p)
   local local_bytes = p.MDIMC * p.NDIMC * (p.MWI + p.NWI) * p.KWG * BYTES
   return {
     depth = p.KWG, stall = 100, unaligned_store = 0.045, copies = p.ALIGN,
-    step = cost.multiply_adds(p, p.KWG) / MULTIPLY_ADDS_PER_NS + loaded_bytes / 150 + loads / 85 + local_bytes / 9000,
+    step = cost.multiply_adds(p, p.KWG) / cost.PLAIN_RATE + loaded_bytes / 150 + loads / 85 + local_bytes / 9000,
     tile = 90 + p.MWG * p.NWG * BYTES * (0.042 + 0.012 * (p.KDIMC - 1)),
   }
 end
 
--- Devices with no rows get blocks that fit the registers of any GPU.
-local MODEST = { NDIMC = 16, SPLITK = 2 }
+-- For large problems, each family gets the largest block that spills nothing and leaves room for two waves or more.
+local VECTORS = { VWM = WIDEST, VWN = WIDEST }
+local LARGE_BLOCKS = { NDIMC = 16, SPLITK = 2 }
+local MEDIUM_BLOCKS = {
+  MWG = BYTES <= 8 and 64 or 32, NWG = BYTES <= 4 and 64 or 32, MDIMC = 16, NDIMC = 8, SWEEP = "columns",
+}
+local SMALL_BLOCKS = merge(MEDIUM_BLOCKS, { NDIMC = 16 })
+
+-- Adreno, Apple and Mali get the form `registers`.
+local WITH_LOCAL_MEMORY = { "nvidia", "cdna", "rdna", "gcn", "intel", "other" }
+
+---@param parameters table
+---@param ... string families
+---@return table default
+local function large(parameters, ...)
+  return { sizes = tiles.LARGE, parameters = parameters, families = { ... } }
+end
 
 ---@param rows integer
 ---@param columns integer
@@ -108,7 +122,7 @@ return {
   constraints = {
     function(p) return divides_well(p.MWG, p.MDIMC) end,
     function(p) return divides_well(p.NWG, p.NDIMC) end,
-    function(p) return work_items(p) == 128 or work_items(p) == 256 end,
+    function(p) return work_items(p) >= 32 and work_items(p) <= 256 end,
     function(p) return p.KWG >= 4 * p.KDIMC and p.KWG <= 16 * p.KDIMC end,
     -- A tile may be thin one way, but not both.
     function(p) return p.MWG + p.NWG >= 32 end,
@@ -131,11 +145,16 @@ return {
     return tiles.launch(p, s, kernel, p.ALIGN and WIDEST or nil)
   end,
   cost = function(p, s) return cost.of_tiles(p, s, tile_times(p)) end,
-  defaults = {
-    { sizes = tiles.LARGE, parameters = merge(MODEST, { VWM = WIDEST, VWN = WIDEST }) },
-    { sizes = tiles.LARGE, parameters = MODEST },
-    { sizes = { m = 256, n = 256, k = 256 }, parameters = thin(32, 32) },
-    { sizes = { m = 16, n = 2048, k = 2048 }, parameters = thin(16, 64) },
-    { sizes = { m = 2048, n = 16, k = 2048 }, parameters = thin(64, 16) },
-  },
+  translate = function(row) return clblast.as_tiled(row, WIDEST) end,
+  defaults = families.joined({
+    large(merge(LARGE_BLOCKS, VECTORS), "nvidia", "cdna", "rdna"),
+    large(LARGE_BLOCKS, "nvidia", "cdna", "rdna"),
+    large(SMALL_BLOCKS, "gcn", "other"),
+    large(merge(MEDIUM_BLOCKS, VECTORS), "cdna", "rdna", "intel"),
+    large(MEDIUM_BLOCKS, "cdna", "rdna", "gcn", "intel", "other"),
+  }, families.only({
+    { sizes = tiles.SMALL, parameters = thin(32, 32) },
+    { sizes = tiles.FEW_ROWS, parameters = thin(16, 64) },
+    { sizes = tiles.FEW_COLUMNS, parameters = thin(64, 16) },
+  }, WITH_LOCAL_MEMORY)),
 }

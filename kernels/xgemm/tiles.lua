@@ -3,7 +3,7 @@ local tiles = {}
 
 local SCRATCH_BYTES = 64 << 20
 local LEAST_SHARE = 64 -- the terms of one work-group; with fewer, the second launch costs more than it saves
-local ALIGN_GROUP, REDUCE_GROUP = 256, 256
+local ALIGN_GROUP = 256
 local RUN = math.max(16 // precision.input.bytes, 1) -- elements in the widest load
 
 ---k is split until there are this many work-groups for each compute unit.
@@ -11,6 +11,10 @@ tiles.SPLITK = { 0, 1, 2, 3, 4, 8 }
 
 ---The problem of every form's main default. These are all equally near to a call, so the first that applies is chosen.
 tiles.LARGE = { m = 2048, n = 2048, k = 2048 }
+
+---Those of the other defaults.
+tiles.SMALL = { m = 256, n = 256, k = 256 }
+tiles.FEW_ROWS, tiles.FEW_COLUMNS = { m = 16, n = 2048, k = 2048 }, { m = 2048, n = 16, k = 2048 }
 
 ---@param p table
 ---@param s table
@@ -74,7 +78,17 @@ function tiles.on_aligned(s, row_factor, multiply)
   return with("A", function(A) return with("B", function(B) return multiply(A, B) end) end)
 end
 
----What every GPU form needs: counts that fit 32 bits, and scratch space no larger than the operands unless it is small.
+---Copies of the operands take no more space than the call's own matrices, unless they are small.
+---@param s table
+---@param copied hone.Expression elements
+---@return table need
+function tiles.modest_scratch(s, copied)
+  local operands = ((s.m + s.n) * s.k * precision.input.bytes + s.m * s.n * precision.output.bytes) * s.batch
+  return need(at_most(copied * precision.input.bytes, max(operands, SCRATCH_BYTES)),
+    "less scratch space than its operands take")
+end
+
+---What every GPU form needs: counts that fit 32 bits, and modest scratch space.
 ---@param p table
 ---@param s table
 ---@param row_factor integer? as for `on_aligned`, if the plan uses that
@@ -83,9 +97,7 @@ function tiles.needs(p, s, row_factor)
   local needs = { need(at_most(max(s.m, s.n, s.k, tiles.count(p, s) * s.batch), (1 << 31) - 1024), "sizes below 2^31") }
   if not row_factor then return needs end
   local copied = copy(s, "A", row_factor).view.scratch_size + copy(s, "B", row_factor).view.scratch_size
-  local copies = copied * precision.input.bytes
-  local operands = ((s.m + s.n) * s.k * precision.input.bytes + s.m * s.n * precision.output.bytes) * s.batch
-  needs[2] = need(at_most(copies, max(operands, SCRATCH_BYTES)), "less scratch space than its operands take")
+  needs[2] = tiles.modest_scratch(s, copied)
   return needs
 end
 
@@ -93,13 +105,14 @@ end
 ---@param s table
 ---@param partial hone.Buffer
 ---@param slices hone.Expression
+---@param items integer in a work-group
 ---@return table step
-local function reduce(s, partial, slices)
+local function reduce(s, partial, slices, items)
   local sharers = choose(at_most(slices, 8), 1, choose(at_most(slices, 32), 4, 16))
   return {
     kernel = "xgemm_reduce",
-    group = { REDUCE_GROUP // sharers, sharers, 1 },
-    groups = { ceil_div(s.m * s.n, REDUCE_GROUP // sharers), 1, s.batch },
+    group = { items // sharers, sharers, 1 },
+    groups = { ceil_div(s.m * s.n, items // sharers), 1, s.batch },
     arguments = { "m", "n", { slices = slices }, "alpha", partial:read_only(), "beta", "C" },
   }
 end
@@ -121,7 +134,7 @@ end
 ---The plan of a form whose kernel has a work-group for each tile, slice of k and matrix of the batch.
 ---@param p table
 ---@param s table
----@param kernel { kernel: string, group: integer[], local_bytes: integer }
+---@param kernel { kernel: string, group: integer[], local_bytes: integer? }
 ---@param row_factor integer? as for `on_aligned`, to use that
 ---@return table steps
 function tiles.launch(p, s, kernel, row_factor)
@@ -140,7 +153,9 @@ function tiles.launch(p, s, kernel, row_factor)
 
   local split = less(share, s.k)
   local partial = scratch(batched(matrix("partial", round_up(s.m, 4), choose(split, s.n, 0)), slices * s.batch))
-  return { multiply(share, slices, partial), when(split, reduce(s, partial, slices)) }
+  -- A device that gets a small group may allow no larger one.
+  local items = kernel.group[1] < 128 and round_up(kernel.group[1], 16) or 256
+  return { multiply(share, slices, partial), when(split, reduce(s, partial, slices, items)) }
 end
 
 return tiles

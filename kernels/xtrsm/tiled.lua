@@ -1,4 +1,5 @@
 local blocks = include "xtrsm/blocks.lua"
+local families = include "common/families.lua"
 
 local BYTES = precision.accumulator.bytes
 
@@ -15,13 +16,15 @@ return {
   description = "for GPUs: a work-group keeps a block of right-hand sides in registers",
   suits = "gpu",
   parameters = {
-    BLOCK = powers(32, 512, 64), -- the order of a diagonal block
+    BLOCK = powers(16, 512, 64), -- the order of a diagonal block
     SLAB = powers(4, 16, 8), -- a work-item's unknowns
     WGS = powers(4, 64, 16), -- a work-group's right-hand sides
   },
   derived = derived,
   constraints = {
-    function(p) return p.ITEMS >= 16 and p.ITEMS <= 1024 end,
+    -- The smallest block is for devices that allow no more than 16 work-items.
+    function(p) return p.BLOCK > 16 or p.ITEMS == 16 end,
+    function(p) return (p.ITEMS >= 64 or p.BLOCK == 16) and p.ITEMS <= 1024 end,
     -- The next panel waits in registers.
     function(p) return p.WGS <= p.SLAB * p.SLAB and p.SLAB * p.SLAB // p.WGS * BYTES <= 64 end,
     function(p) return p.SLAB * BYTES <= 128 and p.LOCAL_BYTES <= 96 << 10 end,
@@ -32,9 +35,8 @@ return {
     local kernel = { group = { p.WGS, p.BLOCK // p.SLAB }, groups = groups, local_bytes = p.LOCAL_BYTES }
     return blocks.launch(s, p.BLOCK, kernel)
   end,
-  -- The later ones are for drivers that allow only small groups.
-  defaults = {
-    { parameters = { BLOCK = 128, SLAB = 8, WGS = 16 } }, { parameters = { BLOCK = 32, SLAB = 4, WGS = 8 } },
-    { parameters = { BLOCK = 32, SLAB = BYTES <= 4 and 8 or 4, WGS = 4 } },
-  },
+  defaults = families.joined(
+    families.with_small_groups({ { parameters = { BLOCK = 128, SLAB = 8, WGS = 16 } } },
+      { { parameters = { BLOCK = 32, SLAB = 4, WGS = 8 } } }),
+    { { parameters = { BLOCK = 16, SLAB = 4, WGS = 4 } } }),
 }

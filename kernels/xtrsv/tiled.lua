@@ -1,3 +1,4 @@
+local families = include "common/families.lua"
 local launch_blocks = include "xtrsv/blocks.lua"
 
 local BYTES = precision.accumulator.bytes
@@ -17,13 +18,16 @@ return {
   description = "for GPUs: a work-group takes a square of A through local memory",
   suits = "gpu",
   parameters = {
-    TRSV_BLOCK_SIZE = powers(16, 128, BYTES <= 4 and 64 or 32),
+    TRSV_BLOCK_SIZE = powers(8, 128, BYTES <= 4 and 64 or 32),
     LAYERS = powers(1, 16, 4), -- k-slices: the work-items that share each row of a block
     SLAB = powers(1, 16, 4), -- unknowns that are solved for between barriers
   },
   derived = derived,
   constraints = {
-    function(p) return p.TRSV_BLOCK_SIZE * p.LAYERS >= 16 and p.TRSV_BLOCK_SIZE * p.LAYERS <= 1024 end,
+    -- The smallest block is for devices that allow no more than 16 work-items.
+    function(p) return p.TRSV_BLOCK_SIZE > 8 or p.LAYERS == 2 and p.SLAB == 4 end,
+    function(p) return p.TRSV_BLOCK_SIZE * p.LAYERS >= 64 or p.TRSV_BLOCK_SIZE == 8 end,
+    function(p) return p.TRSV_BLOCK_SIZE * p.LAYERS <= 1024 end,
     -- Two squares wait in registers.
     function(p) return p.SHARE * BYTES <= 128 end,
     function(p) return p.SLAB * BYTES <= 64 end,
@@ -32,9 +36,7 @@ return {
   launch = function(p, s, stored)
     return launch_blocks(s, p.TRSV_BLOCK_SIZE, { p.TRSV_BLOCK_SIZE, p.LAYERS }, p.LOCAL_BYTES, stored)
   end,
-  -- The later ones are for drivers that allow only small groups.
-  defaults = {
-    {}, { parameters = { TRSV_BLOCK_SIZE = 16, LAYERS = 4 } },
-    { parameters = { TRSV_BLOCK_SIZE = 16, LAYERS = BYTES <= 8 and 1 or 2 } },
-  },
+  defaults = families.joined(
+    families.with_small_groups({ {} }, { { parameters = { TRSV_BLOCK_SIZE = 16 } } }, { "adreno", "mali" }),
+    { { parameters = { TRSV_BLOCK_SIZE = 8, LAYERS = 2 } } }),
 }

@@ -199,7 +199,10 @@ def main() -> None:
         parser.error("name a variant" if not given.variant else "run .ci/install-compilers first")
     source = source_of(given.variant)
     options = " ".join(re.findall(r'(?m)^// +\(options "(.*)"\)', source)).split() + [f"-D{m}" for m in given.macros]
-    for kernel in [given.kernel] if given.kernel else re.findall(r"(?m)^(?:__)?kernel void (\w+)", source):
+    kernels = re.findall(r"(?m)^(?:__)?kernel void (\w+)", source)
+    if given.kernel not in [None, *kernels]:
+        parser.error(f"the variant's kernels are {', '.join(kernels)}")
+    for kernel in [given.kernel] if given.kernel else kernels:
         for target in given.targets.split(","):
             report = measure(source, kernel, target, options, given.assembly)
             print(report.assembly if given.assembly else "", end="")

@@ -29,7 +29,7 @@ return {
     })
     local listed = collections.map(all, function(device)
       return collections.merge(device.identity, device.facts, {
-        index = device.index, driver = device.driver, extensions = device.extensions,
+        index = device.index, driver = device.driver, extensions = device.extensions, family = device.family,
       })
     end)
     return { text = output.columns(rows), data = { devices = listed } }

@@ -285,6 +285,7 @@ static void identify_gpu(struct query *query, struct hone_device *device)
     for (size_t i = 0; i < COUNT(nvidia_local_memory); i++)
         if (device->facts[HONE_SM].integer == nvidia_local_memory[i].sm)
             device->facts[HONE_LOCAL_BYTES].integer = 1024 * (int64_t)nvidia_local_memory[i].kibibytes;
+    device->family = hone_family_name(&gpu);
     name_gpu(device, &gpu);
 }
 
@@ -317,7 +318,7 @@ cl_int hone_identify(cl_device_id id, struct hone_device *device)
 {
     struct query query = {id, CL_SUCCESS};
     cl_device_type type = 0;
-    *device = (struct hone_device){.id = id};
+    *device = (struct hone_device){.id = id, .family = ""};
     query_info(&query, CL_DEVICE_TYPE, &type, sizeof type);
     device->reported_name = query_text(&query, CL_DEVICE_NAME);
     device->name = query_text(&query, CL_DEVICE_NAME);
@@ -392,5 +393,9 @@ enum hone_tier hone_tier_of(const hone_identity *row, const struct hone_device *
     bool other_width = strcmp(device->type, "cpu") == 0 && *row->architecture != '\0';
     if (same_field(row->vendor, device->vendor) && !other_width)
         return HONE_SAME_VENDOR;
-    return *row->vendor == '\0' && *row->name == '\0' ? HONE_SAME_TYPE : HONE_NO_TIER;
+    if (*row->vendor != '\0' || *row->name != '\0')
+        return HONE_NO_TIER;
+    /* A spec's default may list families of GPUs in the place of an architecture. */
+    bool is_listed = *own->family && hone_lists_word(row->architecture, own->family, strlen(own->family));
+    return *row->architecture == '\0' || is_listed ? HONE_SAME_TYPE : HONE_NO_TIER;
 }

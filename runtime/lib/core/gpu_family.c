@@ -226,6 +226,18 @@ struct hone_gpu hone_classify_gpu(struct hone_gpu_report report)
     return gpu;
 }
 
+const char *hone_family_name(const struct hone_gpu *gpu)
+{
+    static const char *const names[] = {
+        [HONE_NVIDIA] = "nvidia", [HONE_AMD] = "gcn",     [HONE_INTEL] = "intel",    [HONE_ADRENO] = "adreno",
+        [HONE_MALI] = "mali",     [HONE_APPLE] = "apple", [HONE_FAMILIES] = "other",
+    };
+    const int64_t target = gpu->family == HONE_AMD ? gpu->generation : 0;
+    if (target >= 0x1000)
+        return "rdna";
+    return target == 0x908 || target == 0x90a || target >= 0x940 ? "cdna" : names[gpu->family];
+}
+
 bool hone_model_suffix(const struct hone_gpu *gpu, const char *name, char suffix[HONE_SUFFIX_BYTES])
 {
     if (*gpu->architecture == '\0')

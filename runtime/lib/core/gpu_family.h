@@ -26,6 +26,9 @@ struct hone_gpu_report {
 
 struct hone_gpu hone_classify_gpu(struct hone_gpu_report report);
 
+/* The name by which a spec's defaults know it: AMD's GPUs are of three families there. */
+const char *hone_family_name(const struct hone_gpu *gpu);
+
 /* Where a driver gives one `name` to several models, writes the word that tells this one apart. */
 bool hone_model_suffix(const struct hone_gpu *gpu, const char *name, char suffix[HONE_SUFFIX_BYTES]);
 

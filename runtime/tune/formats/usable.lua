@@ -1,4 +1,5 @@
 -- Whether a kernel here can use what was imported, and if not, why.
+local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
 local find_spec = require "runtime.tune.store.find_spec"
 local imported_rows = require "runtime.tune.store.imported_rows"
@@ -13,6 +14,15 @@ function usable.misfit(spec, row)
   local modes, wrong_mode = spec:complete_modes(row.modes)
   return select(2, spec:complete_sizes(row.sizes)) or wrong_mode
     or select(2, spec:configuration(row.parameters, modes --[[@as Values]]))
+end
+
+---@param spec Spec
+---@param row Row
+---@return boolean whether a form makes a starting point of it
+local function is_translated(spec, row)
+  return not imported_rows.is_hones(row.origin) and #collections.filter(spec.forms, function(form)
+    return form:translation(row.parameters, spec:all_modes()[1])
+  end) > 0
 end
 
 ---Gives a function that adds a row to the account if no kernel can use it. The row stands for `count` records.
@@ -38,7 +48,7 @@ function usable.checker(store, account, spec_file)
     end
     if not spec then return account:add("unusable", count, missing) end
     if not row.parameters then return account:add("unusable", count, "none of them has a time") end
-    local misfit = usable.misfit(spec, row)
+    local misfit = not is_translated(spec, row) and usable.misfit(spec, row)
     if misfit then account:add("unusable", count, "the spec of " .. spec.name .. " does not allow it", misfit) end
   end
 end

@@ -5,19 +5,18 @@ local experiments = require "runtime.tune.kernel.experiment"
 local feasible_space = require "runtime.tune.kernel.feasible_space"
 local finals = require "runtime.tune.kernel.finals"
 local forms = require "gen.spec.form"
-local imported_rows = require "runtime.tune.store.imported_rows"
 local method_of_request = require "runtime.tune.store.method"
 local multiply_add = require "runtime.tune.kernel.multiply_add"
 local new_random = require "gen.base.random"
 local problems = require "runtime.tune.kernel.problem"
 local recheck_rows = require "runtime.tune.kernel.recheck_rows"
 local runners = require "runtime.tune.kernel.runner"
+local starting_points = require "runtime.tune.kernel.starting_points"
 local system = require "native.system"
 local winners = require "runtime.tune.store.winners"
 
 local tuning = {}
 
-local MOST_IMPORTED = 4 -- among the starting points
 local GRACE_SECONDS = 60 -- past the time, in which siblings are still started
 
 ---@class Request
@@ -92,21 +91,8 @@ local function known_good(experiment, space, observer)
       add(row.parameters)
     end
   end
-  local room = #found + MOST_IMPORTED
-  for _, row in ipairs(imported_rows.list(experiment.session.store, spec.name)) do
-    local is_akin = row.device.type == experiment.session.device.identity.type
-      or row.device.type == imported_rows.UNKNOWN
-    local fitted = #found < room and is_akin and (row.precision == spec.precision.name or row.precision == "")
-      and imported_rows.fitted(spec, row)[1]
-    if fitted and add(fitted.parameters) then
-      observer:say(("a starting point from %s: %s"):format(row.origin:gsub("%c", "?"), forms.describe(row.parameters)))
-    end
-  end
-  for _, subspace in ipairs(space.subspaces) do
-    for _, default in ipairs(collections.append(collections.merge(subspace.form.defaults), { {} })) do
-      add(collections.merge(default.parameters, { FORM = subspace.form.name }))
-    end
-  end
+  starting_points.add_imported(experiment, space, add, observer)
+  starting_points.add_defaults(experiment.session.device, space, add)
   return found
 end
 

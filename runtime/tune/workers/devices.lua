@@ -14,6 +14,7 @@ local devices = {}
 ---@class Device: WorkerLocation
 ---@field index integer
 ---@field identity Identity
+---@field family string of GPUs, as defaults name it; empty for another type of device
 ---@field reported_name string
 ---@field driver string
 ---@field extensions string[]
@@ -76,7 +77,7 @@ function devices.list(pool, launcher)
     return {
       index = fields[1], platform = platform, identity = identity_of(fields),
       reported_name = legible(fields[6]), driver = legible(fields[7]), extensions = extensions,
-      memory_bytes = fields[9], facts = facts,
+      memory_bytes = fields[9], facts = facts, family = fields.family and fields.family[1] or "",
       host = host, launcher = launcher, signature = connections.signature(fields),
     }
   end)

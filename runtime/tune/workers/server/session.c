@@ -92,6 +92,7 @@ static void describe_device(struct hone_string *reply, const struct hone_device 
     hone_print(reply, " %" PRIu64, (uint64_t)device->memory_bytes);
     describe_facts(reply, device);
     describe_platform(reply, device);
+    hone_print(reply, " (family \"%s\")", device->family);
     if (!device->former.name)
         return;
     hone_print(reply, " (former");

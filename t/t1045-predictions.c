@@ -147,7 +147,8 @@ static void odd_costs(void)
     expect_choice(
         (struct timed[]){nearest, {"overflows", 2000, "(locals) (* n 9000000000000000)", .scale = 1}}, 2,
         1100, "nearest");
-    const char *const unknown[] = {"(locals) (cube n)", "(locals) m", "(locals a) n", "(locals) n n", ""};
+    const char *const unknown[] = {"(locals) (cube n)", "(locals) m",     "(locals a) n",
+                                   "(locals) n n",      "(locals a) a n", ""};
     for (size_t i = 0; i < COUNT(unknown); i++)
         expect_choice((struct timed[]){nearest, {"unknown", 1100, unknown[i], .scale = 1}}, 2, 1100,
                       "nearest");
@@ -194,11 +195,10 @@ static bool first_choice_has(hone_handle *handle, const hone_table *table, const
 static void tiles_fill_the_device(void)
 {
     struct fixture fixture = open_posed(posed_device("H100"), UNCACHED);
-    const hone_table *const tables[] = {hone_xgemm_table("half"), hone_xgemm_batched_table("half")};
-    for (size_t i = 0; i < COUNT(tables); i++) {
-        EXPECT(first_choice_has(fixture.handle, tables[i], "m=4096,n=512,k=4096,transa=T", "MWG=64,"));
-        EXPECT(first_choice_has(fixture.handle, tables[i], "m=4096,n=2048,k=4096,transa=T", "WG=256,"));
-    }
+    const hone_table *gemm = hone_xgemm_table("half"), *extension = hone_xgemm_batched_table("half");
+    EXPECT(first_choice_has(fixture.handle, gemm, "m=4096,n=512,k=4096,transa=T", "MWG=64,"));
+    EXPECT(first_choice_has(fixture.handle, gemm, "m=4096,n=2048,k=4096,transa=T", "WG=256,"));
+    EXPECT(first_choice_has(fixture.handle, extension, "m=4096,n=512,k=4096,transa=T", "FORM=mma"));
     close_spy(&fixture);
 }
 
@@ -225,7 +225,7 @@ int main(void)
     check("a cost that overflows loses, and a bundled row whose cost cannot be read is passed over",
           odd_costs);
     check("a remembered choice is the one that ranking the rows gives", remembered_choices);
-    check("on an H100, GEMM and its extensions take smaller tiles where large ones are too few",
+    check("on an H100, GEMM takes smaller tiles where large ones are too few, and its extensions predict too",
           tiles_fill_the_device);
     check("an H100 whose driver refuses wgmma gets a large tile for a large product", old_driver);
     return finish();

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-enum { CALLS = 20000, ROUNDS = 21 };
+enum { CALLS = 20000, ROUNDS = 9 };
 
 /* Those with shipped rows, which selection has to look through. */
 static const struct null_device devices[] = {
@@ -14,16 +14,19 @@ static const struct null_device devices[] = {
 static const struct workload {
     const char *name;
     size_t shapes;
-} workloads[] = {{"one shape", 1}, {"16 shapes in turn", 16}, {"1000 shapes in turn", 1000}};
+} workloads[] = {{"one shape", 1},
+                 {"16 shapes in turn", 16},
+                 {"1000 shapes in turn", 1000},
+                 {"too many to remember", CALLS}};
 
 static double time_call(hone_handle *handle, void *object, size_t shapes)
 {
     const double start = seconds();
     for (size_t i = 0; i < CALLS; i++) {
-        const size_t n = 256 + i % shapes;
+        const size_t n = 256 + i % shapes % 1000, k = n + i % shapes / 1000;
         cl_event event;
-        if (hone_sgemm(handle, HONE_COLUMN_MAJOR, HONE_NO_TRANS, HONE_NO_TRANS, n, n, n, 1, object, 0, n,
-                       object, 0, n, 0, object, 0, n, object, 0, NULL, &event) != HONE_OK)
+        if (hone_sgemm(handle, HONE_COLUMN_MAJOR, HONE_NO_TRANS, HONE_NO_TRANS, n, n, k, 1, object, 0, n,
+                       object, 0, k, 0, object, 0, n, object, 0, NULL, &event) != HONE_OK)
             fail("%s", hone_last_error(handle)->message);
         clReleaseEvent(event);
     }

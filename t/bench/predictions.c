@@ -41,7 +41,7 @@ static void judge(hone_handle *handle, struct hone_problem *problem, const struc
     tally->by_prediction += is_variant_of(&first, row);
     tally->by_distance += is_variant_of(&nearest, row);
     tally->log_speeds += first.predicted_ms > 0 ? fmin(log(first.predicted_ms / own.predicted_ms), 0) : 0;
-    double measured_ms = row->scale * hone_evaluate_cost(row->cost, problem->mode, problem->slots);
+    double measured_ms = row->scale * row->cost->value;
     if (measured_ms > 0 && tally->timed < MOST_ROWS)
         tally->errors[tally->timed++] = fabs(own.predicted_ms / measured_ms - 1);
 }

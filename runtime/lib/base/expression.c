@@ -125,6 +125,22 @@ int64_t hone_evaluate(const struct hone_node *expression, const hone_value *slot
     return expression ? value_of(expression, slots) : 0;
 }
 
+void hone_evaluate_operations(struct hone_operation *operations, int count, const hone_value *slots)
+{
+    for (struct hone_operation *each = operations; each < operations + count; each++) {
+        if (each->kind == HONE_WORD)
+            each->value = slots[each->operands[0]].integer;
+        if (each->kind != HONE_LIST)
+            continue;
+        int64_t first = operations[each->operands[0]].value, second = operations[each->operands[1]].value;
+        if (each->head == HONE_CHOOSE)
+            each->value = first ? second : operations[each->operands[2]].value;
+        else
+            each->value =
+                each->head == HONE_FLOOR_SQRT ? floor_sqrt(first) : combine(each->head, first, second);
+    }
+}
+
 /* Newton's method, from half the exponent. */
 double hone_square_root(double x)
 {

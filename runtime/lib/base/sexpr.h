@@ -75,6 +75,17 @@ const struct hone_node *hone_bind(struct hone_node *tree, const struct hone_node
 /* Arithmetic is Lua's, as in the generator: it wraps, and division rounds down. Dividing by 0 gives 0. */
 int64_t hone_evaluate(const struct hone_node *expression, const hone_value *slots);
 
+/* One node of many expressions, which are laid out in a list so that each node comes after its operands. */
+struct hone_operation {
+    enum hone_node_kind kind;
+    enum hone_head head;
+    int operands[3]; /* their places in the list; for a word, its slot */
+    int64_t value;
+};
+
+/* Sets the value of each, as hone_evaluate would find it. */
+void hone_evaluate_operations(struct hone_operation *operations, int count, const hone_value *slots);
+
 /* An integer, a name, (whole EXPRESSION), the "bytes" of a double, (sqrt REAL), or + - * / of two reals. */
 double hone_evaluate_real(const struct hone_node *real, const hone_value *slots);
 

@@ -26,14 +26,15 @@ struct hone_rank {
 struct hone_cost {
     hone_text text;
     const char *parameters;
-    struct hone_node *tree;
-    uint64_t form; /* a hash of its name */
+    int result;                 /* its place among the mode's operations */
+    uint64_t form, series_name; /* hashes of the names */
     /* The rows of a series were timed on one device and with one spec, so their times can be compared. This
      * is the first cost of the series, or NULL for a default, which was never timed. */
     struct hone_cost *series;
     struct hone_cost *next;
 
     /* What selection has worked out for the latest problem. */
+    double value;
     struct hone_rank rank;                /* of the variant's nearest row */
     const struct hone_cost *nearest;      /* in the first of a series: the one with the series' nearest row */
     double weighted_scales, total_weight; /* of the variant's rows */
@@ -43,7 +44,7 @@ struct hone_cost {
 hone_status hone_attach_cost(hone_handle *handle, struct hone_entry *entry, struct hone_row_cost given);
 void hone_free_costs(struct hone_mode *mode);
 
-/* Uses the slots that follow the problem's own. A negative cost has overflowed, and counts as vast. */
-double hone_evaluate_cost(const struct hone_cost *cost, const struct hone_mode *mode, hone_value *slots);
+/* Sets the value of each cost of the problem's mode. A negative one has overflowed, and counts as vast. */
+void hone_evaluate_costs(const struct hone_problem *problem);
 
 #endif

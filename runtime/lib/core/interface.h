@@ -60,6 +60,8 @@ struct hone_mode {
     uint64_t prepared_by; /* the latest run of hone_prepare_all that came to it */
     struct hone_entry *entries; /* on a tie, the earlier wins */
     struct hone_cost *costs;
+    struct hone_operation *operations; /* that compute those */
+    int operation_count;
     uint64_t predicted_for; /* the key of the problem whose predictions those hold */
 };
 

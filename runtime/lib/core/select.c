@@ -137,7 +137,7 @@ static const struct hone_cost *series_for_default(const struct hone_mode *mode, 
     return best->series;
 }
 
-static void predict(const struct hone_mode *mode, struct hone_cost *cost, hone_value *slots, uint64_t sizes)
+static void predict(const struct hone_mode *mode, struct hone_cost *cost, uint64_t sizes)
 {
     struct hone_rank *rank = &cost->rank;
     const struct hone_cost *series = cost->series ? cost->series : series_for_default(mode, cost);
@@ -151,7 +151,7 @@ static void predict(const struct hone_mode *mode, struct hone_cost *cost, hone_v
                         ? DEFAULTS_MARGIN
                         : MARGIN * !is_nearest + MARGIN_PER_DOUBLING * doublings(rank->own.distance);
     rank->leading = series->nearest->rank.own;
-    rank->predicted_ms = scale * hone_evaluate_cost(cost, mode, slots);
+    rank->predicted_ms = scale * cost->value;
     rank->score = is_nearest && is_exact ? 0 : rank->predicted_ms * (1 + margin);
 }
 
@@ -163,12 +163,11 @@ static void predict_all(const struct hone_problem *problem, const double *place,
     if (mode->predicted_for == key)
         return;
     mode->predicted_for = key;
-    hone_value slots[HONE_MAX_SLOTS];
-    memcpy(slots, problem->slots, (size_t)hone_length(mode->loaded->names) * sizeof *slots);
+    hone_evaluate_costs(problem);
     survey_rows(mode, place, count, sizes);
     for (struct hone_cost *cost = mode->costs; cost; cost = cost->next)
         if (cost->rank.entry)
-            predict(mode, cost, slots, sizes);
+            predict(mode, cost, sizes);
 }
 
 static inline void consider(const struct hone_rank *each, const struct hone_rank *last,

@@ -39,8 +39,13 @@ check_thoroughly "packed is right on the transpose of C" '
     right bfloat16 N N m=3,n=139,k=101 FORM=packed,VW=4,MV=4,NR=1,MC=32,NC=16,KC=32,SWAP=1
 '
 
-check "vector conjugates its matrix, and refuses to conjugate its vector" '
-    right complex-single T C m=1,n=70,k=50 FORM=vector,SWAP=1
+check_thoroughly "a batch of products with one column goes to gemv" '
+    right single T T m=70,n=1,k=50,batch=3 FORM=vector,SWAP=0
+    hone explain xgemm --size m=1024,n=1,k=64,batch=12 --mode transa=T | grep -A 1 "^chosen" | grep FORM=vector
+'
+
+check "vector conjugates its matrix in a batch, and refuses to conjugate its vector" '
+    right complex-single T C m=1,n=70,k=50,batch=3 FORM=vector,SWAP=1
     exits 2 hone gen xgemm -p complex-single --mode transa=C --set FORM=vector,SWAP=1
 '
 

@@ -59,7 +59,12 @@ static int64_t ceil_log(int64_t a, int64_t base)
     return exponent;
 }
 
-static int64_t combine(enum hone_head head, int64_t a, int64_t b)
+/* It is the inner step of both ways to evaluate, and compilers find it too long to inline by themselves. */
+#ifdef __GNUC__
+__attribute__((always_inline))
+#endif
+static inline int64_t
+combine(enum hone_head head, int64_t a, int64_t b)
 {
     switch (head) {
     case HONE_ADD:
@@ -117,6 +122,8 @@ static int64_t evaluate_list(const struct hone_node *list, const hone_value *slo
     int64_t first = value_of(list->first, slots);
     if (list->head == HONE_CHOOSE)
         return hone_evaluate(first ? second : second->next, slots);
+    if (list->head == HONE_AND && !first)
+        return 0;
     return combine(list->head, first, value_of(second, slots));
 }
 

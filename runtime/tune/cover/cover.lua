@@ -16,8 +16,9 @@ local winners = require "runtime.tune.store.winners"
 
 local cover = {}
 
--- The shares of a group's time by which each step ends. The rest is for the races and the checks.
-local SURVEY_END, FIRST_FILL_END, SEARCH_END, FILL_END = 0.2, 0.4, 0.65, 0.85
+local RUNNING_SHARE = 0.3 -- of a group's time, that the device may spend on its problems outside the searches
+-- The shares of the time after the survey by which each step ends. The rest is for the races and the checks.
+local FIRST_FILL_END, SEARCH_END, FILL_END = 0.4, 0.6, 0.8
 local LEAST_SEARCH_SECONDS = 4
 local PROMISING = 0.98 -- of the best time so far, which a search's winner must beat to be timed everywhere
 local MOST_STARTS = 4 -- of each kind, for a search
@@ -146,8 +147,7 @@ end
 ---@return Cover? cover unless the command was interrupted
 local function cover_group(session, group, earlier, request, observer)
   recheck_rows.on_device(session, group.spec, request.time_limit)
-  local started = system.seconds()
-  local function by(share) return started + share * request.seconds end
+  local deadline = system.seconds() + request.seconds
   local runner = runners.new(group.spec, session.device, { time_limit = request.time_limit, use_cache = true })
   local timings, shapes, room = timings_of(session, runner, group, request.pinned), group.shapes, session.jobs
   -- The sizes that there was time for in the first modes are kept in the others, which skip the search if need be.
@@ -158,7 +158,10 @@ local function cover_group(session, group, earlier, request, observer)
 
   observer:stage(("timing what %d problems of %s get now"):format(#shapes, group.name))
   local method = collections.merge(method_of_request(request), { strategy = "cover" })
-  timings:survey(shapes, method, by(leader and 1 or SURVEY_END))
+  timings:survey(shapes, method, leader and math.huge or RUNNING_SHARE * request.seconds,
+    leader and math.huge or deadline)
+  local surveyed = system.seconds()
+  local function by(share) return surveyed + share * math.max(deadline - surveyed, request.seconds / 2) end
   enter_known(timings, earlier)
   observer:stage(("timing %d known variants at %d problems"):format(#timings.contenders, #timings.demands))
   timings:fill(by(leader and 1 + FILL_END or FIRST_FILL_END))

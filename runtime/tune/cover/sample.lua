@@ -11,11 +11,16 @@ local DRAWS_FOR_EACH = 200
 local ODD_SHARE = 0.25 -- of the problems; the others have round sizes, as most programs' do
 local USUAL_SPAN = 16 -- without `ranges`, how far below its default a size goes
 
+---@class SampledShape
+---@field problem Problem
+---@field work number a rough guess at a call's time
+---@field calls number? in a workload
+
 ---@class Group problems of one spec in one combination of modes, which therefore share their variants
 ---@field name string
 ---@field spec Spec
 ---@field modes Values
----@field shapes { problem: Problem, calls: number? }[] in the order in which they are given up, the last first
+---@field shapes SampledShape[] in the order in which they are given up, the last first
 ---@field share number of the time
 ---@field follows Group? one with the same sizes in other modes
 
@@ -140,7 +145,7 @@ function sample.of_spec(spec, options)
     local drawn = wanted and draw(spec, modes, options) or {}
     groups[#groups + 1] = drawn[1] and {
       name = name_of(spec, modes), spec = spec, modes = modes, share = groups[1] and 1 or 3, follows = groups[1],
-      shapes = collections.map(drawn, function(problem) return { problem = problem } end),
+      shapes = collections.map(drawn, function(problem) return { problem = problem, work = work(problem) } end),
     }
   end
   if #groups == 0 then
@@ -167,7 +172,10 @@ function sample.of_workload(shapes, count)
       table.insert(groups, by_name[name])
     end
     local group = by_name[name]
-    if #group.shapes < count then group.shapes[#group.shapes + 1], group.share = shape, group.share + load[shape] end
+    if #group.shapes < count then
+      table.insert(group.shapes, { problem = shape.problem, calls = shape.calls, work = work(shape.problem) })
+      group.share = group.share + load[shape]
+    end
   end
   return groups
 end

@@ -13,6 +13,7 @@ local winners = require "runtime.tune.store.winners"
 local timings = {}
 
 local HOPELESS = 2.5 -- times the best; a variant that is predicted to be slower than that is not timed
+local FALLBACK_RUNS, TIMED_RUNS = 4, 100 -- about how many a problem gets in all
 
 ---@class Demand: Case a problem, with what has been measured at it
 ---@field problem Problem
@@ -122,15 +123,25 @@ function Timings:hopeful_scale(name)
   return least
 end
 
----Times what selection returns at each problem, until the deadline. Those configurations become contenders.
----@param shapes { problem: Problem, calls: number? }[]
+---Times what selection returns at each problem, and makes those configurations contenders. A problem is left out
+---if the device would take too long over it, to judge by the largest so far. Builds do not count, as they are shared.
+---@param shapes SampledShape[]
 ---@param method Method
+---@param device_seconds number for all the runs, in this step and the later ones
 ---@param deadline number
-function Timings:survey(shapes, method, deadline)
+function Timings:survey(shapes, method, device_seconds, deadline)
+  local largest_work, seconds_per_work = 0, 0
   local found = self.session.pool:map(shapes, function(worker, shape)
-    if shape ~= shapes[1] and (system.seconds() > deadline or system.interrupted()) then return false end
+    local expected = shape.work * seconds_per_work
+    local is_affordable = expected <= device_seconds and system.seconds() <= deadline and not system.interrupted()
+    if shape ~= shapes[1] and not is_affordable then return false end
+    device_seconds = device_seconds - expected
     local experiment = experiments.new(self.session, self.runner, shape.problem, method)
-    return collections.merge(shape, { experiment = experiment, incumbent = finals.incumbent(worker, experiment) })
+    local incumbent = finals.incumbent(worker, experiment)
+    local seconds = 1e-3 * (FALLBACK_RUNS * (experiment.trial.fallback_ms or 0) + TIMED_RUNS * (incumbent.ms or 0))
+    device_seconds = device_seconds + expected - seconds
+    if shape.work > largest_work then largest_work, seconds_per_work = shape.work, seconds / shape.work end
+    return collections.merge(shape, { experiment = experiment, incumbent = incumbent })
   end)
   self.demands = collections.filter(found, function(demand) return demand end)
   for _, demand in ipairs(self.demands) do

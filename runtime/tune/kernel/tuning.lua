@@ -56,14 +56,15 @@ local GRACE_SECONDS = 60 -- past the time, in which siblings are still started
 ---@field objective string?
 ---@field strategy_error UserError?
 
----@param session Session
+---@param experiment Experiment
 ---@param outcome Outcome
----@param unverified boolean?
-local function keep(session, outcome, unverified)
+local function keep(experiment, outcome)
   if not outcome.winner then return end
   local problem = outcome.problem
-  local row = winners.measured(session.device, problem, outcome.winner.values, outcome.after_ms)
-  local refusal = winners.put(problem.spec, row, outcome.check.summary, unverified)
+  local row = winners.measured(experiment.device, problem, outcome.winner.values, outcome.after_ms)
+  -- Predictions are of times, so with them a faster variant would displace the winner of another objective.
+  if experiment.objective then row.timing = nil end
+  local refusal = winners.put(problem.spec, row, outcome.check.summary, experiment.runner.unverified)
   if refusal then io.stderr:write(("hone: programs will not get %s: %s\n"):format(winners.describe(row), refusal)) end
 end
 
@@ -117,7 +118,7 @@ local function try_sibling(worker, experiment, values)
   end
   local outcome = finals.decide(worker, experiment, incumbent)
   if outcome.winner and is_challenger(outcome.winner) then
-    keep(experiment.session, outcome, experiment.runner.unverified)
+    keep(experiment, outcome)
   end
   return outcome
 end
@@ -159,7 +160,7 @@ local function conclude(experiment, request, incumbent)
   local session = experiment.session
   session.pool:drain()
   local outcome = session.pool:run(function(worker) return finals.decide(worker, experiment, incumbent) end)
-  if outcome.replaced or not request.only_wins then keep(session, outcome, request.unverified) end
+  if outcome.replaced or not request.only_wins then keep(experiment, outcome) end
   if experiment.id and not system.interrupted() then session.store:put_ending(experiment.id, outcome) end
   return outcome
 end

@@ -60,7 +60,7 @@ function Timings:enter(parameters)
   local spec, modes = self.group.spec, self.group.modes
   local values = spec:configuration(parameters, modes)
   local held = values and spec:configuration(collections.merge(values, self.pinned), modes)
-  local name = held and forms.describe(held) == forms.describe(values) and self:meet(held)
+  local name = values and held and forms.describe(held) == forms.describe(values) and self:meet(held)
   if name and not collections.index_of(self.contenders, name) then table.insert(self.contenders, name) end
 end
 

@@ -4,6 +4,7 @@ return {
   needs = function(device) return equal(device.min_sub_group, 8) end,
   extensions = { "cl_intel_subgroup_matrix_multiply_accumulate" },
   attribute = "intel_reqd_sub_group_size(8)",
+  options = "-cl-intel-256-GRF-per-thread", -- twice the usual registers
   most_sums = 64,
   m = 8, n = 8, k = 16, lanes = 8,
   factor = "half", sum = "float",

@@ -244,6 +244,7 @@ test_scripts = \
 	t/t3040-objectives.sh \
 	t/t4110-gemm-gpu.sh \
 	t/t4112-gemm-registers.sh \
+	t/t4115-instructions.sh \
 	t/t4120-gemm-cpu.sh \
 	t/t4130-extensions.sh \
 	t/t4150-level3-specs.sh \

@@ -80,6 +80,14 @@ while read -r instruction precision targets text; do
     '
 done <"$scratch/table"
 
+needs device sqlite3
+for precision in half int8; do
+    check "seeded configurations of mma are right in $precision" '
+        hone verify xgemm --emulate -p "$precision" --size m=66,n=38,k=300 --set FORM=mma,MWG=64 --sample 4 --json >out
+        test "$(json out passed)" = 4
+    '
+done
+
 needs ptxas nvdisasm
 for pair in half:HGMMA.64x256x16.F32 int8:IGMMA.64x256x32.S8.S8 tf32:HGMMA.64x256x8.F32.TF32 \
     fp8-e4m3:QGMMA.64x128x32.F32.E4M3.E4M3 fp8-e5m2:QGMMA.64x128x32.F32.E5M2.E5M2; do

@@ -18,7 +18,7 @@
 ---@field tolerance? number relative error allowed for a sum of one term
 ---@field shipped_in? string[] the specs that the library has in it, if not all
 ---@field extensions? string[]
----@field hardware? table what particular forms want to know
+---@field hardware? table how files for Hone 0.1 named their tensor cores
 
 ---Bodies of OpenCL functions of `a`, `b` and `c`. `${W}` is the vector's width, and `${word}` the type of one part.
 ---@class hone.Arithmetic

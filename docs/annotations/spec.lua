@@ -36,6 +36,7 @@
 ---@field edits? table pairs of old and new text to replace in the built program
 ---@field index? "int"|"long" the type in which kernels get sizes and offsets
 ---@field narrower? table[] settings that give the fallback smaller work-groups, for devices that need them
+---@field proven? fun(p: hone.Parameters): boolean? whether a row of another precision may lend this configuration
 ---@field extensible? boolean false leaves the form out of extensions
 ---@field defaults? table[] rows for devices that have none: `sizes`, `parameters`, `where`, `families`, `untried`
 ---@field translate? fun(parameters: table, modes: table): table|false|nil a starting point, from another tool's row
@@ -126,6 +127,15 @@ include = nil
 ---A spec that runs another's forms, with more arguments and with OpenCL for its hooks. See extending.md.
 ---@type fun(parent: string, fields: table): hone.Spec
 extend = nil
+
+---The names of the precision's matrix instructions, or of those for a number format or in a list of files. The list
+---also holds each under its name. See instructions.md.
+---@type fun(which?: string|string[]): table
+instructions = nil
+
+---Whether `low <= x <= high`, in the file of a matrix instruction.
+---@type fun(low: integer, x: hone.Expression, high: integer): hone.Expression
+between = nil
 
 ---`first`, twice that, and so on up to `last`.
 ---@type fun(first: integer, last: integer, default?: integer): hone.Values

@@ -1,6 +1,7 @@
 local collections = require "gen.base.collections"
 local common = require("runtime.cli.options").common
 local devices = require "runtime.tune.workers.devices"
+local matrix_units = require "runtime.cli.matrix_units"
 local output = require "runtime.cli.output"
 local pools = require "runtime.tune.workers.pool"
 
@@ -27,11 +28,15 @@ return {
     table.insert(rows, 1, {
       "index", "type", "vendor", "architecture", "name", "driver", "units", "group", "local", "doubles",
     })
+    local text = output.columns(rows)
     local listed = collections.map(all, function(device)
+      local waiting = matrix_units.waiting(device)
+      text = text .. matrix_units.advice(device, waiting)
       return collections.merge(device.identity, device.facts, {
         index = device.index, driver = device.driver, extensions = device.extensions, family = device.family,
+        instructions_waiting = waiting,
       })
     end)
-    return { text = output.columns(rows), data = { devices = listed } }
+    return { text = text, data = { devices = listed } }
   end,
 }

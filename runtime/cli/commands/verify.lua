@@ -62,8 +62,13 @@ local function nearest_to_defaults(problem, device, given)
   local spec = problem.spec
   local form = feasible_space.space(problem, device, { pinned = given.set }, true).subspaces[1].form
   return collections.map(given.mode and { problem.modes } or spec:all_modes(), function(modes)
-    local values = target.usable(variants.default_values(form, modes, given.set))
-    return { problem = problems.new(spec, problem.sizes, modes), variant = variants.expand(spec, modes, values) }
+    local own, values = problems.new(spec, problem.sizes, modes), variants.default_values(form, modes, given.set)
+    if not values then
+      local unfit = target.usable(variants.default_values(assert(spec:form_of { FORM = form.name }), modes, given.set))
+      errors.usage("%s %s", forms.describe(unfit),
+        feasible_space.unmet_need(own, device, unfit) or "needs an extension that the device lacks")
+    end
+    return { problem = own, variant = variants.expand(spec, modes, values) }
   end)
 end
 

@@ -26,7 +26,7 @@ end
 local function is_tuned(device, precision)
   local spec = assert(specs.load("xgemm", precision))
   return #collections.filter(collections.append(own_rows.list(spec), own_rows.searched(spec)), function(row)
-    return db_rows.device_key(row.device) == db_rows.device_key(device.identity) and row.state == "verified"
+    return db_rows.is_on(row, device.identity) and row.state == "verified"
   end) > 0
 end
 

@@ -255,7 +255,7 @@ test_scripts = \
 	t/t4260-band-spaces.sh \
 	t/t4300-triangular-solves.sh \
 	t/t4400-netlib.sh \
-	t/t4510-layers-gpu.sh \
+	t/t4710-layers-gpu.sh \
 	t/t4600-quantised.sh \
 	t/t9000-manual.sh \
 	t/t9010-help.sh \
@@ -277,6 +277,7 @@ check-instructions: hone$(EXEEXT) hone-worker$(EXEEXT)
 	$(srcdir)/.ci/install-compilers
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/t/instructions.sh
 
+EXTRA_DIST += t/model-check.py
 EXTRA_DIST += t/lib.sh t/manual.sh t/rows.sh t/ignored-failures.awk
 EXTRA_DIST += t/results.sh t/slurm.sh t/verify-rows.sh t/fixtures t/bench/select.c t/bench/store.sh \
 	t/bench/tuning.sh $(test_scripts)
@@ -322,8 +323,8 @@ t_t1045_predictions_LDADD = t/libharness.a libroutines.la libruntime.la
 check_PROGRAMS += t/t4230-level1
 t_t4230_level1_LDADD = $(LDADD) -lm
 
-check_PROGRAMS += t/t4500-layers
-t_t4500_layers_LDADD = $(LDADD) -lm
+check_PROGRAMS += t/t4700-layers
+t_t4700_layers_LDADD = $(LDADD) -lm
 
 check_PROGRAMS += t/t4610-qgemm
 check_PROGRAMS += t/t4105-gpu-families
@@ -362,7 +363,7 @@ completion_DATA = generated/hone.bash
 
 doc_DATA = README.md LICENSE
 manualdir = $(docdir)/docs
-manual_DATA = $(srcdir)/docs/*.md docs/report.png docs/speed.svg
+manual_DATA = $(srcdir)/docs/*.md docs/gpt2.py docs/report.png docs/speed.svg
 strategiesdir = $(pkgdatadir)/strategies
 strategies_DATA = $(srcdir)/runtime/tune/search/strategies/*.lua
 annotationsdir = $(pkgdatadir)/annotations
@@ -410,7 +411,7 @@ t_bench_simulated_worker_LDADD =
 
 EXTRA_DIST += t/bench/priors.sh
 EXTRA_DIST += t/bench/scale.sh t/bench/search.sh t/bench/clblast_gemm.lua t/bench/cpu-rows.sh t/bench/shortlist.lua \
-	t/bench/chart.sh t/bench/versus-kernel-tuner.py
+	t/bench/chart.sh t/bench/versus-kernel-tuner.py t/bench/layers.py
 
 .PHONY: bench
 bench: all

@@ -99,9 +99,9 @@ function hooks.new(spec, names)
   for _, item in ipairs(spec.extension and spec.extension.added or {}) do
     collections.append(members, members_of(spec, item))
   end
-  local function hook(name, default)
+  local function hook(name, default, more)
     offered[name] = true
-    return given[name] and expand_body(spec, name, names) or default
+    return given[name] and expand_body(spec, name, more and collections.merge(more, names) or names) or default
   end
   local function conclude(expansion)
     for name, each in collections.sorted(given) do

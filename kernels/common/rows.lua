@@ -56,7 +56,9 @@ function rows.spec(fields)
     empty = function(s) return equal(min(s.rows, s.columns), 0) end,
     -- A work-group has WGS work-items, and each holds RUNS runs of VW elements.
     forms = stream.forms(shared, {
-      general = { parameters = { WGS = powers(1, 256, 32), RUNS = { 1 }, VW = { 1 } } },
+      general = {
+        parameters = { WGS = powers(32, 256, 32), RUNS = { 1 }, VW = { 1 } }, narrower = { { WGS = 8 }, { WGS = 1 } },
+      },
       gpu = {
         parameters = {
           WGS = powers(64, 1024, 256), RUNS = powers(1, 16, 32 // gpu_run), VW = stream.gpu_runs "output",

@@ -72,7 +72,8 @@ return {
     {
       name = "general",
       description = "a work-item for each query, with no local memory; the fallback",
-      parameters = { WGS = powers(1, 128, 32) },
+      parameters = { WGS = powers(32, 128, 32) },
+      narrower = { { WGS = 8 }, { WGS = 1 } },
       derived = layers.derived,
       template = "xattention/general.cl",
       launch = function(p, s)
@@ -81,6 +82,7 @@ return {
     },
     include "xattention/packed.lua",
     include "xattention/tiled.lua",
+    include "xattention/mma.lua",
     table.unpack(include "xattention/split.lua"),
   },
   parts = {

@@ -43,26 +43,32 @@ local function horner()
   for degree = #GELU, 1, -1 do
     local coefficient = ("activation == %d ? %.8ef : activation == %d ? %.8ef : %.8ef"):format(CODES.gelu, GELU[degree],
       CODES.gelu_tanh, GELU_TANH[degree] or 0, SILU[degree] or 0)
-    lines[#lines + 1] = (degree == #GELU and "number p = %s;" or "p = mul_add(p, square, %s);"):format(coefficient)
+    local step = degree == #GELU and "number${W} p = %s;" or "p = mul_add${W}(p, square, (number${W})(%s));"
+    lines[#lines + 1] = step:format(coefficient)
   end
   return table.concat(lines, "\n")
 end
 
-local SMOOTH = [[
-const number square = x * x < 36 ? x * x : 36;
+local FINISH = [[
+number${W} x = has_bias ? sum + load_output${W}(bias + row) : sum;
+if (activation == ]] .. CODES.relu .. [[)
+    x = x < 0 ? 0 : x;
+if (activation > ]] .. CODES.relu .. [[) {
+const number${W} square = x * x < 36 ? x * x : 36;
 ]] .. horner() .. [[
 
-const number exponent = -x * p < 127 ? -x * p : 127;
 @ if FORM == "mma" or FORM == "wgmma" then
 x = native_divide(x, 1 + native_exp2(-x * p));
 @ elseif FORM == "packed" then
-]] .. layers.exp2(1, true) .. [[
+const number${W} exponent = -x * p < 127 ? -x * p : 127;
+]] .. layers.exp2("${W}", true) .. [[
 
 x = exponent < 127 ? x / (1 + power) : 0 * x;
 @ else
 x = x / (1 + exp2(-x * p));
 @ end
-]]
+}
+return has_residual ? x + load_output${W}(R + matrix * R_stride + column * ldr + row) : x;]]
 
 return extend("xgemm", {
   description = "a linear layer: a product with a bias, an activation and a residual",
@@ -70,7 +76,7 @@ return extend("xgemm", {
   modes = { transa = { "T", "N" }, transb = { "N" } },
   integers = { activation = { 0, 1, 2, 3, 4, default = CODES.gelu }, has_bias = { 1, 1, 0 }, has_residual = { 0, 1 } },
   arguments = {
-    optional(typed(vector("bias", "m"), "output"), "has_bias"),
+    optional(typed(matrix("bias", "m", 1), "output"), "has_bias"),
     in_place(optional(typed(batched(matrix("R", "m", "n"), "batch"), "output"), "has_residual"), "C"),
   },
   legal = function(s) return less(s.activation, #NAMES) end,
@@ -90,16 +96,11 @@ return extend("xgemm", {
     },
   },
 
-  finish = [[
-number x = has_bias ? sum + bias(row) : sum;
-x = activation == 1 && x < 0 ? 0 : x;
-if (activation > 1) {
-]] .. SMOOTH .. [[
-}
-return has_residual ? x + R(row, column, matrix) : x;]],
+  finish = FINISH,
+  finish_vector = FINISH,
 
   reference = function(a, i, j, batch, plain)
-    local x = ACTIVATIONS[NAMES[a.activation + 1]](plain + (a.has_bias == 0 and 0 or a.bias(i)))
+    local x = ACTIVATIONS[NAMES[a.activation + 1]](plain + (a.has_bias == 0 and 0 or a.bias(i, 0)))
     return x + (a.has_residual == 0 and 0 or a.R(i, j, batch))
   end,
   tolerance = function(s) return layers.tolerance(s.k) end,

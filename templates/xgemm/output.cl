@@ -11,8 +11,18 @@ static inline bool keeps(const extra_arguments *extra, const long row, const lon
 static inline number finish(const extra_arguments *extra, const number sum, const long row, const long column,
                             const long matrix)
 {
-    ${extension.hook("finish", "return sum;")}
+    ${extension.hook("finish", "return sum;", { W = "" })}
 }
+@ local for_vectors = extension.hook("finish_vector", false, { W = W })
+@ if for_vectors and FORM == "packed" then
+
+// The same, for a vector down a column. A CPU's compiler does not make it of the function above.
+static inline number${W} finish_vector(const extra_arguments *extra, const number${W} sum, const long row,
+                                    const long column, const long matrix)
+{
+    ${for_vectors}
+}
+@ end
 
 // The scalars for one matrix of the batch.
 static inline number alpha_of(const extra_arguments *extra, const number alpha, const long matrix)

@@ -26,6 +26,13 @@ check "xlinear is fused into the tensor cores, and what may be in place is not r
     never_says out "restrict C"
 '
 
+needs device
+
+check_thoroughly "attention on the tensor cores is right, as an emulation" '
+    hone verify xattention -p half --emulate --set FORM=mma,D=32,WARPS=2,TILES=2,KB=32 \
+        --size heads=4,kv_heads=2,queries=40,keys=75,head_size=32,value_size=32,causal=1
+'
+
 needs oclgrind
 
 # as_gpu COMMAND...: on the simulator, which then takes the defaults for GPUs, in their smallest work-groups.
@@ -37,7 +44,7 @@ as_gpu() {
 }
 
 check_thoroughly "the layers are right in their forms for GPUs, with no race or stray access" '
-    as_gpu "$top_builddir/t/t4500-layers" --small >out
+    as_gpu "$top_builddir/t/t4700-layers" --small >out
     cat out
     never_says out "not ok"
     never_says out SKIP

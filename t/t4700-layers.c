@@ -315,7 +315,7 @@ static void linear_layers(void)
     for (hone_activation activation = HONE_NO_ACTIVATION; activation <= HONE_SILU; activation++) {
         linear_call(activation, HONE_TRANS, draw(&seed, 20, 40), 1);
         linear_call(activation, HONE_TRANS, 20, 900);
-        if (is_thorough() && !small) {
+        if (is_thorough() && current == SINGLE) {
             linear_call(activation, HONE_NO_TRANS, draw(&seed, 20, 40), -0.5F);
             linear_call(activation, HONE_NO_TRANS, 0, 1);
         }
@@ -412,14 +412,14 @@ static void few_queries(void)
         {1, 3, 1, 1, 515, 40, 24, 8}, {2, 8, 2, 1, 2100, 128, 128, 8}, {1, 2, 1, 3, 4500, 64, 64, 8},
         {2, 4, 2, 2, 1, 256, 96, 8},  {1, 2, 2, 1, 2049, 32, 32, 8},
     };
-    attention_calls(calls, small ? 1 : COUNT(calls) - !is_thorough());
+    attention_calls(calls, small ? 1 : COUNT(calls));
 }
 
 static void odd_attention(void)
 {
     static const struct attention calls[] = {
         {1, 2, 1, 5, 0, 8, 8, 1}, {1, 2, 2, 3, 9, 300, 270, 1}, {1, 1, 1, 1, 40, 9, 9, 1}};
-    attention_calls(calls, small ? 2 : COUNT(calls));
+    attention_calls(calls, COUNT(calls));
 }
 
 static void refusals(void)
@@ -468,27 +468,36 @@ static void checked_in_place(void)
     clReleaseMemObject(x);
 }
 
+enum { THOROUGH = 0, QUICK = 1, SIMULATED = 2 };
+
+/* Each precision costs a build of the kernels, so no test is run in all three. */
 static const struct layer_test {
     const char *sentence;
     void (*run)(void);
-    enum precision quick; /* the precision in which it is always run */
-    bool in_all;
+    enum precision precision;
+    int when;
 } tests[] =
     {
-        {"softmax is right on huge, masked and long rows", softmax_rows, BFLOAT16, true},
-        {"layer norm is right on rows of any mean and size", layer_norm_rows, SINGLE, true},
-        {"RMS norm is right on rows of any size", rms_norm_rows, HALF, true},
-        {"a linear layer is right with each activation", linear_layers, SINGLE, false},
-        {"attention is right for many queries", many_queries, SINGLE, true},
-        {"attention is right for a few queries over a long cache", few_queries, HALF, true},
-        {"attention is right without keys, and with unusual heads", odd_attention, PRECISIONS, false},
-        {"bad arguments are refused by name", refusals, SINGLE, false},
-        {"HONE_CHECK allows a call in place, and no other overlap", checked_in_place, PRECISIONS, false},
+        {"softmax is right on huge, masked and long rows", softmax_rows, SINGLE, QUICK},
+        {"softmax is right on huge, masked and long rows", softmax_rows, BFLOAT16, SIMULATED},
+        {"layer norm is right on rows of any mean and size", layer_norm_rows, SINGLE, QUICK | SIMULATED},
+        {"layer norm is right on rows of any mean and size", layer_norm_rows, BFLOAT16, THOROUGH},
+        {"RMS norm is right on rows of any size", rms_norm_rows, SINGLE, THOROUGH},
+        {"RMS norm is right on rows of any size", rms_norm_rows, HALF, SIMULATED},
+        {"a linear layer is right with each activation", linear_layers, SINGLE, QUICK},
+        {"a linear layer is right with each activation", linear_layers, HALF, THOROUGH},
+        {"attention is right for many queries", many_queries, SINGLE, QUICK | SIMULATED},
+        {"attention is right for many queries", many_queries, BFLOAT16, THOROUGH},
+        {"attention is right for a few queries over a long cache", few_queries, HALF, SIMULATED},
+        {"attention is right without keys, and with unusual heads", odd_attention, SINGLE, THOROUGH},
+        {"bad arguments are refused by name", refusals, SINGLE, QUICK},
+        {"HONE_CHECK allows a call in place, and no other overlap", checked_in_place, SINGLE, THOROUGH},
 },
   *test;
 
 static void run_test(void)
 {
+    current = test->precision;
     fixture = open_fixture(NULL, UNCACHED);
     test->run();
     close_fixture(&fixture);
@@ -496,17 +505,13 @@ static void run_test(void)
 
 int main(int argc, char **argv)
 {
-    static const enum precision all[] = {SINGLE, HALF, BFLOAT16};
     const char *only = getenv("ONLY");
     small = argc > 1 && strcmp(argv[1], "--small") == 0;
     for (test = tests; test < tests + COUNT(tests); test++) {
-        for (size_t i = 0; i < (test->in_all ? COUNT(all) : 1); i++) {
-            char sentence[120];
-            current = all[i];
-            snprintf(sentence, sizeof sentence, "%s, in %s", test->sentence, precisions[current].name);
-            if ((!only || strstr(sentence, only)) && (!small || (current == test->quick && test->in_all)))
-                (current == test->quick ? check : check_thoroughly)(sentence, run_test);
-        }
+        char sentence[120];
+        snprintf(sentence, sizeof sentence, "%s, in %s", test->sentence, precisions[test->precision].name);
+        if ((!only || strstr(sentence, only)) && (!small || test->when & SIMULATED))
+            (small || test->when & QUICK ? check : check_thoroughly)(sentence, run_test);
     }
     return finish();
 }

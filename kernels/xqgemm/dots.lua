@@ -8,7 +8,7 @@ return {
     MR = { 1, 2, 3, 4, default = 2 }, -- rows and columns at a time
     NR = { 1, 2, 3, 4 },
     WAVES = powers(1, 16, 4), -- work-items for each core
-    AHEAD = { 512, 2048, 8192, default = 2048 }, -- the least bytes by which rows are fetched ahead
+    AHEAD = { 512, 2048, 8192, default = 8192 }, -- the least bytes by which rows are fetched ahead
   },
   derived = function(_, block)
     local scale_vectors = math.ceil(block.elements / block.group / 8)

@@ -222,11 +222,9 @@ static void folders(void)
 
 static void bad_options(void)
 {
-    static const char *const options[][3] = {{"colour", "red"},
-                                             {"cache", NULL},
-                                             {"cache_bytes", ""},
-                                             {"cache_bytes", "-1"},
-                                             {"cache_bytes", "1M"}};
+    static const char *const options[][3] = {{"colour", "red"},     {"cache", NULL},
+                                             {"rows", "mine"},      {"cache_bytes", ""},
+                                             {"cache_bytes", "-1"}, {"cache_bytes", "1M"}};
     void *object = null_object(&SOME_GPU);
     hone_handle *handle = object;
     for (size_t i = 0; i < COUNT(options); i++)

@@ -106,13 +106,19 @@ extern struct device device;
 
 /* Where a peer keeps its operands. Failures exit. */
 struct memory {
-    void *(*allocate)(size_t bytes);
+    void *(*allocate)(size_t bytes, int slot); /* on a CPU, the memory of shared_memory() */
     void (*release)(void *buffer);
     void (*write)(void *buffer, size_t offset, const void *from, size_t bytes);
     void (*read)(void *buffer, size_t offset, void *to, size_t bytes);
 };
 
 extern const struct memory opencl_memory;
+
+/* On a CPU the contenders work in the same memory, because where pages happen to lie moves a speed by a
+ * quarter. There is a slot for each operand of a case, and as many for a contender that has another problem.
+ * A call may free what an earlier one returned for fewer bytes. */
+enum { SLOTS = 2 * OPERANDS };
+void *shared_memory(size_t bytes, int slot);
 
 /* A problem with its arguments in place. */
 struct call {
@@ -147,7 +153,7 @@ struct operands;
 /* Seeded random operands, and samples of the output that they should give. They last until the next are
  * made in that precision, and are given to free(). */
 struct operands *make_operands(const struct problem *problem);
-struct call place_operands(const struct operands *operands, const struct memory *memory);
+struct call place_operands(const struct operands *operands, const struct memory *memory, int first_slot);
 /* Whether the output is right after one call. */
 bool output_is_right(const struct operands *operands, const struct peer *peer, const struct call *call);
 void release_operands(struct call *call, const struct memory *memory);

@@ -218,8 +218,9 @@ static enum outcome run_cublas(const struct call *call, int times)
     return status == 0 && synchronise() == 0 ? DONE : FAILED;
 }
 
-static void *allocate_cuda(size_t bytes)
+static void *allocate_cuda(size_t bytes, int slot)
 {
+    (void)slot;
     void *buffer;
     if (((int (*)(void **, size_t))find_function(runtime, "cudaMalloc"))(&buffer, bytes) != 0)
         fail("cudaMalloc failed");

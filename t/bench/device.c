@@ -80,10 +80,28 @@ void open_device(const char *wanted)
     device.is_nvidia = !device.is_cpu && vendor == NVIDIA_VENDOR_ID;
 }
 
-static void *allocate_buffer(size_t bytes)
+void *shared_memory(size_t bytes, int slot)
+{
+    enum { PAGE = 4096 };
+    static struct {
+        void *start;
+        size_t bytes;
+    } slots[SLOTS];
+    if (bytes > slots[slot].bytes) {
+        free(slots[slot].start);
+        if (posix_memalign(&slots[slot].start, PAGE, bytes) != 0)
+            fail("out of memory");
+        slots[slot].bytes = bytes;
+    }
+    return slots[slot].start;
+}
+
+static void *allocate_buffer(size_t bytes, int slot)
 {
     cl_int status;
-    cl_mem buffer = clCreateBuffer(device.context, CL_MEM_READ_WRITE, bytes, NULL, &status);
+    void *host = device.is_cpu ? shared_memory(bytes, slot) : NULL;
+    cl_mem buffer =
+        clCreateBuffer(device.context, host ? CL_MEM_USE_HOST_PTR : CL_MEM_READ_WRITE, bytes, host, &status);
     check_opencl(status, "creating a buffer");
     return buffer;
 }

@@ -137,13 +137,9 @@ static enum outcome run_mkl(const struct call *call, int times)
     return run_in(mkl, call, times);
 }
 
-/* Aligned as PoCL's buffers are. */
-static void *allocate_host(size_t bytes)
+static void keep_shared(void *buffer)
 {
-    void *buffer;
-    if (posix_memalign(&buffer, 128, bytes) != 0)
-        fail("out of memory");
-    return buffer;
+    (void)buffer;
 }
 
 static void write_host(void *buffer, size_t offset, const void *from, size_t bytes)
@@ -156,7 +152,7 @@ static void read_host(void *buffer, size_t offset, void *to, size_t bytes)
     memcpy(to, (char *)buffer + offset, bytes);
 }
 
-static const struct memory host_memory = {allocate_host, free, write_host, read_host};
+static const struct memory host_memory = {shared_memory, keep_shared, write_host, read_host};
 
 const struct peer openblas_peer = {"openblas", &host_memory, true, 1, open_openblas, run_openblas};
 const struct peer mkl_peer = {"mkl", &host_memory, true, 1, open_mkl, run_mkl};

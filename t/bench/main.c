@@ -81,10 +81,10 @@ static void take_turn(struct contender *contender, size_t pair)
 }
 
 /* Makes the first call, which may compile, and checks it. */
-static void prepare(struct contender *contender, const struct operands *operands)
+static void prepare(struct contender *contender, const struct operands *operands, int first_slot)
 {
     const struct peer *peer = contender->peer;
-    contender->call = place_operands(operands, peer->memory);
+    contender->call = place_operands(operands, peer->memory, first_slot);
     const enum outcome outcome = peer->run(&contender->call, 1);
     contender->ready = outcome == DONE && output_is_right(operands, peer, &contender->call);
     if (!contender->ready && outcome != UNSUPPORTED) {
@@ -96,7 +96,7 @@ static void prepare(struct contender *contender, const struct operands *operands
 static void prepare_another(struct contender *contender, struct problem problem)
 {
     struct operands *operands = make_operands(&problem);
-    prepare(contender, operands);
+    prepare(contender, operands, OPERANDS);
     free(operands);
 }
 
@@ -115,7 +115,7 @@ static void prepare_all(struct contender contenders[PEERS], const struct problem
         } else if (peers[i]->widens_16_bit && is_gemm(problem) && element_bytes(problem->precision) == 2) {
             prepare_another(&contenders[i], widened);
         } else if (i == HONE || problem->precision < INT8 || (peers[i] == &cublas_peer && is_gemm(problem))) {
-            prepare(&contenders[i], operands);
+            prepare(&contenders[i], operands, 0);
         }
     }
     free(operands);

@@ -104,7 +104,8 @@ static double complex rounded(const struct problem *problem, double complex valu
 /* A triangle is close to the identity, so that solving in place again and again stays in range. */
 static double complex diagonal(const struct problem *problem, size_t i)
 {
-    return rounded(problem, i % 2 ? 1 + 0x1p-7 : 1 - 0x1p-7);
+    const double gap = fmax(epsilon(format_of(problem, A)), 0x1p-9);
+    return rounded(problem, i % 2 ? 1 + gap : 1 - gap);
 }
 
 static double complex *make_pattern(const struct problem *problem, enum operand operand)
@@ -244,7 +245,8 @@ struct operands *make_operands(const struct problem *problem)
     return operands;
 }
 
-static void *place(const struct operands *operands, const struct memory *memory, enum operand operand)
+static void *place(const struct operands *operands, const struct memory *memory, enum operand operand,
+                   int slot)
 {
     const struct problem *problem = &operands->problem;
     const size_t count = elements_of(shape_of(problem, operand)) * problem->batch;
@@ -252,7 +254,7 @@ static void *place(const struct operands *operands, const struct memory *memory,
     if (count == 0)
         return NULL;
 
-    void *buffer = memory->allocate(count * size);
+    void *buffer = memory->allocate(count * size, slot);
     char *bytes = allocate(period, size);
     for (size_t i = 0; i < period && i < count; i++)
         encode(problem, operand, operands->patterns[operand][i], bytes + i * size);
@@ -281,7 +283,7 @@ static void make_batch_tables(struct call *call)
     }
 }
 
-struct call place_operands(const struct operands *operands, const struct memory *memory)
+struct call place_operands(const struct operands *operands, const struct memory *memory, int first_slot)
 {
     static const float single_one[2] = {1, 0};
     static const double double_one[2] = {1, 0}, zero[2] = {0, 0};
@@ -293,7 +295,7 @@ struct call place_operands(const struct operands *operands, const struct memory 
         call.one = &integer_one;
     for (enum operand operand = A; operand < OPERANDS; operand++) {
         call.shapes[operand] = shape_of(&call.problem, operand);
-        call.buffers[operand] = place(operands, memory, operand);
+        call.buffers[operand] = place(operands, memory, operand, first_slot + (int)operand);
     }
     make_batch_tables(&call);
     return call;

@@ -4,6 +4,9 @@ local stream = include "common/stream.lua"
 
 local bytes = precision.accumulator.bytes
 
+---For a transposition on a CPU: squares whose lines fill 32 bytes. Those of 16-bit numbers are not widened.
+local SQUARES = { MWG = 512, VW = precision.output.bytes == 2 and 16 or math.min(32 * precision.parts // bytes, 16) }
+
 ---@param p table with the mode
 ---@return boolean
 local function is_copy(p) return p.trans == "N" end
@@ -119,7 +122,12 @@ return {
       needs = whole_lines,
       constraints = { divides_evenly, suits_mode },
       narrower = { { WGS = 8 }, { WGS = 1 } },
-      defaults = { { where = is_copy, parameters = { MWG = 4096, NWG = 8 } }, { where = is_transposition } },
+      -- Only a B that is too large for the cache is stored past it.
+      defaults = {
+        { where = is_copy, parameters = { MWG = 4096, NWG = 8 } },
+        { where = is_transposition, parameters = merge(SQUARES, { UNCACHED = 1 }) },
+        { where = is_transposition, parameters = SQUARES, sizes = { m = 512, n = 512 } },
+      },
     },
   }),
   parts = {

@@ -41,6 +41,7 @@ done
 
 check_thoroughly "uncached stores are right, in whole blocks and beside ragged ones" '
     right xomatcopy half m=70,n=96 --mode trans=T --set FORM=cpu,UNCACHED=1,VW=8,MWG=64,NWG=64
+    right xomatcopy bfloat16 m=70,n=96 --mode trans=T --set FORM=cpu,VW=16
     right xomatcopy complex-double m=36,n=9 --mode trans=N --set FORM=cpu,UNCACHED=1,VW=4
 '
 

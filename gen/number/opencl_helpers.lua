@@ -21,6 +21,7 @@ local DERIVED = {
 local PLACES = {
   _input = { space = "global ", role = "input" },
   _output = { space = "global ", role = "output" },
+  _private_output = { space = "", role = "output" },
   _uncached = { space = "global ", role = "output", uncached = true },
   _global = { space = "global ", role = "accumulator" },
   _local = { space = "local ", role = "accumulator" },

@@ -2,7 +2,7 @@
     // meanwhile, each square fetches for the block below, and stores as much of the block before.
     enum { LINE = ${64 // precision.input.bytes}, SIDE = LINE > VW ? LINE : VW, RUNS = SIDE / VW };
     const uint down = in_runs ? rows / SIDE : 0, across = columns / SIDE;
-    run blocks[2][SIDE * RUNS];
+    ${line} blocks[2][SIDE * RUNS];
     B += B_offset + first_column + first_row * ldb;
     global output_t *to = B;
     for (uint b = 0; across > 0 && b <= down * across; b++) {
@@ -11,12 +11,12 @@
             const uint i = s % RUNS * VW, j = s / RUNS * VW;
             if (b < down * across) {
                 const global input_t *from = A + top + i + (left + j) * lda;
-                run square[VW];
+                ${line} square[VW];
                 #pragma unroll
                 for (int w = 0; w < VW; w++) {
                     if (i % LINE == 0)
                         FETCH(from + SIDE + w * lda);
-                    square[w] = scaled_run(factor, from + w * lda);
+                    square[w] = ${read}(factor, from + w * lda);
                 }
                 transpose(square);
                 #pragma unroll

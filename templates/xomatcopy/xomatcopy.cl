@@ -4,11 +4,14 @@
 @ include("stream/runs.cl", { conjugating = trans == "C", AHEAD = 0 })
 
 enum { WGS = ${WGS}, MWG = ${MWG}, NWG = ${NWG} };
+@ local input, output = precision.input, precision.output
+@ local moves_bits = FORM == "cpu" and trans ~= "N" and precision.parts == 1 and output.word == "ushort"
+@   and input.word == output.word and input.fraction_bits == output.fraction_bits
 @ if FORM == "cpu" and trans ~= "N" then
 
 @   include("cpu/fetch.cl")
 
-@   include("cpu/transpose.cl")
+@   if not moves_bits then include("cpu/transpose.cl") end
 @ end
 
 static inline number scaled(const number factor, const global input_t *p)
@@ -21,6 +24,7 @@ static inline run scaled_run(const number factor, const global input_t *p)
     return mul${VW}(splat${VW}(factor), op_run(load_run(p)));
 }
 
+@ if moves_bits then include("xomatcopy/bits.cl") end
 ${kernel "xomatcopy"}
 {
     const uint tiles_down = divide_up(m, MWG), index = get_group_id(0), item = get_local_id(0);
@@ -32,7 +36,9 @@ ${kernel "xomatcopy"}
 @ if trans == "N" then
 @   include("xomatcopy/copy.cl", body)
 @ elseif FORM == "cpu" then
-@   include("xomatcopy/squares.cl", body)
+@   include("xomatcopy/squares.cl",
+@     moves_bits and { line = "line", read = "read_line", store_run = "write_line" }
+@       or { line = "run", read = "scaled_run", store_run = body.store_run })
 @ else
 @   include("xomatcopy/tile.cl")
 @ end

@@ -88,12 +88,29 @@ static void cpu_variants(void)
         spy.local_bytes = cpus[i].local_bytes;
         for (int round = 0; round < 100; round++) {
             const struct product p = draw_product(&seed);
-            const bool skinny = p.m <= 16 || p.n <= 16;
+            const bool skinny = p.m <= 128 || p.n <= 32;
             multiply(&SOME_CPU, &p);
             EXPECT_THAT(p.m == 1 || p.n == 1 ||
                             (ran_packed() && (skinny || ran_vectors_of(cpus[i].used, p.precision))),
                         "CPU %zu, %s: %s", i, p.text, spy.launched);
         }
+    }
+}
+
+/* At this problem, the row for its architecture has narrower blocks than the default. */
+static void rows_left_out(void)
+{
+    static const char *const options[][7] = {{"bundles", "", "cache", "", "rows", "all"},
+                                             {"bundles", "", "cache", "", "rows", "defaults"}};
+    for (size_t i = 0; i < COUNT(options); i++) {
+        spy.vector_bytes = 64;
+        spy.local_bytes = 1024 * KIB;
+        struct fixture fixture = open_spy(&SOME_CPU, options[i]);
+        cl_mem x = (cl_mem)fixture.context;
+        EXPECT(hone_sgemm(fixture.handle, HONE_COLUMN_MAJOR, HONE_NO_TRANS, HONE_NO_TRANS, 2048, 16, 2048, 1,
+                          x, 0, 2048, x, 0, 2048, 0, x, 0, 2048, fixture.queue, 0, NULL, NULL) == HONE_OK);
+        EXPECT_THAT(strstr(spy.launched, i == 0 ? "NC = 16," : "NC = 512,"), "%s", spy.launched);
+        close_spy(&fixture);
     }
 }
 
@@ -126,6 +143,7 @@ int main(void)
 {
     check("NEON, AVX2 and AVX-512 get the packed form, with the widest vectors that they have room for",
           cpu_variants);
+    check("a handle can leave out the shipped rows", rows_left_out);
     check("scratch memory is within the operands' size or 64 MiB, and a call can do without", scratch_rule);
     return finish();
 }

@@ -39,6 +39,16 @@ check_thoroughly "packed is right on the transpose of C" '
     right bfloat16 N N m=3,n=139,k=101 FORM=packed,VW=4,MV=4,NR=1,MC=32,NC=16,KC=32,SWAP=1
 '
 
+check "packed is right where it reshapes its blocks for few columns, and where it reads X in place" '
+    right single N T m=603,n=29,k=150 FORM=packed,VW=4,MV=2,NR=6,MC=64,NC=128,KC=128
+    right half N N m=139,n=7,k=101 FORM=packed,VW=4,MV=2,NR=4,MC=64,NC=16,KC=16,PACKX=0,PREFETCH=0
+'
+
+check_thoroughly "packed is right with one pass over k, and conjugates X in place" '
+    right single T T m=403,n=211,k=9 $four
+    right complex-single T C m=13,n=139,k=37 FORM=packed,VW=4,MV=1,NR=4,MC=32,NC=16,KC=16,SWAP=1,PACKX=0
+'
+
 check_thoroughly "a batch of products with one column goes to gemv" '
     right single T T m=70,n=1,k=50,batch=3 FORM=vector,SWAP=0
     hone explain xgemm --size m=1024,n=1,k=64,batch=12 --mode transa=T | grep -A 1 "^chosen" | grep FORM=vector

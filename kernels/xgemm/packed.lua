@@ -4,23 +4,36 @@ local word_bytes = bytes // parts
 ---Vector registers, by their size in bytes: NEON, AVX2 and AVX-512.
 local REGISTERS = { [16] = 32, [32] = 16, [64] = 32 }
 local NARROWEST, LARGEST_CACHE, SKINNY = 16, 1 << 20, 16
+local CONVERTS = precision.input.word ~= precision.accumulator.word
+
+---An operand lies along if its elements for one step of k are adjacent.
+---@param p table
+---@return boolean
+local function x_lies_along(p)
+  return p.SWAP == 0 and p.transa == "N" or p.SWAP == 1 and p.transb ~= "N"
+end
+
+---@param p table
+---@return boolean
+local function y_lies_along(p)
+  return p.SWAP == 1 and p.transa == "N" or p.SWAP == 0 and p.transb ~= "N"
+end
 
 ---What a core keeps in local memory: a packed block of X, a packed strip of Y, and the accumulators of a block of C.
 ---@param p table
 ---@return table
 local function derived(p)
   local VW, MV, NR, MC, KC = p.VW, p.MV, p.NR, p.MC, p.KC
-  -- Where Y's elements for one step of k are adjacent, a strip holds whole vectors as well as whole tiles.
-  local y_along = p.SWAP == 1 and p.transa == "N" or p.SWAP == 0 and p.transb ~= "N"
-  local strip = NR
+  -- Where Y lies along, a strip holds whole vectors as well as whole tiles.
+  local y_along, strip = y_lies_along(p), NR
   while y_along and strip % VW ~= 0 do strip = strip + NR end
-  local pitch = y_along and strip or KC + VW
-  local panel = (KC + 1) * MV -- the extra step keeps panels in different sets of the cache
-  local strip_numbers, block_vectors = p.PACKY * pitch * (y_along and KC or strip), MC // VW * (p.NC + NR)
-  local vectors = MC // (MV * VW) * panel + block_vectors + MV * NR
+  local pitch = y_along and KC * NR + VW or KC + VW
+  local strip_numbers = p.PACKY * pitch * (y_along and strip // NR or strip)
+  local room = MC // VW * (KC + 1 + p.NC + NR)
   return {
-    PANEL = panel, STRIP = strip, PITCH = pitch, STRIP_NUMBERS = strip_numbers, BLOCK_VECTORS = block_vectors,
-    LOCAL_BYTES = (vectors * VW + strip_numbers) * bytes + 512, -- with room to align the arrays
+    PACKS_X = merge(p).PACKX ~= 0, -- a copy of this form from Hone 0.1 has no such parameter
+    ROOM = room, STRIP = strip, PITCH = pitch, STRIP_NUMBERS = strip_numbers,
+    LOCAL_BYTES = ((room + MV * NR) * VW + strip_numbers) * bytes + 512, -- with room to align the arrays
   }
 end
 
@@ -31,30 +44,71 @@ local function fits_registers(p)
   return registers ~= nil and (p.MV * p.NR + p.MV + 1) * parts <= registers
 end
 
----A row for devices with vectors of this size, and a cache that holds these blocks.
+local HEIGHTS = { 16, 32, 64, 96, 128, 192, 256, 512, 1024, 2048, default = 128 }
+local WIDTHS, DEPTHS = powers(SKINNY, 1024, 256), powers(16, 1024, 128)
+
+---The widest tile of six columns that leaves registers for its operands.
 ---@param vector_bytes integer
----@param blocks table<integer, integer[]> MC, NC and KC, by the size of a number
 ---@return table
-local function default(vector_bytes, blocks)
-  local block = blocks[math.min(math.max(bytes, 4), 16)]
-  local vectors = math.max(REGISTERS[vector_bytes] // 8 // parts, 1)
+local function tile(vector_bytes)
+  return { VW = vector_bytes // word_bytes, MV = math.max(REGISTERS[vector_bytes] // 8 // parts, 1), NR = 6 }
+end
+
+---The block that moves the fewest numbers for each multiply-add, of those that leave a sixth of a core's cache to the
+---operands on their way in. Y is packed once for every MC rows, and X for every NC columns. The accumulators move once
+---for every KC terms, but they are in the cache already, and so count for less.
+---@param vector_bytes integer
+---@param cache_kib integer
+---@return table default
+local function blocked_for(vector_bytes, cache_kib)
+  local p, best, least = merge(tile(vector_bytes), { SWAP = 0, PACKY = 1, transb = "T" }), nil, math.huge
+  for _, MC in ipairs(HEIGHTS) do
+    for _, NC in ipairs { table.unpack(WIDTHS, 2) } do
+      for _, KC in ipairs(DEPTHS) do
+        local moves = 1 / MC + 1 / NC + 0.6 / KC
+        p.MC, p.NC, p.KC = MC, NC, KC
+        if moves < least and MC % (p.MV * p.VW) == 0 and 6 * derived(p).LOCAL_BYTES <= 5 * 1024 * cache_kib then
+          best, least = { MC = MC, NC = NC, KC = KC }, moves
+        end
+      end
+    end
+  end
+  return { parameters = merge(tile(vector_bytes), best) }
+end
+
+local FEW_ROWS, FEW_COLUMNS = { m = 8, n = 1024, k = 1024 }, { m = 1024, n = 8, k = 1024 }
+
+---For a skinny product whose large operand lies along m or n. That is X, and is read in place, in long runs.
+---@param swap integer
+---@return table default
+local function in_long_runs(swap)
   return {
-    parameters = { VW = vector_bytes // word_bytes, MV = vectors, NR = 6, MC = block[1], NC = block[2], KC = block[3] },
+    sizes = swap == 1 and FEW_ROWS or FEW_COLUMNS,
+    where = function(p) return x_lies_along(merge(p, { SWAP = swap })) end,
+    parameters = {
+      VW = 32 // word_bytes, MV = 2 // parts, NR = 4, MC = 4096 // math.max(bytes, 4), NC = SKINNY, KC = 16,
+      SWAP = swap, PACKX = 0, PREFETCH = 0,
+    },
   }
 end
 
----For a skinny product, which memory limits: long runs of X, a few at a time.
+---For a thin product whose large operand lies along k. That is Y, and is read in place unless it must be converted.
 ---@param swap integer
----@return table
-local function sweep(swap)
-  local rows = 4096 // math.min(math.max(bytes, 4), 16)
-  return { VW = 32 // word_bytes, MV = 2 // parts, NR = 4, MC = rows, NC = SKINNY, KC = 32, SWAP = swap, PREFETCH = 1 }
+---@param vector_bytes integer
+---@return table default
+local function in_deep_strips(swap, vector_bytes)
+  local lanes = vector_bytes // word_bytes
+  local rows = swap == 1 and SKINNY or 256 // math.min(math.max(bytes, 4), 8)
+  local vectors = math.min(2 // parts, rows // lanes)
+  return {
+    sizes = swap == 1 and FEW_COLUMNS or FEW_ROWS,
+    where = function(p) return not y_lies_along(merge(p, { SWAP = swap })) and (swap == 1 or not CONVERTS) end,
+    parameters = {
+      VW = lanes, MV = vectors, NR = vector_bytes == 64 and 8 or 6, MC = rows, NC = 256,
+      KC = 2048 // math.max(bytes, 4), SWAP = swap, PACKY = CONVERTS and 1 or 0, PREFETCH = 1,
+    },
+  }
 end
-
-local in_1_mib = { [4] = { 256, 512, 256 }, [8] = { 192, 256, 256 }, [16] = { 128, 256, 128 } }
-local in_512_kib = { [4] = { 192, 256, 256 }, [8] = { 128, 256, 128 }, [16] = { 96, 128, 128 } }
-local in_256_kib = { [4] = { 128, 256, 128 }, [8] = { 96, 128, 128 }, [16] = { 64, 128, 64 } }
-local in_32_kib = { [4] = { 64, 64, 32 }, [8] = { 32, 64, 16 }, [16] = { 16, 32, 16 } }
 
 return {
   name = "packed",
@@ -64,12 +118,11 @@ return {
     VW = powers(2, 16, 64 // word_bytes), -- numbers in a vector
     MV = { 1, 2, 3, 4, default = 4 // parts }, -- the micro-kernel's tile, in vectors down
     NR = { 1, 4, 6, 8, 12, default = 6 }, -- and in columns across
-    MC = { 16, 32, 64, 96, 128, 192, 256, 512, 1024, 2048, default = 128 }, -- the cache block
-    NC = powers(SKINNY, 1024, 256),
-    KC = powers(16, 1024, 128),
+    MC = HEIGHTS, NC = WIDTHS, KC = DEPTHS, -- the cache block
     KWI = { 1, 2, 4, default = 4 // parts }, -- terms unrolled
     SWAP = { 0, 1 }, -- work on the transpose of C, so that vectors run along n
-    PACKY = { 1, 0 }, -- pack the broadcast operand, or read it in place
+    PACKX = { 1, 0 }, -- pack the vector operand, or read it in place
+    PACKY = { 1, 0 }, -- likewise the broadcast operand
     PREFETCH = { 2, 1, 0 }, -- how many operands the micro-kernel fetches ahead, the vector operand first
   },
   derived = derived,
@@ -81,7 +134,9 @@ return {
     -- The transpose of C is stored an element at a time, so it must be thin.
     function(p) return p.SWAP == 0 or p.NC == SKINNY or p.MC == SKINNY end,
     -- Elements that need converting are converted by the vector.
-    function(p) return p.PACKY == 1 or precision.input.word == precision.accumulator.word end,
+    function(p) return p.PACKY == 1 or not CONVERTS end,
+    -- Read in place, each step of k is a stream of its own, and a core follows only so many.
+    function(p) return p.PACKX == 1 or x_lies_along(p) and p.NC == SKINNY and p.KC <= 32 end,
     function(p) return p.MC % (p.MV * p.VW) == 0 end,
     function(p) return p.MC * p.KC * bytes >= 4096 and p.LOCAL_BYTES <= LARGEST_CACHE end,
   },
@@ -99,15 +154,17 @@ return {
     return {
       -- A device that reports no vectors, as a simulator does, is no worse at one width than at another.
       need(any(at_most(wanted, native), less(native, NARROWEST)), ("vectors of %d bytes"):format(wanted)),
-      p.NC == SKINNY and thin(p.SWAP == 1 and "m" or "n", 4 * p.NR) or p.SWAP == 1 and thin("n", 2 * SKINNY) or nil,
+      p.NC == SKINNY and thin(p.SWAP == 1 and "m" or "n", (p.PACKX + p.SWAP == 0 and 2 or 4) * p.NR)
+        or p.SWAP == 1 and thin("n", 2 * SKINNY) or nil,
     }
   end,
 
-  -- Selection takes the first whose needs are met.
+  -- Of those for one problem, selection takes the first whose needs are met. Two threads often share a core, so a
+  -- cache of more than 1 MiB gets no larger blocks.
   defaults = {
-    default(64, in_1_mib), default(64, in_256_kib), default(32, in_512_kib), default(32, in_256_kib),
-    default(16, in_256_kib), default(32, in_32_kib),
-    { sizes = { m = 2048, n = 16, k = 2048 }, parameters = sweep(0), where = function(p) return p.transa == "N" end },
-    { sizes = { m = 16, n = 2048, k = 2048 }, parameters = sweep(1), where = function(p) return p.transb ~= "N" end },
+    blocked_for(64, 1024), blocked_for(64, 256), blocked_for(32, 512), blocked_for(32, 256), blocked_for(16, 512),
+    blocked_for(16, 256), blocked_for(32, 32),
+    in_long_runs(0), in_long_runs(1),
+    in_deep_strips(0, 64), in_deep_strips(0, 32), in_deep_strips(1, 64), in_deep_strips(1, 32),
   },
 }

@@ -2,14 +2,20 @@
 typedef struct {
     const local number${VW} *from; // or null, for zeros
     local number${VW} *to;
+    bool is_last; // the sums are then complete, and go to C
+    long row, column; // of X and of Y, that the tile starts at
+    int rows, columns, depth;
+@ if PACKS_X then
     const local number${VW} *x; // a panel
-    int depth;
+@ else
+    const global input_t *x;
+    long x_ld;
+@ end
 @ if PACKY == 1 then
     const local number *y;
 @ else
-    const global input_t *y;
+    const global input_t *y; // its last column stands in for those that do not exist
     long y_ld;
-    int columns; // those that exist; the last stands in for the rest
 @ end
     track next_x, next_y; // to fetch meanwhile
 } job;
@@ -23,12 +29,16 @@ static inline number element(const ${space} void *p)
     return (number){${table.concat(parts, ", ")}};
 }
 
+@ local writes_from_registers = SWAP == 0 and not extension.overrides "finish"
 @ local function y_element(j)
-@   if PACKY == 1 then return (Y.along and "element(work.y + l * PITCH + %d)" or "element(work.y + %d * PITCH + l)"):format(j) end
+@   if PACKY == 1 then return (Y.along and "element(work.y + l * NR + %d)" or "element(work.y + %d * PITCH + l)"):format(j) end
 @   return conjugate(Y, "", ("element(column%d + l%s)"):format(j, Y.along and " * work.y_ld" or ""))
 @ end
-@ for vectors = 1, MV do
-INLINE void multiply_${vectors * VW}x${NR}(const job work)
+@ ---A micro-kernel, which returns whether it has written its tile to C. Only the one for whole tiles may.
+@ local function micro_kernel(name, vectors, is_whole)
+@   local in_place = is_whole and "load%d(work.x + l * work.x_ld + v * VW)"
+@     or "load_some(work.x + l * work.x_ld + v * VW, work.rows - v * VW)"
+INLINE bool ${name}(const job work, const output *out)
 {
     number${VW} c[NR][${vectors}];
     #pragma unroll
@@ -40,7 +50,7 @@ INLINE void multiply_${vectors * VW}x${NR}(const job work)
     const global input_t *column${j} = work.y + min(${j}, work.columns - 1)${Y.along and "" or " * work.y_ld"};
 @   end
 
-    #pragma unroll ${vectors == MV and KWI or 1}
+    #pragma unroll ${is_whole and KWI or 1}
     for (ulong l = 0; l < (ulong)work.depth; l++) {
 @   if PREFETCH >= 1 then
         if (l % KWI == 0)
@@ -50,6 +60,13 @@ INLINE void multiply_${vectors * VW}x${NR}(const job work)
         if (l % KWI == 0)
             fetch_y(work.next_y, l);
 @   end
+@   if not PACKS_X then
+        FETCH(work.x + l * work.x_ld + 4 * LINE);
+@   end
+        number${VW} x[${vectors}];
+        #pragma unroll
+        for (int v = 0; v < ${vectors}; v++)
+            x[v] = ${PACKS_X and "work.x[l * MV + v]" or conjugate(X, VW, in_place:format(VW))};
         const number y[NR] = {
 @   for j = 0, NR - 1 do
             ${y_element(j)},
@@ -59,26 +76,62 @@ INLINE void multiply_${vectors * VW}x${NR}(const job work)
         for (int j = 0; j < NR; j++)
             #pragma unroll
             for (int v = 0; v < ${vectors}; v++)
-                c[j][v] = mul_add${VW}(work.x[l * MV + v], splat${VW}(y[j]), c[j][v]);
+                c[j][v] = mul_add${VW}(x[v], splat${VW}(y[j]), c[j][v]);
     }
 
+@   if is_whole and writes_from_registers then
+    if (work.is_last && work.rows == MR && work.columns == NR
+        && kept_corners(&out->extra, work.row, work.column, MR, NR) == 4) {
+        write_registers(out, c, out->first + work.column * out->ld + work.row);
+        return true;
+    }
+@   end
     #pragma unroll
     for (int j = 0; j < NR; j++)
         #pragma unroll
         for (int v = 0; v < ${vectors}; v++)
             work.to[j * MV + v] = c[j][v];
+    return false;
 }
 
 @ end
-// The lowest tile that covers the rows, so that an edge wastes less than a vector.
-INLINE void multiply(const job work, const int rows)
+@ if writes_from_registers then
+// With few terms, a detour through memory would be much of a tile's time.
+INLINE void write_registers(const output *out, number${VW} sums[NR][MV], global output_t *c)
 {
-@ for vectors = 1, MV - 1 do
-    if (rows <= ${vectors * VW})
-        multiply_${vectors * VW}x${NR}(work);
-    else
+    #pragma unroll
+    for (int t = 0; t < NR * MV; t++)
+        sums[t / MV][t % MV] = times_alpha${VW}(out, sums[t / MV][t % MV]);
+    if (!is_zero(beta_for(out)))
+        #pragma unroll
+        for (int t = 0; t < NR * MV; t++) {
+            const number${VW} old = load_output${VW}(c + t / MV * out->ld + t % MV * VW);
+            sums[t / MV][t % MV] = plus_beta_times${VW}(out, sums[t / MV][t % MV], old);
+        }
+    #pragma unroll
+    for (int t = 0; t < NR * MV; t++)
+        store${VW}(sums[t / MV][t % MV], c + t / MV * out->ld + t % MV * VW);
+}
+
 @ end
-        multiply_${MV * VW}x${NR}(work);
+@ micro_kernel("multiply_whole", MV, true)
+@ if PACKS_X then
+@   for vectors = 1, MV - 1 do micro_kernel("multiply_" .. vectors * VW, vectors) end
+@ else
+@   micro_kernel("multiply_edge", MV)
+@ end
+// The lowest tile that covers the rows, so that an edge wastes less than a vector.
+INLINE bool multiply(const job work, const output *out)
+{
+@ for vectors = 1, PACKS_X and MV - 1 or 0 do
+    if (work.rows <= ${vectors * VW})
+        return multiply_${vectors * VW}(work, out);
+@ end
+@ if not PACKS_X then
+    if (work.rows < MR)
+        return multiply_edge(work, out);
+@ end
+    return multiply_whole(work, out);
 }
 
 @ if PREFETCH == 2 then
@@ -89,73 +142,3 @@ INLINE void fetch_accumulators(const local number${VW} *tile)
 }
 
 @ end
-// Fetches the tile of C that row `first_i` of X and column `first_j` of Y start.
-static inline void fetch_tile(const output *out, const long first_i, const long first_j)
-{
-    const long i_step = SWAP ? out->ld : 1, j_step = SWAP ? 1 : out->ld;
-    const global output_t *c = out->first + first_i * i_step + first_j * j_step;
-    for (int j = 0; j < NR; j++)
-        for (int i = 0; i < MR; i += VW)
-            FETCH(c + i * i_step + j * j_step);
-}
-
-@ if SWAP == 0 then
-// Takes a vector down a column of C through the output function.
-INLINE void write_vector(const output *out, const number${VW} sum, const long row, const long column)
-{
-    global output_t *c = out->first + column * out->ld + row;
-    number${VW} value = times_alpha${VW}(out, sum);
-    if (!is_zero(beta_for(out)))
-        value = plus_beta_times${VW}(out, value, load_output${VW}(c));
-@   if extension.overrides "finish" then
-    number lanes[VW];
-    store_private${VW}(value, lanes);
-    #pragma unroll
-    for (int r = 0; r < VW; r++)
-        lanes[r] = finished(out, lanes[r], row + r, column);
-    value = load_private${VW}(lanes);
-@   end
-    store${VW}(value, c);
-}
-
-@ end
-// Writes a finished tile, whose first element belongs to row `first_i` of X and column `first_j` of Y.
-INLINE void write_tile(const output *out, const local number${VW} *tile, const long first_i, const long first_j,
-                       const int rows, const int columns)
-{
-@ if SWAP == 0 then
-    // All but the tiles at an edge take this short way.
-    if (rows == MR && kept_corners(&out->extra, first_i, first_j, MR, columns) == 4) {
-        #pragma nounroll
-        for (int j = 0; j < columns; j++)
-            #pragma unroll
-            for (int v = 0; v < MV; v++)
-                write_vector(out, tile[j * MV + v], first_i + v * VW, first_j + j);
-        return;
-    }
-@ end
-    #pragma nounroll
-    for (int j = 0; j < columns; j++)
-        #pragma nounroll
-        for (int i = 0; i < rows; i += VW) {
-@ if SWAP == 0 then
-            if (i + VW <= rows && kept_corners(&out->extra, first_i + i, first_j + j, VW, 1) == 4) {
-                write_vector(out, tile[j * MV + i / VW], first_i + i, first_j + j);
-                continue;
-            }
-@ end
-            number lanes[VW];
-            store_private${VW}(tile[j * MV + i / VW], lanes);
-            #pragma nounroll
-            for (int r = 0; r < min(rows - i, (int)VW); r++) {
-                const long x = first_i + i + r, y = first_j + j;
-                write_element(out, lanes[r], SWAP ? y : x, SWAP ? x : y);
-            }
-        }
-}
-
-// Whether none of these rows of X and columns of Y make an element of C that is kept.
-static inline bool is_skipped(const output *out, const long i, const long j, const int rows, const int columns)
-{
-    return kept_corners(&out->extra, SWAP ? j : i, SWAP ? i : j, SWAP ? columns : rows, SWAP ? rows : columns) == 0;
-}

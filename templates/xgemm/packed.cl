@@ -20,9 +20,9 @@ enum {
     VW = ${VW}, MV = ${MV}, MR = MV * VW, NR = ${NR}, // a tile is MR x NR, in MV vectors to a column
     MC = ${MC}, NC = ${NC}, KC = ${KC}, KWI = ${KWI}, SWAP = ${SWAP},
     LINE = ${64 // precision.input.bytes}, // elements of X or Y in a cache line
-    PANEL = ${PANEL}, // vectors for MR rows of X
+    ROOM = ${ROOM}, // vectors for a block of X and the accumulators
     STRIP = ${STRIP}, // columns of Y that are packed at once
-    PITCH = ${PITCH} // between the lines of a packed strip
+    PITCH = ${PITCH} // between the columns of a packed strip, or between its tiles if Y lies along
 };
 
 @ include("common/inline.cl")
@@ -32,11 +32,13 @@ enum {
 @ include("xgemm/output.cl", { W = VW })
 @ if launches "xgemm_read_a" or launches "xgemm_read_b" then include "xgemm/input.cl" end
 
-@ include("xgemm/packed-pack.cl", { X = X, Y = Y, conjugate = conjugate })
+@ include("xgemm/packed-operands.cl", { X = X, Y = Y, conjugate = conjugate })
 
-@ include("xgemm/packed-fetch.cl", { X = X, Y = Y, strip = STRIP })
+@ include("xgemm/packed-prefetch.cl", { X = X, Y = Y, strip = STRIP })
 
 @ include("xgemm/packed-kernel.cl", { X = X, Y = Y, conjugate = conjugate })
+
+@ include("xgemm/packed-write.cl")
 
 typedef struct { long first, end; } range;
 
@@ -63,18 +65,61 @@ static int row_ways(const long rows, const long columns, const int cores)
     return best;
 }
 
-// The size of equal blocks that cover a range: whole units where that stays within the limit.
-static int block_size(const range span, const int unit, const int limit)
+// The size of equal blocks that cover a length: whole units where that stays within the limit.
+static long block_size(const long length, const int unit, const long limit)
 {
-    const long length = span.end - span.first;
     return divide_up(length, divide_up(length, limit) * unit) * unit;
+}
+
+typedef struct { int rows, columns, depth; } block;
+
+// MC, NC and KC are the block of a large product. A thin one divides the same room otherwise.
+static block block_for(const long rows, const long columns, const long k)
+{
+    // Memory limits a product of few columns. If X lies along, tall and shallow blocks read it in long runs.
+    enum { FEW = 64, SHALLOW = KC < 64 ? KC : 64 };
+    const bool is_tall = ${X.along and "columns <= FEW && rows > 4 * FEW" or "false"};
+    const int depth = block_size(k, VW, is_tall ? SHALLOW : KC), panel = panel_vectors(depth);
+
+    // One pass over k needs no accumulators, so X is packed just once. The taller its block, the less often Y is.
+    if (depth >= k)
+        return (block){block_size(rows, MR, max(ROOM / 2 / panel * MR, (int)MC)), block_size(columns, NR, 1 << 20), depth};
+    const int tallest = is_tall ? ROOM * 3 / 4 / (panel + (columns + 2 * NR) * MV) * MR : 0;
+    const int height = block_size(rows, MR, max(tallest, (int)MC)), spare = ROOM - height / MR * panel;
+    return (block){height, block_size(columns, NR, spare / (height / VW) - NR), depth};
 }
 
 // A core's local memory.
 typedef struct {
-    local number${VW} *panels, *accumulators, *finished;
+    local number${VW} *room, *finished;
     local number *strip;
 } workspace;
+
+// One pass over k, down NR columns of a block. `work` is that of all its rows. The tiles share the fetching of the
+// next strip of Y, in which `y_tile` others have gone before them.
+INLINE void multiply_columns(job work, const workspace *own, const output *out, const global input_t *next_y,
+                             const long y_ld, uint y_tile)
+{
+    const long end = work.row + work.rows;
+    for (local number${VW} *tile = work.to; work.row < end; work.row += MR, tile += MV * NR, y_tile += STRIP / NR) {
+        work.rows = min(end - work.row, (long)MR);
+        if (!is_skipped(out, work.row, work.column, work.rows, work.columns)) {
+            work.from = work.from ? tile : 0;
+            work.to = work.is_last ? own->finished : tile;
+            work.next_y = tracks_of_y(next_y, y_ld, y_tile);
+            if (work.is_last)
+                fetch_tile(out, work.row, work.column);
+@ if PREFETCH == 2 then
+            if (work.from || !work.is_last)
+                fetch_accumulators(tile + MV * NR);
+@ end
+            if (!multiply(work, out) && work.is_last)
+                write_tile(out, own->finished, work.row, work.column, work.rows, work.columns);
+        }
+        work.x += ${PACKS_X and "panel_vectors(work.depth)" or "MR"};
+        work.next_x.first += MR * ${X.along and "(work.next_x.ld != 0)" or "work.next_x.ld"};
+    }
+}
 
 // Computes the part of C that these rows of X and columns of Y make.
 INLINE void multiply_part(const workspace *own, const output *out, const global input_t *A, const long lda,
@@ -83,67 +128,55 @@ INLINE void multiply_part(const workspace *own, const output *out, const global 
 {
     if (my_rows.first >= my_rows.end || my_columns.first >= my_columns.end)
         return;
-    const int mc = block_size(my_rows, MR, MC), nc = block_size(my_columns, NR, NC);
+    const block size = block_for(my_rows.end - my_rows.first, my_columns.end - my_columns.first, k);
+    local number${VW} *accumulators = own->room + size.rows / MR * panel_vectors(size.depth);
 
-    for (long j0 = my_columns.first; j0 < my_columns.end; j0 += nc)
-        for (long i0 = my_rows.first; i0 < my_rows.end; i0 += mc)
-            for (long l0 = 0; l0 < k; l0 += KC) {
-                const int rows = min((long)mc, my_rows.end - i0), columns = min((long)nc, my_columns.end - j0);
+    for (long j0 = my_columns.first; j0 < my_columns.end; j0 += size.columns)
+        for (long i0 = my_rows.first; i0 < my_rows.end; i0 += size.rows)
+            for (long l0 = 0; l0 < k; l0 += size.depth) {
+                const int rows = min((long)size.rows, my_rows.end - i0);
+                const int columns = min((long)size.columns, my_columns.end - j0), depth = min((long)size.depth, k - l0);
                 if (is_skipped(out, i0, j0, rows, columns))
                     break;
-                const int depth = min((long)KC, k - l0);
-                const bool last = l0 + KC >= k;
-                const long next_i = !last ? i0 : i0 + mc < my_rows.end ? i0 + mc : my_rows.first;
-                const long next_l = last ? 0 : l0 + KC;
-                pack_x(own->panels, ${at(X, "i0", "l0")}, ${X.ld}, rows, depth);
+                const bool last = l0 + depth == k;
+                const long next_i = !last ? i0 : i0 + rows < my_rows.end ? i0 + rows : my_rows.first;
+                const long next_l = last ? 0 : l0 + depth;
+@ if PACKS_X then
+                pack_x(own->room, ${at(X, "i0", "l0")}, ${X.ld}, rows, depth);
+@ end
 
-                local number${VW} *tile = own->accumulators;
                 for (int j = 0; j < columns; j += NR) {
                     const global input_t *y = ${at(Y, "j0 + j", "l0")};
-                    const int next_j = j - j % STRIP + STRIP;
-                    const global input_t *next_y =
-                        next_j < columns ? ${at(Y, "j0 + next_j", "l0")} : ${at(Y, "j0", "next_l")};
+                    const int in_strip = j % STRIP / NR, next_j = j - j % STRIP + STRIP;
+                    if (is_skipped(out, i0, j0 + j - j % STRIP, rows, STRIP))
+                        continue;
 @ if PACKY == 1 then
-                    if (j % STRIP == 0)
+                    if (in_strip == 0)
                         pack_y(own->strip, y, ${Y.ld}, columns - j, depth);
 @ end
-                    for (int i = 0; i < rows; i += MR, tile += MV * NR) {
-                        const int tile_rows = min(rows - i, (int)MR), tile_columns = min(columns - j, (int)NR);
-                        if (is_skipped(out, i0 + i, j0 + j, tile_rows, tile_columns))
-                            continue;
-                        // The last tiles across fetch the next block of X, and the first ones down the next strip of Y.
-                        const job work = {
-                            .from = l0 > 0 ? tile : 0, .to = last ? own->finished : tile,
-                            .x = own->panels + i / MR * PANEL, .depth = depth,
-@ if PACKY == 1 then
-                            .y = own->strip + j % STRIP,
-@ else
-                            .y = y, .y_ld = ${Y.ld}, .columns = columns - j,
-@ end
-                            .next_x = tracks_of_x(${at(X, "next_i + i", "next_l")}, ${X.ld}, (columns - 1 - j) / NR),
-                            .next_y = tracks_of_y(next_y, ${Y.ld}, i / MR * (STRIP / NR) + j % STRIP / NR),
-                        };
-@ if PREFETCH == 2 then
-                        if (k > KC)
-                            fetch_accumulators(tile + MV * NR);
-@ end
-                        if (last)
-                            fetch_tile(out, i0 + i, j0 + j);
-                        multiply(work, rows - i);
-                        if (last)
-                            write_tile(out, own->finished, i0 + i, j0 + j, tile_rows, tile_columns);
-                    }
+                    // The last tiles across fetch the next block of X, and the first ones down the next strip of Y.
+                    local number${VW} *tiles = accumulators + (size.depth < k ? j * (size.rows / VW) : 0);
+                    const job work = {
+                        .from = l0 > 0 ? tiles : 0, .to = tiles, .is_last = last, .row = i0, .column = j0 + j,
+                        .rows = rows, .columns = min(columns - j, (int)NR), .depth = depth,
+                        ${PACKS_X and ".x = own->room" or (".x = %s, .x_ld = %s"):format(at(X, "i0", "l0"), X.ld)},
+                        ${PACKY == 1 and ".y = own->strip + in_strip * PITCH" or ".y = y, .y_ld = " .. Y.ld},
+                        .next_x = tracks_of_x(${at(X, "next_i", "next_l")}, ${X.ld}, (columns - 1 - j) / NR),
+                    };
+                    const global input_t *next_y =
+                        next_j < columns ? ${at(Y, "j0 + next_j", "l0")} : ${at(Y, "j0", "next_l")};
+                    multiply_columns(work, own, out, next_y, ${Y.ld}, in_strip);
                 }
             }
 }
 
 ${kernel "xgemm_packed"}
 {
-    local number${VW} panels[MC / MR * PANEL], accumulators[${BLOCK_VECTORS}], finished[MV * NR];
+    local number${VW} room[ROOM], finished[MV * NR];
 @ if PACKY == 1 then
     local number strip[${STRIP_NUMBERS}] __attribute__((aligned(64)));
 @ end
-    const workspace own = {panels, accumulators, finished, ${PACKY == 1 and "strip" or 0}};
+    const workspace own = {room, finished, ${PACKY == 1 and "strip" or 0}};
     const extra_arguments extra = EXTRA_ARGUMENTS;
     const long matrix = get_group_id(1);
     A += A_offset + matrix * A_stride + offset_of_a(&extra, matrix);

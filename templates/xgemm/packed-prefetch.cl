@@ -1,6 +1,7 @@
 // While it multiplies, the micro-kernel prefetches what will be packed next. That is divided into tracks, which run
 // along k, and one cache line of a track is fetched in every KWI steps. If the operand's rows are contiguous, a track
-// is one row. If its columns are, a track covers LINE rows, and takes every KWI-th of their cache lines.
+// is one row. If its columns are, a track covers LINE rows, and takes every KWI-th of their cache lines. It
+// starts at the last of those rows, because where they straddle two lines, the rows before them have fetched the first.
 typedef struct { const global input_t *first; long ld; } track;
 @ ---@param rows integer to be fetched
 @ ---@param tiles integer that share the work
@@ -8,7 +9,7 @@ typedef struct { const global input_t *first; long ld; } track;
 @   local tracks, each = operand.along and KWI * -(-rows * precision.input.bytes // 64) or rows, 1
 @   while each * tiles < tracks do each = 2 * each end
 
-static inline long start_of_${name}(const uint t, const long ld) { return ${operand.along and "t / KWI * LINE + t % KWI * ld" or "t * ld"}; }
+static inline long start_of_${name}(const uint t, const long ld) { return ${operand.along and (rows - 1) % (64 // precision.input.bytes) .. " + t / KWI * LINE + t % KWI * ld" or "t * ld"}; }
 
 // The first of a tile's tracks. A tile that has none stays at one place.
 static inline track tracks_of_${name}(const global input_t *block, const long ld, const int tile)

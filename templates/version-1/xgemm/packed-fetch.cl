@@ -1,0 +1,26 @@
+// The micro-kernel fetches what will be packed next, one cache line of a track in every KWI steps of k. A track
+// follows k: along one row of the operand, or if its rows are adjacent, through every KWI-th line of LINE rows.
+typedef struct { const global input_t *first; long ld; } track;
+@ ---@param rows integer to be fetched
+@ ---@param tiles integer that share the work
+@ local function fetcher(name, operand, rows, tiles)
+@   local tracks, each = operand.along and KWI * -(-rows * precision.input.bytes // 64) or rows, 1
+@   while each * tiles < tracks do each = 2 * each end
+
+static inline long start_of_${name}(const uint t, const long ld) { return ${operand.along and "t / KWI * LINE + t % KWI * ld" or "t * ld"}; }
+
+// The first of a tile's tracks. A tile that has none stays at one place.
+static inline track tracks_of_${name}(const global input_t *block, const long ld, const int tile)
+{
+    return tile * ${each} < ${tracks} ? (track){block + start_of_${name}(tile * ${each}, ld), ld} : (track){block, 0};
+}
+
+static inline void fetch_${name}(const track next, const long l)
+{
+    #pragma unroll
+    for (int t = 0; t < ${each}; t++)
+        FETCH(next.first + start_of_${name}(t, next.ld) + l${operand.along and " * next.ld" or ""});
+}
+@ end
+@ fetcher("x", X, MV * VW, -(-NC // NR))
+@ fetcher("y", Y, strip, MC // (MV * VW) * (strip // NR))

@@ -53,6 +53,15 @@ check_thoroughly "trmm is right across panels, on each side and triangle" '
     right xtrmm half m=20,n=300 side=right,transa=T --set FORM=cpu
 '
 
+check "trmm is right in place, across blocks and strips" '
+    right xtrmm single m=83,n=37 side=left,triangle=upper,transa=N,diagonal=non_unit --set FORM=vector,BLOCK=16,VW=8
+'
+
+check_thoroughly "so it is on the right side, and conjugated" '
+    right xtrmm double m=37,n=83 side=right,triangle=lower,transa=N,diagonal=unit --set FORM=vector,BLOCK=16,VW=8
+    right xtrmm complex-single m=83,n=37 side=left,triangle=upper,transa=C,diagonal=non_unit --set FORM=vector,BLOCK=32,VW=8
+'
+
 check_thoroughly "symm and the updates are right in narrow precisions" '
     right xsymm int8 m=37,n=45 side=right --sample 1
     right xsyr2k bfloat16 n=37,k=300 trans=T,triangle=upper --sample 1

@@ -35,6 +35,10 @@ check_thoroughly "the GPU forms of xger and xtrsv are right on a packed triangle
     right xtbsv single n=150,packed=1 --mode triangle=upper --set FORM=tiled,TRSV_BLOCK_SIZE=32
 '
 
+check_thoroughly "a band that is too wide for one core is solved in blocks" '
+    right xtbsv single n=400,k=300 --mode triangle=upper,transa=T,diagonal=non_unit --set FORM=vector,TRSV_BLOCK_SIZE=64
+'
+
 check_thoroughly "the convolutions agree with their specs' references" '
     right xim2col single channels=2,height=9,width=7 --mode direction=col2im --set FORM=general
     right xconvgemm single channels=2,height=9,width=7,num_kernels=3,batch=2 --set FORM=general

@@ -42,6 +42,27 @@ local function for_band(form)
   return merge(form, { launch = function(p, s) return form.launch(p, s, stored(s)) end })
 end
 
+---Cores share only whole blocks, so one alone solves a band of a few, in a single launch.
+---@param form table xtrsv's for CPUs
+---@return table
+local function serial_if_narrow(form)
+  return merge(form, {
+    launch = function(p, s)
+      local is_narrow = at_most(diagonals(s), 4 * p.TRSV_BLOCK_SIZE)
+      local sign, rests = triangle.walk(s, s.n, "left").sign, scratch(array("unknowns", choose(is_narrow, s.n, 0)))
+      return {
+        when(is_narrow, {
+          kernel = "xtbsv_serial", group = { 1 }, groups = { 1 },
+          arguments = band.arguments(s.A, stored(s), {
+            { unit = s.diagonal == "unit" }, { sign = sign }, "x", { rests = rests },
+          }),
+        }),
+        when(unless(is_narrow), form.launch(p, s)),
+      }
+    end,
+  })
+end
+
 local routines = {}
 for _, kind in ipairs { band.KINDS[2], band.KINDS[3] } do
   local packed = kind.storage == band.PACKED and 1 or 0
@@ -61,7 +82,7 @@ return merge(trsv, {
   arguments = { "n", "k", "packed", A, triangle.right_hand_sides(vector("x", "n"), diagonals) },
   routines = routines,
   legal = function(s) return band.fits(s.n) end,
-  forms = { for_band(trsv.forms[1]), for_band(trsv.forms[2]) },
+  forms = { serial_if_narrow(for_band(trsv.forms[1])), for_band(trsv.forms[2]) },
   parts = {}, -- in place of the lender's
 
   residual = function(a, i)

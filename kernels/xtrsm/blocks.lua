@@ -25,19 +25,20 @@ local function unknowns(s, index)
   return s.side == "left" and s.B:at(index, 0) or s.B:at(0, index)
 end
 
----Takes the `known` unknowns before `done` out of as many equations after it.
+---Adds a multiple of the `known` unknowns before `done` to as many equations after it.
 ---@param s table
 ---@param walk Walk
 ---@param done hone.Expression
 ---@param known hone.Expression
+---@param alpha any
 ---@param scale any what those equations' right-hand sides are multiplied by first
 ---@return table step
-local function eliminate(s, walk, done, known, scale)
+local function eliminate(s, walk, done, known, alpha, scale)
   local equations = min(known, blocks.order(s) - done)
   local from, to = walk.index(done - known, known), walk.index(done, equations)
   local A, X = walk.transposed and s.A:at(from, to) or s.A:at(to, from), unknowns(s, from)
   return call("xgemm", merge(
-    { k = known, alpha = -1, beta = scale, C = unknowns(s, to) },
+    { k = known, alpha = alpha, beta = scale, C = unknowns(s, to) },
     s.side == "left" and { m = equations, n = s.n, transa = s.transa, A = A, B = X }
       or { m = s.m, n = equations, transb = s.transa, A = X, B = A }))
 end
@@ -59,6 +60,19 @@ local function substitute(s, walk, first, size, kernel)
   })
 end
 
+---@param s table
+---@param size integer
+---@param block fun(index: hone.Expression, count: hone.Expression): table
+---@return table steps for each of `count` blocks, or that clear B if alpha is 0
+local function for_each_block(s, size, block)
+  local clear = call("xgemm", { m = s.m, n = s.n, k = 0, alpha = 0, A = s.A, B = s.A, beta = 0, C = s.B })
+  local count = ceil_div(blocks.order(s), size)
+  return {
+    when(is_zero(s.alpha), clear),
+    times(choose(is_zero(s.alpha), 0, count), function(index) return block(index, count) end),
+  }
+end
+
 ---The recursive solve, which halves the triangle, written as a loop. Once `first` unknowns are solved, the half that
 ---has just been completed is as large as the lowest set bit of `first`, and one product eliminates it from the next
 ---half. So most of the work is in a few large products. The first step that touches a part of B applies alpha.
@@ -68,20 +82,31 @@ end
 ---@return table steps
 function blocks.launch(s, size, kernel)
   local walk = triangle.walk(s, blocks.order(s), s.side)
-  local function block(index)
+  return for_each_block(s, size, function(index)
     local first = index * size
     local half = gcd(first, POWER_OF_TWO)
     return {
-      when(equal(half, first), eliminate(s, walk, first, first, s.alpha)),
-      when(less(half, first), eliminate(s, walk, first, half, 1)),
+      when(equal(half, first), eliminate(s, walk, first, first, -1, s.alpha)),
+      when(less(half, first), eliminate(s, walk, first, half, -1, 1)),
       substitute(s, walk, first, size, kernel),
     }
-  end
-  local clear = call("xgemm", { m = s.m, n = s.n, k = 0, alpha = 0, A = s.A, B = s.A, beta = 0, C = s.B })
-  return {
-    when(is_zero(s.alpha), clear),
-    times(choose(is_zero(s.alpha), 0, ceil_div(blocks.order(s), size)), block),
-  }
+  end)
+end
+
+---trmm in place, which undoes the solve's steps from the last to the first.
+---@param s table
+---@param size integer
+---@param kernel table a launch that multiplies by a diagonal block
+---@return table steps
+function blocks.launch_product(s, size, kernel)
+  local walk = triangle.walk(s, blocks.order(s), s.side)
+  return for_each_block(s, size, function(index, count)
+    local first = (count - 1 - index) * size
+    return {
+      substitute(s, walk, first, size, kernel),
+      when(less(0, first), eliminate(s, walk, first, gcd(first, POWER_OF_TWO), s.alpha, 1)),
+    }
+  end)
 end
 
 return blocks

@@ -30,16 +30,16 @@ static inline number${VW} ${name}(const number${VW} a, const number${VW} b)
 INLINE void transpose(number${VW} *square)
 {
     #pragma unroll
-    for (int width = 1; width < VW; width *= 2) {
-        number${VW} shuffled[VW];
+    for (int width = 1; width < ${VW}; width *= 2) {
+        number${VW} shuffled[${VW}];
         #pragma unroll
-        for (int r = 0; r < VW / 2; r++) {
+        for (int r = 0; r < ${VW // 2}; r++) {
             const number${VW} a = square[2 * r], b = square[2 * r + 1];
             shuffled[r] = width < ${group} ? even_lanes(a, b) : even_groups(a, b);
-            shuffled[r + VW / 2] = width < ${group} ? odd_lanes(a, b) : odd_groups(a, b);
+            shuffled[r + ${VW // 2}] = width < ${group} ? odd_lanes(a, b) : odd_groups(a, b);
         }
         #pragma unroll
-        for (int r = 0; r < VW; r++)
+        for (int r = 0; r < ${VW}; r++)
             square[r] = shuffled[r];
     }
 }

@@ -115,3 +115,7 @@ ${kernel(banded and "xtbsv" or "xtrsv")}
         store(total, x + i * incx);
     }
 }
+@ if launches "xtbsv_serial" then
+
+@   include("xtrsv/serial.cl", { transposed = transposed, conjugated = conjugated, widths = VW > 4 and { VW, 4, "" } or { VW, "" } })
+@ end

@@ -173,6 +173,7 @@ double quantile(double *values, size_t count, double fraction);
 /* The function whose name the format gives, or NULL. */
 function find_function(void *library, const char *format, ...);
 void open_device(const char *wanted);
+void keep_cores_awake(void);
 
 /* Hone's values are CBLAS's, as are CLBlast's. */
 static inline hone_transpose transpose_code(bool transposed)

@@ -90,7 +90,7 @@ static struct {
 
 #define LT(name, ...) ((int (*)(__VA_ARGS__))find_function(lt.library, "cublasLt" #name))
 
-static void *allocate_cuda(size_t bytes);
+static void *allocate_cuda(size_t bytes, int slot);
 
 static bool plan_lt(const struct call *call)
 {
@@ -98,7 +98,7 @@ static bool plan_lt(const struct call *call)
     const int32_t transa = p->transa, transb = p->transb;
     const uint64_t workspace_bytes = LT_WORKSPACE_BYTES;
     if (!lt.library && (lt.library = open_newest("libcublasLt")) && LT(Create, void **)(&lt.handle) == 0)
-        lt.workspace = allocate_cuda(workspace_bytes);
+        lt.workspace = allocate_cuda(workspace_bytes, 0);
     if (!lt.workspace)
         return false;
     void *preference;

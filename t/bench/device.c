@@ -1,6 +1,7 @@
 /* The OpenCL device under test, and its memory. */
 #include "bench.h"
 
+#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,6 +61,35 @@ static void pin_pocl(void)
     if (!getenv("POCL_MAX_PTHREAD_COUNT") && sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
         CPU_COUNT(&allowed) == sysconf(_SC_NPROCESSORS_CONF))
         setenv("POCL_AFFINITY", "1", 0);
+}
+
+static _Noreturn void *spin(void *unused)
+{
+    (void)unused;
+    if (pthread_setschedparam(pthread_self(), SCHED_IDLE, &(struct sched_param){0}) != 0)
+        fail("cannot lower a thread's priority");
+    for (;;) {
+#ifdef __x86_64__
+        __builtin_ia32_pause();
+#endif
+    }
+}
+
+/* A driver's threads sleep between kernels, where the peers' spin. On a busy host they would lose their
+ * cores. */
+void keep_cores_awake(void)
+{
+    cpu_set_t allowed;
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    for (int core = 0; core < CPU_SETSIZE; core++) {
+        cpu_set_t one;
+        pthread_t thread;
+        CPU_ZERO(&one);
+        CPU_SET(core, &one);
+        if (CPU_ISSET(core, &allowed) && (pthread_create(&thread, NULL, spin, NULL) != 0 ||
+                                          pthread_setaffinity_np(thread, sizeof one, &one) != 0))
+            fail("cannot start a thread on core %d", core);
+    }
 }
 
 void open_device(const char *wanted)

@@ -18,6 +18,7 @@ static const char usage[] =
     "                 all present); single is Hone streaming as many bytes in single precision\n"
     "  --pairs N      timings of each contender, from 1 to 999 (default 9)\n"
     "  --lone         wait for each call, where calls are otherwise made back to back\n"
+    "  --awake        keep each core busy at the lowest priority, for a host that has other work\n"
     "  --no-rows      run Hone as on a device that nobody has tuned\n"
     "  --seed N       of the shapes in the table 'untuned' (default 1)\n"
     "  --case CASE    time this case and no table: ROUTINE/PRECISION/MxNxK[xBATCH]/MODES; may be repeated\n"
@@ -275,12 +276,17 @@ static void open_peers(const char *names)
 
 static struct options parse_options(int argc, char **argv, struct cases *cases)
 {
-    static const struct option known[] = {
-        {"device", required_argument, NULL, 'd'}, {"peers", required_argument, NULL, 'p'},
-        {"pairs", required_argument, NULL, 'n'},  {"case", required_argument, NULL, 'c'},
-        {"lone", no_argument, NULL, 'o'},         {"no-rows", no_argument, NULL, 'r'},
-        {"seed", required_argument, NULL, 's'},   {"list", no_argument, NULL, 'l'},
-        {"help", no_argument, NULL, 'h'},         {0}};
+    static const struct option known[] = {{"device", required_argument, NULL, 'd'},
+                                          {"peers", required_argument, NULL, 'p'},
+                                          {"pairs", required_argument, NULL, 'n'},
+                                          {"case", required_argument, NULL, 'c'},
+                                          {"lone", no_argument, NULL, 'o'},
+                                          {"awake", no_argument, NULL, 'a'},
+                                          {"no-rows", no_argument, NULL, 'r'},
+                                          {"seed", required_argument, NULL, 's'},
+                                          {"list", no_argument, NULL, 'l'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {0}};
     struct options options = {.device = "", .pairs = 9, .seed = 1};
     for (int code; (code = getopt_long(argc, argv, "", known, NULL)) != -1;) {
         char *end = "";
@@ -292,6 +298,8 @@ static struct options parse_options(int argc, char **argv, struct cases *cases)
             options.pairs = strtoul(optarg, &end, 10);
         else if (code == 'c')
             add_case(cases, "case", optarg);
+        else if (code == 'a')
+            keep_cores_awake();
         else if (code == 's')
             options.seed = strtoull(optarg, &end, 10);
         options.list |= code == 'l';

@@ -138,13 +138,13 @@ static bool takes_part(const struct trial *trial, int contender)
 static void prepare(struct trial *trial)
 {
     const struct problem *p = &trial->problem;
-    trial->blocks = opencl_memory.allocate(COPIES * trial->weights.bytes);
+    trial->blocks = opencl_memory.allocate(COPIES * trial->weights.bytes, OPERANDS);
     for (size_t i = 0; i < COPIES; i++)
         opencl_memory.write(trial->blocks, i * trial->weights.bytes, trial->weights.blocks,
                             trial->weights.bytes);
-    trial->calls[QGEMM] = trial->calls[DENSE] = place_operands(trial->operands, &opencl_memory);
+    trial->calls[QGEMM] = trial->calls[DENSE] = place_operands(trial->operands, &opencl_memory, 0);
     if (has_cublas)
-        trial->calls[CUBLAS] = place_operands(trial->operands, cublas_peer.memory);
+        trial->calls[CUBLAS] = place_operands(trial->operands, cublas_peer.memory, 0);
     float *activations = allocate(p->k * p->n, sizeof *activations);
     for (size_t i = 0; i < p->k * p->n; i++)
         activations[i] = (float)creal(element(trial->operands, B, i));

@@ -158,6 +158,13 @@ static cl_mem create_image(cl_context context, cl_mem_flags flags, const cl_imag
     return create("", 0, status);
 }
 
+static cl_int call_back(cl_event event, cl_int state, void(CL_CALLBACK *notify)(cl_event, cl_int, void *),
+                        void *data)
+{
+    notify(event, state, data);
+    return CL_SUCCESS;
+}
+
 static cl_program from_source(cl_context context, cl_uint count, const char **texts, const size_t *lengths,
                               cl_int *status)
 {
@@ -239,6 +246,7 @@ static void take_over(void *object)
     dispatch->clBuildProgram = build;
     dispatch->clCreateKernel = create_kernel;
     dispatch->clEnqueueNDRangeKernel = launch;
+    dispatch->clSetEventCallback = call_back;
     dispatch->clRetainEvent = retain_event;
     dispatch->clReleaseEvent = release_event;
     dispatch->clReleaseMemObject = release_mem;

@@ -35,7 +35,7 @@ refuses() {
 
 check "an extension has the forms of its parent that have kernels, and each holds its OpenCL" '
     write_dense
-    for form in direct packed tiled mma wgmma; do
+    for form in direct packed tiled registers mma wgmma; do
         exits 0 hone gen dense.lua -p half --set FORM=$form
         says out "return fmax(sum + bias(row), 0);"
     done

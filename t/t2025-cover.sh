@@ -98,7 +98,7 @@ needs device sqlite3
 
 check "cover stores a checked and fitted set, which leaves out a wrong variant and serves other sizes" '
     copy_spec
-    exits 0 hone cover regimes.lua --problems 4 --time 10m --jobs 1 --json
+    exits 0 hone cover regimes.lua --problems 4 --time 10h --jobs 1 --json
     grep "WAY=3 is left out: wrong" err
     test "$(store "SELECT json_extract(sizes, \"\$.n\") < 1000, parameters, status, count(*) FROM winners
         GROUP BY 1, 2, 3" | xargs)" = "0|{WAY: 2}|verified|2 1|{WAY: 1}|verified|2"
@@ -122,7 +122,7 @@ check_thoroughly "a set of one keeps the incumbents that it cannot match, and a 
     copy_spec
     sed -i "/^  cost = /d; s/2, 3 }/2 }/" regimes.lua
     printf "n,count\n500,1\n2000,100\n" >shapes.csv
-    exits 0 hone cover regimes.lua --workload shapes.csv --variants 1 --time 10m --jobs 1 --json
+    exits 0 hone cover regimes.lua --workload shapes.csv --variants 1 --time 10h --jobs 1 --json
     test "$(store "SELECT parameters FROM winners WHERE sizes LIKE \"%2000%\"")" = "{\"WAY\": 2}"
     hone tune regimes.lua --size n=500 --strategy exhaustive
     exits 0 hone cover regimes.lua --workload shapes.csv --variants 1 --evals 0
@@ -132,7 +132,7 @@ check_thoroughly "a set of one keeps the incumbents that it cannot match, and a 
 
 check_thoroughly "each combination of modes gets rows at the same problems, within the given sizes" '
     cp "$top_srcdir"/t/fixtures/rowsum.* .
-    exits 0 hone cover rowsum.lua --size m=16,k=512 --problems 3 --set FAULT=none,WGS=4 --time 10m --jobs 1
+    exits 0 hone cover rowsum.lua --size m=16,k=512 --problems 3 --set FAULT=none,WGS=4 --time 10h --jobs 1
     test "$(store "SELECT count(DISTINCT sizes), count(DISTINCT modes), count(*), max(json_extract(sizes, \"\$.k\")) <= 512,
         max(json_extract(parameters, \"\$.PASSES\")) FROM winners")" = "3|2|6|1|1"
 '

@@ -113,7 +113,7 @@ function cost.evaluate(formula, known)
 end
 
 ---A cost as the library reads it.
----@param form string?
+---@param form Value? its name
 ---@param series string equal for the rows whose times can be compared, and empty for a default
 ---@param total Expression
 ---@return string

@@ -132,7 +132,8 @@ local function enter_known(timings, earlier)
   for _, form in ipairs(group.spec.forms) do
     local suits = form.suits == nil or form.suits == devices.suited_type(timings.session.device) or timings.pinned.FORM
     for _, default in ipairs(suits and form.defaults or {}) do
-      if not default.where or default.where(group.modes) then
+      -- The defaults for this GPU's family are among the incumbents, and those for others are not worth building.
+      if not default.families and (not default.where or default.where(group.modes)) then
         timings:enter(collections.merge(default.parameters, { FORM = form.name }))
       end
     end

@@ -83,7 +83,7 @@ check "bash completes commands, their options, kernels and values, and leaves fi
 
 # globals_of FILE: the names that it declares, with those that all three kinds of file see.
 globals_of() {
-    (cd "$top_srcdir/docs/annotations" && sed -n 's/^\([a-z_, ]*\) = .*/\1/p; s/^function \([a-z]*\).*/\1/p' "$1" common.lua)
+    (cd "$top_srcdir/docs/annotations" && sed -n 's/^\([a-z0-9_, ]*\) = .*/\1/p; s/^function \([a-z]*\).*/\1/p' "$1" common.lua)
 }
 
 # fields_of CLASS...

@@ -8,7 +8,7 @@ local slow_reference = {}
 local FIRST_SECONDS, USUAL_SECONDS, QUICK_SECONDS = 1, 0.15, 0.04
 local FEWEST_SPREAD, SILENT_SECONDS, GOLDEN = 2, 2, (math.sqrt(5) - 1) / 2
 
----@type table<Spec, { has_explained: boolean?, silent_until: number }>
+---@type table<Spec, { spent: number, silent_until: number }>
 local histories = setmetatable({}, { __mode = "k" })
 
 ---@class ReferenceTimer
@@ -25,7 +25,7 @@ Timer.__index = Timer
 ---@return ReferenceTimer
 function slow_reference.new(spec, quick)
   local budget = not histories[spec] and FIRST_SECONDS or quick and QUICK_SECONDS or USUAL_SECONDS
-  histories[spec] = histories[spec] or { silent_until = os.clock() + SILENT_SECONDS }
+  histories[spec] = histories[spec] or { spent = 0, silent_until = SILENT_SECONDS }
   return setmetatable({
     budget = spec.source.shipped and math.huge or budget, spent = 0, slowest = 0, history = histories[spec],
   }, Timer)
@@ -40,6 +40,7 @@ function Timer:timed(reference, ...)
   local result = reference(...)
   local seconds = os.clock() - started
   self.spent, self.slowest = self.spent + seconds, math.max(self.slowest, seconds)
+  self.history.spent = self.history.spent + seconds
   self.where = self.where or errors.definition(reference)
   return result
 end
@@ -49,14 +50,12 @@ end
 ---@param is_last boolean
 function Timer:report(checked, count, is_last)
   local history = self.history
-  if is_last and not history.has_explained then
+  if is_last and self.budget == FIRST_SECONDS then
     io.stderr:write(("%s: this reference takes %.2g ms for an element, so it has checked %d of %d; one that is an "
       .. "OpenCL kernel or a file checks them all\n"):format(self.where, 1000 * self.spent / checked, checked, count))
-    history.has_explained = true
-  elseif os.clock() > history.silent_until then
-    io.stderr:write(("%s: running the reference, %d elements in %.1f s so far\n"):format(self.where, checked,
-      self.spent))
-    history.silent_until = os.clock() + SILENT_SECONDS
+  elseif history.spent > history.silent_until then
+    io.stderr:write(("%s: running the reference: %d s so far\n"):format(self.where, math.floor(history.spent)))
+    history.silent_until = history.spent + SILENT_SECONDS
   end
 end
 

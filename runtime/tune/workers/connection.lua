@@ -135,7 +135,7 @@ end
 ---@return Reply
 function Worker:ask(request, limits)
   if not self.process then self:start() end
-  local text = type(request) == "string" and request or sexpr.write(request)
+  local text = type(request) == "string" and request or sexpr.write(request, not self.location.launcher)
   self.subject = type(request) == "table" and SUBJECTS[request[1]] or nil
   local reply = self:exchange(text, limits)
   if not reply.gone then return reply end

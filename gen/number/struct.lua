@@ -45,7 +45,7 @@ end
 ---An array may also be given as a list, and a number stands for that number in every part.
 ---@param name string
 ---@param fields StructField[]
----@return fun(x: any): number ...
+---@return function
 local function splitter(name, fields)
   local function item(x, key, field)
     return type(x) ~= "table" and x or rawget(x, key) or errors.at_caller("this %s lacks %s%s", name, field.name,

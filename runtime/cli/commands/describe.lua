@@ -35,7 +35,7 @@ local function shipped_owner(name)
       if unprefixed_in((spec_files.load(each, precisions.load(precision)))) then return each end
     end
   end
-  return errors.usage("there is no routine '%s'; a spec of yours goes by the name of its file", name)
+  return target.usable(nil, ("there is no routine '%s'; a spec of yours goes by the name of its file"):format(name))
 end
 
 ---The tables that libhone does not have, each after its callees.

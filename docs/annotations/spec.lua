@@ -133,10 +133,6 @@ extend = nil
 ---@type fun(which?: string|string[]): table
 instructions = nil
 
----Whether `low <= x <= high`, in the file of a matrix instruction.
----@type fun(low: integer, x: hone.Expression, high: integer): hone.Expression
-between = nil
-
 ---`first`, twice that, and so on up to `last`.
 ---@type fun(first: integer, last: integer, default?: integer): hone.Values
 powers = nil

@@ -5,7 +5,7 @@
 ---@param form table
 ---@param formats table<string, hone.Block>
 local function add_block(form, formats)
-  local derived = form.derived
+  local derived = form.derived --[[@as fun(p: table, block: hone.Block): table]]
   function form.derived(p)
     local block = formats[p.format]
     return merge({ BLOCK = block }, derived and derived(p, block))

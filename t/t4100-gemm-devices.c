@@ -97,7 +97,7 @@ static void cpu_variants(void)
     }
 }
 
-/* At this problem, the row for its architecture has narrower blocks than the default. */
+/* At this problem, the row for its architecture has wider vectors than the default. */
 static void rows_left_out(void)
 {
     static const char *const options[][7] = {{"bundles", "", "cache", "", "rows", "all"},
@@ -107,9 +107,9 @@ static void rows_left_out(void)
         spy.local_bytes = 1024 * KIB;
         struct fixture fixture = open_spy(&SOME_CPU, options[i]);
         cl_mem x = (cl_mem)fixture.context;
-        EXPECT(hone_sgemm(fixture.handle, HONE_COLUMN_MAJOR, HONE_NO_TRANS, HONE_NO_TRANS, 2048, 16, 2048, 1,
+        EXPECT(hone_sgemm(fixture.handle, HONE_COLUMN_MAJOR, HONE_NO_TRANS, HONE_NO_TRANS, 2048, 8, 2048, 1,
                           x, 0, 2048, x, 0, 2048, 0, x, 0, 2048, fixture.queue, 0, NULL, NULL) == HONE_OK);
-        EXPECT_THAT(strstr(spy.launched, i == 0 ? "NC = 16," : "NC = 512,"), "%s", spy.launched);
+        EXPECT_THAT(ran_vectors_of(i == 0 ? 64 : 32, hone_precision_named("single")), "%s", spy.launched);
         close_spy(&fixture);
     }
 }

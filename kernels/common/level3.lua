@@ -36,7 +36,8 @@ end
 function level3.op(X, mode)
   return function(i, j)
     local stored = transposition.transposes(mode) and X(j, i) or X(i, j)
-    return transposition.conjugates(mode) and conj(stored) or stored
+    -- An accessor gives a triangle's zeros and ones as plain numbers.
+    return transposition.conjugates(mode) and type(stored) ~= "number" and conj(stored) or stored
   end
 end
 

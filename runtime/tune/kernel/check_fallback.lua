@@ -191,7 +191,7 @@ local function both_sides(problem, output, before, result, s, timer)
   local given = direct or references.of(spec, output, "residual") --[[@as function]]
   return function(i, j, k)
     if not direct then return given(a, i, j, k) end
-    local wanted = timer:timed(direct, a, i, j, k)
+    local wanted = timer:timed(given, a, i, j, k)
     return result(i, j, k), wanted and element:decode(element:encode(wanted), 1)
   end, errors.definition(given)
 end
@@ -228,12 +228,14 @@ function check_fallback.check(problem, conditions, made, expected, effort)
       local timer = slow_reference.new(spec, effort.quick)
       local sides, where = both_sides(problem, output, before, result, s, timer)
       local doubted = effort.doubted and effort.doubted[1] == index - 1 and effort.doubted[2] or nil
-      local exact, limits, sampled = direct and made.exact, made, type(direct) ~= "table"
+      local exact, sampled = direct and made.exact, type(direct) ~= "table"
+      local limits = { tolerance = made.tolerance, floor = made.floor }
       -- A file is compared whole by the worker, unless that is an older one. Its worst element then decides.
-      local agreement = not sampled and expected.compare(index - 1, output:bytes_from(direct, spec.precision, s))
+      local agreement = type(direct) == "table"
+        and expected.compare(index - 1, output:bytes_from(direct --[[@as DataFile]], spec.precision, s))
       if agreement then
         doubted, exact, sampled = agreement[1], exact and agreement[3] == 1, true
-        limits = { tolerance = made.tolerance, floor = math.max(made.floor, tonumber(agreement[2]) or 0) }
+        limits.floor = math.max(made.floor, tonumber(agreement[2]) or 0)
       end
       local count, indices, first = places(output, s, sampled and terms or nil,
         effort.quick and QUICK_TERM_BUDGET or TERM_BUDGET, doubted)

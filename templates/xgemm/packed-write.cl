@@ -17,7 +17,9 @@ INLINE void write_vector(const output *out, const number${VW} sum, const long ro
     number${VW} value = times_alpha${VW}(out, sum);
     if (!is_zero(beta_for(out)))
         value = plus_beta_times${VW}(out, value, load_output${VW}(c));
-@   if extension.overrides "finish" then
+@   if extension.overrides "finish_vector" then
+    value = finish_vector(&out->extra, value, out->row + row, out->column + column, out->matrix);
+@   elseif extension.overrides "finish" then
     number lanes[VW];
     store_private${VW}(value, lanes);
     #pragma unroll

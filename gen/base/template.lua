@@ -113,6 +113,10 @@ end
 function template.expand(source, names, gathered, replaceable)
   local lines, origins, depth = {}, {}, 0
   local function emit(where, text)
+    if not text:find("\n", 1, true) then -- nearly every line, and the build expands millions
+      lines[#lines + 1], origins[#lines + 1] = text, where
+      return
+    end
     local indent = ""
     for line in text:gmatch("[^\n]*") do
       lines[#lines + 1], origins[#lines + 1] = line == "" and line or indent .. line, where

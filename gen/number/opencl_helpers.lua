@@ -317,6 +317,30 @@ end
 ---@type table<Precision, table<string, string|false>>
 local written = setmetatable({}, { __mode = "k" })
 
+---Variants share most of their lines, so each is searched once.
+---@type table<string, string[]>
+local names_by_line = {}
+
+---The names in some OpenCL that may be helpers: those that are called, and those that look like their types.
+---@param code string
+---@return string[]
+local function names_in(code)
+  if code:find("/*", 1, true) then code = code:gsub("//[^\n]*", ""):gsub("/%*.-%*/", "") end
+  local all = {}
+  for line in code:gmatch("[^\n]+") do
+    local names = names_by_line[line]
+    if not names then
+      names = {}
+      for name, call in line:gsub("//.*", ""):gmatch("([%a_][%w_]*)(%(?)") do
+        if call ~= "" or name:match("^number%d*$") or name:match("_t$") then names[#names + 1] = name end
+      end
+      names_by_line[line] = names
+    end
+    table.move(names, 1, #names, #all + 1, all)
+  end
+  return all
+end
+
 ---The definitions that `code` needs, each after those it uses.
 ---@param precision Precision
 ---@param code string
@@ -326,8 +350,8 @@ function opencl_helpers.needed_by(precision, code, buffers)
   written[precision] = written[precision] or {}
   local known, visited, types, functions = written[precision], {}, {}, {}
   local function visit(text)
-    for name, call in text:gsub("//[^\n]*", ""):gsub("/%*.-%*/", ""):gmatch("([%a_][%w_]*)(%(?)") do
-      if not visited[name] and (call ~= "" or name:match("^number%d*$") or name:match("_t$")) then
+    for _, name in ipairs(names_in(text)) do
+      if not visited[name] then
         visited[name] = true
         if known[name] == nil then known[name] = write(precision, name, PLACES) or false end
         local definition = known[name] or write_for_buffer(precision, name, buffers or {}, code)

@@ -49,7 +49,8 @@ end
 ---@param row ImportedRow
 ---@return Values? values if the row has all of the form's parameters that can vary
 local function shared_values(form, row)
-  local values, count = { FORM = form.name }, 0
+  local values = { FORM = form.name } ---@type Values
+  local count = 0
   for _, parameter in ipairs(form.parameters) do
     local value = row.parameters[parameter.name]
     if value == nil and #parameter.values > 1 then return nil end

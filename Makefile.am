@@ -9,7 +9,7 @@ AM_CFLAGS = -std=c11 -Wall -Wextra -Wpedantic -Wshadow -pthread -fvisibility=hid
 
 EXTRA_DIST = LICENSE README.md quickstart docs kernels templates db gen runtime/cli runtime/tune runtime/python \
 	runtime/cmake \
-	build-aux/devices.sh build-aux/embed.sh build-aux/manifest.sh
+	build-aux/devices.sh build-aux/embed.sh build-aux/manifest.sh build-aux/worker.sh
 
 # Distributing whole folders takes in new specs and precisions unasked, but also what an in-tree build left.
 dist-hook:

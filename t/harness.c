@@ -64,6 +64,9 @@ static void empty_this_folder(void)
 
 void check(const char *sentence, void (*test)(void))
 {
+    const char *only = getenv("ONLY");
+    if (only && !strstr(sentence, only))
+        return;
     char folder[4096];
     snprintf(folder, sizeof folder, "%s/hone-test-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
     EXPECT(mkdtemp(folder) && setenv("HONE_HOME", "home", 1) == 0);

@@ -13,6 +13,7 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #endif
 
+/* With ONLY=TEXT in the environment, just the cases that have that text in their sentences run. */
 void check(const char *sentence, void (*test)(void));
 int finish(void);
 

@@ -159,6 +159,7 @@ static void spellings(void)
         EXPECT_RUNS(&fixture, sketch_table(NULL, 0), 8, "fallback");
         EXPECT_THAT((strstr(spy.options, "-DHONE_SLOW_FMA") != NULL) == wants_mad, "%s builds with '%s'",
                     posed->label, spy.options);
+        EXPECT((strstr(spy.options, "-DHONE_MESA") != NULL) == posed_is_mesa(posed));
         close_spy(&fixture);
     }
 }

@@ -60,7 +60,7 @@ check "hone tune all takes callees first, and reports what a precision lacks" '
     for precision in half double complex-single complex-double bfloat16; do says out "$precision"; done
 '
 
-check "hone tune all gives GEMM its rows first, and in half an hour reaches every spec or its lender" '
+check_thoroughly "hone tune all gives GEMM its rows first, and in half an hour reaches every spec or its lender" '
     exits 0 hone tune all --time 10m --dry-run
     sed -n 2p out | grep "^xgemm_direct  *single "
     for precision in single half double; do

@@ -161,6 +161,22 @@ local function load(helper, place, aligned)
   return define(signature, table.concat(lines, "\n"))
 end
 
+---Mesa 25 loses a vstoreN to a private struct that is then assigned to another, so there each lane is stored alone.
+---@param value string a variable of `lanes` words
+---@param lanes integer
+---@param chunk integer
+---@param space string
+---@param word string
+---@return string
+local function vector_store(value, lanes, chunk, space, word)
+  local whole, singly = ("vstore%d(%s, %d, (%s%s *)p);"):format(lanes, value, chunk, space, word), {}
+  if space ~= "" then return whole end
+  for index = 0, lanes - 1 do
+    singly[#singly + 1] = ("((%s *)p)[%d] = %s;"):format(word, chunk * lanes + index, lane(value, lanes, index))
+  end
+  return ("#ifdef HONE_MESA\n%s\n#else\n%s\n#endif"):format(table.concat(singly, "\n"), whole)
+end
+
 ---@param helper Helper
 ---@param place Place
 ---@param aligned boolean
@@ -186,7 +202,7 @@ local function store(helper, place, aligned)
     local target = access and access:format("", chunk)
     lines[#lines + 1] = aligned and place.uncached and ("__builtin_nontemporal_store(%s, &%s);"):format(value, target)
       or target and ("%s = %s;"):format(target, value)
-      or ("vstore%d(%s, %d, (%s%s *)p);"):format(lanes, value, chunk, place.space, raw)
+      or vector_store(value, lanes, chunk, place.space, raw)
   end
   local signature = ("void %s(const number%s x, %s%s *p)"):format(helper.name, helper.W, place.space, element.opencl)
   return define(signature, table.concat(lines, "\n"))

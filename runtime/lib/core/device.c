@@ -304,10 +304,10 @@ static bool is_mesa(struct query *query)
 /* No query tells. Mesa does `fma` in software on most of its hardware, and fuses `mad` on the rest. Adreno
  * has no such instruction, and that of Radeons before Vega 20 can be slow. For an unknown GPU, `mad` risks
  * less. */
-static bool has_slow_fma(struct query *query, const struct hone_device *device)
+static bool has_slow_fma(const struct hone_device *device)
 {
     const hone_value *generation = &device->facts[HONE_SM];
-    if (is_mesa(query))
+    if (device->under_mesa)
         return true;
     return strcmp(device->identity.type, "gpu") == 0 && strcmp(device->identity.vendor, "NVIDIA") != 0 &&
            generation[HONE_AMD].integer < 0x906 && !generation[HONE_INTEL].integer &&
@@ -339,7 +339,8 @@ cl_int hone_identify(cl_device_id id, struct hone_device *device)
     else
         identify_gpu(&query, device);
     query_sub_groups(&query, device);
-    device->facts[HONE_SLOW_FMA].integer = has_slow_fma(&query, device);
+    device->under_mesa = is_mesa(&query);
+    device->facts[HONE_SLOW_FMA].integer = has_slow_fma(device);
     /* llvmpipe runs work-items in the lanes of its vectors, so a group of one leaves the other lanes idle. */
     device->facts[HONE_IS_GPU].integer =
         strcmp(device->identity.type, "gpu") == 0 || starts_with(device->identity.name, "llvmpipe");

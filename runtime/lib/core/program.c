@@ -15,7 +15,8 @@ struct recipe {
 static char *options_for(const struct hone_device *device, const struct hone_node *plan)
 {
     struct hone_string options = {0};
-    hone_print(&options, "%s%s", hone_text_at(hone_field(plan, "options"), 0),
+    hone_print(&options, "%s%s%s", hone_text_at(hone_field(plan, "options"), 0),
+               device->under_mesa ? " -DHONE_MESA" : "",
                device->facts[HONE_SLOW_FMA].integer ? " -DHONE_SLOW_FMA" : "");
     return hone_finish(&options);
 }

@@ -198,7 +198,7 @@ def main() -> None:
     if not given.variant or not (ROOT / "unpacked").exists():
         parser.error("name a variant" if not given.variant else "run .ci/install-compilers first")
     source = source_of(given.variant)
-    options = " ".join(re.findall(r'(?m)^// +\(options "(.*)"\)', source)).split() + [f"-D{m}" for m in given.macros]
+    options = " ".join(re.findall(r'(?m)^//.*\(options "(.*?)"\)', source)).split() + [f"-D{m}" for m in given.macros]
     kernels = re.findall(r"(?m)^(?:__)?kernel void (\w+)", source)
     if given.kernel not in [None, *kernels]:
         parser.error(f"the variant's kernels are {', '.join(kernels)}")

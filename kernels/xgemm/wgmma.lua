@@ -26,7 +26,8 @@ local function derived(p)
   return {
     TYPES = TYPES[format], STAGE_BYTES = stage, RING_BYTES = ring, LOCAL_BYTES = ring + 1024,
     PARTS = HAS_SHORT_SUMS and p.MWG > 128 and 2 or 1, -- of a warpgroup's tile, each with instructions of its own
-    TRADES_REGISTERS = HAS_SHORT_SUMS and p.MWG > 128 and p.NWG == 128,
+    -- A second set of accumulators, or the old values of a 32-bit C, would not fit an equal share of the registers.
+    TRADES_REGISTERS = not READS_ANY_LAYOUT and p.MWG > 128 and p.NWG == 128,
   }
 end
 

@@ -25,7 +25,7 @@ end
 ---@return table
 local function launch(p, s, passed)
   local lanes, in_runs = lanes_of(p, s), p.FORM == "cpu" or multiple(s.columns, p.VW)
-  local arguments = { "rows", "columns" }
+  local arguments = { "rows", "columns" } ---@type any[]
   for _, name in ipairs(passed) do
     arguments[#arguments + 1] = name
     if name == "X" or name == "Y" or name == "weight" or name == "bias" then

@@ -35,7 +35,9 @@ local function read_request(given, usual_seconds)
     time_limit = given.time_limit, tags = given.tag, unverified = given.no_verify,
     priors = recorded_space.read_priors(given.prior, given.objective),
     covers_all = given[1] == "all" and not given.workload,
-    may_respell = strategy.name ~= "exhaustive" and not (given.log or given.objective),
+    -- A strategy of the user's alone decides what is measured.
+    may_respell = strategy.name ~= "exhaustive" and not (given.strategy or ""):find("[./]")
+      and not (given.log or given.objective),
   }
 end
 

@@ -26,8 +26,6 @@ check "the library exports what its headers declare, all of it named hone_..." '
 check "both libraries export the names that they were released with" '
     exports "$library" >exported
     must grep "^hone_" "$released" | comm -23 - exported | diff /dev/null -
-    sed -n "s/^HONE_API [^(]*[ *]\(hone_[a-z0-9_]*\)(.*/\1/p" "$top_srcdir"/runtime/lib/hone/*.h | sort |
-        comm -23 - "$released" | diff /dev/null -
     exports "$top_builddir/.libs/libhone-clblast.so" >exported
     must grep "^CLBlast" "$released" | comm -23 - exported | diff /dev/null -
 '

@@ -24,7 +24,7 @@ static void unknown_in_plans(void)
          "the operator '<<'"},
         {"(plan (steps (launch \"twice\" (group 8) (groups (min n 1 2)) (arguments))))",
          "'min' with 3 items"},
-        {"(plan (steps (launch \"twice\" (group 8) (groups n) (arguments (image y)))))", "argument 'image'"},
+        {"(plan (steps (launch \"twice\" (group 8) (groups n) (arguments (volume y)))))", "argument 'volume'"},
         {"(plan (steps (launch \"twice\" (group 8) (groups n) (arguments) (offset 1))))",
          "'launch' with 5 items"},
         {"(plan (steps (launch \"twice\" (group 1 1 1 8) (groups 1 1 1 n) (arguments))))",
@@ -32,7 +32,7 @@ static void unknown_in_plans(void)
         {"(plan (steps (launch \"twice\" (group 8) (groups 1 n) (arguments))))", "1 to 3 dimensions"},
         {"(plan (steps (launch \"twice\" (group 8) (groups \"n\") (arguments))))",
          "'n' where it does not belong"},
-        {"(plan (scratch (image y 8)) (steps " LAUNCH "))", "the part 'image'"},
+        {"(plan (scratch (volume y 8)) (steps " LAUNCH "))", "the part 'volume'"},
         {"(plan (sub_group 16) (steps " LAUNCH "))", "the part 'sub_group'"},
         {"(plan (needs (need \"\" device.lanes)) (steps " LAUNCH "))", "the name 'device.lanes'"},
         {"(plan (steps (call \"xnew\" \"\" (arguments))))", "calls xnew"},
@@ -73,7 +73,7 @@ static const hone_table *with_interface_edit(struct sketch row, const char *old,
 static void unknown_in_interfaces(void)
 {
     static const char *const cases[][3] = {
-        {"(vector x", "(image x", "twice in single has the kind of argument 'image'"},
+        {"(vector x", "(volume x", "twice in single has the kind of argument 'volume'"},
         {"\"out\"", "\"atomic\"", "the access 'atomic'"},
         {"(element \"float\"", "(element \"posit\"", "'posit' elements"},
         {"(= n 0)", "(== n 0)", "the operator '=='"},

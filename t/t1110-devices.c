@@ -152,11 +152,12 @@ static void released_rows(void)
 static void spellings(void)
 {
     static const char with_mad[] = "RX 580;Adreno 640;Adreno 740;Adreno 750;llvmpipe;";
+    static const struct sketch asking = {.label = "HONE_SLOW_FMA HONE_MESA"};
     for (const struct posed_device *posed = POSED_DEVICES; posed < POSED_DEVICES + POSED_DEVICE_COUNT;
          posed++) {
         struct fixture fixture = open_posed(posed, UNCACHED);
         bool wants_mad = strstr(with_mad, posed->label) || strstr(posed->label, "Mesa");
-        EXPECT_RUNS(&fixture, sketch_table(NULL, 0), 8, "fallback");
+        EXPECT_RUNS(&fixture, sketch_table(&asking, 1), 8, asking.label);
         EXPECT_THAT((strstr(spy.options, "-DHONE_SLOW_FMA") != NULL) == wants_mad, "%s builds with '%s'",
                     posed->label, spy.options);
         EXPECT((strstr(spy.options, "-DHONE_MESA") != NULL) == posed_is_mesa(posed));

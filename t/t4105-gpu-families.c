@@ -9,6 +9,7 @@
     "without local memory. A work-group computes " tile " of C, and a work-item " block
 
 static const char *const NAMES[] = {"single", "double", "complex-single", "complex-double", "half", "int8"};
+static const char *const DEFAULTS_ONLY[] = {"cache", "", "rows", "defaults", NULL};
 static const char NONZERO[16] = {1};
 
 /* Of the launches since `watch`: the first one's source, and the extremes of their work-groups. */
@@ -69,7 +70,7 @@ static void large_products(void)
         {"Mali-G57, Mesa", REGISTERS("32 x 32", "4 x 4"), 1},
     };
     for (size_t i = 0; i < 2 * COUNT(expected); i++) {
-        struct fixture f = open_posed(posed_device(expected[i / 2].device), UNCACHED);
+        struct fixture f = open_posed(posed_device(expected[i / 2].device), DEFAULTS_ONLY);
         const size_t side = 4096 + i % 2; /* the odd one is unaligned */
         multiply(&f, "single", HONE_NO_TRANS, HONE_NO_TRANS, side, side, side);
         EXPECT_THAT(strstr(seen.source, expected[i / 2].kernel) && spy.launches == expected[i / 2].launches,

@@ -38,8 +38,9 @@ local function specs_of(tasks)
   local all, seen = {}, {}
   for _, task in ipairs(tasks) do
     local precision = task.problem and task.problem.spec.precision
-    for _, name in ipairs(precision and not seen[precision] and specs.names() or {}) do
-      all[#all + 1], seen[precision] = specs.load(name, precision), true
+    if precision and not seen[precision] then
+      seen[precision] = true
+      for _, name in ipairs(specs.names()) do all[#all + 1] = specs.load(name, precision) end
     end
   end
   return all

@@ -11,13 +11,22 @@ struct recipe {
     const struct hone_node *edits; /* (replace "old" "new")... */
 };
 
-/* The plan's options, and what the helpers need to know of the driver. */
-static char *options_for(const struct hone_device *device, const struct hone_node *plan)
+static bool mentions(hone_text source, const char *name)
+{
+    while (*source && !strstr(*source, name))
+        source++;
+    return *source;
+}
+
+/* The plan's options, and what the source asks to know of the driver. Telling it more would void the programs
+ * that are cached already. */
+static char *options_for(const struct hone_device *device, hone_text source, const struct hone_node *plan)
 {
     struct hone_string options = {0};
     hone_print(&options, "%s%s%s", hone_text_at(hone_field(plan, "options"), 0),
-               device->under_mesa ? " -DHONE_MESA" : "",
-               device->facts[HONE_SLOW_FMA].integer ? " -DHONE_SLOW_FMA" : "");
+               device->under_mesa && mentions(source, "HONE_MESA") ? " -DHONE_MESA" : "",
+               device->facts[HONE_SLOW_FMA].integer && mentions(source, "HONE_SLOW_FMA") ? " -DHONE_SLOW_FMA"
+                                                                                         : "");
     return hone_finish(&options);
 }
 
@@ -272,7 +281,7 @@ static hone_status stand_in(hone_handle *handle, char *log, cl_int code, struct 
 hone_status hone_get_program(hone_handle *handle, hone_text source, const struct hone_node *plan,
                              hone_role role, struct hone_program **program)
 {
-    char *options = options_for(&handle->device, plan);
+    char *options = options_for(&handle->device, source, plan);
     if (!options)
         return hone_out_of_memory(handle);
     struct recipe recipe = {source, options, hone_field(plan, "edits")};

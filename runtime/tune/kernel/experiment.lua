@@ -71,8 +71,9 @@ function Experiment:cost(point)
 end
 
 ---A point as the search loop sees it, with the objective for its time.
----@param point Point?
----@return Point?
+---@generic P: Point?
+---@param point P
+---@return P
 function Experiment:view(point)
   if not (point and self.objective) then return point end
   return collections.merge(point, { ms = self:cost(point), unit = self.objective })

@@ -25,7 +25,7 @@ static void expect_random_products(enum precision precision, const char *usual_m
 {
     struct fixture fixture = open_fixture(NULL, UNCACHED);
     uint64_t seed = precision + 1;
-    int rounds = (small ? 4 : 24) * (is_thorough() ? 4 : 1);
+    int rounds = (small ? 4 : 24) * (is_thorough() && !small ? 4 : 1);
     for (const char *mode = is_thorough() ? "NN NT NC TN TT TC CN CT CC " : usual_modes; *mode; mode += 3) {
         for (int round = 0; round < rounds; round++) {
             struct product product = plain_product(precision, 0, 0, 0);

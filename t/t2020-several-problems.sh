@@ -14,9 +14,10 @@ demands() {
 }
 
 check "each of CLBlast's thirteen tuners is a kernel here" '
+    hone list >listed
     for name in copy_fast copy_pad transpose_fast transpose_pad xaxpy xdot xger xgemv xgemm xgemm_direct \
         routine_xgemm invert routine_xtrsv; do
-        hone list | grep "^  $name "
+        grep "^  $name " listed
         hone gen $name | grep "kernel void"
     done
 '

@@ -128,9 +128,11 @@ end
 ---A default's families stand in the place of an architecture.
 ---@param spec Spec
 ---@param modes Values
+---@param device_type string? that they are wanted for, if not all
 ---@return Entry[]
-local function defaults(spec, modes)
-  local entries = {}
+---@return boolean has_common whether any, wanted or not, is for every family
+local function defaults(spec, modes, device_type)
+  local entries, has_common = {}, false
   for _, form in ipairs(spec.forms) do
     for _, default in ipairs(form.defaults) do
       default_of_form.check(form, default)
@@ -138,29 +140,32 @@ local function defaults(spec, modes)
       local known, no_value = form:complete(default.parameters or {})
       if not (sizes and known) then schemas.fail(form.source, "defaults", "%s", no_size or no_value) end
       local wanted = not default.untried and default_of_form.serves_modes(default, modes)
-      local values = wanted and variant.default_values(form, modes, default.parameters) or nil
+      local is_for_others = device_type and form.suits and form.suits ~= device_type
+      local values = wanted and not (is_for_others and has_common)
+        and variant.default_values(form, modes, default.parameters) or nil
+      has_common = has_common or values ~= nil and not default.families
       local families = table.concat(default.families or {}, " ")
-      entries[#entries + 1] = values and entry(spec, modes, values, {
+      entries[#entries + 1] = values and not is_for_others and entry(spec, modes, values, {
         device = collections.merge(ANY_DEVICE, { type = form.suits, architecture = families }),
         note = default.families and "the spec's default for this family of GPUs" or "the spec's default",
         sizes = collections.assignments(sizes --[[@as table]], spec.size_names),
-      })
+      }) or nil
     end
   end
-  return entries
+  return entries, has_common
 end
 
 ---@param spec Spec
 ---@param rows Row[]
+---@param device_type string? the only one that the table is for
 ---@return Entry[]
-function table_entries.entries(spec, rows)
+function table_entries.entries(spec, rows, device_type)
   local entries = measured(spec, rows)
   for _, modes in ipairs(spec:all_modes()) do
-    local fallback, own = variant.fallback_values(spec, modes), defaults(spec, modes)
+    local fallback, own, has_common = variant.fallback_values(spec, modes), defaults(spec, modes, device_type)
     for _, default in ipairs(own) do default.cost = row_cost.of_default(default.variant) end
     -- Without a default to compete with, a row for a tiny problem would serve the largest.
-    local common = collections.filter(own, function(default) return default.device.architecture == "" end)
-    own[#own + 1] = #common == 0 and entry(spec, modes, fallback, {
+    own[#own + 1] = not has_common and entry(spec, modes, fallback, {
       sizes = collections.assignments(spec.sizes, spec.size_names), note = "the spec's default",
     }) or nil
     table.insert(collections.append(entries, own), entry(spec, modes, fallback, { role = "fallback" }))

@@ -84,9 +84,11 @@ local function built_in(problem, device, given)
     local is_borrowed = row.kernel ~= spec.name or row.lender
     return is_borrowed or not (row.kept_in and db_rows.is_on(row, identity))
   end)
-  for _, entry in ipairs(table_entries.entries(spec, rows)) do
+  for _, entry in ipairs(table_entries.entries(spec, rows, devices.suited_type(device))) do
+    local is_for_family = device.family ~= ""
+      and (" " .. entry.device.architecture .. " "):find(" " .. device.family .. " ", 1, true)
     local concerns = (entry.device.type == "" or entry.device.type == devices.suited_type(device))
-      and (entry.device.architecture == "" or entry.device.architecture == identity.architecture)
+      and (entry.device.architecture == "" or entry.device.architecture == identity.architecture or is_for_family)
       and not (given.rows and entry.device.name == "")
       and not (entry.is_narrower and device.facts.group_size >= ROOMY_GROUP)
     if concerns and not (given.mode and entry.modes ~= collections.assignments(problem.modes)) then

@@ -60,7 +60,9 @@ local function all_tasks(precision, given)
     local sizes = {}
     for name in pairs(spec.sizes) do sizes[name] = given.size and given.size[name] end
     for _, part in ipairs(spec.precision == precision and parts.all(spec) or {}) do
-      collections.append(tasks, tasks_of(part, { size = sizes }))
+      -- Sizes that suit most specs may be illegal for one.
+      local own, reason = errors.attempt(tasks_of, part, { size = sizes })
+      collections.append(tasks, own or { skipped(part.name, precision, reason) })
     end
   end
   return collections.append(tasks, lacking)

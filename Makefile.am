@@ -267,6 +267,10 @@ check-quantised: all
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/t/quantised-forms.sh
 EXTRA_DIST += t/quantised-forms.sh
 
+.PHONY: check-thorough
+check-thorough:
+	HONE_THOROUGH=1 $(MAKE) $(AM_MAKEFLAGS) check
+
 .PHONY: check-slurm
 check-slurm: all
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/t/slurm.sh

@@ -21,6 +21,10 @@ export top_builddir top_srcdir POCL_CACHE_DIR PATH LC_ALL
 HONE_HOME=$scratch/home
 export HONE_HOME
 
+# HONE_QUICK lists the numbers of scripts that are to take their quick form under HONE_THOROUGH, as in "t4400 t4210".
+script=${0##*/}
+case " ${HONE_QUICK-} " in *" ${script%%-*} "*) unset HONE_THOROUGH ;; esac
+
 cases=0
 failures=0
 lacking=

@@ -100,7 +100,7 @@ check "a mistake in a spec gives its file and line, and leaves no output" '
     refuses "10d" "k.lua:1: a '\''reference'\''"
 '
 
-check "generation is reproducible, and leaves files that are already right alone" '
+check_thoroughly "generation is reproducible, and leaves files that are already right alone" '
     hone gen xgemm --precision complex-single -o first
     hone gen xgemm --precision complex-single -o second
     diff -r first second

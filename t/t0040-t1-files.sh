@@ -159,7 +159,7 @@ check "the groups come from GlobalSize, of either type, or from GridDiv" '
 
 needs HONE_DATA
 
-check "the published problems have their known numbers of configurations" '
+check_thoroughly "the published problems have their known numbers of configurations" '
     test "$(hone space "$HONE_DATA/t1-t4/T1_gemm_milo.json" --count)" = 116928
     test "$(hone space "$HONE_DATA/t1-t4/T1_convolution_milo.json" --count)" = 4362
     test "$(hone space "$HONE_DATA/t1-t4/T1_hotspot_milo.json" --count)" = 82984

@@ -179,9 +179,9 @@ int main(int argc, char **argv)
     check("a context can be released, and another made", contexts_in_turn);
     if (small)
         return finish();
-    check("cubes of 1151 and 1152, and complex ones of 255 to 257, are right", awkward_cubes);
+    check_thoroughly("cubes of 1151 and 1152, and complex ones of 255 to 257, are right", awkward_cubes);
     check("so are products on either side of a skinny variant's limit", either_side_of_skinny);
     check("offsets at and across 2^31 do not wrap around", far_offsets);
-    check("a thread and a context for each device share a cold cache", thread_per_device);
+    check_thoroughly("a thread and a context for each device share a cold cache", thread_per_device);
     return finish();
 }

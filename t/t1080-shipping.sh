@@ -119,7 +119,7 @@ check "one header serves several precisions, whatever the parameters are called"
 
 needs device "${CC%% *}"
 
-check "with the standalone runtime, a program needs only OpenCL: to search, to pad for the winner, and to run it" '
+check_thoroughly "with the standalone runtime, a program needs only OpenCL: to search, to pad for the winner, and to run it" '
     write_tiled
     write_main
     hone gen tiled.lua -o made --standalone --candidates all
@@ -167,7 +167,7 @@ int main(void)
 END
 }
 
-check "a shipped callee is found in the library, and is copied when asked for or when the user has rows for it" '
+check_thoroughly "a shipped callee is found in the library, and is copied when asked for or when the user has rows for it" '
     write_outer
     for callees in refer copy; do
         hone gen outer.lua -o made --callees $callees

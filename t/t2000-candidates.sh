@@ -50,7 +50,7 @@ check "a candidate that is wrong only at odd sizes, or only on reals, does not w
     says message reals
 '
 
-check "a candidate that is far slower than the best runs once" '
+check_thoroughly "a candidate that is far slower than the best runs once" '
     cat >two.lua <<-END
 	return function(search)
 	  for _, passes in ipairs { 1, 200 } do search.measure(search.space:nearest { PASSES = passes, WGS = 2 }) end
@@ -82,7 +82,7 @@ check "a fallback that disagrees with the reference stops the tuning, at the lin
     test "$(store "SELECT count(*) FROM points")" = 0
 '
 
-check "a fallback that does not build is reported at its line of the template" '
+check_thoroughly "a fallback that does not build is reported at its line of the template" '
     cp "$rowsum" .
     sed "5s/.*/    const int i = undeclared;/" "${rowsum%.lua}.cl" >rowsum.cl
     exits 1 hone tune rowsum.lua --evals 3

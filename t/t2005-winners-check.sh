@@ -62,7 +62,7 @@ check_thoroughly "work-groups that wait for each other through atomics and fence
 
 needs device sqlite3
 
-check "a probe above the tuned size is made, and its message gives the index and both values" '
+check_thoroughly "a probe above the tuned size is made, and its message gives the index and both values" '
     doubling "y[i] = FAST && i == 150 ? 77 : 2 * x[i];"
     exits 0 hone tune k.lua --size n=100 --evals 2 --jobs 1 --json
     test "$(json out best.parameters.FAST)" = 0
@@ -87,13 +87,13 @@ check_thoroughly "a fallback that crashes on large integers costs only those pro
     grep "^left out .*whole-range integers: the fallback failed on milder data" out
 '
 
-check "a variant that applies to no probe has not passed" '
+check_thoroughly "a variant that applies to no probe has not passed" '
     doubling "volatile local float copy[FAST ? 1 << 24 : 1]; copy[0] = x[i]; y[i] = 2 * copy[0];"
     exits 1 hone verify k.lua --set FAST=1
     says out "0 right"
 '
 
-check "a default that does not build gives way to a right configuration, which programs then get" '
+check_thoroughly "a default that does not build gives way to a right configuration, which programs then get" '
     doubling "y[i] = (FAST == 1 && n == 1 ? 3 : 2) * x[i]; char unbuilt[FAST ? 1 : -1];"
     sed -i "s/{ 0, 1 }/{ 0, 1, 2 }/" k.lua
     exits 0 hone tune k.lua --evals 3 --jobs 1

@@ -27,7 +27,7 @@ start_tuning() {
 
 needs device sqlite3
 
-check "after a kill the same command resumes, and measures nothing twice" '
+check_thoroughly "after a kill the same command resumes, and measures nothing twice" '
     copy_spec
     start_tuning 3
     workers=$(cat /proc/$tuner/task/*/children)
@@ -131,7 +131,7 @@ check "a slower candidate never replaces the incumbent" '
     test "$(json out best.parameters.PASSES)" = 1
 '
 
-check "any command remakes a bundle that is damaged or missing" '
+check_thoroughly "any command remakes a bundle that is damaged or missing" '
     copy_spec
     exits 0 hone tune $sound_space --set PASSES=1,WGS=4
     bundle=$(echo home/bundles/*)
@@ -144,7 +144,7 @@ check "any command remakes a bundle that is damaged or missing" '
     cmp "$bundle" original
 '
 
-check "export writes rows for shipped kernels, keeps the others, and changes nothing the second time" '
+check_thoroughly "export writes rows for shipped kernels, keeps the others, and changes nothing the second time" '
     exits 1 hone export --format db -o db
     exits 0 hone tune xgemm_direct --size m=10,n=50,k=6 --mode transa=T --evals 1
     exits 0 hone export --format db -o db
@@ -171,7 +171,7 @@ check "a store from a newer Hone, or another program, is refused and left alone"
 
 needs device script
 
-check "a terminal gets a progress bar, and a pipe plain lines" '
+check_thoroughly "a terminal gets a progress bar, and a pipe plain lines" '
     copy_spec
     TERM=xterm script -qec "hone tune $sound_space --evals 4" terminal
     grep -E "\[#+\.*\] [0-9] tried, best .* left" terminal

@@ -142,7 +142,7 @@ check_thoroughly "rows follow a spec that is moved or copied, and another spec o
     test "$(verdicts)" = yours
 '
 
-check "the file beside a spec gives a fresh clone the same tables, with no store and no device" '
+check_thoroughly "the file beside a spec gives a fresh clone the same tables, with no store and no device" '
     mkdir project
     cd project
     start

@@ -51,7 +51,7 @@ check "a run of several tunings that ran out of time goes on with the tasks that
     grep "m=16[ ,].* [23] tried" out
 '
 
-check "hone tune all takes callees first, and reports what a precision lacks" '
+check_thoroughly "hone tune all takes callees first, and reports what a precision lacks" '
     exits 0 hone tune all --precision int8 --time 0.001ms
     grep "xtrsm .* skipped: xtrsm must divide" out
     exits 0 hone tune all --time 0.001ms

@@ -96,7 +96,7 @@ EOF'
 
 needs device sqlite3
 
-check "cover stores a checked and fitted set, which leaves out a wrong variant and serves other sizes" '
+check_thoroughly "cover stores a checked and fitted set, which leaves out a wrong variant and serves other sizes" '
     copy_spec
     exits 0 hone cover regimes.lua --problems 4 --time 10h --jobs 1 --json
     grep "WAY=3 is left out: wrong" err

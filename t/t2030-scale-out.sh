@@ -76,7 +76,7 @@ check "a worker that shares no files with the tuner still has the incumbent" '
     test ! -e nowhere
 '
 
-check "the candidate of a worker that is killed or falls silent goes to another, and is not blamed" '
+check_thoroughly "the candidate of a worker that is killed or falls silent goes to another, and is not blamed" '
     for signal in KILL ${HONE_THOROUGH:+STOP}; do
         rm -rf home
         exits 0 hone tune "$rowsum" $sound --launcher "$unreliable $signal" --launcher env --jobs 2 --time-limit 2s
@@ -86,7 +86,7 @@ check "the candidate of a worker that is killed or falls silent goes to another,
     done
 '
 
-check "when the last worker is lost the command fails, and the next one resumes" '
+check_thoroughly "when the last worker is lost the command fails, and the next one resumes" '
     exits 1 hone tune "$rowsum" $sound --launcher "$unreliable KILL" --jobs 1
     says err "no route to host"
     exits 0 hone tune "$rowsum" $sound --json

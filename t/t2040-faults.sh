@@ -52,7 +52,7 @@ check_thoroughly "a spec that loops or eats memory is stopped, at its line" '
     says err "copy.lua:8: this takes more than 1 GiB"
 '
 
-check "standard output that is full or closed is named, once, by every kind of command" '
+check_thoroughly "standard output that is full or closed is named, once, by every kind of command" '
     printf "A,time_ms\n1,2\n2,3\n" >one.csv
     exits 0 hone import one.csv
     for command in --version --help "tune --help" list "space xaxpy" "space xaxpy --json" "gen xaxpy" show \
@@ -109,7 +109,7 @@ check "a wrong device or an absurd size is refused, with advice" '
     done
 '
 
-check "kills at seeded moments lose no point, measure none twice, and leave no worker" '
+check_thoroughly "kills at seeded moments lose no point, measure none twice, and leave no worker" '
     write_spec $((kills * 4))
     touch kept
     for pause in $(awk "BEGIN { srand(1); for (i = 0; i < $kills; i++) printf \"%.3f\n\", rand() * 0.7 }"); do

@@ -28,7 +28,7 @@ chosen() {
 needs device sqlite3
 test -n "$lacking" || (tune_once) >"$scratch/tuning.log" 2>&1 || sed 's/^/# /' "$scratch/tuning.log"
 
-check "files merge to the same store in any order, and twice changes nothing" '
+check_thoroughly "files merge to the same store in any order, and twice changes nothing" '
     hone import --store-only "$scratch/early.hone" "$scratch/a.hone" "$scratch/b.hone"
     dump >first
     test "$(listed points --sort points)" = "1 2 2"

@@ -112,7 +112,7 @@ check "valid results of another tool are where a search starts" '
 
 needs sqlite3 pkg-config HONE_DATA
 
-check "each device finds its row of the early table, and the catch-alls come out as they did for CLBlast" '
+check_thoroughly "each device finds its row of the early table, and the catch-alls come out as they did for CLBlast" '
     hone import --store-only "$HONE_DATA/clblast-tables/early-xger.hpp.txt"
     export_rows --new-defaults
     store "DELETE FROM offers WHERE length(device) = 0"

@@ -137,7 +137,7 @@ check "a file cut short anywhere is refused with its position, and the store is 
     dump | cmp before -
 '
 
-check "a value of the wrong type anywhere is taken or refused, but never a fault" '
+check_thoroughly "a value of the wrong type anywhere is taken or refused, but never a fault" '
     for file in tuner.json t4.json cache.json; do mutate $file $file; done
     mutate ck/ckp-a1.0001.json ck/ckp-a.0001.json
     exits 1 hone import --store-only ./*
@@ -220,7 +220,7 @@ check "CLBlast cannot take the parameters of a kernel of Hone's for its own" '
 
 needs sqlite3 jsonschema HONE_DATA
 
-check "every real file imports, and what is written as T4 meets its schema" '
+check_thoroughly "every real file imports, and what is written as T4 meets its schema" '
     hone import --store-only "$HONE_DATA"/clblast-*/* "$HONE_DATA"/ck/experiment "$HONE_DATA"/t1-t4/T4_* \
         "$HONE_DATA"/t1-t4/ktcache_* "$HONE_DATA"/spaces/convolution_A100.csv
     test -z "${HONE_THOROUGH-}" || hone import --store-only "$HONE_DATA"/spaces/*

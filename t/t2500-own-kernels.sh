@@ -74,7 +74,7 @@ check "a function as the reference finds a wrong candidate, unless the tolerance
     test "$(json result statuses)" = "{\"ok\":2}"
 '
 
-check "a kernel as the reference checks the fallback" '
+check_thoroughly "a kernel as the reference checks the fallback" '
     write_scale "$by_kernel"
     write_slow "by * x[i]"
     finds_one_wrong scale.lua

@@ -174,7 +174,7 @@ check_thoroughly "a kernel of CLBlast is tuned as it is written, and exported as
     done | xargs)" = "copy 64 Xcopy 2.00 Xcopy G=1 PRECISION=64"
 '
 
-check "an image filter is tuned, and a sampler that reads other pixels at the edge is found out" '
+check_thoroughly "an image filter is tuned, and a sampler that reads other pixels at the edge is found out" '
     write_blur
     hone tune k.lua --evals 1 -j1 >out
     says out winner

@@ -118,7 +118,7 @@ check "the times of the run and of the build serve as objectives" '
     done
 '
 
-check "each way of going wrong is a status, and a time limit ends the whole process group" '
+check_thoroughly "each way of going wrong is a status, and a time limit ends the whole process group" '
     toy "flags = { fault = { false, \"-unbuilt\", \"-absent\", \"-exit\", \"-crash\", \"-wrong\", \"-hang\",
         \"-mute\", \"-garbled\", \"-flood\" } }"
     tune --time-limit 3s
@@ -188,7 +188,7 @@ check "pruning keeps to the constraints, and keeps what the program needs" '
     says out "-guard: essential"
 '
 
-check "every strategy keeps to its budget, in a space too large to list" '
+check_thoroughly "every strategy keeps to its budget, in a space too large to list" '
     toy "flags = include \"flags/gcc.lua\""
     for strategy in annealing bayesian genetic random swarm; do
         tune --strategy $strategy --evals 6 --cold --jobs 2 --set march=false,O=-O3
@@ -215,7 +215,7 @@ check "Ctrl-C ends the run and reports; a kill leaves no process; the same comma
     test "$(json out resumed)" = 0
 '
 
-check "--time abandons a run that would outlast it" '
+check_thoroughly "--time abandons a run that would outlast it" '
     toy "flags = { mode = { false, \"-hang\" } }"
     tune --time 2s --time-limit 1h
     test "$(json out evaluations)" = 1

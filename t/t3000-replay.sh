@@ -125,7 +125,7 @@ check "compare reports the mean of the runs that tune makes, whether or not a st
 
 needs device sqlite3
 
-check "an exhaustive experiment in the store can be replayed, with the points that it resumed" '
+check_thoroughly "an exhaustive experiment in the store can be replayed, with the points that it resumed" '
     cp "$top_srcdir"/t/fixtures/rowsum.* .
     set -- rowsum.lua --mode order=up --set FAULT=none --json
     hone tune "$@" --strategy random --evals 3 >out

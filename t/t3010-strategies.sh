@@ -152,7 +152,7 @@ check_thoroughly "a strategy that spins without measuring anything new is stoppe
 
 needs device sqlite3
 
-check "on a device a strategy starts from earlier results, unless the start is cold" '
+check_thoroughly "on a device a strategy starts from earlier results, unless the start is cold" '
     cp "$top_srcdir"/t/fixtures/rowsum.* .
     mine "print([[sees]], #search.history, #search.known > 0) search.measure_all(space)"
     set -- rowsum.lua --mode order=up --set FAULT=none --strategy ./mine.lua --json

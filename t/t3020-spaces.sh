@@ -124,7 +124,7 @@ check "neighbours, with and nearest agree with their definitions" '
 
 needs device sqlite3
 
-check "a space too large to list is sampled evenly and searched" '
+check_thoroughly "a space too large to list is sampled evenly and searched" '
     spec "$huge"
     exits 1 hone space fill.lua --count
     says err "too large to list"
@@ -147,7 +147,7 @@ EOF
     done
 '
 
-check "a configuration whose plan does not fit the device costs no evaluation" '
+check_thoroughly "a configuration whose plan does not fit the device costs no evaluation" '
     spec "parameters = { A = { 1, 2, 3, 4, 5, 6, 7, 8, 9, 10 }, BIG = { [[nothing]], [[group]], [[memory]] } }"
     sed -i "s/launch = .*/launch = function(p, s) return { group = { p.BIG == [[group]] and 1 << 20 or 1 }, \\
         groups = { s.n }, local_bytes = p.BIG == [[memory]] and 1 << 40 or 0 } end,/" fill.lua

@@ -60,7 +60,7 @@ check_thoroughly "seeded configurations of tiled are right" '
 
 needs oclgrind sqlite3
 
-check "tiled has no race and stays inside its buffers" '
+check_thoroughly "tiled has no race and stays inside its buffers" '
     right single N T m=1,n=5,k=130 $thin,SPLITK=8 on_oclgrind
 '
 

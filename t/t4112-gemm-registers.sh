@@ -39,7 +39,7 @@ check "it is right at ragged edges and in batches, with k split" '
     right xgemm single N T m=37,n=45,k=135,batch=2 MDIMC=4,NDIMC=4,KWG=2,SPLITK=8
 '
 
-check "it is right with one operand packed and the other an image" '
+check_thoroughly "it is right with one operand packed and the other an image" '
     right xgemm half T N m=21,n=35,k=19,batch=2 MDIMC=4,NDIMC=4,KWG=2,PACK=both,IMAGE=A
 '
 

@@ -95,7 +95,7 @@ check_thoroughly "accessors serve the forms that load elements, and those that n
     grep -l xgemm_wgmma generated/read-tables/read_half/*.cl | xargs grep -l xgemm_read_b
 '
 
-check "a wrong hook fails its check, and one that does not compile names its line" '
+check_thoroughly "a wrong hook fails its check, and one that does not compile names its line" '
     write_dense "3s/bias(row)/bias(0)/"
     exits 1 hone verify dense.lua --size m=9,n=9,k=9 --mode transa=N
     says err disagrees

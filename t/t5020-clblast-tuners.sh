@@ -100,7 +100,7 @@ check "-fraction divides the space, -runs counts timings, and the winner serves 
     says explained "$(sed -n "s/^\* Best parameters: //p" out | tr " " ,)"
 '
 
-check "routine_xgemm takes all three sizes, or none" '
+check_thoroughly "routine_xgemm takes all three sizes, or none" '
     exits 2 clblast_tuner_routine_xgemm -m 16
     exits 0 clblast_tuner_routine_xgemm -m 16 -n 16 -k 16 -fraction 1000 -threads 1
     is_valid clblast_gemm_routine_single_size_32.json 32 m,n,k

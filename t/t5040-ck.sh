@@ -24,7 +24,7 @@ run_program() {
 
 needs device sqlite3
 
-check "our tuning program writes what CK's script would" '
+check_thoroughly "our tuning program writes what CK's script would" '
     CLBLAST_ARGUMENTS="-fraction 100000 -threads 1" run_program "$ours/clblast-tune-xgemm-fp32/.cm/meta.json" default
     file=tmp-ck-clblast-tune.json
     test "$(members $file data "json_extract(value, \"$.strategy\")" | xargs)" = "exhaustive random"

@@ -7,7 +7,7 @@
 
 prefix=$scratch/prefix
 install_hone() {
-    "${MAKE:-make}" -C "$top_builddir" install DESTDIR= prefix="$prefix" &&
+    MAKEFLAGS='' "${MAKE:-make}" -C "$top_builddir" install DESTDIR= prefix="$prefix" &&
         sed -i "s|^prefix=.*|prefix=$prefix|" "$prefix"/lib/pkgconfig/*.pc
 }
 install_hone >"$scratch/install.log" 2>&1 || sed 's/^/# /' "$scratch/install.log"

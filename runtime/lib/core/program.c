@@ -11,7 +11,7 @@ struct recipe {
     const struct hone_node *edits; /* (replace "old" "new")... */
 };
 
-static bool mentions(hone_text source, const char *name)
+static bool source_mentions(hone_text source, const char *name)
 {
     while (*source && !strstr(*source, name))
         source++;
@@ -24,9 +24,10 @@ static char *options_for(const struct hone_device *device, hone_text source, con
 {
     struct hone_string options = {0};
     hone_print(&options, "%s%s%s", hone_text_at(hone_field(plan, "options"), 0),
-               device->under_mesa && mentions(source, "HONE_MESA") ? " -DHONE_MESA" : "",
-               device->facts[HONE_SLOW_FMA].integer && mentions(source, "HONE_SLOW_FMA") ? " -DHONE_SLOW_FMA"
-                                                                                         : "");
+               device->under_mesa && source_mentions(source, "HONE_MESA") ? " -DHONE_MESA" : "",
+               device->facts[HONE_SLOW_FMA].integer && source_mentions(source, "HONE_SLOW_FMA")
+                   ? " -DHONE_SLOW_FMA"
+                   : "");
     return hone_finish(&options);
 }
 

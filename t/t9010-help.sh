@@ -48,8 +48,9 @@ check_thoroughly "the examples run" '
     printf "# hone trace 2\nxgemm single m=32,n=32,k=32,batch=1 transa=N,transb=N\n" >trace
     for command in new tune export $(commands | grep -v -x -E "new|tune|export|remove") remove; do
         examples_of $command
-    done | grep -v "tune all" | sed "s/^hone cover xgemm .*/& --problems 1 --variants 1 --mode transa=N,transb=N/
-        s/--size m=[^ ]*/--size m=32,n=32,k=32/; /^hone cover/s/--time 5m/--time 5s/; /^hone cover/!s/--time [0-9a-z]*/--evals 1/
+    done | grep -v "tune all" | sed "s/--size m=[^ ]*/--size m=32,n=32,k=32/; s/--time [0-9a-z]*/--evals 1/
+        s/^hone cover --workload .*/& --evals 0/
+        s/^hone cover xgemm .*/& --problems 1 --size m=32,n=32,k=32 --mode transa=N,transb=N/
         s/^hone tune xgemm.*/& --mode transa=N/" >examples
     while read -r example; do
         case $example in *POINT*) POINT=$(hone show --points --kernel xgemm --columns point --format csv | sed -n 2p) ;; esac

@@ -22,8 +22,9 @@ HONE_HOME=$scratch/home
 export HONE_HOME
 
 # HONE_QUICK lists the numbers of scripts that are to take their quick form under HONE_THOROUGH, as in "t4400 t4210".
-script=${0##*/}
-case " ${HONE_QUICK-} " in *" ${script%%-*} "*) unset HONE_THOROUGH ;; esac
+for number in ${HONE_QUICK-}; do
+    case ${0##*/} in "$number"-*) unset HONE_THOROUGH ;; esac
+done
 
 cases=0
 failures=0

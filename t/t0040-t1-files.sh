@@ -170,7 +170,7 @@ check_thoroughly "the published problems have their known numbers of configurati
 
 needs device sqlite3
 
-check "an OpenCL problem is tuned against its reference, within its threshold" '
+check_thoroughly "an OpenCL problem is tuned against its reference, within its threshold" '
     write_kernel "1s/^{/{ \"Budget\": [],/"
     exits 0 hone tune my-kernel.json --strategy exhaustive --jobs 1 --json
     says err "my-kernel.json:1: Budget is ignored; use --evals or --time"

@@ -169,8 +169,9 @@ int main(int argc, char **argv)
 {
     small = argc > 1 && strcmp(argv[1], "--small") == 0;
     check("random products in single match the reference", random_single);
-    check("random products in double match the reference", random_double);
-    check("random products in complex single match the reference", random_complex_single);
+    (small ? check : check_thoroughly)("random products in double match the reference", random_double);
+    (small ? check : check_thoroughly)("random products in complex single match the reference",
+                                       random_complex_single);
     (small ? check : check_thoroughly)("random products in complex double match the reference",
                                        random_complex_double);
     (small ? check : check_thoroughly)("random products in int8 match the reference", random_int8);

@@ -60,7 +60,7 @@ check_thoroughly "a row records its check, is checked again after an edit, and i
     never_says said checking
 '
 
-check "an edit that makes a row wrong withdraws it, an earlier build keeps its own, and mending brings it back" '
+check_thoroughly "an edit that makes a row wrong withdraws it, an earlier build keeps its own, and mending brings it back" '
     copy_bump
     test -z "$(compiled)"
     build_program earlier made/bump.c

@@ -106,7 +106,7 @@ check "near problems are pooled, and shares count the problems that were not tim
     awk "BEGIN { exit !($(json out "problems[0].share") > 0.8 && $(json out "problems[0].share") < 0.99) }"
 '
 
-check "the library traces the calls of a program, and the trace is a workload" '
+check_thoroughly "the library traces the calls of a program, and the trace is a workload" '
     HONE_TRACE=trace "$top_builddir/t/bench/bench" --peers none --pairs 1 --case gemm/single/8x6x4/NT
     calls=$(grep -c "^xgemm single m=8,n=6,k=4,batch=1 transa=N,transb=T\( |.*\)\?\$" trace)
     printf "xgemm single m=8,n=" >>trace

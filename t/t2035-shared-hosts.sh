@@ -98,7 +98,7 @@ check "a worker plans for the cores that its job may use" '
     says greeting "(host 1 "
 '
 
-check "a worker plans for the least memory that its control group, or one above it, allows" '
+check_thoroughly "a worker plans for the least memory that its control group, or one above it, allows" '
     preload fake-cgroups
     mkdir -p proc/self
     echo "0::/jobs/job:7/step" >proc/self/cgroup

@@ -134,7 +134,7 @@ check_thoroughly "kills at seeded moments lose no point, measure none twice, and
     is_sound
 '
 
-check "four tuners share a store while a program reads the bundle" '
+check_thoroughly "four tuners share a store while a program reads the bundle" '
     write_spec 12
     for n in 16 32 64 128; do
         hone tune copy.lua --size n=$n --strategy exhaustive --jobs 1 >$n.out 2>&1 && touch $n.passed &

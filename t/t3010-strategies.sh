@@ -24,7 +24,7 @@ mine() {
 
 needs sqlite3
 
-check "each strategy is listed, spends its budget on distinct configurations, and repeats itself for a seed" '
+check_thoroughly "each strategy is listed, spends its budget on distinct configurations, and repeats itself for a seed" '
     hone list >list
     for strategy in $shipped; do
         grep -E "^  $strategy .*[a-z]+ [a-z]+" list

@@ -144,6 +144,7 @@ int main(void)
     check("NEON, AVX2 and AVX-512 get the packed form, with the widest vectors that they have room for",
           cpu_variants);
     check("a handle can leave out the shipped rows", rows_left_out);
-    check("scratch memory is within the operands' size or 64 MiB, and a call can do without", scratch_rule);
+    check_thoroughly("scratch memory is within the operands' size or 64 MiB, and a call can do without",
+                     scratch_rule);
     return finish();
 }

@@ -38,7 +38,7 @@ check "only the precisions that tensor cores compute in have those forms" '
 
 needs device sqlite3
 
-check "tiled is right at edges and in batches, with narrow and wide loads" '
+check_thoroughly "tiled is right at edges and in batches, with narrow and wide loads" '
     right single N N m=70,n=45,k=37,batch=2 $small
     right half T T m=68,n=44,k=36 $small,VWM=4,VWN=4,FETCH=late
     right complex-single C C m=34,n=46,k=38 $small,VWM=2

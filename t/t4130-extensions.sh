@@ -63,7 +63,7 @@ check "an extension borrows the shipped rows of its parent, in each value of its
 
 needs device sqlite3
 
-check "a bias and a ReLU are fused into every form, and with k split they are applied once" '
+check_thoroughly "a bias and a ReLU are fused into every form, and with k split they are applied once" '
     write_dense
     right dense.lua m=70,n=45,k=370,batch=2 $tiled,SPLITK=8
     right dense.lua m=70,n=45,k=37 $packed

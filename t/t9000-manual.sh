@@ -20,7 +20,7 @@ for page in "$top_srcdir"/README.md "$top_srcdir"/docs/*.md; do
     *) needs device pkg-config sqlite3 ;;
     esac
     if grep -q '^<!-- run -->' "$page"; then
-        check_one_quickly own-kernels.md "${page##*/}" "the examples in ${page##*/} run" 'run_page "$page"'
+        check_one_quickly library.md "${page##*/}" "the examples in ${page##*/} run" 'run_page "$page"'
     fi
 done
 

@@ -42,7 +42,7 @@ skip() {
 }
 
 check() {
-    if test -n "$lacking" && test -z "${HONE_NO_SKIP-}"; then
+    if test "$lacking" = HONE_DATA || { test -n "$lacking" && test -z "${HONE_NO_SKIP-}"; }; then
         skip "$1" "$lacking"
         return
     fi
@@ -79,7 +79,7 @@ check_one_quickly() {
 }
 
 # The cases from here on need a "device", the real files in "HONE_DATA", or these programs.
-# With HONE_NO_SKIP set, a case that lacks one of them fails.
+# With HONE_NO_SKIP set, a case that lacks one of them fails, but for the real files, which cannot be installed.
 needs() {
     lacking=
     for need; do

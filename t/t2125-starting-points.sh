@@ -26,6 +26,7 @@ import_table() {
     } >xgemm_32.hpp
     exits 0 hone import xgemm_32.hpp
     never_says out "cannot be used"
+    grep "serve only as starting points" out err
 }
 
 # start N: the Nth imported starting point.

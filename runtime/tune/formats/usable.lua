@@ -48,7 +48,11 @@ function usable.checker(store, account, spec_file)
     end
     if not spec then return account:add("unusable", count, missing) end
     if not row.parameters then return account:add("unusable", count, "none of them has a time") end
-    local misfit = not is_translated(spec, row) and usable.misfit(spec, row)
+    if is_translated(spec, row) then
+      return account:warn(spec.name, "these parameters are not valid in a row, and serve only as starting points "
+        .. "for `hone tune`")
+    end
+    local misfit = usable.misfit(spec, row)
     if misfit then account:add("unusable", count, "the spec of " .. spec.name .. " does not allow it", misfit) end
   end
 end

@@ -1,12 +1,14 @@
 /* Times Hone and its peers in turn, and prints the ratios. */
 #include "bench.h"
 
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <getopt.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char usage[] =
     "Usage: bench [OPTION]... [PATTERN]...\n"
@@ -19,6 +21,7 @@ static const char usage[] =
     "  --pairs N      timings of each contender, from 1 to 999 (default 9)\n"
     "  --lone         wait for each call, where calls are otherwise made back to back\n"
     "  --awake        keep each core busy at the lowest priority, for a host that has other work\n"
+    "  --lock FILE    lock this file while timing, to take turns with other runs or with tuners\n"
     "  --no-rows      run Hone as on a device that nobody has tuned\n"
     "  --seed N       of the shapes in the table 'untuned' (default 1)\n"
     "  --case CASE    time this case and no table: ROUTINE/PRECISION/MxNxK[xBATCH]/MODES; may be repeated\n"
@@ -39,6 +42,7 @@ struct options {
     const char *device, *peers;
     size_t pairs;
     unsigned long long seed;
+    int lock; /* a file, or negative */
     bool list, lone;
 };
 
@@ -177,6 +181,12 @@ static void report_ratios(const struct contender contenders[PEERS], size_t pairs
         record(&summaries[FASTER_IN_LONG_CALLS], least_ratio);
 }
 
+static void set_lock(int file, int command)
+{
+    if (file >= 0 && lockf(file, command, 0) != 0)
+        fail("cannot lock the file of --lock");
+}
+
 static void run_case(const struct bench_case *item, const struct options *options,
                      struct summary summaries[COMPARISONS])
 {
@@ -184,10 +194,12 @@ static void run_case(const struct bench_case *item, const struct options *option
     for (size_t i = 0; i < PEERS; i++)
         contenders[i].lone = item->lone || options->lone;
     prepare_all(contenders, &item->problem);
+    set_lock(options->lock, F_LOCK);
     for (size_t pair = 0; pair < options->pairs; pair++)
         for (size_t i = 0; i < PEERS; i++)
             if (contenders[i].ready)
                 take_turn(&contenders[i], pair);
+    set_lock(options->lock, F_ULOCK);
 
     if (contenders[HONE].ready) {
         report_rate(&item->problem, time_at(&contenders[HONE], options->pairs, 0.5));
@@ -276,18 +288,14 @@ static void open_peers(const char *names)
 
 static struct options parse_options(int argc, char **argv, struct cases *cases)
 {
-    static const struct option known[] = {{"device", required_argument, NULL, 'd'},
-                                          {"peers", required_argument, NULL, 'p'},
-                                          {"pairs", required_argument, NULL, 'n'},
-                                          {"case", required_argument, NULL, 'c'},
-                                          {"lone", no_argument, NULL, 'o'},
-                                          {"awake", no_argument, NULL, 'a'},
-                                          {"no-rows", no_argument, NULL, 'r'},
-                                          {"seed", required_argument, NULL, 's'},
-                                          {"list", no_argument, NULL, 'l'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {0}};
-    struct options options = {.device = "", .pairs = 9, .seed = 1};
+    static const struct option known[] = {
+        {"device", required_argument, NULL, 'd'}, {"peers", required_argument, NULL, 'p'},
+        {"pairs", required_argument, NULL, 'n'},  {"case", required_argument, NULL, 'c'},
+        {"lone", no_argument, NULL, 'o'},         {"awake", no_argument, NULL, 'a'},
+        {"lock", required_argument, NULL, 'k'},   {"no-rows", no_argument, NULL, 'r'},
+        {"seed", required_argument, NULL, 's'},   {"list", no_argument, NULL, 'l'},
+        {"help", no_argument, NULL, 'h'},         {0}};
+    struct options options = {.device = "", .pairs = 9, .seed = 1, .lock = -1};
     for (int code; (code = getopt_long(argc, argv, "", known, NULL)) != -1;) {
         char *end = "";
         if (code == 'd')
@@ -302,6 +310,8 @@ static struct options parse_options(int argc, char **argv, struct cases *cases)
             keep_cores_awake();
         else if (code == 's')
             options.seed = strtoull(optarg, &end, 10);
+        else if (code == 'k' && (options.lock = open(optarg, O_RDWR | O_CREAT | O_CLOEXEC, 0666)) < 0)
+            fail("cannot open %s", optarg);
         options.list |= code == 'l';
         options.lone |= code == 'o';
         device.without_rows |= code == 'r';

@@ -56,6 +56,7 @@ const char *hone_fact_name(int fact)
         [HONE_IMAGE_BUFFER] = "image_buffer",
         [HONE_SLOW_FMA] = "slow_fma",
         [HONE_IS_GPU] = "is_gpu",
+        [HONE_FAST_DOUBLE] = "fast_double",
     };
     return names[fact];
 }
@@ -314,6 +315,18 @@ static bool has_slow_fma(const struct hone_device *device)
            !generation[HONE_MALI].integer && !generation[HONE_APPLE].integer;
 }
 
+/* No query tells. The H800 and the H20 have the H100's architecture, and a sixtieth of its speed in double.
+ */
+static bool has_fast_double(const struct hone_device *device)
+{
+    static const char *const models[] = {"A100", "A800", "A30", "H100", "H200", "GH200"};
+    const size_t length = strcspn(device->identity.name, " -");
+    for (size_t i = 0; device->facts[HONE_SM].integer && i < sizeof models / sizeof *models; i++)
+        if (strlen(models[i]) == length && starts_with(device->identity.name, models[i]))
+            return true;
+    return false;
+}
+
 cl_int hone_identify(cl_device_id id, struct hone_device *device)
 {
     struct query query = {id, CL_SUCCESS};
@@ -341,6 +354,7 @@ cl_int hone_identify(cl_device_id id, struct hone_device *device)
     query_sub_groups(&query, device);
     device->under_mesa = is_mesa(&query);
     device->facts[HONE_SLOW_FMA].integer = has_slow_fma(device);
+    device->facts[HONE_FAST_DOUBLE].integer = has_fast_double(device);
     /* llvmpipe runs work-items in the lanes of its vectors, so a group of one leaves the other lanes idle. */
     device->facts[HONE_IS_GPU].integer =
         strcmp(device->identity.type, "gpu") == 0 || starts_with(device->identity.name, "llvmpipe");

@@ -12,7 +12,7 @@ local spec = {
     "ceil_div", "round_up", "min", "max", "choose", "equal", "less", "at_most", "multiple", "all", "any", "unless",
     "gcd", "floor_sqrt", "sqrt", "ceil_log", "passes", "sampler", "normalized", "struct",
     "image1d", "image1d_buffer", "image1d_array", "image2d", "image2d_array", "image3d",
-    "block_format", "in_blocks", "instructions",
+    "block_format", "in_blocks", "instructions", "counters",
     "is_zero", "is_one", "scratch", "call", "times", "when", "need", "local_memory", "from_file", "kernel",
   },
 }

@@ -113,4 +113,29 @@ check_thoroughly "a race across a barrier for local memory names the fence that 
     exits 0 hone verify k.lua
 '
 
+check "counters are zero at each call, and a kernel that leaves one set is wrong" '
+    cat >k.cl <<-END
+	kernel void k(const int n, global uint *tickets, global int *last)
+	{
+	    if (atomic_inc(tickets + 1) + 1 == n) {
+	        *last = n;
+	        tickets[1] = LEFT;
+	    }
+	}
+	END
+    cat >k.lua <<-END
+	return {
+	  sizes = { n = 20 }, arguments = { "n", output(typed(array("last", 1), "int")) }, source = "k.cl",
+	  parameters = { LEFT = { 0, 1 } },
+	  launch = function(p, s)
+	    return { group = { 1 }, groups = { s.n }, arguments = { "n", counters("tickets", 2), "last" } }
+	  end,
+	  reference = function(a) return a.n end,
+	}
+	END
+    hone verify k.lua --set LEFT=0
+    exits 1 hone verify k.lua --set LEFT=1
+    says err "did not set counter 1 back to zero"
+'
+
 finish

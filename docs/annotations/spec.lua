@@ -312,6 +312,10 @@ is_one = nil
 ---@type fun(buffer: hone.Argument): hone.Buffer
 scratch = nil
 
+---A temporary array of `uint`, which holds zeros when a plan starts. The plan must leave it so.
+---@type fun(name: string, count: hone.Expression): hone.Buffer
+counters = nil
+
 ---A temporary array in each work-group's local memory.
 ---@type fun(buffer: hone.Argument): hone.Buffer
 local_memory = nil

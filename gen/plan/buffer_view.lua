@@ -24,6 +24,7 @@ local buffer_view = {}
 ---@field is_read boolean? whether the call reads it
 ---@field pixel_type any what `as_image` was given, or true for its default
 ---@field is_local boolean? then each work-group has its own, in local memory
+---@field is_counters boolean? scratch that holds zeros before a plan, and after it
 local View = {}
 
 View.__index = function(self, key)
@@ -67,6 +68,15 @@ function buffer_view.of_scratch(buffer, precision)
     extents = { rows, columns, batches }, is_read = false,
     outer_stride = buffer.inner and rows * columns * buffer:batch_shape({}),
   }
+end
+
+---@param name string
+---@param count Expression
+---@param precision Precision
+---@return View
+function buffer_view.of_counters(name, count, precision)
+  local declared = argument.vocabulary.typed(argument.vocabulary.array(name, count), "uint")
+  return buffer_view.of_scratch(declared, precision):with { is_counters = true }
 end
 
 ---A copy with another `offset`, `ld`, `stride`, `kind` or `batched`.

@@ -27,7 +27,7 @@ plan.POSITIONAL_FACTS = { "group_size", "local_bytes", "units", "vector_bytes", 
 ---All that the library knows of the device.
 plan.DEVICE_FACTS = collections.append(collections.merge(plan.POSITIONAL_FACTS), {
   "gfx", "intel", "adreno", "mali", "apple", "group_x", "group_y", "group_z", "min_sub_group", "max_sub_group",
-  "image_width", "image_height", "image_buffer", "slow_fma", "is_gpu",
+  "image_width", "image_height", "image_buffer", "slow_fma", "is_gpu", "fast_double",
 })
 
 ---Every kernel of an extension also gets the arguments that it adds, under names that its parent cannot be using.
@@ -427,7 +427,8 @@ function Planner:scratch_node(buffer)
   if buffer.image then
     return { "image", name, image.pixels(buffer.image, buffer.element), table.unpack(buffer.extents) }
   end
-  return { "bytes", name, self.viewed[buffer.name] and words.round_up(bytes, LARGEST_PIXEL) or bytes }
+  if self.viewed[buffer.name] then bytes = words.round_up(bytes, LARGEST_PIXEL) end
+  return { buffer.is_counters and "counters" or "bytes", name, bytes }
 end
 
 ---@param form Form

@@ -2,6 +2,7 @@
 local argument = require "gen.plan.argument"
 local block = require "gen.number.block"
 local block_matrix = require "gen.plan.block_matrix"
+local buffer_view = require "gen.plan.buffer_view"
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
 local expression = require "gen.plan.expression"
@@ -148,6 +149,7 @@ local function run(source, precision, globals)
     return format
   end
   function newer.instructions(which) return instructions.named(which, precision, source, read) end
+  function newer.counters(name, count) return buffer_view.of_counters(name, count, precision) end
   newer = collections.merge(argument.tensor_vocabulary, newer)
   for name, word in pairs(collections.merge(argument.host_vocabulary, plan.newer_vocabulary, newer)) do
     environment[name] = word

@@ -9,7 +9,7 @@ static const char *const head_names[HONE_HEADS] = {
     "",       "+",      "-",          "*",        "/",     "%",       "ceil_div", "min",
     "max",    "gcd",    "^",          "ceil_log", "=",     "<",       "<=",       "and",
     "or",     "choose", "floor_sqrt", "launch",   "call",  "repeat",  "int",      "long",
-    "scalar", "buffer", "output",     "local",    "value", "sampler", "image"};
+    "scalar", "buffer", "output",     "local",    "value", "sampler", "image",    "counters"};
 
 struct reader {
     const char *at, *end;

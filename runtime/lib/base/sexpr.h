@@ -40,6 +40,7 @@ enum hone_head {
     HONE_VALUE,
     HONE_SAMPLER,
     HONE_IMAGE,
+    HONE_COUNTERS,
     HONE_HEADS
 };
 

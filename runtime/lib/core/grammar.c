@@ -137,6 +137,7 @@ static const struct rule {
     {"replace", EDIT, {TEXT, TEXT}, NOTHING},
     {"need", NEED, {TEXT, EXPRESSION}, NOTHING},
     {"bytes", SCRATCH, {NAME, EXPRESSION}, NOTHING},
+    {"counters", SCRATCH, {NAME, EXPRESSION}, NOTHING},
     {"image", SCRATCH, {NAME, PIXELS, EXPRESSION, EXPRESSION, EXPRESSION}, NOTHING},
     {"launch", STEP, {TEXT, GROUP, GROUPS, KERNEL_ARGUMENTS}, NOTHING},
     {"call", STEP, {TEXT, TEXT, VALUES}, NOTHING},

@@ -130,7 +130,7 @@ static hone_status run_with_scratch(struct hone_run *run, struct hone_entry *ent
         run->waits = (struct hone_wait_list){user.wait_count, user.waits};
     }
     if (status == HONE_OK)
-        status = run_steps(run, hone_item(entry->steps, 0), problem);
+        status = hone_settle_counters(&user, run_steps(run, hone_item(entry->steps, 0), problem));
     if (run->launches == launches)
         run->waits = waits;
     hone_return_scratch(&user, run->launches > launches, run->last);

@@ -17,6 +17,7 @@ enum { MAX_BLOCKS = 32 };
 struct wanted_block {
     size_t size;
     struct hone_image image;
+    bool is_counters;
 };
 
 struct hone_block {
@@ -24,6 +25,7 @@ struct hone_block {
     size_t size;
     const struct hone_scratch_user *holder; /* the plan under way that holds it, if one does */
     struct hone_image image;                /* its `pixels` may be gone */
+    bool is_counters;                       /* then it holds zeros between plans */
     /* Its last use, if it has had one. */
     cl_command_queue queue; /* retained */
     cl_event event;         /* may be NULL for an in-order queue */
@@ -38,7 +40,8 @@ struct hone_block {
 
 static bool block_fits(const struct hone_block *block, const struct wanted_block *wanted)
 {
-    return block->size >= wanted->size && hone_images_are_alike(&block->image, &wanted->image);
+    return block->size >= wanted->size && block->is_counters == wanted->is_counters &&
+           hone_images_are_alike(&block->image, &wanted->image);
 }
 
 static bool is_listed(cl_event event, struct hone_wait_list waits)
@@ -135,11 +138,12 @@ static void free_block(struct hone_block **link)
 }
 
 /* Before the pool grows, it drops the blocks that proved too small, and the oldest. */
-static void make_room(const struct hone_scratch_user *user)
+static void make_room(const struct hone_scratch_user *user, const struct wanted_block *wanted)
 {
     int count = 0;
     for (struct hone_block **link = &user->handle->scratch; *link;) {
-        bool stale = (*link)->run != user->serial && is_available(*link, user);
+        bool stale = (*link)->is_counters == wanted->is_counters && (*link)->run != user->serial &&
+                     is_available(*link, user);
         if (stale || (!(*link)->holder && ++count >= MAX_BLOCKS))
             free_block(link);
         else
@@ -147,21 +151,35 @@ static void make_room(const struct hone_scratch_user *user)
     }
 }
 
+/* The zeros come from the host, so that no launch has to wait for a command that writes them. */
+static hone_status create_counters(hone_handle *handle, size_t size, cl_mem *made)
+{
+    void *zeros = calloc(size, 1);
+    if (!zeros)
+        return hone_out_of_memory(handle);
+    cl_int code;
+    *made = clCreateBuffer(handle->context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, size, zeros, &code);
+    free(zeros);
+    return hone_opencl(handle, code, "allocate counters");
+}
+
 static hone_status add_block(const struct hone_scratch_user *user, const struct wanted_block *wanted)
 {
     hone_handle *handle = user->handle;
-    make_room(user);
+    make_room(user, wanted);
     struct hone_block *block = calloc(1, sizeof *block);
     if (!block)
         return hone_out_of_memory(handle);
-    hone_status status =
-        hone_create_memory(handle, &wanted->image, wanted->size, "allocate scratch memory", &block->memory);
+    hone_status status = wanted->is_counters ? create_counters(handle, wanted->size, &block->memory)
+                                             : hone_create_memory(handle, &wanted->image, wanted->size,
+                                                                  "allocate scratch memory", &block->memory);
     if (status != HONE_OK) {
         free(block);
         return status;
     }
     block->size = wanted->size;
     block->image = wanted->image;
+    block->is_counters = wanted->is_counters;
     block->next = handle->scratch;
     handle->scratch = block;
     return HONE_OK;
@@ -215,7 +233,7 @@ static hone_status take_block(struct hone_scratch_user *user, const struct wante
     }
     best->holder = user;
     *slot = (hone_value){0, best->memory};
-    if (!user->wants_poison)
+    if (!user->wants_poison || wanted->is_counters)
         return HONE_OK;
     cl_int code = hone_poison_memory(user->queue, &wanted->image, best->memory, wanted->size);
     return hone_opencl(user->handle, code, "poison scratch memory");
@@ -224,7 +242,7 @@ static hone_status take_block(struct hone_scratch_user *user, const struct wante
 static hone_status read_wanted(hone_handle *handle, const struct hone_node *item, const hone_value *slots,
                                struct wanted_block *wanted)
 {
-    *wanted = (struct wanted_block){0};
+    *wanted = (struct wanted_block){.is_counters = item->head == HONE_COUNTERS};
     if (item->head == HONE_IMAGE) {
         hone_status status = hone_read_sized_pixels(handle, hone_item(item, 1), slots, &wanted->image);
         wanted->size = hone_image_bytes(&wanted->image);
@@ -244,6 +262,36 @@ hone_status hone_take_scratch(struct hone_scratch_user *user, const struct hone_
     HONE_EACH (item, list)
         if (status == HONE_OK && (status = read_wanted(user->handle, item, slots, &wanted)) == HONE_OK)
             status = take_block(user, &wanted, &slots[item->first->integer]);
+    return status;
+}
+
+static hone_status check_zeros(const struct hone_scratch_user *user, const struct hone_block *block)
+{
+    unsigned char *bytes = calloc(block->size, 1);
+    if (!bytes)
+        return hone_out_of_memory(user->handle);
+    cl_int code = hone_read_memory(user->queue, &block->image, block->memory, bytes, block->size);
+    size_t zeros = 0;
+    while (code == CL_SUCCESS && zeros < block->size && bytes[zeros] == 0)
+        zeros++;
+    free(bytes);
+    if (code == CL_SUCCESS && zeros < block->size)
+        return hone_fail(user->handle, HONE_WRONG_RESULT, "did not set counter %zu back to zero",
+                         zeros / sizeof(cl_uint));
+    return hone_opencl(user->handle, code, "read counters");
+}
+
+hone_status hone_settle_counters(const struct hone_scratch_user *user, hone_status status)
+{
+    for (struct hone_block *block = user->handle->scratch; user->wants_poison && block; block = block->next)
+        if (status == HONE_OK && block->holder == user && block->is_counters)
+            status = check_zeros(user, block);
+    for (struct hone_block **link = &user->handle->scratch; status != HONE_OK && *link;) {
+        if ((*link)->holder == user && (*link)->is_counters)
+            free_block(link);
+        else
+            link = &(*link)->next;
+    }
     return status;
 }
 

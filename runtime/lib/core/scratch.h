@@ -25,10 +25,14 @@ struct hone_scratch_user {
     cl_event waits[HONE_MAX_WAITS];
 };
 
-/* Puts memory in the slot of each (bytes NAME SIZE) and (image NAME PIXELS WIDTH HEIGHT DEPTH). Success or
- * not, hone_return_scratch must follow. */
+/* Puts memory in the slot of each (bytes NAME SIZE), (counters NAME SIZE) and (image NAME PIXELS WIDTH HEIGHT
+ * DEPTH). Success or not, hone_return_scratch must follow. */
 hone_status hone_take_scratch(struct hone_scratch_user *user, const struct hone_node *list,
                               hone_value *slots);
+
+/* Follows a plan's steps, and takes their status. Where scratch memory is poisoned, it checks that the plan's
+ * counters are zero again. It drops those of a plan that failed. */
+hone_status hone_settle_counters(const struct hone_scratch_user *user, hone_status status);
 
 /* `used` says whether the plan has enqueued anything, and `last` is its latest event if it has one. */
 void hone_return_scratch(const struct hone_scratch_user *user, bool used, cl_event last);

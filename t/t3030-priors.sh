@@ -65,6 +65,15 @@ check "a prior may have values and constant parameters that the space lacks" '
     test "$(json out fraction)" = 1.0
 '
 
+check "a prior may write a switch in another way" '
+    space 1 "rough" | awk -F , "NR == 1 || \$1 < 2" >numbers.csv
+    sed "s/^0,/false,/; s/^1,/true,/" numbers.csv >words.csv
+    for files in "numbers.csv --prior words.csv" "words.csv --prior numbers.csv"; do
+        exits 0 hone tune --replay $files --evals 1 --json
+        test "$(json out fraction)" = 1.0
+    done
+'
+
 check "compare gives the spread between seeds" '
     printf "%s\n" X,time_ms 1,1 2,2 >two.csv
     exits 0 hone compare two.csv --strategy random,exhaustive --evals 1 --seeds 40
@@ -94,6 +103,12 @@ END
 '
 
 needs device sqlite3
+
+check "the log of a tuning does not replace its prior" '
+    space 1 "rough" >like.csv
+    exits 2 hone tune xaxpy --prior like.csv --log like.csv
+    says err "the log would replace like.csv"
+'
 
 check "on a device a strategy sees the problem, the device and the points of other problems, and chooses its care" '
     cp "$top_srcdir"/t/fixtures/twice.* .

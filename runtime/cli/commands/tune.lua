@@ -109,7 +109,7 @@ local function run(given)
   local kinds = target.devices(given, pool)
   if given.dry_run then return everything.plan(on_device(tasks, kinds[1]), request, given[1] == "all") end
 
-  local log <close> = evaluation_log.open(given.log, { given.workload })
+  local log <close> = evaluation_log.open(given.log, collections.append({ given.workload }, given.prior or {}))
   local shown <close> = progress.new()
   local store, reports = stores.open(), {}
   request.log, request.shard = log, shard

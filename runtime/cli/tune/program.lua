@@ -136,7 +136,7 @@ return function(program, given, request)
     if given[name] then errors.usage("--%s has no meaning for a program", (name:gsub("_", "-"))) end
   end
   local objective = given.objective or "time_ms"
-  local log <close> = evaluation_log.open(given.log, { given[1] })
+  local log <close> = evaluation_log.open(given.log, collections.append({ given[1] }, given.prior or {}))
   local shown <close> = progress.new {
     cost = function(value) return amount(objective, value) end,
     values = function(values) return options_text(program, values) end,

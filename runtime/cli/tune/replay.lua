@@ -17,10 +17,10 @@ local FOR_DEVICES = { "precision", "size", "mode", "device", "launcher", "shard"
 ---@param objective string?
 ---@return fun(cost: number): string
 local function describer(objective)
-  local figure = objective ~= "time_ms" and objective and objective:gsub("^1/", "")
+  local figure, is_inverted = recorded_space.figure_of(objective)
   return function(cost)
     if not figure then return output.speed(nil, cost) end
-    return output.number(figure == objective and cost or 1 / cost) .. " " .. figure
+    return output.number(is_inverted and 1 / cost or cost) .. " " .. figure
   end
 end
 
@@ -29,7 +29,7 @@ end
 ---@param objective string?
 ---@return Report
 local function report(recording, loop, objective)
-  local describe, goal = describer(objective), (objective or "time_ms") == "time_ms" and "optimum's speed" or "optimum"
+  local describe, goal = describer(objective), recorded_space.figure_of(objective) and "optimum" or "optimum's speed"
   local fraction, statuses = replay.fraction(recording, loop, loop.evaluations), {}
   for _, point in ipairs(loop.history) do statuses[point.status] = (statuses[point.status] or 0) + 1 end
   return {

@@ -24,7 +24,7 @@ Log.__index = Log
 function evaluation_log.open(path, inputs)
   if not path then return nil end
   if collections.index_of(collections.map(inputs or {}, files.absolute), files.absolute(path)) then
-    errors.usage("the log would replace %s, which is being replayed", path)
+    errors.usage("the log would replace %s, which this command reads", path)
   end
   local is_new = not files.absolute(path)
   errors.check(io.open(path, "ab")):close()

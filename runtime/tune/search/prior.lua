@@ -35,6 +35,36 @@ local ANCHORS = 60 -- good configurations whose neighbours show how much each pa
 local Prior = {}
 Prior.__index = Prior
 
+---Tools write a switch as true, "True" or 1, and a number may be in quotes.
+---@param value Value
+---@return Value
+local function plainest(value)
+  local text = tostring(value):lower()
+  return text == "true" and 1 or text == "false" and 0 or tonumber(value) or text
+end
+
+---The points, with each value as the space writes it.
+---@param space Space
+---@param points PriorPoint[]
+---@return PriorPoint[]
+local function respelt(space, points)
+  local own = {}
+  for _, parameter in ipairs(space.parameters) do
+    own[parameter.name] = {}
+    for _, value in ipairs(parameter.values) do own[parameter.name][plainest(value)] = value end
+  end
+  return collections.map(points, function(point)
+    local changes
+    for name, value in pairs(point.values) do
+      if own[name] and not space.places[name][value] then
+        changes = changes or {}
+        changes[name] = own[name][plainest(value)]
+      end
+    end
+    return changes and { values = collections.merge(point.values, changes), ms = point.ms } or point
+  end)
+end
+
 ---The points that can be placed among the space's configurations, though they need not be valid ones.
 ---@param space Space
 ---@param points PriorPoint[]
@@ -161,7 +191,7 @@ end
 ---@return Prior?
 ---@return string? reason why it is of no use for this space
 function prior.new(space, source)
-  local points, reason = placeable(space, source.points)
+  local points, reason = placeable(space, respelt(space, source.points))
   if not points then return nil, reason end
   points = fastest_first(points)
   if not (points[prior.FEWEST_TIMES] or {}).ms then

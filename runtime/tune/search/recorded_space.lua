@@ -116,16 +116,24 @@ local function rank_by(name, records, figure, is_inverted)
     table.concat(collections.append({ "time_ms" }, collections.keys(names)), ", "))
 end
 
+---@param objective string? a figure to minimise, or 1/FIGURE
+---@return string? figure unless the objective is the time
+---@return boolean is_inverted
+function recorded_space.figure_of(objective)
+  local figure, inversions = (objective or "time_ms"):gsub("^1/", "")
+  return (figure ~= "time_ms" or inversions > 0) and figure or nil, inversions > 0
+end
+
 ---@param name string
 ---@param account Account
----@param objective string? a figure to minimise, or 1/FIGURE
+---@param objective string?
 ---@return Record[] with the objective for their times
 ---@return ExperimentInfo
 local function read_ranked(name, account, objective)
-  local figure = objective ~= "time_ms" and objective and objective:gsub("^1/", "") or nil
+  local figure, is_inverted = recorded_space.figure_of(objective)
   local records, about = read_records(name, account, figure)
   if #records == 0 then errors.fail("%s: there are no configurations in it", name) end
-  if figure then rank_by(name, records, figure, figure ~= objective) end
+  if figure then rank_by(name, records, figure, is_inverted) end
   return records, about
 end
 

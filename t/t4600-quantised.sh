@@ -40,7 +40,7 @@ check "xqgemm exists where sums are in float, and takes only whole blocks" '
     exits 1 hone gen xqgemm -p double
     says err "must compute in float"
     exits 2 hone verify xqgemm --mode format=q4_k --size k=288
-    says err "not a legal problem"
+    says err "not a legal problem, which needs (k % "
 '
 
 needs device

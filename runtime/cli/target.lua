@@ -70,7 +70,8 @@ function target.problem(spec, given)
     spec:complete_modes(given.mode or {}))
   local problem = problems.new(spec, sizes, modes)
   if not problem:is_legal() then
-    errors.usage("%s: %s is not a legal problem", errors.definition(spec.legal), problem:text())
+    errors.usage("%s: %s is not a legal problem, which needs %s", errors.definition(spec.legal), problem:text(),
+      problem:legality())
   end
   return problem
 end

@@ -81,6 +81,7 @@ end
 ---@field problem Problem
 ---@field variant Variant
 ---@field result CheckResult
+---@field unmet_need string? why the first probe that does not apply does not
 ---@field seconds number? the baseline's time limit in an optional probe
 local Checking = {}
 Checking.__index = Checking
@@ -153,7 +154,10 @@ function Checking:run(probe)
     return "left out"
   end
   point = point or self:run_basic(probe)
-  if point.status == "unfit" then return "not applicable" end
+  if point.status == "unfit" then
+    self.unmet_need = self.unmet_need or point.message
+    return "not applicable"
+  end
   if point.status == "ok" then
     table.insert(result.probes, describe(probe))
     return "passed"
@@ -230,7 +234,8 @@ function probes.check(worker, runner, problem, variant)
   end))
   result.passed = #result.probes
   if result.status == "ok" and result.passed == 0 then
-    result.status, result.message = "unfit", "it needs something that the device or the problem lacks"
+    result.status = "unfit"
+    result.message = "it " .. (self.unmet_need or "needs something that the device or the problem lacks")
   end
   if result.status == "ok" then self:run_on_oclgrind(simulated) end
   result.summary = self:summary()

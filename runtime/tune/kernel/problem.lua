@@ -2,6 +2,7 @@
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
 local expression = require "gen.plan.expression"
+local plan = require "gen.plan.plan"
 local test_data = require "gen.emit.test_data"
 
 local problem = {}
@@ -46,6 +47,12 @@ end
 ---@return boolean
 function Problem:is_legal()
   return not self.spec.legal or expression.of(self:evaluate("legal")) ~= 0
+end
+
+---@return string the condition that a legal problem in these modes meets
+function Problem:legality()
+  local symbolic = plan.symbolic_problem(self.spec, self.modes)
+  return tostring(errors.with_location(self.spec.legal, tostring(self), self.spec.legal, symbolic))
 end
 
 ---The size of all its buffers.

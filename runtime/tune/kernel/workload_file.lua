@@ -63,7 +63,9 @@ local function add(tally, fields, number_of)
     errors.at_caller("the number of calls cannot be %s", calls)
   end
   local problem = problems.new(spec, assert(spec:complete_sizes(sizes)), assert(spec:complete_modes(modes)))
-  if not problem:is_legal() then errors.at_caller("%s is not a legal problem", problem) end
+  if not problem:is_legal() then
+    errors.at_caller("%s is not a legal problem, which needs %s", problem, problem:legality())
+  end
   local text = tostring(problem)
   if not tally.by_text[text] then
     if #tally.shapes == MAX_PROBLEMS then

@@ -174,6 +174,7 @@ static void odd_traces(void)
     EXPECT_ERROR(fixture.handle, hone_prepare_trace(fixture.handle, "none", hone_table_named),
                  HONE_INVALID_ARGUMENT, "path", "no file");
     EXPECT_OK(fixture.handle, prepare_text(""));
+    EXPECT_OK(fixture.handle, prepare_text("sizeless single  \nsizeless single   | alpha=1\n"));
     EXPECT(spy.compiled == 0);
     EXPECT_OK(fixture.handle, prepare_text("# hone trace 1\r\n\r\nxaxpy single n=9 \r\nxdot single n="));
     EXPECT(spy.compiled == 1);

@@ -136,7 +136,8 @@ static hone_status prepare_line(hone_handle *handle, char *line, hone_find_table
         return HONE_OK;
     char *placement = split_at(line, "|"), *precision = split_at(line, " "),
          *problem = split_at(precision, " ");
-    if (!strchr(problem, '='))
+    /* A spec with neither sizes nor modes leaves only the space between them. */
+    if (!strchr(problem, '=') && *problem != ' ')
         return hone_fail(handle, HONE_INVALID_ARGUMENT, "expected a kernel, a precision and a problem");
     const hone_table *table = find_table(line, precision);
     return table ? prepare_problem(handle, table, problem, placement) : HONE_OK;

@@ -13,10 +13,10 @@ hone_status hone_variant_applies(hone_handle *handle, struct hone_entry *entry,
 hone_status hone_ready_variant(hone_handle *handle, struct hone_entry *entry,
                                const struct hone_problem *problem);
 
-/* Does nothing while another thread is using the variant. */
 /* The first fallback whose work-groups the device and its driver allow, or else the last. It may be built. */
 struct hone_entry *hone_fitting_fallback(hone_handle *handle, const struct hone_problem *problem);
 
+/* Does nothing while another thread is using the variant. */
 void hone_release_variant(hone_handle *handle, struct hone_entry *entry);
 void hone_release_all_variants(hone_handle *handle);
 

@@ -31,7 +31,7 @@ static bool ask(const struct hone_device *device, const char *extension, cl_devi
            clGetDeviceInfo(device->id, key, size, value, NULL) == CL_SUCCESS;
 }
 
-static bool name_by_uuid(const struct hone_device *device, char name[NAME_BYTES])
+bool name_by_uuid(const struct hone_device *device, char name[UUID_TEXT_BYTES])
 {
     static const unsigned char unset[UUID_BYTES];
     unsigned char uuid[UUID_BYTES];

@@ -1,5 +1,6 @@
 #include "meter.h"
 #include "base/os.h"
+#include "worker.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -8,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { KHR_UUID = 0x106A, NVML_SUCCESS = 0, POLL_MICROSECONDS = 1000, ATTEMPTS = 2 };
+enum { NVML_SUCCESS = 0, POLL_MICROSECONDS = 1000, ATTEMPTS = 2 };
 
 /* NVML's counter moves about ten times a second, so a measurement runs from one move to a later one. */
 static const double SETTLING_SECONDS = 0.1, WINDOW_SECONDS = 0.25, STALLED_SECONDS = 2;
@@ -46,14 +47,10 @@ static double read_joules(const struct meter *meter)
 /* As in GPU-01234567-89ab-cdef-0123-456789abcdef. */
 static bool name_gpu(const struct hone_device *device, char name[48])
 {
-    unsigned char uuid[16];
-    if (!hone_has_extension(device, "cl_khr_device_uuid") ||
-        clGetDeviceInfo(device->id, KHR_UUID, sizeof uuid, uuid, NULL) != CL_SUCCESS)
+    char uuid[UUID_TEXT_BYTES];
+    if (!name_by_uuid(device, uuid))
         return false;
-    int length = snprintf(name, 48, "GPU");
-    for (int i = 0; i < 16; i++)
-        length += snprintf(name + length, 4, i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-%02x" : "%02x",
-                           uuid[i]);
+    snprintf(name, 48, "GPU-%.8s-%.4s-%.4s-%.4s-%.12s", uuid, uuid + 8, uuid + 12, uuid + 16, uuid + 20);
     return true;
 }
 

@@ -54,6 +54,10 @@ void close_handle(struct worker *worker);
 /* What a worker does, which decides what others on the device may do meanwhile. */
 enum activity { IDLE, COMPILING, CHECKING, TIMING };
 
+/* Writes the device's UUID in hexadecimal, if its driver gives one. */
+enum { UUID_TEXT_BYTES = 33 };
+bool name_by_uuid(const struct hone_device *device, char name[UUID_TEXT_BYTES]);
+
 hone_status open_device_lock(struct worker *worker);
 void begin(struct worker *worker, enum activity activity);
 

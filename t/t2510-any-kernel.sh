@@ -134,6 +134,22 @@ check "an argument that does not fit the kernel's signature is named" '
     mismatches "$n, \"a\", l, \"x\", \"y\"" "note: argument 4 of the kernel k is \`float* x\`, but the plan passes the buffer x"
 '
 
+check_thoroughly "so is a struct of another size than the one in the source, and an input that the kernel would write" '
+    echo "typedef struct { float3 at; } P;
+        kernel void k(P by, global const P *x, write_only image1d_t y) { write_imagef(y, 0, by.at.x + x->at.x); }" >k.cl
+    refused() {
+        write_spec "typed(scalar \"by\", $1), typed(array(\"x\", 1), $2), $3" "return { $over_w, arguments = { $4 } }" "return 9"
+        sed -i "1i local P, Q = struct(\"P\", { { \"at\", \"float3\" } }), struct(\"P\", { { \"at\", \"float\", 3 } })" k.lua
+        exits 1 hone verify k.lua -j1
+        says err "$5"
+    }
+    y="image1d(\"y\", 1)" sizes="whose struct has 12 bytes in the spec and 16 in the source"
+    refused Q P "output($y)" "\"by\", \"x\", \"y\"" "the scalar by, $sizes"
+    refused P P "output($y)" "{ v = typed({ at = { s.w, 0, 0 } }, Q) }, \"x\", \"y\"" "the P v, $sizes"
+    refused P Q "output($y)" "\"by\", \"x\", \"y\"" "note: argument 2 of the kernel k is \`P* x\`, but the plan passes the buffer x, $sizes"
+    refused P P "$y, output(array(\"z\", 1))" "\"by\", \"x\", \"y\"" "passes the image1d y, which is no output"
+'
+
 check_thoroughly "structs are read and written by field, and passed by value; their padding is free, and their integers exact" '
     write_spec "typed(scalar \"by\", P), typed(array(\"x\", \"w\"), P), output(typed(array(\"y\", \"w\"), P))" \
         "return { $over_w, arguments = { \"by\", typed({ tag = s.h, at = { 0, 1 / s.w, 0 }, qs = 3 }, P), \"x\", \"y\" } }" \

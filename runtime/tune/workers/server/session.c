@@ -138,6 +138,7 @@ hone_status handle_open(struct worker *worker, struct hone_node **request)
         (worker->device && worker->device != worker->devices[index]))
         return HONE_INVALID_ARGUMENT;
     worker->device = worker->devices[index];
+    worker->has_checked_signatures = false;
     if (!worker->context && !(worker->context = clCreateContext(NULL, 1, &worker->device, NULL, NULL, NULL)))
         return HONE_OPENCL_ERROR;
     hone_status status = hone_open(worker->context, worker->device, options, &worker->handle);

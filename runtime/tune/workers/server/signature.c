@@ -3,6 +3,7 @@
 #include "core/program.h"
 #include "worker.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -47,23 +48,64 @@ static bool read_parameter(cl_kernel kernel, cl_uint index, struct parameter *re
                                NULL);
 }
 
-/* The type of the spec's argument that a node names, unless it is a struct or the plan's own. */
-static struct number_type declared_type(const struct hone_loaded_table *loaded, const struct hone_node *name)
+/* The spec's argument that a scalar, a buffer or an image stands for; NULL for the plan's own. */
+static const struct hone_argument *declaration_of(const struct hone_loaded_table *loaded,
+                                                  const struct hone_node *passed)
 {
-    for (int i = 0; i < loaded->argument_count; i++) {
-        const struct hone_element *element = &loaded->arguments[i].element;
-        if (loaded->arguments[i].slot == name->integer && !element->fields)
-            return (struct number_type){element->floating, element->word_bytes, (int)element->bytes};
-    }
-    return (struct number_type){0};
+    if (passed->head == HONE_IMAGE)
+        passed = passed->first;
+    bool is_named = passed->head == HONE_SCALAR || passed->head == HONE_BUFFER || passed->head == HONE_OUTPUT;
+    for (int i = 0; is_named && i < loaded->argument_count; i++)
+        if (loaded->arguments[i].slot == passed->first->integer)
+            return &loaded->arguments[i];
+    return NULL;
 }
 
 static struct number_type passed_type(const struct hone_loaded_table *loaded, const struct hone_node *passed)
 {
     if (passed->head == HONE_INT || passed->head == HONE_LONG)
         return number_type_named(passed->text);
-    return passed->head == HONE_VALUE ? number_type_named(hone_text_at(passed, 1))
-                                      : declared_type(loaded, passed->first);
+    if (passed->head == HONE_VALUE)
+        return number_type_named(hone_text_at(passed, 1));
+    const struct hone_argument *declared = declaration_of(loaded, passed);
+    const struct hone_element *element = declared ? &declared->element : NULL;
+    return element && !element->fields
+               ? (struct number_type){element->floating, element->word_bytes, (int)element->bytes}
+               : (struct number_type){0};
+}
+
+/* The size that the spec gives a struct, or the structs in a buffer; 0 for anything else. */
+static size_t struct_bytes(const struct hone_loaded_table *loaded, const struct hone_node *passed)
+{
+    const struct hone_argument *declared = declaration_of(loaded, passed);
+    if (passed->head != HONE_VALUE || passed_type(loaded, passed).bytes)
+        return declared && declared->element.fields ? declared->element.bytes : 0;
+    int64_t bytes = 0;
+    for (const struct hone_node *piece = hone_item(passed, 2); piece; piece = piece->next)
+        bytes += piece->kind == HONE_STRING ? piece->integer : hone_integer_at(piece, 0);
+    return (size_t)bytes;
+}
+
+/* The size of a type of the source's own, or 0 if it cannot be learnt. OpenCL has no query for it, so it is
+ * made the work-group size of a kernel that never runs. */
+static size_t size_in_source(hone_handle *handle, const struct hone_entry *entry, const char *type)
+{
+    char added[256];
+    snprintf(added, sizeof added,
+             "\n__attribute__((reqd_work_group_size(sizeof(%.*s), 1, 1))) kernel void hone_size(void) {}\n",
+             (int)strcspn(type, "*"), type);
+    const char *const source[] = {hone_source_of(entry->program), added, NULL};
+    struct hone_program *program = NULL;
+    size_t group[3] = {0};
+    hone_get_program(handle, source, entry->plan, HONE_CANDIDATE, &program);
+    cl_kernel kernel = program && program->built ? clCreateKernel(program->built, "hone_size", NULL) : NULL;
+    if (kernel) {
+        clGetKernelWorkGroupInfo(kernel, handle->device.id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof group,
+                                 group, NULL);
+        clReleaseKernel(kernel);
+    }
+    hone_drop_program(handle, program);
+    return group[0];
 }
 
 /* Short floats travel as integers, and 0 has the same bits in every type. */
@@ -129,13 +171,53 @@ static void describe_mismatch(const struct hone_node *launch, cl_uint index, con
 }
 
 struct findings {
+    hone_handle *handle;
+    bool measures_structs;
     struct hone_string mismatch, doubt;
 };
+
+/* Appends what explains a mismatch, or a doubt about an argument that fits. */
+static bool explain(const struct hone_entry *entry, const struct hone_node *passed,
+                    const struct parameter *taken, const struct findings *found, struct hone_string *why)
+{
+    const struct hone_loaded_table *loaded = entry->mode->loaded;
+    const struct hone_argument *declared = declaration_of(loaded, passed);
+    const size_t own =
+        found->measures_structs && !number_type_named(taken->type).bytes ? struct_bytes(loaded, passed) : 0;
+    const size_t wanted = own ? size_in_source(found->handle, entry, taken->type) : 0;
+    if (wanted && wanted != own)
+        hone_print(why, ", whose struct has %zu bytes in the spec and %zu in the source", own, wanted);
+    else if (declared && declared->image.type && !declared->written &&
+             taken->access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY)
+        hone_print(why, ", which is no output, though the kernel's is write_only");
+    else if (holds_another_type(loaded, passed, taken) ||
+             (passed->head == HONE_SCALAR && number_type_named(taken->type).bytes &&
+              !fits(loaded, passed, taken)))
+        hone_print(why, ", which the spec declares with another type; see `typed`");
+    return why->size > 0;
+}
+
+static void check_argument(const struct hone_entry *entry, const struct hone_node *launch, cl_uint index,
+                           const struct parameter *taken, struct findings *found)
+{
+    const struct hone_node *passed = hone_item(hone_item(launch, 3), index);
+    struct hone_string why = {0};
+    bool is_explained = explain(entry, passed, taken, found, &why);
+    bool is_buffer = passed->head == HONE_BUFFER || passed->head == HONE_OUTPUT;
+    struct hone_string *text = !fits(entry->mode->loaded, passed, taken) || (is_explained && !is_buffer)
+                                   ? &found->mismatch
+                               : is_explained && !found->doubt.size ? &found->doubt
+                                                                    : NULL;
+    if (text) {
+        describe_mismatch(launch, index, taken, passed, text);
+        hone_append(text, why.bytes, why.size);
+    }
+    free(why.bytes);
+}
 
 static void check_launch(const struct hone_entry *entry, const struct hone_node *launch,
                          struct findings *found)
 {
-    const struct hone_loaded_table *loaded = entry->mode->loaded;
     const struct hone_node *passed = hone_item(hone_item(launch, 3), 0);
     cl_kernel kernel = clCreateKernel(entry->program->built, hone_text_at(launch, 0), NULL);
     cl_uint takes = 0, passes = (cl_uint)hone_length(hone_item(launch, 3));
@@ -145,12 +227,10 @@ static void check_launch(const struct hone_entry *entry, const struct hone_node 
     clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof takes, &takes, NULL);
     for (cl_uint i = 0;
          !found->mismatch.size && (i < takes ? read_parameter(kernel, i, &taken) : passed != NULL); i++) {
-        if (i >= takes || !passed || !fits(loaded, passed, &taken))
+        if (i >= takes || !passed)
             describe_mismatch(launch, i, i < takes ? &taken : NULL, passed, &found->mismatch);
-        else if (!found->doubt.size && holds_another_type(loaded, passed, &taken)) {
-            describe_mismatch(launch, i, &taken, passed, &found->doubt);
-            hone_print(&found->doubt, ", which the spec declares with another type; see `typed`");
-        }
+        else
+            check_argument(entry, launch, i, &taken, found);
         passed = passed ? passed->next : NULL;
     }
     if (found->mismatch.size && takes != passes)
@@ -170,7 +250,9 @@ static void check_steps(const struct hone_entry *entry, const struct hone_node *
 
 hone_status check_signatures(struct worker *worker, const struct hone_entry *entry, hone_status built)
 {
-    struct findings found = {0};
+    /* Measuring a struct takes a build, and so is done only for the first variant, which is the baseline. */
+    struct findings found = {.handle = worker->handle, .measures_structs = !worker->has_checked_signatures};
+    worker->has_checked_signatures = true;
     if (worker->handle->describes_kernels && entry->program && entry->program->built)
         check_steps(entry, hone_field(entry->plan, "steps"), &found);
     if (found.mismatch.size && hone_finish(&found.mismatch))

@@ -24,7 +24,8 @@ struct worker {
     hone_handle *handle;
     struct host_lock lock; /* of the device */
     bool shares_cpu;
-    struct hone_bundle *tables; /* the latest is the one being worked on */
+    bool has_checked_signatures; /* since the handle was opened */
+    struct hone_bundle *tables;  /* the latest is the one being worked on */
     const hone_table *loaded[MAX_TABLES], *callees[MAX_TABLES][MAX_TABLES + 1];
     int table_count;
     struct hone_trial trials[MAX_TRIALS];

@@ -45,6 +45,9 @@ class ShippedRoutines(unittest.TestCase):
         a, b, c = on_device(*hosts)
         handle.gemm_strided_batched(1, a, b, 0, c)
         assert_array_equal(c.get(), hosts[0] @ hosts[1])
+        for shared in b[1], b[1:2]:
+            handle.gemm_strided_batched(1, a, shared, 0, c)
+            assert_array_equal(c.get(), hosts[0] @ hosts[1][1])
         handle.sgemm(-1, a.ravel(), b.ravel(), 0, c.ravel(), m=4, n=5, k=2)
         assert_array_equal(c.get()[0], -hosts[0][0] @ hosts[1][0])
 
@@ -63,6 +66,11 @@ class ShippedRoutines(unittest.TestCase):
             (ValueError, "has length 2, but m is 3", lambda: handle.gemm(1, square, square, 0, square, m=3)),
             (TypeError, "suit no precision", lambda: handle.gemm(1, square, other, 0, square)),
             (TypeError, "B holds float64", lambda: handle.sgemm(1, square, other, 0, square)),
+            (TypeError, "alpha must be on the host.* takes alpha, A", lambda: handle.sgemm(a, b, 0, square)),
+            (TypeError, "alpha must be .* not NoneType", lambda: handle.gemm(None, square, square, 0, square)),
+            (TypeError, "beta must be real", lambda: handle.gemm(1, square, square, np.complex64(1j), square)),
+            (TypeError, "m must be an integer", lambda: handle.gemm(1, square, square, 0, square, m=2.0)),
+            (hone.HoneError, "cahce", lambda: hone.Handle(queue, cahce="")),
             (TypeError, "needs beta", lambda: handle.gemm(1, square, square, C=square)),
             (TypeError, "no parameter lad", lambda: handle.gemm(1, square, square, 0, square, lad=2)),
             (TypeError, "not ndarray", lambda: handle.sgemm(1, whole(2, 2), square, 0, square, lda=2)),

@@ -96,6 +96,12 @@ class Writing(InFolder):
         self.write(space, constraints=[lambda p: p["B"] and p["A"] > p["F"], lambda S, A: S == "a" and 6 // A == 3])
         self.assertEqual(int(self.hone("space", "--count")), 3)
 
+    def test_an_answer_is_saved_in_the_order_of_its_array(self):
+        grid = x.reshape(4, 25)
+        for output, order in (x, "C"), (grid, "C"), (np.asfortranarray(grid), "F"):
+            self.write(arguments=[output, *arguments[1:]], answer={"arg0": grid})
+            np.testing.assert_array_equal(np.load(self.folder / "kept.arg0.answer.npy").ravel(), grid.ravel(order))
+
     def test_text_stays_text(self):
         for text in ['"; error("ran") --', "]] .. x", "a\\", "\\065\n", "é\t${x}"]:
             self.write({"T": [text]}, constraints=f"T == {text!r}", kernel=text)

@@ -10,6 +10,8 @@ local stores = require "runtime.tune.store.store"
 local table_entries = require "gen.emit.table_entries"
 local target = require "runtime.cli.target"
 
+local FORMAT = 1 -- of what --json prints, by which a binding lays out its calls
+
 ---Whether `name` is a routine of the spec, with or without the letters of its precision.
 ---@param spec Spec
 ---@param name string
@@ -81,7 +83,7 @@ local function run(given)
   end
   return {
     text = table.concat(collections.map(routines, signature)),
-    data = { routines = routines, tables = given.json and own_tables(specs, given) or nil },
+    data = { format = FORMAT, routines = routines, tables = given.json and own_tables(specs, given) or nil },
   }
 end
 

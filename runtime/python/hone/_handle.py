@@ -16,11 +16,21 @@ from ._routine import Json, Routine, is_array
 if TYPE_CHECKING:
     import pyopencl
 
+DESCRIPTION_FORMAT = 1
+
+
+def _describe(*words: str) -> Json:
+    """This package and Hone are installed apart, so their versions may differ."""
+    described: Json = run("describe", *words, "--precision", "all")
+    if described["format"] != DESCRIPTION_FORMAT:
+        raise HoneError("this package is older than the `hone` on the PATH; install the one that comes with it")
+    return described
+
 
 @functools.cache
 def _shipped(name: str) -> list[Json]:
-    described: list[Json] = run("describe", name, "--precision", "all")["routines"]
-    return described
+    routines: list[Json] = _describe(name)["routines"]
+    return routines
 
 
 class Handle:
@@ -34,7 +44,8 @@ class Handle:
         listed = strings(*(str(word) for pair in options.items() for word in pair))
         status = library().hone_open(queue.context.int_ptr, queue.device.int_ptr, listed, byref(self._pointer))
         if status:
-            raise HoneError(f"cannot open a handle: {library().hone_status_text(status).decode()}")
+            given = f" with the options {options}" if options else ""
+            raise HoneError(f"cannot open a handle{given}: {library().hone_status_text(status).decode()}")
         self._close = weakref.finalize(self, lambda pointer, tables: library().hone_close(pointer), self._pointer,
                                        self._tables)
 
@@ -51,7 +62,7 @@ class Handle:
     def load(self, spec: str | os.PathLike[str], *, unverified: bool = False) -> None:
         """Adds the routines of a spec of yours, with the rows that `hone gen -o` would compile in."""
         flags = ["--no-verify"] if unverified else []
-        described = run("describe", os.path.abspath(spec), "--precision", "all", *flags)
+        described = _describe(os.path.abspath(spec), *flags)
         made: dict[tuple[str, ...], int] = {}
         for fields in described["tables"]:
             callees = [made.get(tuple(callee)) or self._shipped_table(*callee) for callee in fields["callees"]]

@@ -52,6 +52,7 @@ class Routine:
 
     def complete(self, given: Json) -> Json:
         """Every parameter: choices as C's integers, and the sizes and steps that the arrays imply."""
+        self._check_kinds(given)
         values, arrays = dict(given), self.arrays(given)
         if "layout" in self.parameters and "layout" not in values:
             values["layout"] = "column" if any(self._is_column_major(*each) for each in arrays.items()) else "row"
@@ -61,8 +62,10 @@ class Routine:
                 index = self._index_of(each, values.get(name, each["values"][0]))
                 case, values[name] = case * len(each["values"]) + index, each["first"] + index
         shapes = self.described["cases"][case]
-        # Arrays that have all their axes go first, as they may tell the shape of those that are flat.
-        for name in sorted(arrays, key=lambda name: arrays[name].ndim < len(shapes.get(name, ()))):
+        # Arrays that have all their axes go first, as they may tell the shape of those that are flat. Of those the
+        # outputs do, as they tell how often an input is repeated.
+        for name in sorted(arrays, key=lambda name: (arrays[name].ndim < len(shapes.get(name, ())),
+                                                     not self.parameters[name]["written"])):
             self._place(name, arrays[name], shapes.get(name, [False]), values, given)
         for name, each in self.parameters.items():
             if "of" in each and name not in values and (name.endswith("_offset") or values.get(each["of"]) is None):
@@ -71,6 +74,16 @@ class Routine:
         if missing:
             raise TypeError(f"{self.name} needs {', '.join(missing)}")
         return values
+
+    def _check_kinds(self, given: Json) -> None:
+        """An argument that is left out shifts the rest, and would otherwise show as a fault of their shapes."""
+        for name, value in given.items():
+            kind = self.parameters[name]["kind"]
+            if kind in ("scalar", "host") and (value is None or is_array(value) or isinstance(value, str)):
+                raise TypeError(f"{name} must be on the host, and numeric, not {type(value).__name__}; {self.name} "
+                                f"takes {', '.join(self.positional)}")
+            if kind == "integer" and not hasattr(value, "__index__"):
+                raise TypeError(f"{name} must be an integer, not {type(value).__name__}")
 
     @staticmethod
     def _index_of(choice: Json, value: object) -> int:
@@ -118,7 +131,10 @@ class Routine:
         if any(axis.length != 1 for axis in axes[len(extents):]):
             raise ValueError(f"{name} has {array.ndim} axes, but {self.name} takes {len(extents)}")
         axes = [*axes, *(Axis(1, 0) for _ in extents)][:len(extents)]
-        for axis, extent in zip(axes, extents, strict=True):
+        for index, (axis, extent) in enumerate(zip(axes, extents, strict=True)):
+            is_batch = index >= (2 if self.parameters[name]["shape"] == "matrix" else 1)
+            if is_batch and axis.length == 1 and extent in values and not self.parameters[name]["written"]:
+                axis.length, axis.step = values[extent], 0  # as NumPy broadcasts
             self._bind_extent(name, axis, extent, values, given)
         self._bind_steps(name, array, axes, values)
 
@@ -157,6 +173,8 @@ class Routine:
         """The bytes of a scalar, or of an array that the routine takes in host memory."""
         parameter = self.parameters[name]
         element = parameter.get("element", {"dtype": "uintp", "native": True})
+        if np.iscomplexobj(value) and not element["dtype"].startswith("complex"):
+            raise TypeError(f"{name} must be real")
         data = np.array(value, element["dtype"] if element["native"] else None, order="C", ndmin=1)
         if data.dtype.kind in "iu" and np.any(data != np.asarray(value)):
             raise ValueError(f"{name} must be whole, and fit {data.dtype}")

@@ -39,7 +39,7 @@ class Spec:
             data = data_of(value)
             if data is not None:
                 # A kernel sees an array's memory, in whichever order that is.
-                flip = not isinstance(value, Image) and data.flags.f_contiguous
+                flip = not isinstance(value, Image) and data.flags.fnc
                 for role, saved in (("", data), (".answer", (self.answers or {}).get(name))):
                     if saved is not None:
                         np.save(path.with_suffix(f".{name}{role}.npy"), np.ascontiguousarray(saved.T if flip else saved))

@@ -82,7 +82,7 @@ def _flags(options: Mapping[str, object]) -> list[str]:
     flags = []
     for name, given in options.items():
         flag = "--" + name.replace("_", "-")
-        for value in given if isinstance(given, list) else [given]:
+        for value in given if isinstance(given, list | tuple) else [given]:
             text = ",".join(f"{k}={v}" for k, v in value.items()) if isinstance(value, Mapping) else value
             flags += [] if value is None or value is False else [flag if value is True else f"{flag}={text}"]
     return flags

@@ -13,6 +13,10 @@ cd "$scratch"
 echo '#include "more.h"' >>"my kernels/smooth.cl"
 : >"my kernels/more.h"
 printf '#include "smooth.h"\nint main(void) { return !own_smooth_table(); }\n' >main.c
+echo 'return { prefix = "own", like = "double", input = double }' >own.lua
+echo 'return { sizes = {}, arguments = { output(array("y", 1)) }, template = "fill.cl",
+  launch = function() return {} end, reference = function() return 0 end }' >fill.lua
+: >fill.cl
 cat >CMakeLists.txt <<\END
 cmake_minimum_required(VERSION 3.20)
 project(user C)
@@ -20,6 +24,7 @@ find_package(Hone 0.2 REQUIRED)
 add_executable(client client.c)
 target_link_libraries(client Hone::hone)
 hone_add_kernel(kernels "my kernels/smooth.lua" PREFIX own_)
+hone_add_kernel(kernels fill.lua PRECISIONS single own.lua)
 add_executable(main main.c)
 target_link_libraries(main kernels)
 END
@@ -31,13 +36,15 @@ generates() {
     test "$(grep -c "Generating the kernel" log)" = "$1"
 }
 
-generates 1
+generates 2
 env -u LD_LIBRARY_PATH build/main
 generates 0
 for file in smooth.lua smooth.cl more.h; do
     echo >>"my kernels/$file"
     generates 1
 done
+echo >>own.lua
+generates 1
 "$1/bin/hone" tune "my kernels/smooth.lua" --size n=64 --evals 1 -j1
 "$1/bin/hone" export --format db --kernel "my kernels/smooth.lua"
 rm -r "$HONE_HOME"

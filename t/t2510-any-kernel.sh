@@ -114,6 +114,12 @@ check "a damaged file of NumPy is refused by name" '
 
 needs device
 
+check "an image that is too large for the device is named" '
+    write_blur
+    exits 1 hone verify k.lua --size w=1000000
+    says out "it needs an image2d that is w pixels wide"
+'
+
 # mismatches LAUNCH-ARGUMENTS MESSAGE
 mismatches() {
     write_spec "scalar 'a', typed(array('x', 'w'), 'int'), output(array('y', 'w'))" \

@@ -3,6 +3,7 @@
 local baseline = require "runtime.tune.kernel.baseline"
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
+local feasible_space = require "runtime.tune.kernel.feasible_space"
 local list_probes = require "native.probes"
 local oclgrind = require "runtime.tune.workers.oclgrind"
 local problems = require "runtime.tune.kernel.problem"
@@ -81,7 +82,6 @@ end
 ---@field problem Problem
 ---@field variant Variant
 ---@field result CheckResult
----@field unmet_need string? why the first probe that does not apply does not
 ---@field seconds number? the baseline's time limit in an optional probe
 local Checking = {}
 Checking.__index = Checking
@@ -154,10 +154,7 @@ function Checking:run(probe)
     return "left out"
   end
   point = point or self:run_basic(probe)
-  if point.status == "unfit" then
-    self.unmet_need = self.unmet_need or point.message
-    return "not applicable"
-  end
+  if point.status == "unfit" then return "not applicable" end
   if point.status == "ok" then
     table.insert(result.probes, describe(probe))
     return "passed"
@@ -234,8 +231,8 @@ function probes.check(worker, runner, problem, variant)
   end))
   result.passed = #result.probes
   if result.status == "ok" and result.passed == 0 then
-    result.status = "unfit"
-    result.message = "it " .. (self.unmet_need or "needs something that the device or the problem lacks")
+    local need = feasible_space.unmet_need(problem, runner.device, variant.values)
+    result.status, result.message = "unfit", "it " .. (need or "needs something that the device or the problem lacks")
   end
   if result.status == "ok" then self:run_on_oclgrind(simulated) end
   result.summary = self:summary()

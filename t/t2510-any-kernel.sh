@@ -117,7 +117,7 @@ needs device
 check "an image that is too large for the device is named" '
     write_blur
     exits 1 hone verify k.lua --size w=1000000
-    says out "it needs an image2d that is w pixels wide"
+    says err "it needs an image2d that is w pixels wide"
 '
 
 # mismatches LAUNCH-ARGUMENTS MESSAGE

@@ -196,6 +196,17 @@ check_thoroughly "a kernel of CLBlast is tuned as it is written, and exported as
     done | xargs)" = "copy 64 Xcopy 2.00 Xcopy G=1 PRECISION=64"
 '
 
+check_thoroughly "that export names a GPU as CLBlast does" '
+    write_spec "output(array(\"y\", \"w\"))" "return { $over_w }" "return 1"
+    echo "kernel void k(global float *y) { y[get_global_id(0)] = 1; }" >k.cl
+    for device in "Adreno 740" "RX 6800 XT" "Arc A770"; do pose "$device" hone tune k.lua --evals 1 -j1; done
+    hone export --format clblast -o files/
+    for file in files/*; do echo "$(json "$file" clblast_device_architecture)/$(json "$file" clblast_device_name)"; done >names
+    grep -qx "OpenCL C .*/QUALCOMM Adreno(TM)" names
+    says names "gfx1030/AMD Radeon RX 6800 XT"
+    grep -qx "/Intel(R) Arc(TM) A770 Graphics" names
+'
+
 check_thoroughly "an image filter is tuned, and a sampler that reads other pixels at the edge is found out" '
     write_blur
     hone tune k.lua --evals 1 -j1 >out

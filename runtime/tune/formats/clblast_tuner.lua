@@ -84,6 +84,22 @@ local TYPES = { cpu = "CPU", gpu = "GPU", accelerator = "accelerator" }
 -- Its `time` is a score of how well a size divides the direct GEMM from the other.
 local SCORED = "gemm_kernel_selection"
 
+---CLBlast finds a row only under its own names for a device, which are nearer to the driver's than Hone's are.
+---@param experiment StoredExperiment
+---@param platform table
+---@return string vendor
+---@return string architecture
+---@return string name
+local function names_in_clblast(experiment, platform)
+  local vendor, reported = experiment.vendor, platform.reported_name or experiment.device
+  if experiment.device_type == "cpu" then return vendor == "AMD" and "AuthenticAMD" or vendor, "", reported end
+  if vendor == "QUALCOMM" then return vendor, platform.compiler or experiment.architecture, reported end
+  if vendor ~= "AMD" then return vendor, vendor == "NVIDIA" and experiment.architecture or "", reported end
+  -- AMD's own drivers report the chip as the device's name, and have another query for the board.
+  local board = experiment.device:gsub(" %(gfx%w+%)$", "")
+  return vendor, reported:find("^gfx") and reported or experiment.architecture, board
+end
+
 ---@param experiment StoredExperiment
 ---@param code integer
 ---@return TunerHeader
@@ -95,12 +111,12 @@ local function header_of(experiment, code)
     arguments[#arguments + 1] = { name = name, value = value }
   end
   local kind = TYPES[experiment.device_type] or "default"
+  local vendor, architecture, name = names_in_clblast(experiment, platform)
   return {
     kernel_family = settings.kernel_family or experiment.kernel, precision = code, arguments = arguments,
     device = {
-      clblast_device_type = kind, clblast_device_vendor = experiment.vendor, clblast_device_name = experiment.device,
-      clblast_device_architecture = experiment.device_type ~= "cpu" and experiment.architecture or "",
-      device = experiment.device, device_vendor = experiment.vendor, device_type = kind,
+      clblast_device_type = kind, clblast_device_vendor = vendor, clblast_device_architecture = architecture,
+      clblast_device_name = name, device = platform.reported_name or name, device_vendor = vendor, device_type = kind,
       platform_vendor = platform.platform_vendor, platform_version = platform.opencl,
       device_core_clock = platform.clock_mhz or 0, device_compute_units = platform.units or 0,
     },

@@ -74,9 +74,11 @@ function devices.list(pool, launcher)
     for name, feature in pairs(fields.platform) do
       if type(name) == "string" then platform[name] = math.type(feature[1]) and feature[1] or legible(feature[1]) end
     end
+    local identity, reported_name = identity_of(fields), legible(fields[6])
+    if identity.type == "gpu" and reported_name ~= identity.name then platform.reported_name = reported_name end
     return {
-      index = fields[1], platform = platform, identity = identity_of(fields),
-      reported_name = legible(fields[6]), driver = legible(fields[7]), extensions = extensions,
+      index = fields[1], platform = platform, identity = identity,
+      reported_name = reported_name, driver = legible(fields[7]), extensions = extensions,
       memory_bytes = fields[9], facts = facts, family = fields.family and fields.family[1] or "",
       host = host, launcher = launcher, signature = connections.signature(fields),
     }

@@ -99,6 +99,7 @@ local function platform_differences(recorded, device)
     driver = device.driver, hone_version = HONE_VERSION,
   })
   for _, name in ipairs(names) do before[name], now[name] = recorded[name], here[name] end
+  before.reported_name, now.reported_name = nil, nil -- older experiments lack it, and `device` says as much
   return differences(before, now)
 end
 

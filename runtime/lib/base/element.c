@@ -65,6 +65,10 @@ bool hone_read_element(const struct hone_node *description, struct hone_element 
                                      .words = (int)words,
                                      .bytes = (size_t)(word_bytes * (words + padding)),
                                      .values = values ? values->text : NULL};
+    const uint16_t one = 1; /* whose first byte tells the host's order */
+    element->is_native =
+        strcmp(kind, "float") == 0 && *(const char *)&one == 1 &&
+        ((word_bytes == 4 && fraction_bits == 23) || (word_bytes == 8 && fraction_bits == 52));
     return !element->floating || 8 * word_bytes - 1 - fraction_bits <= 11;
 }
 
@@ -106,9 +110,24 @@ static double listed_value(const char *values, uint64_t index)
     return value;
 }
 
+/* Test data has millions of floats and doubles, which the host can read as they are. */
+static inline double decode_native(const char *bytes, int size)
+{
+    float single;
+    double wide;
+    if (size == sizeof single) {
+        memcpy(&single, bytes, sizeof single);
+        return single;
+    }
+    memcpy(&wide, bytes, sizeof wide);
+    return wide;
+}
+
 static double decode_word(const struct hone_element *element, const void *bytes, int word)
 {
     int size = element->word_bytes;
+    if (element->is_native)
+        return decode_native((const char *)bytes + (ptrdiff_t)word * size, size);
     uint64_t bits = little_endian((const char *)bytes + (ptrdiff_t)word * size, size);
     uint64_t sign = UINT64_C(1) << (8 * size - 1);
     if (element->values)

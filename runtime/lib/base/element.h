@@ -8,8 +8,9 @@ enum { HONE_MAX_ELEMENT_BYTES = 1024 };
 
 struct hone_element {
     bool floating, is_signed;
-    bool finite; /* a floating format without infinities, whose only NaN is all ones */
-    bool summed; /* its parts add up to one number, unlike those of a complex number */
+    bool finite;    /* a floating format without infinities, whose only NaN is all ones */
+    bool summed;    /* its parts add up to one number, unlike those of a complex number */
+    bool is_native; /* its words are the host's floats or doubles */
     int word_bytes, fraction_bits, words;
     size_t bytes;
     /* A struct has these and no words. It is floating if a field is, with the bits of the least precise. */

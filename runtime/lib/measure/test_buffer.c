@@ -73,6 +73,41 @@ static void fill_element(struct hone_test_buffer *buffer, struct hone_problem *p
     }
 }
 
+/* With the size a constant, a copy is one instruction. */
+static inline void copy_element(char *to, const char *from, size_t bytes)
+{
+    if (bytes == 2)
+        memcpy(to, from, 2);
+    else if (bytes == 4)
+        memcpy(to, from, 4);
+    else if (bytes == 8)
+        memcpy(to, from, 8);
+    else
+        memcpy(to, from, bytes);
+}
+
+/* The usual case, in which one whole palette serves every element. False if this is another. */
+static bool fill_from_one_palette(struct hone_test_buffer *buffer, int argument,
+                                  const struct hone_node *region)
+{
+    const size_t bytes = buffer->argument->element.bytes;
+    const struct hone_node *where = hone_item(region, 0), *palette = hone_item(region, 1);
+    if (!palette || where->kind != HONE_INTEGER || !where->integer || palette->kind != HONE_STRING ||
+        (size_t)palette->integer != PALETTE_SIZE * bytes)
+        return false;
+    const int64_t rows = buffer->shape.rows;
+    for (struct cursor at = {0}; within(buffer, &at); advance(buffer, &at)) {
+        char *column = buffer->initial + position_at(buffer, &at);
+        for (int64_t i = 0; i < rows; i++)
+            copy_element(column + (size_t)i * bytes,
+                         palette->text + hone_pick(argument, at.index + (uint64_t)i) * bytes, bytes);
+        at.i = rows - 1;
+        at.index += (uint64_t)at.i;
+        buffer->is_updated = buffer->argument->written;
+    }
+    return true;
+}
+
 static void fill_from_palettes(struct hone_test_buffer *buffer, struct hone_problem *problem, int argument,
                                const struct hone_node *fill)
 {
@@ -80,8 +115,9 @@ static void fill_from_palettes(struct hone_test_buffer *buffer, struct hone_prob
     const struct hone_node *regions = hone_field(fill, "region");
     bool is_vector = buffer->argument->kind == HONE_IS_VECTOR;
     buffer->has_gaps = regions && regions->next;
-    for (struct cursor at = {0}; within(buffer, &at); advance(buffer, &at))
-        fill_element(buffer, problem, indices, regions, &at, hone_pick(argument, at.index));
+    if (!fill_from_one_palette(buffer, argument, regions))
+        for (struct cursor at = {0}; within(buffer, &at); advance(buffer, &at))
+            fill_element(buffer, problem, indices, regions, &at, hone_pick(argument, at.index));
     for (const struct hone_node *planted = fill->first; planted != regions; planted = planted->next) {
         int64_t i = hone_evaluate(hone_item(planted, 2), problem->slots),
                 j = hone_evaluate(hone_item(planted, 3), problem->slots);
@@ -182,7 +218,7 @@ bool hone_expect(struct hone_test_buffer *buffer, const char *seen)
     for (struct cursor at = {0}; within(buffer, &at); advance(buffer, &at)) {
         size_t position = position_at(buffer, &at);
         double size = hone_distance(element, seen + position, NULL);
-        memcpy(buffer->expected + position, seen + position, element->bytes);
+        copy_element(buffer->expected + position, seen + position, element->bytes);
         if (isinf(size) && !buffer->has_gaps)
             return false;
         if (isinf(size))

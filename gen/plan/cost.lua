@@ -101,12 +101,16 @@ local function with_locals(root)
   return names, collections.append(expressions, { whole })
 end
 
+---@type table<Expression, { [1]: table[], [2]: Expression[] }>
+local named = setmetatable({}, { __mode = "k" })
+
 ---Like `expression.evaluate`, but computes a shared part once.
 ---@param formula Expression
 ---@param known table<string, integer>
 ---@return integer? value unless it needs a symbol that is not known
 function cost.evaluate(formula, known)
-  local names, expressions = with_locals(formula)
+  named[formula] = named[formula] or { with_locals(formula) }
+  local names, expressions = table.unpack(named[formula])
   known = collections.merge(known)
   for index, symbol in ipairs(names) do known[symbol.name] = expression.evaluate(expressions[index], known) end
   return expression.evaluate(expressions[#expressions], known)

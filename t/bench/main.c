@@ -42,7 +42,6 @@ struct options {
     const char *device, *peers;
     size_t pairs;
     unsigned long long seed;
-    int lock; /* a file, or negative */
     bool list, lone;
 };
 
@@ -60,6 +59,14 @@ struct summary {
 };
 
 static bool present[PEERS], any_fault;
+
+static int lock_file = -1;
+
+static void set_lock(short type)
+{
+    if (lock_file >= 0 && fcntl(lock_file, F_SETLKW, &(struct flock){.l_type = type}) != 0)
+        fail("cannot lock the file of --lock");
+}
 
 static double time_calls(const struct contender *contender, int calls)
 {
@@ -89,7 +96,9 @@ static void take_turn(struct contender *contender, size_t pair)
 static void prepare(struct contender *contender, const struct operands *operands, int first_slot)
 {
     const struct peer *peer = contender->peer;
+    set_lock(F_RDLCK); /* copies to a GPU disturb the timings of other processes */
     contender->call = place_operands(operands, peer->memory, first_slot);
+    set_lock(F_UNLCK);
     const enum outcome outcome = peer->run(&contender->call, 1);
     contender->ready = outcome == DONE && output_is_right(operands, peer, &contender->call);
     if (!contender->ready && outcome != UNSUPPORTED) {
@@ -181,12 +190,6 @@ static void report_ratios(const struct contender contenders[PEERS], size_t pairs
         record(&summaries[FASTER_IN_LONG_CALLS], least_ratio);
 }
 
-static void set_lock(int file, int command)
-{
-    if (file >= 0 && lockf(file, command, 0) != 0)
-        fail("cannot lock the file of --lock");
-}
-
 static void run_case(const struct bench_case *item, const struct options *options,
                      struct summary summaries[COMPARISONS])
 {
@@ -194,12 +197,12 @@ static void run_case(const struct bench_case *item, const struct options *option
     for (size_t i = 0; i < PEERS; i++)
         contenders[i].lone = item->lone || options->lone;
     prepare_all(contenders, &item->problem);
-    set_lock(options->lock, F_LOCK);
+    set_lock(F_WRLCK);
     for (size_t pair = 0; pair < options->pairs; pair++)
         for (size_t i = 0; i < PEERS; i++)
             if (contenders[i].ready)
                 take_turn(&contenders[i], pair);
-    set_lock(options->lock, F_ULOCK);
+    set_lock(F_UNLCK);
 
     if (contenders[HONE].ready) {
         report_rate(&item->problem, time_at(&contenders[HONE], options->pairs, 0.5));
@@ -295,7 +298,7 @@ static struct options parse_options(int argc, char **argv, struct cases *cases)
         {"lock", required_argument, NULL, 'k'},   {"no-rows", no_argument, NULL, 'r'},
         {"seed", required_argument, NULL, 's'},   {"list", no_argument, NULL, 'l'},
         {"help", no_argument, NULL, 'h'},         {0}};
-    struct options options = {.device = "", .pairs = 9, .seed = 1, .lock = -1};
+    struct options options = {.device = "", .pairs = 9, .seed = 1};
     for (int code; (code = getopt_long(argc, argv, "", known, NULL)) != -1;) {
         char *end = "";
         if (code == 'd')
@@ -310,7 +313,7 @@ static struct options parse_options(int argc, char **argv, struct cases *cases)
             keep_cores_awake();
         else if (code == 's')
             options.seed = strtoull(optarg, &end, 10);
-        else if (code == 'k' && (options.lock = open(optarg, O_RDWR | O_CREAT | O_CLOEXEC, 0666)) < 0)
+        else if (code == 'k' && (lock_file = open(optarg, O_RDWR | O_CREAT | O_CLOEXEC, 0666)) < 0)
             fail("cannot open %s", optarg);
         options.list |= code == 'l';
         options.lone |= code == 'o';

@@ -91,7 +91,7 @@ local function summarise(done)
     problems = collections.map(done.placings, function(each)
       return {
         sizes = output.object(each.demand.problem.sizes), before_ms = each.before_ms, after_ms = each.after_ms,
-        parameters = output.object(forms.parse(each.name)),
+        parameters = output.object(forms.parse(each.name)), contenders_ms = output.object(each.demand.times),
       }
     end),
   }

@@ -54,7 +54,10 @@ static hone_status make_room_to_read(struct hone_trial *trial)
     size_t largest = 1;
     for (int i = 0; i < HONE_MAX_ARGUMENTS; i++)
         largest = trial->buffers[i].size > largest ? trial->buffers[i].size : largest;
-    return (trial->seen = malloc(largest)) ? HONE_OK : hone_out_of_memory(trial->handle);
+    if (!(trial->seen = malloc(largest)))
+        return hone_out_of_memory(trial->handle);
+    memset(trial->seen, 1, largest); /* or the first transfer would wait for each page */
+    return HONE_OK;
 }
 
 /* Data that came from a file or a function suits only the sizes that it was made for. */
@@ -212,8 +215,12 @@ static hone_status report_difference(struct hone_trial *trial, const struct hone
 
 hone_status hone_read_back(struct hone_trial *trial, const struct hone_test_buffer *buffer)
 {
+    if (trial->on_transfer)
+        trial->on_transfer(trial->listener, true);
     cl_int code =
         hone_read_memory(trial->profiling_queue, &buffer->image, buffer->guarded, trial->seen, buffer->size);
+    if (trial->on_transfer)
+        trial->on_transfer(trial->listener, false);
     return hone_opencl(trial->handle, code, "read a result");
 }
 

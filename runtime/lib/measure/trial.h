@@ -26,6 +26,8 @@ struct hone_trial {
     bool is_of_call;     /* its data is a program's, which may hold anything */
     bool only_fallbacks; /* as in a run */
     struct hone_spares spares;
+    void (*on_transfer)(void *listener, bool begins); /* if set, is told of each reading back */
+    void *listener;
 };
 
 /* A mode's test data of the kind that a probe names, or NULL. Older tables have only small integers. */

@@ -33,6 +33,32 @@ local TOLERATED = 1.02
 ---@field evaluations integer? of its searches
 ---@field of_best number the set's speed over that of the fastest contender at each problem
 
+---@param demand Demand
+---@param name string
+---@param other string
+---@return boolean whether each timing of the one is below each of the other
+local function is_clearly_faster(demand, name, other)
+  return math.max(table.unpack(demand.samples[name])) < math.min(table.unpack(demand.samples[other]))
+end
+
+---Races two variants, unless their timings so far leave no doubt.
+---@param worker Worker
+---@param timings Timings
+---@param demand Demand
+---@param old string
+---@param name string
+---@return RaceResult[]? results unless one failed
+local function race(worker, timings, demand, old, name)
+  local wins = is_clearly_faster(demand, name, old)
+  if not (wins or is_clearly_faster(demand, old, name)) then
+    local racers = { timings.variants[old], timings.variants[name] }
+    return (timings.runner:race(worker, demand.experiment.trial, racers, false))
+  end
+  return collections.map({ old, name }, function(each)
+    return { ms = demand.times[each], timings = demand.samples[each], wins = wins and each == name }
+  end)
+end
+
 ---@param worker Worker
 ---@param timings Timings
 ---@param demand Demand
@@ -40,13 +66,16 @@ local TOLERATED = 1.02
 ---@return Placing? placing unless no variant runs there
 local function place(worker, timings, demand, chosen)
   local name, old = subset.fastest(demand, chosen), forms.describe(demand.incumbent.values)
+  if name and not demand.points[name] then
+    timings:measure(worker, demand, name)
+    if not demand.times[name] then return place(worker, timings, demand, chosen) end
+  end
   local before_ms = not timings.banned[old] and demand.times[old] or nil
   if not (name and before_ms) or name == old then
     name = name or before_ms and old
     return name and { demand = demand, name = name, before_ms = before_ms, after_ms = demand.times[name] }
   end
-  local racers = timings.runner:race(worker, demand.experiment.trial, { timings.variants[old], timings.variants[name] },
-    false)
+  local racers = race(worker, timings, demand, old, name)
   if not racers then
     timings.banned[name] = true
     return nil

@@ -17,8 +17,9 @@ local winners = require "runtime.tune.store.winners"
 local cover = {}
 
 local RUNNING_SHARE = 0.3 -- of a group's time, that the device may spend on its problems outside the searches
+local BUILDING_SHARE = 0.4 -- of a group's time, for the variants that are known at the start
 -- The shares of the time after the survey by which each step ends. The rest is for the races and the checks.
-local FIRST_FILL_END, SEARCH_END, FILL_END = 0.4, 0.6, 0.8
+local SEARCH_END, FILL_END = 0.5, 0.8
 local LEAST_SEARCH_SECONDS = 4
 local PROMISING = 0.98 -- of the best time so far, which a search's winner must beat to be timed everywhere
 local MOST_STARTS = 4 -- of each kind, for a search
@@ -54,7 +55,7 @@ end
 local function starting_points(timings, demand, space)
   local function values_of(name) return timings.variants[name].values end
   local timed = collections.filter(timings:standing(), function(name) return demand.times[name] end)
-  local untimed = collections.filter(timings:standing(), function(name) return not demand.points[name] end)
+  local untimed = collections.filter(timings:standing(), function(name) return not demand.samples[name] end)
   table.sort(timed, function(a, b) return demand.times[a] < demand.times[b] end)
   local found = {}
   for _, list in ipairs {
@@ -157,15 +158,16 @@ local function cover_group(session, group, earlier, request, observer)
   for _, shape in ipairs(shapes) do room = math.min(room, runner:room_for_workers(shape.problem)) end
   session.pool:resize(room)
 
-  observer:stage(("timing what %d problems of %s get now"):format(#shapes, group.name))
+  observer:stage("building the known variants of " .. group.name)
   local method = collections.merge(method_of_request(request), { strategy = "cover" })
+  timings:start(shapes, method)
+  enter_known(timings, earlier)
+  timings:build(system.seconds() + (leader and 1 or BUILDING_SHARE) * request.seconds)
+  observer:stage(("timing %d known variants at %d problems"):format(#timings.contenders, #shapes))
   timings:survey(shapes, method, leader and math.huge or RUNNING_SHARE * request.seconds,
-    leader and math.huge or deadline)
+    leader and math.huge or math.max(deadline, system.seconds() + request.seconds / 2))
   local surveyed = system.seconds()
   local function by(share) return surveyed + share * math.max(deadline - surveyed, request.seconds / 2) end
-  enter_known(timings, earlier)
-  observer:stage(("timing %d known variants at %d problems"):format(#timings.contenders, #timings.demands))
-  timings:fill(by(leader and 1 + FILL_END or FIRST_FILL_END))
   local evaluations = search(timings, request, observer, by(SEARCH_END))
   observer:stage(("timing the %d contenders where they have not been"):format(#timings.contenders))
   timings:fill(by(FILL_END))

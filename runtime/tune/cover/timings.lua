@@ -3,16 +3,18 @@
 local collections = require "gen.base.collections"
 local cost = require "gen.plan.cost"
 local experiments = require "runtime.tune.kernel.experiment"
-local feasible_space = require "runtime.tune.kernel.feasible_space"
 local finals = require "runtime.tune.kernel.finals"
 local forms = require "gen.spec.form"
+local screen = require "runtime.tune.cover.screen"
+local stats = require "runtime.tune.base.stats"
 local system = require "native.system"
 local variants = require "gen.emit.variant"
 local winners = require "runtime.tune.store.winners"
 
 local timings = {}
 
-local HOPELESS = 2.5 -- times the best; a variant that is predicted to be slower than that is not timed
+local HOPELESS = 1.5 -- times the best; a variant that is slower than that by the most hopeful prediction is not timed
+local FEWEST_FOR_PREDICTION = 4 -- timings of a variant
 local FALLBACK_RUNS, TIMED_RUNS = 4, 100 -- about how many a problem gets in all
 
 ---@class Demand: Case a problem, with what has been measured at it
@@ -20,7 +22,9 @@ local FALLBACK_RUNS, TIMED_RUNS = 4, 100 -- about how many a problem gets in all
 ---@field calls number?
 ---@field experiment Experiment
 ---@field incumbent Point
----@field points table<string, Point> by variant
+---@field samples table<string, number[]> by variant, for all that have been tried here
+---@field points table<string, Point> for those whose output has been compared too
+---@field terms table<string, table<string, number>> of their costs
 
 ---@class Timings variants go by the text of their parameters
 ---@field session Session
@@ -30,6 +34,7 @@ local FALLBACK_RUNS, TIMED_RUNS = 4, 100 -- about how many a problem gets in all
 ---@field demands Demand[]
 ---@field variants table<string, Variant> all that have been met
 ---@field contenders string[] those that may be chosen
+---@field built table<string, boolean> those that have been tried somewhere
 ---@field banned table<string, boolean> those that were found wrong, or do not build
 local Timings = {}
 Timings.__index = Timings
@@ -42,7 +47,7 @@ Timings.__index = Timings
 function timings.new(session, runner, group, pinned)
   return setmetatable({
     session = session, runner = runner, group = group, pinned = pinned, demands = {}, variants = {}, contenders = {},
-    banned = {},
+    built = {}, banned = {},
   }, Timings)
 end
 
@@ -68,7 +73,8 @@ end
 ---@param point Point
 function Timings:note(demand, point)
   local name = self:meet(point.values)
-  demand.points[name], demand.times[name] = point, point.ms
+  demand.points[name], demand.times[name], demand.samples[name] = point, point.ms, point.ms and point.timings or {}
+  self.built[name] = true
   if winners.shows_wrong(point) or point.status == "unbuilt" then self.banned[name] = true end
 end
 
@@ -101,10 +107,13 @@ end
 ---@param name string
 ---@return table<string, number>?
 function Timings:terms_at(demand, name)
-  local terms, problem, values = self.variants[name].cost, demand.problem, {}
-  local known = terms and cost.as_timed(problem.spec, problem.modes, problem.sizes, self.session.device.facts.units)
-  for term, formula in pairs(terms or {}) do values[term] = cost.evaluate(formula, known --[[@as table]]) or 0 end
-  return terms and values
+  local terms, problem = self.variants[name].cost, demand.problem
+  if terms and not demand.terms[name] then
+    local known = cost.as_timed(problem.spec, problem.modes, problem.sizes, self.session.device.facts.units)
+    demand.terms[name] = {}
+    for term, formula in pairs(terms) do demand.terms[name][term] = cost.evaluate(formula, known) or 0 end
+  end
+  return demand.terms[name]
 end
 
 ---@param terms table<string, number>
@@ -115,70 +124,132 @@ local function total(terms)
   return math.max(sum, 1)
 end
 
+---@param demand Demand
 ---@param name string
----@return number? scale the least that it has shown, in milliseconds for each unit of its cost
-function Timings:hopeful_scale(name)
-  local least
-  for _, each in ipairs(self:samples(name)) do least = math.min(least or math.huge, each.ms / total(each.terms)) end
-  return least
+---@return boolean
+function Timings:is_hopeless(demand, name)
+  local samples, best_ms = self:samples(name), self:best_at(demand).ms
+  if #samples < FEWEST_FOR_PREDICTION or not best_ms then return false end
+  local least = math.huge
+  for _, each in ipairs(samples) do least = math.min(least, each.ms / total(each.terms)) end
+  return least * total(self:terms_at(demand, name) --[[@as table]]) > HOPELESS * best_ms
 end
 
----Times what selection returns at each problem, and makes those configurations contenders. A problem is left out
----if the device would take too long over it, to judge by the largest so far. Builds do not count, as they are shared.
+---Compares a variant's output at a problem and times it, unless the store has that already.
+---@param worker Worker
+---@param demand Demand
+---@param name string
+function Timings:measure(worker, demand, name)
+  local variant, experiment = self.variants[name], demand.experiment
+  self:note(demand, experiment:recall(variant) or experiment:measure(worker, variant, self:best_at(demand).ms))
+end
+
+---Builds the new contenders side by side, until the deadline, and checks each at the first problem. Those that share
+---a source with another come last, and so find its program in the cache.
+---@param deadline number
+function Timings:build(deadline)
+  local first, others, seen = {}, {}, {}
+  for _, name in ipairs(self.demands[1] and self:standing() or {}) do
+    local source = self.variants[name].source
+    if not self.built[name] then table.insert(seen[source] and others or first, name) end
+    seen[source] = true
+  end
+  self.session.pool:map(collections.append(first, others), function(worker, name)
+    if system.seconds() <= deadline and not system.interrupted() then self:measure(worker, self.demands[1], name) end
+  end)
+end
+
+---Times the contenders that are new to a problem, in turn with its incumbent and its best.
+---@param worker Worker
+---@param demand Demand
+function Timings:screen(worker, demand)
+  local names = collections.filter(self:standing(), function(name)
+    return self.built[name] and not demand.samples[name] and not self:is_hopeless(demand, name)
+  end)
+  if #names == 0 then return end
+  local best = self:best_at(demand)
+  names = table.move(names, 1, math.min(#names, screen.MOST_VARIANTS - 2), 1, {})
+  for _, rival in ipairs { demand.incumbent, best ~= demand.incumbent and best or nil } do
+    local name = forms.describe(rival.values)
+    names[#names + 1] = rival.ms and not self.banned[name] and name or nil
+  end
+  local results = screen.run(worker, demand.experiment, collections.map(names, function(name)
+    return self.variants[name]
+  end), best.ms)
+  for index, name in ipairs(names) do
+    local result = results and results[index]
+    if not result then
+      if not demand.samples[name] then self:measure(worker, demand, name) end
+    elseif result.point and not demand.points[name] then
+      table.insert(demand.experiment.points, result.point)
+      demand.experiment:save(result.point)
+      self:note(demand, result.point)
+    else
+      demand.samples[name], demand.times[name] = result.timings, result.timings[1] and stats.median(result.timings)
+    end
+  end
+end
+
+---Times what selection returns at a problem, which makes it a demand.
+---@param worker Worker
+---@param shape SampledShape
+---@param method Method
+---@return Demand
+function Timings:open(worker, shape, method)
+  local experiment = experiments.new(self.session, self.runner, shape.problem, method)
+  local incumbent = finals.incumbent(worker, experiment)
+  local demand = collections.merge(shape, {
+    experiment = experiment, incumbent = incumbent, samples = {}, points = {}, times = {}, terms = {},
+    weight = shape.calls and shape.calls * (incumbent.ms or 1) or 1,
+  })
+  self:note(demand, incumbent)
+  return demand
+end
+
+---Opens the first problem, and makes contenders of what selection returns at all of them.
+---@param shapes SampledShape[]
+---@param method Method
+function Timings:start(shapes, method)
+  self.demands = { self.session.pool:run(function(worker)
+    for _, shape in ipairs(shapes) do self:enter(self.runner:selected(worker, shape.problem).values) end
+    return self:open(worker, shapes[1], method)
+  end) }
+end
+
+---Opens the other problems, and times the contenders there. A problem is left out if the device would take too long
+---over it, to judge by the largest so far.
 ---@param shapes SampledShape[]
 ---@param method Method
 ---@param device_seconds number for all the runs, in this step and the later ones
 ---@param deadline number
 function Timings:survey(shapes, method, device_seconds, deadline)
   local largest_work, seconds_per_work = 0, 0
-  local found = self.session.pool:map(shapes, function(worker, shape)
-    local expected = shape.work * seconds_per_work
-    local is_affordable = expected <= device_seconds and system.seconds() <= deadline and not system.interrupted()
-    if shape ~= shapes[1] and not is_affordable then return false end
-    device_seconds = device_seconds - expected
-    local experiment = experiments.new(self.session, self.runner, shape.problem, method)
-    local incumbent = finals.incumbent(worker, experiment)
-    local seconds = 1e-3 * (FALLBACK_RUNS * (experiment.trial.fallback_ms or 0) + TIMED_RUNS * (incumbent.ms or 0))
-    device_seconds = device_seconds + expected - seconds
-    if shape.work > largest_work then largest_work, seconds_per_work = shape.work, seconds / shape.work end
-    return collections.merge(shape, { experiment = experiment, incumbent = incumbent })
-  end)
-  self.demands = collections.filter(found, function(demand) return demand end)
-  for _, demand in ipairs(self.demands) do
-    demand.points, demand.times = {}, {}
-    demand.weight = demand.calls and demand.calls * (demand.incumbent.ms or 1) or 1
-    self:note(demand, demand.incumbent)
-    self:enter(demand.incumbent.values)
+  local function spend(demand)
+    local ms = FALLBACK_RUNS * (demand.experiment.trial.fallback_ms or 0) + TIMED_RUNS * (demand.incumbent.ms or 0)
+    device_seconds = device_seconds - 1e-3 * ms
+    if demand.work > largest_work then largest_work, seconds_per_work = demand.work, 1e-3 * ms / demand.work end
   end
+  spend(self.demands[1])
+  local found = self.session.pool:map({ table.unpack(shapes, 2) }, function(worker, shape)
+    local expected = shape.work * seconds_per_work
+    if expected > device_seconds or system.seconds() > deadline or system.interrupted() then return false end
+    device_seconds = device_seconds - expected
+    local demand = self:open(worker, shape, method)
+    device_seconds = device_seconds + expected
+    spend(demand)
+    self:screen(worker, demand)
+    table.insert(self.demands, demand) -- at once, for the predictions at the next problems
+    return demand
+  end)
+  self.demands = collections.append({ self.demands[1] }, collections.filter(found, function(each) return each end))
 end
 
----@param demand Demand
----@param name string
----@param scale number?
----@return boolean
-function Timings:is_worth_timing(demand, name, scale)
-  if demand.points[name] or self.banned[name] then return false end
-  local terms = scale and self:terms_at(demand, name)
-  if terms and scale * total(terms) > HOPELESS * (self:best_at(demand).ms or math.huge) then return false end
-  return not feasible_space.unmet_need(demand.problem, self.session.device, self.variants[name].values)
-end
-
----Times the contenders wherever they have not been timed, until the deadline. Each worker starts with another one, so
----that they build different programs side by side, and then find each other's in the cache.
+---Times the contenders wherever they have not been timed, until the deadline.
 ---@param deadline number
 function Timings:fill(deadline)
-  local names, scales = self:standing(), {}
-  for _, name in ipairs(names) do scales[name] = self:hopeful_scale(name) end
+  self:build(deadline)
   self.session.pool:map(self.demands, function(worker, demand)
-    local first = collections.index_of(self.demands, demand)
-    for turn = 1, #names do
-      local name, experiment = names[(first + turn) % #names + 1], demand.experiment
-      if system.seconds() > deadline or system.interrupted() then return end
-      if self:is_worth_timing(demand, name, scales[name]) then
-        local variant = self.variants[name]
-        self:note(demand, experiment:recall(variant) or experiment:measure(worker, variant, self:best_at(demand).ms))
-      end
-    end
+    if system.seconds() <= deadline and not system.interrupted() then self:screen(worker, demand) end
   end)
 end
 

@@ -19,7 +19,7 @@ local REFUSALS = { "connection refused", "connection reset", "connection closed"
 ---What each request builds and runs, for messages.
 local SUBJECTS = {
   trial = "the fallback", measure = "a candidate", energy = "a candidate", race = "the finalists",
-  explain = "the incumbent",
+  explain = "the incumbent", screen = "the contenders",
 }
 
 ---@class WorkerLocation where a worker runs

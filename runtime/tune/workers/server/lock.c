@@ -1,5 +1,6 @@
 /* One lock for each device, shared by every tuner on the host. Timing excludes all else that uses the device.
- * A CPU also compiles and compares results, so those share the lock; on other devices they need none. */
+ * Transfers share the lock, since a GPU takes turns between one process's copies and another's kernels. A CPU
+ * also compiles and compares results, so those share it too; on other devices they need none. */
 #include "reply.h"
 #include "worker.h"
 
@@ -105,7 +106,7 @@ void begin(struct worker *worker, enum activity activity)
     enum lock_mode mode = UNLOCKED;
     if (activity == TIMING || (activity == CHECKING && !worker->shares_cpu))
         mode = EXCLUSIVE;
-    else if (activity != IDLE && worker->shares_cpu)
+    else if (activity == TRANSFERRING || (activity != IDLE && worker->shares_cpu))
         mode = SHARED;
     if (!set_lock(&worker->lock, mode, false)) {
         announce("wait");
@@ -113,5 +114,5 @@ void begin(struct worker *worker, enum activity activity)
             continue;
     }
     if (activity != IDLE)
-        announce(activity == COMPILING ? "build" : "run");
+        announce(activity < CHECKING ? "build" : "run");
 }

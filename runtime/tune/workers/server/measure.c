@@ -1,5 +1,7 @@
 /* The requests that run variants. */
+#include "base/os.h"
 #include "core/grammar.h"
+#include "core/program.h"
 #include "core/run_plan.h"
 #include "core/select.h"
 #include "core/variant.h"
@@ -8,10 +10,17 @@
 #include "worker.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <pthread.h>
+#include <string.h>
 
 /* Longer than a timing's, so that the device seldom waits for the host. */
 static const double ENERGY_SAMPLE_SECONDS = 5e-3;
+
+/* A screening goes on for some rounds with the variants that are CLOSE to the best, and then compares the
+ * outputs of a few that are LEVEL with it. */
+enum { SCREENING_ROUNDS = 5, MOST_COMPARED = 3 };
+static const double SCREENING_SAMPLE_SECONDS = 2.5e-4, SCREENING_SECONDS = 0.02, CLOSE = 1.12, LEVEL = 1.03;
 
 static struct hone_trial *trial_named_by(struct worker *worker, const struct hone_node *request)
 {
@@ -28,9 +37,17 @@ static hone_status build(struct worker *worker, struct hone_trial *trial, struct
                  : hone_run_selected(&dry_run, &trial->problem);
 }
 
+static void note_transfer(void *worker, bool begins)
+{
+    begin(worker, begins ? TRANSFERRING : COMPILING);
+}
+
 static hone_status check(struct worker *worker, struct hone_trial *trial, struct hone_entry *entry,
                          bool as_expected, struct hone_verdict *verdict)
 {
+    trial->on_transfer = note_transfer;
+    trial->listener = worker;
+    begin(worker, TRANSFERRING);
     hone_status status = hone_reset_trial(trial);
     if (status != HONE_OK)
         return status;
@@ -47,7 +64,8 @@ static hone_status check(struct worker *worker, struct hone_trial *trial, struct
     return status;
 }
 
-/* Takes the table that ends a request, and builds its variants. */
+/* Takes the table that ends a request, and builds its variants. Only in a screening may some of them not
+ * apply. */
 static hone_status load_batch(struct worker *worker, struct hone_trial *trial, struct hone_node *request)
 {
     struct hone_node **link = &request->first;
@@ -56,8 +74,11 @@ static hone_status load_batch(struct worker *worker, struct hone_trial *trial, s
     struct batch previous = worker->batch, *batch = &worker->batch;
     *batch = (struct batch){.bundle = hone_read_bundle(*link)};
     *link = NULL;
+    const bool is_screening = strcmp(request->text, "screen") == 0;
     hone_status status =
-        batch->bundle && batch->bundle->table.row_count <= MAX_RACERS ? HONE_OK : HONE_BAD_TABLE;
+        batch->bundle && batch->bundle->table.row_count <= (is_screening ? MAX_SCREENED : MAX_RACERS)
+            ? HONE_OK
+            : HONE_BAD_TABLE;
     if (status == HONE_OK && hone_evaluate(trial->problem.mode->degenerate, trial->problem.slots))
         status = hone_fail(worker->handle, HONE_UNSUPPORTED, "only the fallback runs this problem");
     while (status == HONE_OK && batch->count < (int)batch->bundle->table.row_count) {
@@ -65,6 +86,9 @@ static hone_status load_batch(struct worker *worker, struct hone_trial *trial, s
         *entry =
             (struct hone_entry){.row = &batch->bundle->rows[batch->count++], .mode = trial->problem.mode};
         status = build(worker, trial, entry);
+        batch->applies[batch->count - 1] = status == HONE_OK;
+        if (is_screening && status == HONE_UNSUPPORTED)
+            status = HONE_OK;
     }
     release_batch(worker->handle, &previous);
     return status;
@@ -120,8 +144,11 @@ hone_status handle_trial(struct worker *worker, struct hone_node **request)
         status = build(worker, trial, baseline);
     if (status == HONE_OK)
         status = check(worker, trial, baseline, true, &verdict);
-    if (status == HONE_OK && hone_integer_at(given, 5))
+    if (status == HONE_OK && hone_integer_at(given, 5)) {
+        begin(worker, TRANSFERRING);
         status = hone_add_cache_spares(trial);
+        begin(worker, COMPILING);
+    }
     if (status == HONE_OK)
         report_digest(worker, trial);
     else
@@ -231,6 +258,114 @@ hone_status handle_race(struct worker *worker, struct hone_node **request)
     for (int i = 0; status == HONE_OK && i < count; i++) {
         hone_print(&worker->reply, " (racer %d", hone_beats(&samples[i], &samples[0]));
         report_samples(worker, &samples[i]);
+        hone_print(&worker->reply, ")");
+    }
+    hone_print(&worker->reply, ")");
+    return status;
+}
+
+struct screened {
+    struct hone_samples samples;
+    double ms; /* their median, or infinite */
+    bool is_compared;
+    double error;
+};
+
+static void keep_program(struct worker *worker, struct hone_program *program)
+{
+    for (int i = 0; i < worker->kept_count; i++)
+        if (worker->kept[i] == program)
+            return;
+    if (program && worker->kept_count < MAX_KEPT)
+        (worker->kept[worker->kept_count++] = program)->users++;
+}
+
+/* The first call is not timed, since it may compile, or allocate scratch memory. */
+static hone_status add_screening_sample(struct hone_trial *trial, struct hone_entry *entry,
+                                        struct screened *own)
+{
+    hone_status status =
+        own->samples.count ? HONE_OK : hone_add_sample(trial, entry, 0, &(struct hone_samples){0});
+    if (status == HONE_OK)
+        status = hone_add_sample(trial, entry, SCREENING_SAMPLE_SECONDS, &own->samples);
+    struct hone_samples sorted = own->samples;
+    own->ms = hone_median(sorted.ms, (size_t)sorted.count);
+    return status;
+}
+
+static struct screened *fastest_uncompared(struct screened *all, int count)
+{
+    struct screened *fastest = NULL;
+    for (struct screened *each = all; each < all + count; each++)
+        if (!each->is_compared && each->ms < (fastest ? fastest->ms : INFINITY))
+            fastest = each;
+    return fastest;
+}
+
+/* A variant drops out once all of its samples are well above the best median. A lone one must be far above.
+ */
+static bool is_still_close(const struct screened *own, double best_ms)
+{
+    for (int i = 0; i < own->samples.count; i++)
+        if (own->samples.ms[i] <= (own->samples.count == 1 ? CLOSE * CLOSE : CLOSE) * best_ms)
+            return true;
+    return false;
+}
+
+static hone_status time_screening(struct hone_trial *trial, struct batch *batch, struct screened *all)
+{
+    hone_status status = HONE_OK;
+    double start = hone_seconds();
+    for (int round = 0; round < SCREENING_ROUNDS && (round < 2 || hone_seconds() < start + SCREENING_SECONDS);
+         round++) {
+        const struct screened *fastest = fastest_uncompared(all, batch->count);
+        const double best_ms = fastest ? fastest->ms : 0;
+        for (int i = 0; status == HONE_OK && i < batch->count; i++)
+            if (batch->applies[i] && (round == 0 || is_still_close(&all[i], best_ms)))
+                status = add_screening_sample(trial, &batch->entries[i], &all[i]);
+    }
+    return status;
+}
+
+static hone_status compare_fastest(struct worker *worker, struct hone_trial *trial, struct screened *all)
+{
+    hone_status status = HONE_OK;
+    struct screened *best = fastest_uncompared(all, worker->batch.count), *next = best;
+    for (int turn = 0; status == HONE_OK && turn < MOST_COMPARED && next && next->ms <= LEVEL * best->ms;
+         turn++) {
+        struct hone_verdict verdict = {0};
+        status = check(worker, trial, &worker->batch.entries[next - all], false, &verdict);
+        next->is_compared = true;
+        next->error = verdict.error;
+        next = fastest_uncompared(all, worker->batch.count);
+    }
+    return status;
+}
+
+/* (screen SLOT BEST-NANOSECONDS (table ...)) times many variants briefly, in turn, and checks the fastest.
+ * That also shows whether any of the others has spoilt the inputs. */
+hone_status handle_screen(struct worker *worker, struct hone_node **request)
+{
+    struct hone_trial *trial = trial_named_by(worker, *request);
+    const struct hone_verdict guess = {
+        .busy_ms = 2e-6 * (double)hone_integer_at(*request, 1)}; /* for half the calls */
+    struct screened all[MAX_SCREENED];
+    hone_status status = trial ? load_batch(worker, trial, *request) : HONE_INVALID_ARGUMENT;
+    if (status != HONE_OK)
+        return status;
+    for (int i = 0; i < worker->batch.count; i++) {
+        all[i] = (struct screened){hone_start_samples(&guess), .ms = INFINITY};
+        keep_program(worker, worker->batch.entries[i].program);
+    }
+    begin(worker, TIMING);
+    status = time_screening(trial, &worker->batch, all);
+    begin(worker, COMPILING);
+    if (status == HONE_OK)
+        status = compare_fastest(worker, trial, all);
+    hone_print(&worker->reply, " (screened");
+    for (int i = 0; status == HONE_OK && i < worker->batch.count; i++) {
+        hone_print(&worker->reply, all[i].is_compared ? " (variant \"%g\"" : " (variant \"\"", all[i].error);
+        report_samples(worker, &all[i].samples);
         hone_print(&worker->reply, ")");
     }
     hone_print(&worker->reply, ")");

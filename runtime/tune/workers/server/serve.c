@@ -18,10 +18,10 @@ static const struct {
     handler *handle;
     bool needs_table;
 } requests[] = {
-    {"hello", handle_hello, false},    {"open", handle_open, false},  {"table", handle_table, false},
-    {"explain", handle_explain, true}, {"trial", handle_trial, true}, {"read", handle_read, true},
-    {"measure", handle_measure, true}, {"race", handle_race, true},   {"compare", handle_compare, true},
-    {"energy", handle_energy, true},
+    {"hello", handle_hello, false},    {"open", handle_open, false},    {"table", handle_table, false},
+    {"explain", handle_explain, true}, {"trial", handle_trial, true},   {"read", handle_read, true},
+    {"measure", handle_measure, true}, {"race", handle_race, true},     {"compare", handle_compare, true},
+    {"energy", handle_energy, true},   {"screen", handle_screen, true},
 };
 
 static hone_status dispatch(struct worker *worker, struct hone_node **request)

@@ -1,6 +1,7 @@
 /* Releases what a worker holds from one request to the next. */
 #include "worker.h"
 
+#include "core/program.h"
 #include "core/variant.h"
 
 #include <string.h>
@@ -30,6 +31,8 @@ static void close_trials(struct worker *worker)
 void close_handle(struct worker *worker)
 {
     close_trials(worker);
+    while (worker->kept_count > 0)
+        hone_drop_program(worker->handle, worker->kept[--worker->kept_count]);
     hone_close(worker->handle);
     hone_free_bundles(worker->tables);
     worker->handle = NULL;

@@ -7,12 +7,21 @@
 #include "measure/timing.h"
 #include "runtime/tune/base/lock.h"
 
-enum { PROTOCOL_VERSION = 1, MAX_DEVICES = 64, MAX_TRIALS = 2, MAX_RACERS = 8, MAX_TABLES = 32 };
+enum {
+    PROTOCOL_VERSION = 1,
+    MAX_DEVICES = 64,
+    MAX_TRIALS = 2,
+    MAX_RACERS = 8,
+    MAX_SCREENED = 64,
+    MAX_KEPT = 256,
+    MAX_TABLES = 32
+};
 
 /* The variants of one request. */
 struct batch {
     struct hone_bundle *bundle;
-    struct hone_entry entries[MAX_RACERS];
+    struct hone_entry entries[MAX_SCREENED];
+    bool applies[MAX_SCREENED];
     int count;
 };
 
@@ -30,7 +39,9 @@ struct worker {
     int table_count;
     struct hone_trial trials[MAX_TRIALS];
     struct hone_node *trial_requests[MAX_TRIALS];
-    struct batch batch; /* kept until the next is built, which may then reuse its programs */
+    struct batch batch;                  /* kept until the next is built, which may then reuse its programs */
+    struct hone_program *kept[MAX_KEPT]; /* those of screened variants, which come again at each problem */
+    int kept_count;
     struct hone_string reply;
 };
 
@@ -42,7 +53,7 @@ void serve_request(struct worker *worker, const char *line, size_t size);
 typedef hone_status handler(struct worker *worker, struct hone_node **request);
 
 handler handle_hello, handle_open, handle_table, handle_explain;
-handler handle_trial, handle_read, handle_compare, handle_measure, handle_race, handle_energy;
+handler handle_trial, handle_read, handle_compare, handle_measure, handle_race, handle_screen, handle_energy;
 
 /* Gives the status that building a variant had, unless the plan passes a kernel what it does not take. What
  * is only suspect goes into the reply. */
@@ -53,7 +64,7 @@ void close_trial(struct worker *worker, int64_t slot);
 void close_handle(struct worker *worker);
 
 /* What a worker does, which decides what others on the device may do meanwhile. */
-enum activity { IDLE, COMPILING, CHECKING, TIMING };
+enum activity { IDLE, COMPILING, TRANSFERRING, CHECKING, TIMING };
 
 /* Writes the device's UUID in hexadecimal, if its driver gives one. */
 enum { UUID_TEXT_BYTES = 33 };

@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static const char usage[] =
     "Usage: bench [OPTION]... [PATTERN]...\n"
@@ -59,14 +58,6 @@ struct summary {
 };
 
 static bool present[PEERS], any_fault;
-
-static int lock_file = -1;
-
-static void set_lock(short type)
-{
-    if (lock_file >= 0 && fcntl(lock_file, F_SETLKW, &(struct flock){.l_type = type}) != 0)
-        fail("cannot lock the file of --lock");
-}
 
 static double time_calls(const struct contender *contender, int calls)
 {
@@ -313,8 +304,8 @@ static struct options parse_options(int argc, char **argv, struct cases *cases)
             keep_cores_awake();
         else if (code == 's')
             options.seed = strtoull(optarg, &end, 10);
-        else if (code == 'k' && (lock_file = open(optarg, O_RDWR | O_CREAT | O_CLOEXEC, 0666)) < 0)
-            fail("cannot open %s", optarg);
+        else if (code == 'k')
+            open_lock(optarg);
         options.list |= code == 'l';
         options.lone |= code == 'o';
         device.without_rows |= code == 'r';

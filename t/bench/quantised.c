@@ -2,13 +2,19 @@
 #include "quantised.h"
 #include "routine.h"
 
+#include <fcntl.h>
+#include <getopt.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const char usage[] = "Usage: quantised [--device D] [FORMAT/MxNxK]...\n"
-                            "Activations are in single on a CPU, and in half on any other device.\n";
+static const char usage[] =
+    "Usage: quantised [OPTION]... [FORMAT/MxNxK]...\n"
+    "  --device D     an index, or part of a name (default: the first GPU, or else the first device)\n"
+    "  --precision P  of the activations and the dense products (default: single on a CPU, else half)\n"
+    "  --lock FILE    lock this file while timing, to take turns with other runs or with tuners\n"
+    "  --awake        keep each core busy at the lowest priority, for a host that has other work\n";
 
 static const char *const cpu_cases[] = {"q4_0/14336x1x4096", "q4_k/14336x1x4096", "q4_0/14336x128x4096",
                                         "q4_k/14336x128x4096", NULL};
@@ -190,6 +196,12 @@ static double error_of(const struct trial *trial, int contender)
     return worst;
 }
 
+/* Sixteen bits round the weights and the result, which may be four times the root. */
+static double allowed_error(enum precision precision)
+{
+    return precision == SINGLE ? 0x1p-15 : precision == HALF ? 0x1p-8 : 0x1p-5;
+}
+
 /* Makes each contender's first call, which may compile, and checks it. */
 static void check_all(struct trial *trial, double errors[CONTENDERS])
 {
@@ -199,7 +211,7 @@ static void check_all(struct trial *trial, double errors[CONTENDERS])
         time_calls(trial, i, 1);
         const bool is_dense = i == DENSE || i == CUBLAS;
         errors[i] = is_dense ? 0 : error_of(trial, i);
-        const double bound = i >= GGML ? 0x1p-5 : device.is_cpu ? 0x1p-15 : 0x1p-8;
+        const double bound = i >= GGML ? 0x1p-5 : allowed_error(trial->problem.precision);
         if (errors[i] > bound ||
             (is_dense &&
              !output_is_right(trial->operands, i == DENSE ? &hone_peer : &cublas_peer, &trial->calls[i])))
@@ -222,12 +234,14 @@ static void measure(struct trial *trial)
 {
     double times[CONTENDERS][PAIRS], errors[CONTENDERS], values[PAIRS];
     check_all(trial, errors);
+    set_lock(F_WRLCK);
     for (int pair = 0; pair < PAIRS; pair++)
         for (int i = 0; i < CONTENDERS; i++)
             times[i][pair] = takes_part(trial, i) ? take_turn(trial, i) : 0;
+    set_lock(F_UNLCK);
     memcpy(values, times[QGEMM], sizeof values);
     const double time = quantile(values, PAIRS, 0.5);
-    printf("%8.3f ms %7.1f GB/s %8.1f GFLOPS  error %.0e\n", 1e3 * time,
+    printf("%9.4f ms %7.1f GB/s %8.1f GFLOPS  error %.0e\n", 1e3 * time,
            1e-9 * (double)trial->weights.bytes / time, 1e-9 * work_of(&trial->problem) / time, errors[QGEMM]);
     for (int i = DENSE; i < CONTENDERS; i++) {
         if (!takes_part(trial, i))
@@ -240,7 +254,7 @@ static void measure(struct trial *trial)
     }
 }
 
-static void run_case(const char *text)
+static void run_case(const char *text, const char *precision)
 {
     const size_t length = strcspn(text, "/");
     const struct block_format *format = formats;
@@ -251,7 +265,7 @@ static void run_case(const char *text)
         fail("'%s' is not a case, such as q4_0/14336x1x4096", text);
     char dense[LABEL_SIZE];
     struct cases cases = {0};
-    snprintf(dense, sizeof dense, "gemm/%s%s/TN", device.is_cpu ? "single" : "half", text + length);
+    snprintf(dense, sizeof dense, "gemm/%s%s/TN", precision, text + length);
     add_case(&cases, "case", dense);
     struct trial trial = {.problem = cases.items[0].problem};
     free(cases.items);
@@ -261,7 +275,9 @@ static void run_case(const char *text)
     trial.operands = make_operands(&trial.problem);
     trial.weights = make_weights(format, &trial.problem);
     printf("%-24s", text);
+    set_lock(F_RDLCK); /* copies to a GPU disturb the timings of other processes */
     prepare(&trial);
+    set_lock(F_UNLCK);
     measure(&trial);
     release(&trial);
     fflush(stdout);
@@ -269,20 +285,35 @@ static void run_case(const char *text)
 
 int main(int argc, char **argv)
 {
-    const bool names_device = argc > 2 && strcmp(argv[1], "--device") == 0;
-    const char *const *cases = (const char *const *)argv + (names_device ? 3 : 1);
-    if (*cases && **cases == '-') {
-        fputs(usage, stderr);
-        return 2;
+    static const struct option known[] = {{"device", required_argument, NULL, 'd'},
+                                          {"precision", required_argument, NULL, 'p'},
+                                          {"lock", required_argument, NULL, 'k'},
+                                          {"awake", no_argument, NULL, 'a'},
+                                          {0}};
+    const char *wanted = "", *precision = NULL;
+    for (int code; (code = getopt_long(argc, argv, "", known, NULL)) != -1;) {
+        if (code == 'd') {
+            wanted = optarg;
+        } else if (code == 'p') {
+            precision = optarg;
+        } else if (code == 'k') {
+            open_lock(optarg);
+        } else if (code == 'a') {
+            keep_cores_awake();
+        } else {
+            fputs(usage, stderr);
+            return 2;
+        }
     }
-    open_device(names_device ? argv[2] : "");
+    const char *const *cases = (const char *const *)argv + optind;
+    open_device(wanted);
     if (hone_open(device.context, device.id, NULL, &handle) != HONE_OK || !hone_peer.open())
         fail("cannot open a handle");
     has_cublas = cublas_peer.open();
     has_ggml = open_ggml();
     puts("qgemm's speed over each peer's: the median of the pairs, and [quartiles]. dense is Hone's gemm.");
     for (cases = *cases ? cases : device.is_cpu ? cpu_cases : gpu_cases; *cases; cases++)
-        run_case(*cases);
+        run_case(*cases, precision ? precision : device.is_cpu ? "single" : "half");
     hone_close(handle);
     return EXIT_SUCCESS;
 }

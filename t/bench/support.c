@@ -1,7 +1,8 @@
-/* What the benchmark's programs share: errors, clocks, statistics and symbols. */
+/* What the benchmark's programs share: errors, clocks, the lock, statistics and symbols. */
 #include "bench.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,6 +39,20 @@ double seconds(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static int lock = -1;
+
+void open_lock(const char *path)
+{
+    if ((lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666)) < 0)
+        fail("cannot open %s", path);
+}
+
+void set_lock(short type)
+{
+    if (lock >= 0 && fcntl(lock, F_SETLKW, &(struct flock){.l_type = type}) != 0)
+        fail("cannot lock the file of --lock");
 }
 
 double uniform(unsigned long long *state)

@@ -131,9 +131,10 @@ class Routine:
         if any(axis.length != 1 for axis in axes[len(extents):]):
             raise ValueError(f"{name} has {array.ndim} axes, but {self.name} takes {len(extents)}")
         axes = [*axes, *(Axis(1, 0) for _ in extents)][:len(extents)]
+        buffer = self.parameters[name]
+        fixed_axes = 2 if buffer["shape"] == "matrix" and f"{name}_outer_stride" not in self.parameters else 1
         for index, (axis, extent) in enumerate(zip(axes, extents, strict=True)):
-            is_batch = index >= (2 if self.parameters[name]["shape"] == "matrix" else 1)
-            if is_batch and axis.length == 1 and extent in values and not self.parameters[name]["written"]:
+            if index >= fixed_axes and axis.length == 1 and extent in values and not buffer["written"]:
                 axis.length, axis.step = values[extent], 0  # as NumPy broadcasts
             self._bind_extent(name, axis, extent, values, given)
         self._bind_steps(name, array, axes, values)

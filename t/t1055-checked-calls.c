@@ -91,11 +91,32 @@ static void cancellation(void)
     close_fixture(&fixture);
 }
 
+static hone_status add_batches(cl_mem x, const size_t x_offsets[3], const size_t y_offsets[3])
+{
+    static const float alphas[] = {1, 1, 1};
+    return hone_saxpy_batched(fixture.handle, 100, alphas, x, x_offsets, 1, x, y_offsets, 1, 3, fixture.queue,
+                              0, NULL, NULL);
+}
+
+static void tables_of_offsets(void)
+{
+    for (int i = 0; i < N; i++)
+        numbers[i] = (float)i;
+    cl_mem x = open_with_numbers();
+    const size_t from[] = {2000, 101, 3000};
+    EXPECT_ERROR(fixture.handle, add_batches(x, from, (const size_t[]){3900, 3099, 0}), HONE_INVALID_ARGUMENT,
+                 "y", "overlaps x");
+    EXPECT_OK(fixture.handle, add_batches(x, from, (const size_t[]){2100, N - 100, 1}));
+    EXPECT(element(x, N - 1) == N - 1 + 200 && element(x, 1) == 3001);
+    close_fixture(&fixture);
+}
+
 int main(void)
 {
     check("a variant that is wrong on the program's data is reported, and writes nothing", wrong_on_own_data);
     check("an output that overlaps an input is refused, through a sub-buffer too", overlaps);
     check_thoroughly("a right variant passes where its sum cancels and its arguments interleave",
                      cancellation);
+    check_thoroughly("batches that a table of offsets places are checked where they lie", tables_of_offsets);
     return finish();
 }

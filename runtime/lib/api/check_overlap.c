@@ -8,15 +8,21 @@
 struct footprint {
     cl_mem root; /* NULL if it uses none */
     struct hone_shape shape;
-    int64_t first, column_step, batch_step, column_bytes; /* and so is the shape's outer stride */
+    int64_t element_bytes, stride; /* the stride, like the shape, is in elements */
+    int64_t first, column_step, column_bytes;
     int64_t low, high;
 };
+
+static int64_t start_of_batch(const struct footprint *used, int64_t batch)
+{
+    return used->first + hone_batch_offset(used->shape, used->stride, batch) * used->element_bytes;
+}
 
 static struct footprint footprint_of(const struct hone_problem *problem, int index)
 {
     const struct hone_argument *argument = &problem->mode->loaded->arguments[index];
     const hone_value *slots = &problem->slots[argument->slot];
-    struct hone_shape shape = hone_shape_of(hone_item(problem->mode->shapes, index), problem);
+    struct hone_shape shape = hone_shape_of_argument(problem, index);
     if (argument->kind == HONE_IS_SCALAR || hone_extent(shape, slots) == 0 ||
         (shape.unread && !argument->written))
         return (struct footprint){0};
@@ -25,17 +31,23 @@ static struct footprint footprint_of(const struct hone_problem *problem, int ind
     clGetMemObjectInfo(memory, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &parent, NULL);
     clGetMemObjectInfo(memory, CL_MEM_OFFSET, sizeof origin, &origin, NULL);
     int64_t bytes = (int64_t)argument->element.bytes;
-    shape.outer_stride *= bytes;
     struct footprint made = {.root = parent ? parent : memory,
                              .shape = shape,
                              .first = (int64_t)origin + slots[HONE_OFFSET].integer * bytes,
                              .column_step = slots[HONE_LD].integer * bytes,
-                             .batch_step = slots[HONE_STRIDE].integer * bytes,
+                             .element_bytes = bytes,
+                             .stride = slots[HONE_STRIDE].integer,
                              .column_bytes = shape.rows * bytes};
     int64_t across = (shape.columns - 1) * made.column_step;
-    made.low = made.first + (across < 0 ? across : 0);
-    made.high = made.low + llabs(across) + hone_batch_offset(shape, made.batch_step, shape.batches - 1) +
-                made.column_bytes;
+    made.low = made.high = made.first;
+    /* Only a table can place batches out of order. */
+    for (int64_t batch = shape.table ? 0 : shape.batches - 1; batch < shape.batches; batch++) {
+        int64_t start = start_of_batch(&made, batch);
+        made.low = start < made.low ? start : made.low;
+        made.high = start > made.high ? start : made.high;
+    }
+    made.low += across < 0 ? across : 0;
+    made.high += (across > 0 ? across : 0) + made.column_bytes;
     return made;
 }
 
@@ -45,8 +57,7 @@ static bool visit_columns(const struct footprint *used, char *map, int64_t low, 
 {
     for (int64_t batch = 0; batch < used->shape.batches; batch++) {
         for (int64_t column = 0; column < used->shape.columns; column++) {
-            int64_t start = used->first + column * used->column_step +
-                            hone_batch_offset(used->shape, used->batch_step, batch);
+            int64_t start = start_of_batch(used, batch) + column * used->column_step;
             int64_t end = start + used->column_bytes < high ? start + used->column_bytes : high;
             start = start > low ? start : low;
             if (start < end && marking)
@@ -81,7 +92,7 @@ static bool is_same(const struct footprint *a, const struct footprint *b)
 {
     return a->first == b->first && a->high == b->high && a->column_bytes == b->column_bytes &&
            (a->shape.columns == 1 || a->column_step == b->column_step) &&
-           (a->shape.batches == 1 || a->batch_step == b->batch_step);
+           (a->shape.batches == 1 || a->stride * a->element_bytes == b->stride * b->element_bytes);
 }
 
 hone_status hone_check_overlap(hone_handle *handle, const struct hone_problem *problem,

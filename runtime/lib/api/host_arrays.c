@@ -16,7 +16,7 @@ struct hone_upload {
     int users; /* arguments of calls under way */
     struct hone_upload *next;
     size_t size;
-    char bytes[];
+    _Alignas(cl_long) char bytes[];
 };
 
 /* OpenCL keeps the memory until the commands that use it are done. */
@@ -74,7 +74,8 @@ static hone_status upload_bytes(hone_handle *handle, const void *bytes, size_t s
     upload->users++;
     upload->next = handle->uploads;
     handle->uploads = upload;
-    *slot = (hone_value){0, upload->memory};
+    slot[HONE_MEMORY] = (hone_value){0, upload->memory};
+    slot[HONE_HOST_COPY].pointer = upload->bytes;
     return HONE_OK;
 }
 

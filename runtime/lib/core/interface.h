@@ -20,6 +20,9 @@ enum {
 enum { HONE_MEMORY, HONE_OFFSET, HONE_LD, HONE_STRIDE, HONE_BUFFER_SLOTS };
 enum { HONE_OUTER_STRIDE = HONE_BUFFER_SLOTS };
 
+/* An array has no offset. In a call, the pointer in that slot of a host array is to the bytes of its copy. */
+enum { HONE_HOST_COPY = HONE_OFFSET };
+
 struct hone_argument {
     enum { HONE_IS_SCALAR, HONE_IS_ARRAY, HONE_IS_VECTOR, HONE_IS_MATRIX } kind;
     const char *name;

@@ -15,13 +15,21 @@ struct hone_shape hone_shape_of(const struct hone_node *node, const struct hone_
         values[2] = values[4] * (values[2] < INT64_MAX / values[4] ? values[2] : INT64_MAX / values[4]);
     else if (hone_length(node) > 4)
         values[2] = 0;
-    return (struct hone_shape){values[0], values[1], values[2], values[3] != 0, values[4], values[5]};
+    return (struct hone_shape){values[0], values[1], values[2], values[3] != 0, values[4], values[5], NULL};
+}
+
+struct hone_shape hone_shape_of_argument(const struct hone_problem *problem, int index)
+{
+    const struct hone_argument *offsets = problem->mode->loaded->arguments[index].offsets;
+    struct hone_shape shape = hone_shape_of(hone_item(problem->mode->shapes, index), problem);
+    shape.table = offsets ? problem->slots[offsets->slot + HONE_HOST_COPY].pointer : NULL;
+    return shape;
 }
 
 int64_t hone_batch_offset(struct hone_shape shape, int64_t stride, int64_t batch)
 {
     if (shape.inner <= 0)
-        return batch * stride;
+        return batch * stride + (shape.table ? shape.table[batch] : 0);
     return batch % shape.inner * stride + batch / shape.inner * shape.outer_stride;
 }
 
@@ -31,10 +39,15 @@ double hone_extent(struct hone_shape shape, const hone_value *buffer)
         return 0;
     double ld = (double)buffer[HONE_LD].integer;
     int64_t inner = shape.inner > 0 ? shape.inner : shape.batches, outer = shape.batches / inner;
+    double last_batch = shape.table ? 0
+                                    : (double)(inner - 1) * (double)buffer[HONE_STRIDE].integer +
+                                          (double)(outer - 1) * (double)shape.outer_stride;
+    for (int64_t batch = 0; shape.table && batch < shape.batches; batch++) {
+        double place = (double)hone_batch_offset(shape, buffer[HONE_STRIDE].integer, batch);
+        last_batch = place > last_batch ? place : last_batch;
+    }
     return (double)buffer[HONE_OFFSET].integer + (double)shape.rows +
-           (double)(shape.columns - 1) * (ld < 0 ? -ld : ld) +
-           (double)(inner - 1) * (double)buffer[HONE_STRIDE].integer +
-           (double)(outer - 1) * (double)shape.outer_stride;
+           (double)(shape.columns - 1) * (ld < 0 ? -ld : ld) + last_batch;
 }
 
 struct hone_image hone_place_image(const struct hone_argument *argument, struct hone_shape shape,

@@ -8,6 +8,7 @@ struct hone_shape {
     int64_t rows, columns, batches;
     bool unread;
     int64_t inner, outer_stride; /* a tensor's batches come in sets of `inner`; otherwise both are 0 */
+    const cl_long *table;        /* what a call's table of offsets adds to each batch's place, or NULL */
 };
 
 /* How many elements a batch lies past the first. */
@@ -15,6 +16,9 @@ int64_t hone_batch_offset(struct hone_shape shape, int64_t stride, int64_t batch
 
 /* `node` is the buffer's item in its mode's shapes. */
 struct hone_shape hone_shape_of(const struct hone_node *node, const struct hone_problem *problem);
+
+/* The same for an argument by its index, with its table of offsets once that has been uploaded. */
+struct hone_shape hone_shape_of_argument(const struct hone_problem *problem, int index);
 
 /* The elements that a buffer needs, its offset included; as a double, which cannot overflow. */
 double hone_extent(struct hone_shape shape, const hone_value *buffer);

@@ -162,7 +162,7 @@ hone_status hone_make_test_buffer(hone_handle *handle, struct hone_problem *prob
 {
     const struct hone_argument *declared = &problem->mode->loaded->arguments[argument];
     hone_value *slots = &problem->slots[declared->slot];
-    struct hone_shape shape = hone_shape_of(hone_item(problem->mode->shapes, argument), problem);
+    struct hone_shape shape = hone_shape_of_argument(problem, argument);
     struct hone_image image = {0};
     if (declared->image.type) {
         image = hone_place_image(declared, shape, slots);

@@ -121,7 +121,7 @@ static hone_status copy_argument(struct hone_trial *trial, int argument)
 {
     struct hone_problem *problem = &trial->problem;
     const struct hone_argument *declared = &problem->mode->loaded->arguments[argument];
-    struct hone_shape shape = hone_shape_of(hone_item(problem->mode->shapes, argument), problem);
+    struct hone_shape shape = hone_shape_of_argument(problem, argument);
     struct hone_test_buffer *buffer = &trial->buffers[argument];
     hone_value *slots = &problem->slots[declared->slot];
     cl_mem original = (cl_mem)slots->pointer;

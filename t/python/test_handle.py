@@ -51,6 +51,12 @@ class ShippedRoutines(unittest.TestCase):
         handle.sgemm(-1, a.ravel(), b.ravel(), 0, c.ravel(), m=4, n=5, k=2)
         assert_array_equal(c.get()[0], -hosts[0][0] @ hosts[1][0])
 
+    def test_a_padding_mask_is_repeated_for_heads_and_queries(self):
+        values, mask = whole(2, 2, 3, 4), np.float32([[0, -np.inf, -np.inf], [-np.inf, -np.inf, 0]]).reshape(2, 1, 1, 3)
+        q, k, v, m, o = on_device(whole(2, 2, 5, 4), whole(2, 2, 3, 4), values, mask, whole(2, 2, 5, 4))
+        handle.attention(0, q, k, v, m, o)
+        assert_array_equal(o.get(), np.stack([values[0, :, :1], values[1, :, 2:]]).repeat(5, axis=2))
+
     def test_the_precision_follows_the_arrays_and_a_vector_may_run_backwards(self):
         hosts = whole(9, dtype=np.complex128), whole(4, dtype=np.complex128)
         x, y = on_device(*hosts)

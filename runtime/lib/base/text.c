@@ -90,7 +90,8 @@ bool hone_lists_word(const char *list, const char *word, size_t length)
     return false;
 }
 
-/* FNV-1a, a word at a time, with a shift so that high bits reach low ones. */
+/* FNV-1a, a word at a time, with a shift so that high bits reach low ones. Stored files are checksummed and
+ * named by it, so it cannot be exchanged for the generator's hash, which stamps specs and rows. */
 uint64_t hone_hash(const void *bytes, size_t size)
 {
     uint64_t state = UINT64_C(0xcbf29ce484222325) ^ size;

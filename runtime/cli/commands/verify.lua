@@ -72,26 +72,47 @@ local function nearest_to_defaults(problem, device, given)
   end)
 end
 
----The rows of the device's architecture, the defaults for its type and the fallbacks. Each variant is probed only
----once, at the largest of its rows' problems: the probes of large problems are much alike, and can share references.
+---Whether an entry is a row of the device's architecture, a default for its type and family, or a fallback.
+---@param entry Entry
+---@param device Device
+---@return boolean
+local function may_serve(entry, device)
+  local is_for_family = device.family ~= ""
+    and (" " .. entry.device.architecture .. " "):find(" " .. device.family .. " ", 1, true) ~= nil
+  return (entry.device.type == "" or entry.device.type == devices.suited_type(device))
+    and (entry.device.architecture == "" or entry.device.architecture == device.identity.architecture or is_for_family)
+    and not (entry.is_narrower and device.facts.group_size >= ROOMY_GROUP)
+end
+
+---@param spec Spec
+---@param device Device
+---@param given table
+---@return Entry[]
+local function entries_to_check(spec, device, given)
+  if given.defaults then
+    return collections.filter(table_entries.entries(spec, {}, given.defaults), function(entry)
+      return (entry.role == "fallback" and "fallback" or entry.device.type) == given.defaults
+    end)
+  end
+  local rows = collections.filter(own_rows.for_worker(spec, device), function(row)
+    local is_borrowed = row.kernel ~= spec.name or row.lender
+    return is_borrowed or not (row.kept_in and db_rows.is_on(row, device.identity))
+  end)
+  return collections.filter(table_entries.entries(spec, rows, devices.suited_type(device)), function(entry)
+    return may_serve(entry, device) and not (given.rows and entry.device.name == "")
+  end)
+end
+
+---Each variant is probed only once, at the largest of its rows' problems: the probes of large problems are much alike,
+---and can share references.
 ---@param problem Problem
 ---@param device Device
 ---@param given table
 ---@return Check[]
 local function built_in(problem, device, given)
-  local spec, identity, checks, check_of = problem.spec, device.identity, {}, {}
-  local rows = collections.filter(own_rows.for_worker(spec, device), function(row)
-    local is_borrowed = row.kernel ~= spec.name or row.lender
-    return is_borrowed or not (row.kept_in and db_rows.is_on(row, identity))
-  end)
-  for _, entry in ipairs(table_entries.entries(spec, rows, devices.suited_type(device))) do
-    local is_for_family = device.family ~= ""
-      and (" " .. entry.device.architecture .. " "):find(" " .. device.family .. " ", 1, true)
-    local concerns = (entry.device.type == "" or entry.device.type == devices.suited_type(device))
-      and (entry.device.architecture == "" or entry.device.architecture == identity.architecture or is_for_family)
-      and not (given.rows and entry.device.name == "")
-      and not (entry.is_narrower and device.facts.group_size >= ROOMY_GROUP)
-    if concerns and not (given.mode and entry.modes ~= collections.assignments(problem.modes)) then
+  local spec, checks, check_of = problem.spec, {}, {}
+  for _, entry in ipairs(entries_to_check(spec, device, given)) do
+    if not (given.mode and entry.modes ~= collections.assignments(problem.modes)) then
       local sizes = given.size and problem.sizes or spec:complete_sizes(forms.parse(entry.sizes))
       local own = problems.new(spec, assert(sizes), assert(spec:complete_modes(forms.parse(entry.modes))))
       local check = check_of[entry.variant] or { problem = own, variant = entry.variant, rows = {} }
@@ -204,6 +225,10 @@ return {
       read = options.integer(1),
     },
     { name = "rows", help = "check only measured rows, and no defaults or fallbacks" },
+    {
+      name = "defaults", value = "KIND", choices = { "gpu", "cpu", "fallback" },
+      help = "check the defaults of every family of gpu, those of a cpu, or each fallback, whatever this device is",
+    },
     { name = "emulate", help = "with --set or --sample, put plain OpenCL in place of matrix instructions" },
     common.seed, common.device, common.launcher, common.jobs, common.time_limit, common.verbose,
   },
@@ -211,13 +236,17 @@ return {
     if given.emulate and not (given.set or given.sample) then
       errors.usage("an emulation says nothing of a device's rows, so --emulate needs --set or --sample")
     end
+    if given.defaults and (given.set or given.sample or given.rows) then
+      errors.usage("--defaults chooses what is checked, and so cannot go with --set, --sample or --rows")
+    end
     local _, lacking = parts.find(given[1], precisions.load(given.precision or "single"))
     if lacking then return skipped(lacking) end
     local problem, session = target.problem(target.spec(given), given), target.session(given)
     local obstacle = target.obstacle(problem.spec, session.device)
     if obstacle then return skipped(obstacle) end
-    local checks = (
-      given.sample and sampled or given.set and nearest_to_defaults or in_use)(problem, session.device, given)
+    local choose = given.sample and sampled or given.set and nearest_to_defaults or given.defaults and built_in or in_use
+    local checks = choose(problem, session.device, given)
+    if given.defaults and #checks == 0 then return skipped(("there are no defaults for a %s"):format(given.defaults)) end
     if given.rows and #checks == 0 then return skipped("no rows were measured on this architecture") end
     local runner = runners.new(problem.spec, session.device, {
       time_limit = given.time_limit or given.emulate and EMULATED_SECONDS,

@@ -77,6 +77,32 @@ check "a configuration that is too long in one dimension costs no evaluation" '
     says err "needs 16 work-items in dimension 1"
 '
 
+check "nor does one that is over its kernel's own limit, in this search or when it is resumed" '
+    write_spec
+    sed -i "s/{ 8, 16 }/{ 8, 16, 32, 4 }/" scale.lua
+    export POSED_LIMITS="1024 8 1024 1024 1024"
+    for evaluations in 2 3; do
+        exits 0 pose "Mali-G52" hone tune scale.lua --evals $evaluations --strategy exhaustive --jobs 1 --json
+        test "$(json out evaluations)" = 2
+        says err "do not fit: 2; the first needs work-groups of 16, and the driver allows its kernel scale 8"
+    done
+    test "$(store "SELECT count(*) FROM points WHERE status = \"unfit\"")" = 2
+'
+
+check_thoroughly "hone verify checks the defaults of other devices, and the narrower fallbacks" '
+    write_spec
+    sed -i "s/^  template/  suits = \"gpu\", narrower = { { WGS = 1 } },\
+        defaults = { { parameters = { WGS = 16 }, families = { \"mali\" } } },\n&/" scale.lua
+    sed -i "s/if (i < n)/if (i < n - (\${WGS} != 8))/" scale.cl
+    hone verify scale.lua
+    exits 1 hone verify scale.lua --defaults gpu
+    grep "^wrong .* WGS=16" err
+    exits 1 hone verify scale.lua --defaults fallback
+    grep "^wrong .* WGS=1$" err
+    hone verify scale.lua --defaults cpu | grep "no defaults for a cpu"
+    exits 2 hone verify scale.lua --defaults gpu --sample 1
+'
+
 check "a row under a name that Hone 0.1 gave is checked and used on its device, until a new one replaces it" '
     write_spec
     pose "Adreno 740" hone tune scale.lua --evals 1 --jobs 1

@@ -97,7 +97,7 @@ function Base:search(request, observer, start)
     local configuration = earlier.same_method and loop.evaluations < loop.budget.evaluations
       and space:find(earlier.values)
     local point = configuration and not loop.points[configuration] and self:resume(configuration)
-    if point then loop:record(configuration --[[@as Configuration]], point) end
+    if point then loop:take(configuration --[[@as Configuration]], point) end
   end
   local problem = strategies.run(request.strategy, loop, self:inputs(request, observer, start))
   if #loop.skipped > 0 then

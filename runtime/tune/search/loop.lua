@@ -7,6 +7,7 @@ local search_loop = {}
 local GRACE_SHARE, MOST_GRACE_SECONDS = 0.2, 2 -- past the deadline, for what was started in time
 local MOST_REMEASURES = 8 -- of one configuration; they cost no evaluation, so they must end
 local MOST_SKIPPED_IN_A_ROW = 5000 -- more are evaluated, or a vast space in which nothing fits would never end
+local MOST_REFUSED_IN_A_ROW = 20 -- likewise for those that are found not to fit only once they are built
 
 ---@class Evaluator
 ---@field width integer how many configurations it can have under way
@@ -28,6 +29,7 @@ local MOST_SKIPPED_IN_A_ROW = 5000 -- more are evaluated, or a vast space in whi
 ---@field evaluations integer finished
 ---@field skipped string[] why each configuration that cost no evaluation does not fit
 ---@field skipped_in_a_row integer
+---@field refused_in_a_row integer
 ---@field points table<Configuration, Point>
 ---@field history { configuration: Configuration, ms: number?, status: string }[] the strategy's, to sort as it likes
 ---@field tried Configuration[] finished or under way, in the order in which they started
@@ -53,7 +55,7 @@ function search_loop.new(space, evaluator, budget, on_point)
   return setmetatable({
     space = space, evaluator = evaluator, budget = budget, on_point = on_point, started = system.seconds(),
     evaluations = 0, points = {}, history = {}, tried = {}, hidden = {}, under_way = {}, under_way_count = 0,
-    skipped = {}, skipped_in_a_row = 0, remeasured = {},
+    skipped = {}, skipped_in_a_row = 0, refused_in_a_row = 0, remeasured = {},
   }, Loop)
 end
 
@@ -77,6 +79,19 @@ function Loop:record(configuration, point, hidden)
   if configuration and hidden then self.hidden[configuration] = point end
   if configuration and not hidden then self:reveal(configuration, point) end
   self.on_point(point)
+end
+
+---Takes a candidate's point. One that the device refused, as for its kernel's own limit on work-groups, costs no
+---evaluation.
+---@param configuration Configuration
+---@param point Point
+function Loop:take(configuration, point)
+  self.refused_in_a_row = point.status == "unfit" and self.refused_in_a_row + 1 or 0
+  if point.status ~= "unfit" or self.refused_in_a_row > MOST_REFUSED_IN_A_ROW then
+    return self:record(configuration, point)
+  end
+  self.skipped[#self.skipped + 1] = point.message or "was refused"
+  self:reveal(configuration, point)
 end
 
 ---Replaces a point by one that was measured with more care.
@@ -144,12 +159,21 @@ function Loop:collect_while(wanted)
     local configuration, point = self:evaluate(self.evaluator.collect)
     if configuration and point then
       self.under_way_count = self.under_way_count - 1
-      if self.points[configuration] then self:revise(configuration, point) else self:record(configuration, point) end
+      if self.points[configuration] then self:revise(configuration, point) else self:take(configuration, point) end
       self.under_way[configuration] = nil
     end
   end
   self.waiting = false
   return not wanted()
+end
+
+---As `has_budget`. If the last evaluations are under way it waits for them, as one that is refused is not spent.
+---@return boolean
+function Loop:await_budget()
+  self:collect_while(function()
+    return self.under_way_count > 0 and self.evaluations + self.under_way_count >= self.budget.evaluations
+  end)
+  return self:has_budget()
 end
 
 ---The strategy sees a configuration that is known not to fit as a failure, but it costs no evaluation.
@@ -174,7 +198,7 @@ function Loop:submit(configuration, is_rough)
   end
   if self:has_tried(configuration) then return true end
   self:collect_while(function() return self.under_way_count >= self.evaluator.width end)
-  if not self:has_budget() then return false end
+  if not self:await_budget() then return false end
   if self:skip_if_unfit(configuration) then return true end
   self.under_way[configuration], self.under_way_count = true, self.under_way_count + 1
   self.tried[#self.tried + 1], self.waiting = configuration, true

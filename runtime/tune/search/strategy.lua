@@ -130,7 +130,7 @@ local function measuring(loop, on_start)
   function search.submit(configuration)
     start(configuration)
     uncollected[#uncollected + 1] = configuration
-    go_on_if(loop:has_budget())
+    go_on_if(loop:await_budget())
   end
   function search.collect()
     if #uncollected == 0 then return end
@@ -139,7 +139,7 @@ local function measuring(loop, on_start)
     return configuration, outcome(configuration)
   end
   function search.tried(configuration)
-    go_on_if(loop:has_budget()) -- or a hunt for something untried might never end
+    go_on_if(loop:await_budget()) -- or a hunt for something untried might never end
     return loop:has_tried(configuration)
   end
   function search.pending() return #uncollected end

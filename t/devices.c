@@ -64,6 +64,7 @@
 /* Mali's limit for a kernel depends on its registers. These are the limits of one that uses many. */
 const struct posed_device POSED_DEVICES[] = {
     NVIDIA("GTX 1080", "NVIDIA GeForce GTX 1080", 61, 20),
+    NVIDIA("GTX 1650", "NVIDIA GeForce GTX 1650", 75, 14),
     NVIDIA("T4", "Tesla T4", 75, 40),
     NVIDIA("A100", "NVIDIA A100-SXM4-40GB", 80, 108),
     NVIDIA("RTX 4090", "NVIDIA GeForce RTX 4090", 89, 128),

@@ -9,6 +9,7 @@ static const struct expected {
     int64_t generation, min_sub_group, max_sub_group, local_kib;
 } EXPECTED[] = {
     {"GTX 1080", "NVIDIA", "SM6.1", "GeForce GTX 1080", "sm", 61, 32, 32, 48},
+    {"GTX 1650", "NVIDIA", "SM7.5", "GeForce GTX 1650", "sm", 75, 32, 32, 64},
     {"T4", "NVIDIA", "SM7.5", "Tesla T4", "sm", 75, 32, 32, 64},
     {"A100", "NVIDIA", "SM8.0", "A100-SXM4-40GB", "sm", 80, 32, 32, 163},
     {"RTX 4090", "NVIDIA", "SM8.9", "GeForce RTX 4090", "sm", 89, 32, 32, 99},
@@ -100,6 +101,8 @@ static void other_names(void)
         {"QUALCOMM", "QUALCOMM Adreno(TM)", "", 1},
         {"ARM", "Mali-G720-Immortalis MC12 r0p0", "5thGen", 12},
         {"ARM", "Mali-G710 r0p0", "Valhall", 10},
+        {"ARM", "Mali-LODX r0p0", "Valhall", 10},
+        {"ARM", "Mali-G1-Ultra MC12 r0p1", "5thGen", 14},
         {"ARM", "Mali-G9000", "", 1},
         {"Mesa", "Apple M2 Max (G14C B1)", "M2", 2},
     };

@@ -27,7 +27,7 @@ plan.POSITIONAL_FACTS = { "group_size", "local_bytes", "units", "vector_bytes", 
 ---All that the library knows of the device.
 plan.DEVICE_FACTS = collections.append(collections.merge(plan.POSITIONAL_FACTS), {
   "gfx", "intel", "adreno", "mali", "apple", "group_x", "group_y", "group_z", "min_sub_group", "max_sub_group",
-  "image_width", "image_height", "image_buffer", "slow_fma", "is_gpu", "fast_double",
+  "image_width", "image_height", "image_buffer", "slow_fma", "is_gpu", "fast_double", "tensor_cores",
 })
 
 ---Every kernel of an extension also gets the arguments that it adds, under names that its parent cannot be using.

@@ -9,7 +9,6 @@ local BYTES = precision.input.bytes
 local DEPTH = math.max(128 // BYTES, 16) -- terms in the deepest stage worth having
 
 for _, name in ipairs(shapes) do shapes.default = shapes.default or shapes[name].cp_async and name or nil end
-local is_proven = shapes[shapes.default or shapes[1]].proven
 
 ---Whether the operands are first copied to where their terms are adjacent. ldmatrix cannot transpose bytes.
 ---@param p table
@@ -103,6 +102,20 @@ local function launch(p, s)
   return { steps, tiles.launch(p, problem, kernel, 1) }
 end
 
+---Only instructions that have run on hardware: the usual one, and then those of older cards, the largest first.
+---@return table[]
+local function defaults()
+  local list, usual = {}, shapes.default or shapes[1]
+  list[1] = shapes[usual].proven and { sizes = tiles.LARGE, parameters = { ALIGN = BYTES == 2 } } or nil
+  for index = #shapes, 1, -1 do
+    local name = shapes[index]
+    if name ~= usual and shapes[name].proven and not shapes[name].cp_async then
+      list[#list + 1] = { sizes = tiles.LARGE, parameters = { SHAPE = name, ALIGN = true } }
+    end
+  end
+  return list
+end
+
 return {
   name = "mma",
   description = "a GPU's matrix instructions or integer dot products, fed through stages of local memory",
@@ -141,5 +154,5 @@ return {
   needs = needs,
   launch = launch,
   cost = function(p, s) return cost.of_tiles(p, s, tile_times(p)) end,
-  defaults = { is_proven and { sizes = tiles.LARGE, parameters = { ALIGN = BYTES == 2 } } or nil },
+  defaults = defaults(),
 }

@@ -57,6 +57,7 @@ const char *hone_fact_name(int fact)
         [HONE_SLOW_FMA] = "slow_fma",
         [HONE_IS_GPU] = "is_gpu",
         [HONE_FAST_DOUBLE] = "fast_double",
+        [HONE_TENSOR_CORES] = "tensor_cores",
     };
     return names[fact];
 }
@@ -327,6 +328,16 @@ static bool has_fast_double(const struct hone_device *device)
     return false;
 }
 
+/* The smaller chips of SM 7.5, such as the GTX 1650's and the T600's, take the instructions but have no such
+ * units. */
+static bool has_tensor_cores(const struct hone_device *device)
+{
+    const char *name = device->identity.name;
+    const int64_t sm = device->facts[HONE_SM].integer;
+    return sm == 75 ? strstr(name, "RTX") || starts_with(name, "Tesla") || strcmp(name, "T4G") == 0
+                    : sm >= 70;
+}
+
 cl_int hone_identify(cl_device_id id, struct hone_device *device)
 {
     struct query query = {id, CL_SUCCESS};
@@ -355,6 +366,7 @@ cl_int hone_identify(cl_device_id id, struct hone_device *device)
     device->under_mesa = is_mesa(&query);
     device->facts[HONE_SLOW_FMA].integer = has_slow_fma(device);
     device->facts[HONE_FAST_DOUBLE].integer = has_fast_double(device);
+    device->facts[HONE_TENSOR_CORES].integer = has_tensor_cores(device);
     /* llvmpipe runs work-items in the lanes of its vectors, so a group of one leaves the other lanes idle. */
     device->facts[HONE_IS_GPU].integer =
         strcmp(device->identity.type, "gpu") == 0 || starts_with(device->identity.name, "llvmpipe");

@@ -26,6 +26,7 @@ enum hone_fact {
     HONE_SLOW_FMA,    /* whether `mad` is the better guess for a multiply-add */
     HONE_IS_GPU,      /* or emulates one, so that it takes the forms that suit GPUs */
     HONE_FAST_DOUBLE, /* whether its tensor cores multiply doubles as fast as its other units do floats */
+    HONE_TENSOR_CORES,
     HONE_FACTS
 };
 

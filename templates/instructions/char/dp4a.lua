@@ -2,6 +2,7 @@
 return {
   devices = "NVIDIA's SM 6.1 or later",
   needs = function(device) return at_most(61, device.sm) end,
+  proven = true,
   most_sums = 64,
   m = 1, n = 1, k = 4, lanes = 1,
   factor = "char", sum = "int",

@@ -8,6 +8,8 @@
 #define REGISTERS(tile, block)                                                                               \
     "without local memory. A work-group computes " tile " of C, and a work-item " block
 
+#define MATRIX(warp) "by matrix instructions. A work-group computes 128 x 128 of C, and a warp " warp
+
 static const char *const NAMES[] = {"single", "double", "complex-single", "complex-double", "half", "int8"};
 static const char *const DEFAULTS_ONLY[] = {"cache", "", "rows", "defaults", NULL};
 static const char NONZERO[16] = {1};
@@ -75,6 +77,28 @@ static void large_products(void)
         multiply(&f, "single", HONE_NO_TRANS, HONE_NO_TRANS, side, side, side);
         EXPECT_THAT(strstr(seen.source, expected[i / 2].kernel) && spy.launches == expected[i / 2].launches,
                     "%s at %zu: %d launches of %s", expected[i / 2].device, side, spy.launches, seen.source);
+        close_spy(&f);
+    }
+}
+
+static void older_nvidia_cards(void)
+{
+    static const struct {
+        const char *device, *precision, *kernel;
+    } expected[] = {
+        {"T4", "half", MATRIX("64 x 64")},
+        {"T4", "int8", MATRIX("64 x 64")},
+        {"GTX 1650", "half", TILED("128 x 128", "8 x 8")},
+        {"GTX 1650", "int8", MATRIX("8 x 8")},
+        {"GTX 1080", "half", TILED("128 x 128", "8 x 8")},
+        {"GTX 1080", "int8", MATRIX("8 x 8")},
+        {"RX 7900 XTX", "int8", TILED("128 x 128", "8 x 8")}, /* its instructions have never run */
+    };
+    for (size_t i = 0; i < COUNT(expected); i++) {
+        struct fixture f = open_posed(posed_device(expected[i].device), DEFAULTS_ONLY);
+        multiply(&f, expected[i].precision, HONE_TRANS, HONE_NO_TRANS, 2048, 2048, 2048);
+        EXPECT_THAT(strstr(seen.source, expected[i].kernel), "%s in %s: %s", expected[i].device,
+                    expected[i].precision, seen.source);
         close_spy(&f);
     }
 }
@@ -187,6 +211,7 @@ static void streams(void)
 int main(void)
 {
     check("each family gets its own kernel for a large product, aligned or not", large_products);
+    check("NVIDIA's older cards use the tensor cores and dot products that they have", older_nvidia_cards);
     check("an unknown GPU gets the largest work-group that it allows", other_gpus);
     check("an Adreno packs neither a skinny product nor one too large for its images",
           adreno_without_packing);

@@ -118,8 +118,8 @@ check "hone devices says which precisions have instructions waiting" '
         pose "$1" hone devices --json >out
         test "$(json out "devices[0].instructions_waiting" | tr -d "[]\"")" = "$2"
     }
-    waiting H100 fp8-e4m3,fp8-e5m2,int8,tf32
-    waiting T4 half,int8
+    waiting H100 fp8-e4m3,fp8-e5m2,tf32
+    waiting T4 ""
     waiting MI210 bfloat16,complex-double,complex-single,double,half,int8,single
     waiting "RX 7900 XTX, Mesa" int8
     waiting "Apple M1" ""

@@ -18,7 +18,7 @@ needs device sqlite3
 
 check "candidates that hang, crash, overrun, fail to build or are wrong each get their status" '
     exits 0 hone tune "$rowsum" --mode order=up --set PASSES=1,WGS=4 --strategy exhaustive --time-limit 4s --json
-    test "$(json out evaluations)" = 13
+    test "$(json out evaluations)" = 12 # the one that does not fit is free
     test "$(status_of none)" = ok
     test "$(status_of hang)" = timeout
     test "$(status_of crash)" = crashed

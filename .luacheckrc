@@ -20,7 +20,7 @@ local precision = { read_globals = { "sorted", "merge", "floating", "float", "do
 
 files["kernels"] = spec
 files["t"] = spec
-files["templates/instructions"] = { read_globals = { "equal", "at_most", "any", "between" } }
+files["templates/instructions"] = { read_globals = { "equal", "at_most", "all", "any", "between" } }
 files["templates/precisions"] = precision
 files["templates/blocks"] = { read_globals = { "floating", "half", "char", "uchar" } }
 files["runtime/tune/search/strategies"] = { read_globals = { "sorted", "merge" } }

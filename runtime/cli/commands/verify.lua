@@ -244,9 +244,10 @@ return {
     local problem, session = target.problem(target.spec(given), given), target.session(given)
     local obstacle = target.obstacle(problem.spec, session.device)
     if obstacle then return skipped(obstacle) end
-    local choose = given.sample and sampled or given.set and nearest_to_defaults or given.defaults and built_in or in_use
+    local choose = given.sample and sampled or given.set and nearest_to_defaults or given.defaults and built_in
+      or in_use
     local checks = choose(problem, session.device, given)
-    if given.defaults and #checks == 0 then return skipped(("there are no defaults for a %s"):format(given.defaults)) end
+    if given.defaults and #checks == 0 then return skipped("there are no defaults for a " .. given.defaults) end
     if given.rows and #checks == 0 then return skipped("no rows were measured on this architecture") end
     local runner = runners.new(problem.spec, session.device, {
       time_limit = given.time_limit or given.emulate and EMULATED_SECONDS,

@@ -58,6 +58,12 @@ check "only the helpers that a source mentions are written" '
     never_says out fma
 '
 
+check "a form for CPUs moves whole vectors, which vloadN does not promise" '
+    hone gen xaxpy --set FORM=cpu >out
+    never_says out "vload16(0, (global"
+    says out "float16 words"
+'
+
 check "a mistake gives its file, line and configuration, and leaves no output" '
     refuses "one\n\${WIDTH}\n" "k.cl:2: unknown name '\''WIDTH'\''"
     says err "k single W=8"

@@ -30,14 +30,15 @@ local HELPERS_MARK = "\0"
 ---Replaces the line that `${helpers}` wrote with what the rest of the text needs.
 ---@param expansion Expansion
 ---@param spec Spec
-local function insert_helpers(expansion, spec)
+---@param form Form
+local function insert_helpers(expansion, spec, form)
   local at, precision, buffers = collections.index_of(expansion.lines, HELPERS_MARK), spec.precision, {}
   if not at then return end
   for _, each in ipairs(spec.arguments) do buffers[each.name] = each:element(precision) end
   table.remove(expansion.lines, at)
   local origin = table.remove(expansion.origins, at)
   local text = errors.with_location(origin, nil, opencl_helpers.needed_by, precision,
-    table.concat(expansion.lines, "\n"), buffers)
+    table.concat(expansion.lines, "\n"), buffers, form.suits == "cpu")
   for line in text:gmatch("[^\n]*") do
     table.insert(expansion.lines, at, line)
     table.insert(expansion.origins, at, precision.source.path .. ":1")
@@ -66,7 +67,7 @@ local function expand_source(spec, form, names, signatures)
   local expansion = errors.with_location(source.path .. ":1", nil, template.expand, source, globals, spec.templates,
     newer)
   conclude(expansion)
-  insert_helpers(expansion, spec)
+  insert_helpers(expansion, spec, form)
   return expansion
 end
 

@@ -16,6 +16,7 @@ local DERIVED = {
 }
 
 ---@alias Place { space: string, role: string?, element: Element?, uncached: boolean? }
+---@alias HelperTarget { precision: Precision, on_cpu: boolean }
 
 ---Where a load or a store goes, by the suffix of its name.
 local PLACES = {
@@ -30,6 +31,7 @@ local PLACES = {
 
 ---@class Helper what is known while one is written
 ---@field precision Precision
+---@field on_cpu boolean whether the kernel is one for CPUs
 ---@field name string
 ---@field lanes integer
 ---@field W string the suffix for this width
@@ -112,17 +114,18 @@ local function chunking(helper)
 end
 
 ---How to reach a chunk through a pointer, where vloadN and vstoreN will not do. They split an aligned chunk on
----some devices, and a chunk of short words on others.
+---some devices, and a chunk of short words on others. PoCL may move any chunk in pieces of two words.
+---@param helper Helper
 ---@param place Place
 ---@param word NumberFormat
 ---@param lanes integer
 ---@param aligned boolean
 ---@param lines string[] gains any declaration that this takes
 ---@return string? pattern an lvalue, given "const " or "", and the chunk's index
-local function pointer_access(place, word, lanes, aligned, lines)
+local function pointer_access(helper, place, word, lanes, aligned, lines)
   local vector = word.opencl .. suffix(lanes)
   if aligned then return ("((%s%%s%s *)p)[%%d]"):format(place.space, vector) end
-  if word.bytes >= 4 then return nil end
+  if word.bytes >= 4 and not (helper.on_cpu and place.space ~= "") then return nil end
   lines[#lines + 1] = ("typedef struct __attribute__((packed, aligned(%d))) { %s words; } chunk;"):format(word.bytes,
     vector)
   return ("((%s%%schunk *)p)[%%d].words"):format(place.space)
@@ -136,7 +139,7 @@ local function load(helper, place, aligned)
   local element, lines = place.element or helper.precision[place.role], {}
   local raw, lanes, chunks = element.word.opencl, chunking(helper)
   local signature = ("number%s %s(%sconst %s *p)"):format(helper.W, helper.name, place.space, element.opencl)
-  local access = pointer_access(place, element.word, lanes, aligned, lines)
+  local access = pointer_access(helper, place, element.word, lanes, aligned, lines)
   for chunk = 0, chunks - 1 do
     local read = access and access:format("const ", chunk)
       or ("vload%d(%d, (%sconst %s *)p)"):format(lanes, chunk, place.space, raw)
@@ -185,7 +188,7 @@ local function store(helper, place, aligned)
   local element = place.element or helper.precision[place.role]
   local accumulator, lines = helper.precision.accumulator.word, {}
   local raw, lanes, chunks = element.word.opencl, chunking(helper)
-  local access = pointer_access(place, element.word, lanes, aligned, lines)
+  local access = pointer_access(helper, place, element.word, lanes, aligned, lines)
   for chunk = 0, chunks - 1 do
     local value = "x"
     if #helper.parts > 1 then
@@ -286,11 +289,12 @@ function writers.from_scalar(helper)
   return define("number from_scalar(const scalar_t x)", "return " .. value .. ";")
 end
 
----@param precision Precision
+---@param target HelperTarget
 ---@param name string
 ---@param places table<string, Place>
 ---@return string? definition nothing if the name is not a helper's
-local function write(precision, name, places)
+local function write(target, name, places)
+  local precision = target.precision
   if name == "number1" then return "typedef number number1;" end
   local stem, W = name:match("^(.-)(%d*)$")
   if places[name:match("_.*")] then stem, W = name, "" end -- a buffer's name may end in a digit
@@ -299,6 +303,7 @@ local function write(precision, name, places)
   local helper = {
     precision = precision, name = name, lanes = WIDTHS[W], W = W, word = precision.accumulator.word.opencl .. W,
     parts = precision.parts and collections.map(precision.parts, function(part) return "." .. part end) or { "" },
+    on_cpu = target.on_cpu,
   }
   if writers[stem] then return writers[stem](helper) end
   if ARITY[stem] then return operate(helper, stem) end
@@ -314,23 +319,23 @@ local function write(precision, name, places)
 end
 
 ---A load or a store in the type of one of the spec's buffers, such as load_A4, unless the code defines that name.
----@param precision Precision
+---@param target HelperTarget
 ---@param name string
 ---@param buffers table<string, Element>
 ---@param code string
 ---@return string? definition
-local function write_for_buffer(precision, name, buffers, code)
+local function write_for_buffer(target, name, buffers, code)
   local rest = name:match("^loada?_(.*)") or name:match("^storea?_(.*)")
   local buffer = rest and (buffers[rest] and rest or rest:match("^(.-)%d*$"))
   local element = buffers[buffer]
-  if not element or element.parts ~= precision.accumulator.parts or element.fields
+  if not element or element.parts ~= target.precision.accumulator.parts or element.fields
     or code:find(name .. "%s*%b()%s*{") or code:find("define%s+" .. name) then
     return nil
   end
-  return write(precision, name, { ["_" .. buffer] = { space = "global ", element = element } })
+  return write(target, name, { ["_" .. buffer] = { space = "global ", element = element } })
 end
 
----@type table<Precision, table<string, string|false>>
+---@type table<Precision, table<boolean, table<string, string|false>>>
 local written = setmetatable({}, { __mode = "k" })
 
 ---Variants share most of their lines, so each is searched once.
@@ -361,16 +366,18 @@ end
 ---@param precision Precision
 ---@param code string
 ---@param buffers table<string, Element>? by name
+---@param on_cpu boolean? whether the code is for CPUs
 ---@return string
-function opencl_helpers.needed_by(precision, code, buffers)
-  written[precision] = written[precision] or {}
-  local known, visited, types, functions = written[precision], {}, {}, {}
+function opencl_helpers.needed_by(precision, code, buffers, on_cpu)
+  local target = { precision = precision, on_cpu = on_cpu == true }
+  written[precision] = written[precision] or { [true] = {}, [false] = {} }
+  local known, visited, types, functions = written[precision][target.on_cpu], {}, {}, {}
   local function visit(text)
     for _, name in ipairs(names_in(text)) do
       if not visited[name] then
         visited[name] = true
-        if known[name] == nil then known[name] = write(precision, name, PLACES) or false end
-        local definition = known[name] or write_for_buffer(precision, name, buffers or {}, code)
+        if known[name] == nil then known[name] = write(target, name, PLACES) or false end
+        local definition = known[name] or write_for_buffer(target, name, buffers or {}, code)
         if definition then
           visit(definition)
           table.insert(definition:match("^typedef") and types or functions, definition)

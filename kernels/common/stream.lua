@@ -91,7 +91,7 @@ end
 ---@param vectors stream.Operand[]
 ---@return integer
 function stream.streams(p, vectors)
-  return p.FORM == "cpu" and math.max(4 // #vectors, 1) or 1
+  return p.FORM == "cpu" and math.ceil(4 / #vectors) or 1
 end
 
 ---What a kernel gets that streams through these vectors: every argument but the modes, and `in_runs`.

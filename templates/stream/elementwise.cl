@@ -12,8 +12,8 @@ typedef ${keeps_bits and precision.output.word or "number"}${W} element${W};
 typedef struct __attribute__((packed, aligned(${alignment}))) { element${VW > 1 and VW or ""} bits; } stored_run;
 @ end
 @
-@ -- The spec's map, for the run or the single element at i.
-@ local function update(is_run)
+@ -- The spec's map, for the run or the single element at i. With `reads_all`, the call leaves no vector unread.
+@ local function update(is_run, reads_all)
 @   local W = is_run and VW > 1 and VW or ""
 @   local map = code.map:gsub("%${W}", W)
 @   local function place(v) return v.name .. "_block + i" .. (is_run and "" or " * " .. v.inc) end
@@ -28,7 +28,7 @@ typedef struct __attribute__((packed, aligned(${alignment}))) { element${VW > 1 
 @       or ("load%s%s(%s)"):format(v.access == "in" and "" or "_output", is_run and "_run" or "", place(v))
 @     if v.access == "out" then
             element${W} ${v.name};
-@     elseif v.unread then
+@     elseif v.unread and not reads_all then
             element${W} ${v.name} = ${keeps_bits and 0 or "zero" .. W .. "()"};
             if (!${v.name}_unread)
                 ${v.name} = ${value};
@@ -40,7 +40,7 @@ typedef struct __attribute__((packed, aligned(${alignment}))) { element${VW > 1 
 @   for _, v in ipairs(vectors) do
 @     if v.access ~= "in" and keeps_bits then
             ${stored(v)} = ${v.name};
-@     elseif v.access ~= "in" and is_run and FORM == "cpu" and (v.access == "out" or v.unread) then
+@     elseif v.access ~= "in" and is_run and FORM == "cpu" and (v.access == "out" or v.unread and not reads_all) then
             if (${v.name}_uncached)
                 storea_uncached${W}(${v.name}, ${place(v)});
             else
@@ -76,12 +76,26 @@ ${kernel "elementwise"}
 @ end
 
     const int steps = in_runs ? length / (STREAMS * STEP) : 0;
+@ local function update_runs(reads_all)
     for (int step = 0; step < steps; step++)
         #pragma unroll
         for (int stream = 0; stream < STREAMS; stream++) {
             const int i = (stream * steps + step) * STEP + item * VW;
-@ update(true)
+@   update(true, reads_all)
         }
+@ end
+@ local unread = {}
+@ for _, v in ipairs(vectors) do unread[#unread + 1] = v.unread and v.name .. "_unread" or nil end
+@ if FORM == "cpu" and #unread > 0 then
+    // A loop without tests keeps more loads on their way.
+    if (!(${table.concat(unread, " || ")})) {
+@   update_runs(true)
+    } else {
+@   update_runs(false)
+    }
+@ else
+@   update_runs(false)
+@ end
     for (int i = steps * STREAMS * STEP + item; i < length; i += WGS) {
 @ update(false)
     }

@@ -76,6 +76,7 @@ return {
     include "xgemm/direct.lua",
     on_copies(include "xgemm/packed.lua"),
     include "xgemm/gemv.lua" { takes_batches = true },
+    on_copies(include "xgemm/dots.lua"),
     on_copies(include "xgemm/wgmma.lua"),
     on_copies(include "xgemm/mma.lua"),
     on_copies(include "xgemm/tiled.lua"),

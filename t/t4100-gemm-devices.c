@@ -63,9 +63,9 @@ static void multiply(const struct null_device *posed, const struct product *p)
     close_spy(&fixture);
 }
 
-static bool ran_packed(void)
+static bool ran_for_cpus(void)
 {
-    return strstr(spy.launched, "GEMM for CPUs") && spy.launches == 1 && spy.buffers == 0;
+    return strstr(spy.launched, "GEMM for CPUs") && spy.launches == 1;
 }
 
 static bool ran_vectors_of(cl_uint bytes, const hone_precision *precision)
@@ -91,7 +91,7 @@ static void cpu_variants(void)
             const bool skinny = p.m <= 128 || p.n <= 32;
             multiply(&SOME_CPU, &p);
             EXPECT_THAT(p.m == 1 || p.n == 1 ||
-                            (ran_packed() && (skinny || ran_vectors_of(cpus[i].used, p.precision))),
+                            (ran_for_cpus() && (skinny || ran_vectors_of(cpus[i].used, p.precision))),
                         "CPU %zu, %s: %s", i, p.text, spy.launched);
         }
     }
@@ -128,7 +128,7 @@ static void scratch_rule(void)
             multiply(devices[i], &p);
             EXPECT_THAT(spy.buffer_bytes <= SCRATCH_ALLOWANCE || spy.buffer_bytes <= operand_bytes(&p),
                         "%s on %s took %zu bytes", p.text, devices[i]->name, spy.buffer_bytes);
-            if (spy.launches == 1)
+            if (spy.buffers == 0)
                 continue;
             scratch_users++;
             spy.full = true;

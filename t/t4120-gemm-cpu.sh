@@ -25,13 +25,29 @@ needs device sqlite3
 
 check "packed is right across blocks, edges and batches, however the operands lie" '
     right single N N m=139,n=77,k=101,batch=2 $four
-    right complex-double C C m=71,n=77,k=101 $two
+    right complex-double C C m=171,n=77,k=101 $two,PACKY=2
 '
 
 check_thoroughly "packed is right where it widens numbers, or reads them in place" '
     right half T T m=139,n=77,k=101 $four
     right double T T m=71,n=77,k=101 $two,PACKY=0
     right int8 T N m=139,n=77,k=101,batch=9 $four,PREFETCH=0,KWI=1
+'
+
+check_thoroughly "packed is right where it keeps Y: in bands, in one pass, with few columns, and through a long batch" '
+    for sizes in m=203,n=151,k=101 m=603,n=77,k=9 m=603,n=29,k=150 m=71,n=37,k=70,batch=19; do
+        right half N N $sizes $four,NC=64,PACKY=2
+    done
+    POCL_MAX_PTHREAD_COUNT=7 POCL_AFFINITY=0 right half N N m=203,n=151,k=120 $four,NC=64,PACKY=2
+'
+
+check "dots is right at edges of its tiles and vectors, and takes only operands that lie along k" '
+    right complex-single C N m=37,n=5,k=101,batch=2 FORM=dots,MR=2,NR=2
+    exits 2 hone gen xgemm --mode transa=N --set FORM=dots
+'
+
+check_thoroughly "dots is right where it widens numbers, and where the cores share its rows" '
+    right int8 T N m=1003,n=1,k=301 FORM=dots
 '
 
 check_thoroughly "packed is right on the transpose of C" '
@@ -86,6 +102,11 @@ needs oclgrind sqlite3
 check "packed has no race and stays inside its buffers" '
     right single N T m=35,n=7,k=33 $four on_oclgrind
     right complex-single C N m=5,n=7,k=9 $four,PACKY=0 on_oclgrind
+'
+
+check_thoroughly "so it is in scratch memory, and so is dots" '
+    right single N T m=35,n=7,k=65 FORM=packed,VW=4,MV=2,NR=6,MC=16,NC=32,KC=64,PACKY=2 on_oclgrind
+    right single T N m=9,n=3,k=13 FORM=dots,MR=4,NR=2 on_oclgrind
 '
 
 finish

@@ -67,6 +67,17 @@ check_thoroughly "a bias and a ReLU are fused into every form, and with k split 
     write_dense
     right dense.lua m=70,n=45,k=370,batch=2 $tiled,SPLITK=8
     right dense.lua m=70,n=45,k=37 $packed
+    hone verify dense.lua --size m=70,n=1,k=37 --mode transa=T --set FORM=dots
+'
+
+check_thoroughly "a strip that the upper blocks of a band skip is packed for the lower ones" '
+    cat >corner.lua <<END
+return extend("xgemm", {
+  keeps = "return row + column >= 100;",
+  reference = function(a, i, j, b, plain) return i + j >= 100 and plain or a.C(i, j, b) end,
+})
+END
+    right corner.lua m=150,n=130,k=40 $packed,NC=64,PACKY=2 --mode transb=T
 '
 
 # A is the upper triangle of a symmetric matrix, and B has a scale for each column.

@@ -1,3 +1,5 @@
+local tiles = include "xgemm/tiles.lua"
+
 local bytes, parts = precision.accumulator.bytes, precision.parts
 local word_bytes = bytes // parts
 
@@ -19,7 +21,8 @@ local function y_lies_along(p)
   return p.SWAP == 1 and p.transa == "N" or p.SWAP == 0 and p.transb ~= "N"
 end
 
----What a core keeps in local memory: a packed block of X, a packed strip of Y, and the accumulators of a block of C.
+---What a core has in local memory: a packed block of X, a packed strip of Y, and the accumulators of a block of C.
+---Where it keeps the strips for further blocks of X, they and the accumulators are in scratch space.
 ---@param p table
 ---@return table
 local function derived(p)
@@ -28,12 +31,13 @@ local function derived(p)
   local y_along, strip = y_lies_along(p), NR
   while y_along and strip % VW ~= 0 do strip = strip + NR end
   local pitch = y_along and KC * NR + VW or KC + VW
-  local strip_numbers = p.PACKY * pitch * (y_along and strip // NR or strip)
-  local room = MC // VW * (KC + 1 + p.NC + NR)
+  local strip_numbers = p.PACKY == 0 and 0 or pitch * (y_along and strip // NR or strip)
+  local keeps_y = p.PACKY == 2
+  local room = MC // VW * (KC + 1 + (keeps_y and 0 or p.NC + NR))
   return {
     PACKS_X = merge(p).PACKX ~= 0, -- a copy of this form from Hone 0.1 has no such parameter
-    ROOM = room, STRIP = strip, PITCH = pitch, STRIP_NUMBERS = strip_numbers,
-    LOCAL_BYTES = ((room + MV * NR) * VW + strip_numbers) * bytes + 512, -- with room to align the arrays
+    KEEPS_Y = keeps_y, ROOM = room, STRIP = strip, PITCH = pitch, STRIP_NUMBERS = strip_numbers,
+    LOCAL_BYTES = (room * VW + (keeps_y and 0 or MV * NR * VW + strip_numbers)) * bytes + 512, -- with room to align the arrays
   }
 end
 
@@ -76,6 +80,24 @@ local function blocked_for(vector_bytes, cache_kib)
   return { parameters = merge(tile(vector_bytes), best) }
 end
 
+---Where Y is kept, the cache holds a block of X and the next one on its way in. The kept strips stream past once for
+---every MC rows, and the accumulators both ways for every KC terms.
+---@param vector_bytes integer
+---@param cache_kib integer
+---@return table default
+local function keeping_y(vector_bytes, cache_kib)
+  local p, best, least = tile(vector_bytes), nil, math.huge
+  for _, MC in ipairs(HEIGHTS) do
+    for _, KC in ipairs(DEPTHS) do
+      local moves = 1 / MC + 1.5 / KC
+      if moves < least and MC % (p.MV * p.VW) == 0 and 8 * MC * KC * bytes <= 3 * 1024 * cache_kib then
+        best, least = { MC = MC, KC = KC }, moves
+      end
+    end
+  end
+  return { parameters = merge(p, best, { NC = bytes > 8 and 512 or 1024, PACKY = 2 }) }
+end
+
 local FEW_ROWS, FEW_COLUMNS = { m = 8, n = 1024, k = 1024 }, { m = 1024, n = 8, k = 1024 }
 
 ---For a skinny product whose large operand lies along m or n. That is X, and is read in place, in long runs.
@@ -110,6 +132,72 @@ local function in_deep_strips(swap, vector_bytes)
   }
 end
 
+---A matrix is shared among the cores, unless it is tiny or the batch alone keeps them busy.
+---@param s table
+---@return hone.Expression
+local function shares_of(s)
+  local cores = s.device.units
+  return min(min(cores, ceil_div(4 * cores, s.batch)), ceil_div(s.m * s.n * s.k, 1 << 18))
+end
+
+---Where Y is kept, each work-group has scratch space for a finished tile, the accumulators of a band of C, and the
+---strips of a block of Y. The kernel fits its bands to the accumulators. A few teams of groups go through a long batch.
+---@param p table
+---@param s table
+---@return { teams: hone.Expression, accumulators: hone.Expression, vectors: hone.Expression, numbers: hone.Expression }
+local function workspaces(p, s)
+  local shares, columns = shares_of(s), round_up(min(s.n, p.NC), p.STRIP)
+  local teams, line = min(s.batch, ceil_div(4 * s.device.units, shares)), math.max(64 // (p.VW * bytes), 1)
+  local accumulators = round_up(min(5 * s.m * s.n // (4 * shares), p.NC * p.NC) // p.VW + p.MV * columns, line)
+  local vectors = round_up(p.MV * p.NR + accumulators + columns // p.STRIP * (p.STRIP_NUMBERS // p.VW), line)
+  return { teams = teams, accumulators = accumulators, vectors = vectors, numbers = shares * teams * vectors * p.VW }
+end
+
+---@param p table
+---@param s table
+---@return table step
+local function launch(p, s)
+  local step = {
+    kernel = "xgemm_packed", group = { 1, 1 }, groups = { shares_of(s), s.batch }, local_bytes = p.LOCAL_BYTES,
+  }
+  if not p.KEEPS_Y then return step end
+  local space = workspaces(p, s)
+  step.groups[2], step.arguments = space.teams, {
+    "m", "n", "k", "batch", "alpha", { A = s.A }, { B = s.B }, "beta", "C", scratch(array("workspaces", space.numbers)),
+    { workspace_vectors = space.vectors }, { accumulator_vectors = space.accumulators },
+  }
+  return step
+end
+
+---Keeping Y pays only where several blocks of X use it.
+---@param p table
+---@param s table
+---@return hone.Expression[]
+local function needs_of_keeping(p, s)
+  local rows, columns = 2 * p.MC, p.NC // 16
+  return {
+    need(at_most(rows, s.m), ("m of at least %d"):format(rows)),
+    need(less(columns, s.n), ("n of more than %d"):format(columns)),
+    tiles.modest_scratch(s, workspaces(p, s).numbers * (bytes // precision.input.bytes)),
+  }
+end
+
+---@param p table
+---@param s table
+---@return hone.Expression[]
+local function needs(p, s)
+  local wanted, native = p.VW * word_bytes, s.device.vector_bytes
+  local function thin(size, most) return need(at_most(s[size], most), ("%s of at most %d"):format(size, most)) end
+  -- A device that reports no vectors, as a simulator does, is no worse at one width than at another.
+  local vectors = need(any(at_most(wanted, native), less(native, NARROWEST)), ("vectors of %d bytes"):format(wanted))
+  if p.KEEPS_Y then return { vectors, table.unpack(needs_of_keeping(p, s)) } end
+  return {
+    vectors,
+    p.NC == SKINNY and thin(p.SWAP == 1 and "m" or "n", (p.PACKX + p.SWAP == 0 and 2 or 4) * p.NR)
+      or p.SWAP == 1 and thin("n", 2 * SKINNY) or nil,
+  }
+end
+
 return {
   name = "packed",
   description = "for CPUs: each core packs blocks into its cache, and runs a vector micro-kernel over them",
@@ -122,7 +210,7 @@ return {
     KWI = { 1, 2, 4, default = 4 // parts }, -- terms unrolled
     SWAP = { 0, 1 }, -- work on the transpose of C, so that vectors run along n
     PACKX = { 1, 0 }, -- pack the vector operand, or read it in place
-    PACKY = { 1, 0 }, -- likewise the broadcast operand
+    PACKY = { 1, 0, 2 }, -- likewise the broadcast operand; 2 keeps it, packed, in scratch space
     PREFETCH = { 2, 1, 0 }, -- how many operands the micro-kernel fetches ahead, the vector operand first
   },
   derived = derived,
@@ -134,7 +222,9 @@ return {
     -- The transpose of C is stored an element at a time, so it must be thin.
     function(p) return p.SWAP == 0 or p.NC == SKINNY or p.MC == SKINNY end,
     -- Elements that need converting are converted by the vector.
-    function(p) return p.PACKY == 1 or not CONVERTS end,
+    function(p) return p.PACKY > 0 or not CONVERTS end,
+    -- Strips of Y are kept for a band of some NC rows, which should have several blocks.
+    function(p) return p.PACKY < 2 or p.SWAP == 0 and p.NC >= 2 * p.MC end,
     -- Read in place, each step of k is a stream of its own, and a core follows only so many.
     function(p) return p.PACKX == 1 or x_lies_along(p) and p.NC == SKINNY and p.KC <= 32 end,
     function(p) return p.MC % (p.MV * p.VW) == 0 end,
@@ -142,28 +232,15 @@ return {
   },
   template = "xgemm/packed.cl",
 
-  -- A matrix is shared among the cores, unless it is tiny or the batch alone keeps them busy.
-  launch = function(p, s)
-    local cores = s.device.units
-    local shares = min(min(cores, ceil_div(4 * cores, s.batch)), ceil_div(s.m * s.n * s.k, 1 << 18))
-    return { kernel = "xgemm_packed", group = { 1, 1 }, groups = { shares, s.batch }, local_bytes = p.LOCAL_BYTES }
-  end,
-  needs = function(p, s)
-    local wanted, native = p.VW * word_bytes, s.device.vector_bytes
-    local function thin(size, most) return need(at_most(s[size], most), ("%s of at most %d"):format(size, most)) end
-    return {
-      -- A device that reports no vectors, as a simulator does, is no worse at one width than at another.
-      need(any(at_most(wanted, native), less(native, NARROWEST)), ("vectors of %d bytes"):format(wanted)),
-      p.NC == SKINNY and thin(p.SWAP == 1 and "m" or "n", (p.PACKX + p.SWAP == 0 and 2 or 4) * p.NR)
-        or p.SWAP == 1 and thin("n", 2 * SKINNY) or nil,
-    }
-  end,
+  launch = launch,
+  needs = needs,
 
   -- Of those for one problem, selection takes the first whose needs are met. Two threads often share a core, so a
   -- cache of more than 1 MiB gets no larger blocks.
   defaults = {
-    blocked_for(64, 1024), blocked_for(64, 256), blocked_for(32, 512), blocked_for(32, 256), blocked_for(16, 512),
-    blocked_for(16, 256), blocked_for(32, 32),
+    keeping_y(64, 1024), blocked_for(64, 1024), blocked_for(64, 256),
+    keeping_y(32, 512), blocked_for(32, 512), blocked_for(32, 256),
+    keeping_y(16, 512), blocked_for(16, 256), blocked_for(32, 32),
     in_long_runs(0), in_long_runs(1),
     in_deep_strips(0, 64), in_deep_strips(0, 32), in_deep_strips(1, 64), in_deep_strips(1, 32),
   },

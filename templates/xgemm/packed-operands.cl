@@ -71,13 +71,13 @@ INLINE void pack_x(local number${VW} *panels, const global input_t *x, const lon
     }
 }
 @ end
-@ if PACKY == 1 and Y.along then
+@ if PACKY > 0 and Y.along then
 @   local W = 1
 @   while W < math.min(NR, VW) do W = 2 * W end
 
 // A strip uses whole lines of Y. Each tile's columns get a PITCH of their own, so that they fill few lines of the cache.
 // They are moved in vectors, whose spare lanes the next step overwrites.
-INLINE void pack_y(local number *strip, const global input_t *y, const long ld, const int columns, const int depth)
+INLINE void pack_y(WORKSPACE number *strip, const global input_t *y, const long ld, const int columns, const int depth)
 {
     enum { W = ${W}, SPARE = (NR + W - 1) / W * W - NR };
     const int whole = min(max(columns - SPARE, 0), (int)STRIP) / NR;
@@ -87,7 +87,7 @@ INLINE void pack_y(local number *strip, const global input_t *y, const long ld, 
             #pragma unroll
             for (int j = 0; j < NR; j += W)
                 if (tile < whole)
-                    store_local${W}(${conjugate(Y, W, ("load%d(y + l * ld + tile * NR + j)"):format(W))},
+                    store_${space}${W}(${conjugate(Y, W, ("load%d(y + l * ld + tile * NR + j)"):format(W))},
                                  strip + tile * PITCH + l * NR + j);
     for (int first = whole * NR; first < min(columns, (int)STRIP); first += NR)
         for (int l = 0; l < depth; l++)
@@ -95,10 +95,10 @@ INLINE void pack_y(local number *strip, const global input_t *y, const long ld, 
             for (int j = 0; j < NR; j++)
                 strip[first / NR * PITCH + l * NR + j] = ${conjugate(Y, "", "load(y + l * ld + min(first + j, columns - 1))")};
 }
-@ elseif PACKY == 1 then
+@ elseif PACKY > 0 then
 
 // Y is only ever broadcast, so a strip keeps the order that it has in memory.
-INLINE void pack_y(local number *strip, const global input_t *y, const long ld, const int columns, const int depth)
+INLINE void pack_y(WORKSPACE number *strip, const global input_t *y, const long ld, const int columns, const int depth)
 {
     const uint whole = depth / VW * VW;
     #pragma nounroll
@@ -109,10 +109,10 @@ INLINE void pack_y(local number *strip, const global input_t *y, const long ld, 
 @   if PREFETCH < 2 then
             FETCH(from + STRIP * ld + l);
 @   end
-            store_local${VW}(${conjugate(Y, VW, ("load%d(from + l)"):format(VW))}, strip + l);
+            store_${space}${VW}(${conjugate(Y, VW, ("load%d(from + l)"):format(VW))}, strip + l);
         }
         if (whole < depth)
-            store_local${VW}(${conjugate(Y, VW, "load_some(from + whole, depth - whole)")}, strip + whole);
+            store_${space}${VW}(${conjugate(Y, VW, "load_some(from + whole, depth - whole)")}, strip + whole);
     }
 }
 @ end

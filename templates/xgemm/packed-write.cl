@@ -1,12 +1,28 @@
-// Fetches the tile of C that row `first_i` of X and column `first_j` of Y start, but for any line that it shares with
-// the tile above it.
-static inline void fetch_tile(const output *out, const long first_i, const long first_j)
+// Where the tile starts that row `first_i` of X and column `first_j` of Y make.
+static inline global output_t *tile_at(const output *out, const long first_i, const long first_j)
 {
-    enum { HEIGHT = SWAP ? NR : MR, WIDTH = SWAP ? MR : NR };
-    const global output_t *c = out->first + (SWAP ? first_j + first_i * out->ld : first_i + first_j * out->ld);
-    for (int j = 0; j < WIDTH; j++)
-        for (int i = HEIGHT - 1; i >= 0; i -= 64 / (int)sizeof *c)
-            FETCH(c + i + j * out->ld);
+    return out->first + (SWAP ? first_j + first_i * out->ld : first_i + first_j * out->ld);
+}
+
+enum { TILE_HEIGHT = SWAP ? NR : MR, TILE_WIDTH = SWAP ? MR : NR }; // as it lies in C
+
+// Fetches a tile of C, but for any line that it shares with the tile above it.
+static inline void fetch_tile(const global output_t *c, const long ld)
+{
+    #pragma unroll ${SWAP == 0 and NR or 1}
+    for (int j = 0; j < TILE_WIDTH; j++)
+        #pragma unroll
+        for (int i = TILE_HEIGHT - 1; i >= 0; i -= 64 / (int)sizeof *c)
+            FETCH(c + i + j * ld);
+}
+
+// Fetches all of a tile.
+static inline void fetch_top_tile(const output *out, const long first_i, const long first_j)
+{
+    const global output_t *c = tile_at(out, first_i, first_j);
+    for (int j = 0; j < TILE_WIDTH; j++)
+        FETCH(c + j * out->ld);
+    fetch_tile(c, out->ld);
 }
 
 @ if SWAP == 0 then
@@ -32,7 +48,7 @@ INLINE void write_vector(const output *out, const number${VW} sum, const long ro
 
 @ end
 // Writes a finished tile, whose first element belongs to row `first_i` of X and column `first_j` of Y.
-INLINE void write_tile(const output *out, const local number${VW} *tile, const long first_i, const long first_j,
+INLINE void write_tile(const output *out, const WORKSPACE number${VW} *tile, const long first_i, const long first_j,
                        const int rows, const int columns)
 {
 @ if SWAP == 0 then

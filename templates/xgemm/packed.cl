@@ -6,13 +6,10 @@
 @ local function conjugate(operand, width, value)
 @   return operand.conjugated and ("conj%s(%s)"):format(width, value) or value
 @ end
-@ local function at(operand, index, step)
-@   local fast, slow = index, step
-@   if not operand.along then fast, slow = step, index end
-@   return ("%s + %s + (%s) * %s"):format(operand.name, fast, slow, operand.ld)
-@ end
+@ local writes_from_registers = SWAP == 0 and not extension.overrides "finish"
+@ local space = KEEPS_Y and "global" or "local"
 // GEMM for CPUs, in BLIS's five loops. A work-group is one work-item, and stands for a core: its local memory
-// is that core's cache. It accumulates a block of C there, from a packed block of one operand, X, and strips of the
+// is that core's cache. It accumulates a block of C from a packed block of one operand, X, and strips of the
 // other, Y. Here X is ${X.name} and Y is ${Y.name}.
 ${helpers}
 
@@ -20,10 +17,14 @@ enum {
     VW = ${VW}, MV = ${MV}, MR = MV * VW, NR = ${NR}, // a tile is MR x NR, in MV vectors to a column
     MC = ${MC}, NC = ${NC}, KC = ${KC}, KWI = ${KWI}, SWAP = ${SWAP},
     LINE = ${64 // precision.input.bytes}, // elements of X or Y in a cache line
-    ROOM = ${ROOM}, // vectors for a block of X and the accumulators
+    ROOM = ${ROOM}, // vectors for a block of X${KEEPS_Y and "" or " and the accumulators"}
     STRIP = ${STRIP}, // columns of Y that are packed at once
+    STRIP_NUMBERS = ${STRIP_NUMBERS},
     PITCH = ${PITCH} // between the columns of a packed strip, or between its tiles if Y lies along
 };
+
+// Where the accumulators and the packed strips are.
+#define WORKSPACE ${space}
 
 @ include("common/inline.cl")
 
@@ -32,169 +33,175 @@ enum {
 @ include("xgemm/output.cl", { W = VW })
 @ if launches "xgemm_read_a" or launches "xgemm_read_b" then include "xgemm/input.cl" end
 
-@ include("xgemm/packed-operands.cl", { X = X, Y = Y, conjugate = conjugate })
+@ include("xgemm/packed-operands.cl", { X = X, Y = Y, conjugate = conjugate, space = space })
 
 @ include("xgemm/packed-prefetch.cl", { X = X, Y = Y, strip = STRIP })
 
-@ include("xgemm/packed-kernel.cl", { X = X, Y = Y, conjugate = conjugate })
-
 @ include("xgemm/packed-write.cl")
 
-typedef struct { long first, end; } range;
+@ include("xgemm/packed-kernel.cl",
+@   { X = X, Y = Y, conjugate = conjugate, writes_from_registers = writes_from_registers })
 
-static long divide_up(const long a, const long b) { return (a + b - 1) / b; }
+@ include("xgemm/packed-blocks.cl", { X = X })
 
-// One of `count` nearly equal parts of an extent, in whole units.
-static range part_of(const long extent, const long unit, const long count, const long index)
-{
-    const long units = divide_up(extent, unit);
-    return (range){index * units / count * unit, min(extent, (index + 1) * units / count * unit)};
-}
-
-// How many ways the cores should divide the rows, for the least work each. The columns take the rest.
-static int row_ways(const long rows, const long columns, const int cores)
-{
-    int best = 1;
-    long least = LONG_MAX;
-    for (int ways = 1; ways <= cores; ways++) {
-        const long height = divide_up(rows, ways * VW) * VW, width = divide_up(columns, cores / ways * NR) * NR;
-        const long work = height * width + VW * (height + width); // arithmetic, and packing
-        if (work < least)
-            best = ways, least = work;
-    }
-    return best;
-}
-
-// The size of equal blocks that cover a length: whole units where that stays within the limit.
-static long block_size(const long length, const int unit, const long limit)
-{
-    return divide_up(length, divide_up(length, limit) * unit) * unit;
-}
-
-typedef struct { int rows, columns, depth; } block;
-
-// MC, NC and KC are the block of a large product. A thin one divides the same room otherwise.
-static block block_for(const long rows, const long columns, const long k)
-{
-    // Memory limits a product of few columns. If X lies along, tall and shallow blocks read it in long runs.
-    enum { FEW = 64, SHALLOW = KC < 64 ? KC : 64 };
-    const bool is_tall = ${X.along and "columns <= FEW && rows > 4 * FEW" or "false"};
-    const int depth = block_size(k, VW, is_tall ? SHALLOW : KC), panel = panel_vectors(depth);
-
-    // One pass over k needs no accumulators, so X is packed just once. The taller its block, the less often Y is.
-    if (depth >= k)
-        return (block){block_size(rows, MR, max(ROOM / 2 / panel * MR, (int)MC)), block_size(columns, NR, 1 << 20), depth};
-    const int tallest = is_tall ? ROOM * 3 / 4 / (panel + (columns + 2 * NR) * MV) * MR : 0;
-    const int height = block_size(rows, MR, max(tallest, (int)MC)), spare = ROOM - height / MR * panel;
-    return (block){height, block_size(columns, NR, spare / (height / VW) - NR), depth};
-}
-
-// A core's local memory.
 typedef struct {
-    local number${VW} *room, *finished;
-    local number *strip;
+    const global input_t *x, *y;
+    long x_ld, y_ld, k;
+} operands;
+
+@ for name, operand in sorted { x = X, y = Y } do
+static inline const global input_t *${name}_at(const operands *in, const long index, const long term)
+{
+    return in->${name} + ${(operand.along and "index + term" or "term + index")} * in->${name}_ld;
+}
+
+@ end
+// A core's memory.
+typedef struct {
+    local number${VW} *x;
+    WORKSPACE number${VW} *finished, *accumulators;
+    WORKSPACE number *strips;
+    long spare; // see blocking_for
 } workspace;
 
-// One pass over k, down NR columns of a block. `work` is that of all its rows. The tiles share the fetching of the
-// next strip of Y, in which `y_tile` others have gone before them.
-INLINE void multiply_columns(job work, const workspace *own, const output *out, const global input_t *next_y,
-                             const long y_ld, uint y_tile)
+// One pass over k, down NR columns of a block. `work` is that of all its rows, and `to` their accumulators.
+INLINE void multiply_columns(job work, const workspace *own, const output *out)
 {
-    const long end = work.row + work.rows;
-    for (local number${VW} *tile = work.to; work.row < end; work.row += MR, tile += MV * NR, y_tile += STRIP / NR) {
+    if (work.is_last)
+        fetch_top_tile(out, work.row, work.column + NR);
+    const long end = work.row + work.rows, y_end = work.row + Y_TILES * MR;
+    const track no_track = {work.next_y.first, 0};
+    for (WORKSPACE number${VW} *tile = work.to; work.row < end;) {
         work.rows = min(end - work.row, (long)MR);
-        if (!is_skipped(out, work.row, work.column, work.rows, work.columns)) {
-            work.from = work.from ? tile : 0;
-            work.to = work.is_last ? own->finished : tile;
-            work.next_y = tracks_of_y(next_y, y_ld, y_tile);
-            if (work.is_last)
-                fetch_tile(out, work.row, work.column);
-@ if PREFETCH == 2 then
-            if (work.from || !work.is_last)
-                fetch_accumulators(tile + MV * NR);
+        if (work.row >= y_end)
+            work.next_y = no_track;
+        work.tiles = ${writes_from_registers and "alike_tiles(&work, out, work.next_y.ld ? min(y_end, end) : end)" or 1};
+        work.from = work.from ? tile : 0;
+        work.to = work.is_last ? own->finished : tile;
+        if (!is_skipped(out, work.row, work.column, work.rows, work.columns) && !multiply(work, out) && work.is_last)
+            write_tile(out, own->finished, work.row, work.column, work.rows, work.columns);
+        tile += work.tiles * MV * NR;
+        move_down(&work, work.tiles);
+    }
+}
+
+// Some rows of X and columns of Y, in one pass over k.
+typedef struct {
+    long row, column, term;
+    int rows, columns, depth;
+    long above; // rows of the band that have had this pass already
+    long next_row, next_term; // of the block after it
+    bool is_lowest; // in its band
+    WORKSPACE number${VW} *accumulators;
+} block;
+
+INLINE void multiply_block(const workspace *own, const output *out, const operands *in, const block b)
+{
+@ if PACKS_X then
+    pack_x(own->x, x_at(in, b.row, b.term), in->x_ld, b.rows, b.depth);
 @ end
-            if (!multiply(work, out) && work.is_last)
-                write_tile(out, own->finished, work.row, work.column, work.rows, work.columns);
-        }
-        work.x += ${PACKS_X and "panel_vectors(work.depth)" or "MR"};
-        work.next_x.first += MR * ${X.along and "(work.next_x.ld != 0)" or "work.next_x.ld"};
+    const int height = b.depth < in->k ? divide_up(b.rows, MR) * MV : 0; // vectors in a column of accumulators
+    for (int j = 0; j < b.columns; j += NR) {
+        const int in_strip = j % STRIP / NR, left = j - j % STRIP, width = min(b.columns - left, (int)STRIP);
+        if (is_skipped(out, b.row, b.column + left, b.rows, width))
+            continue;
+        const global input_t *y = y_at(in, b.column + j, b.term);
+        // The first block of a band that needs a strip packs it.
+        const bool is_new = b.above == 0 || is_skipped(out, b.row - b.above, b.column + left, b.above, width);
+@ if PACKY > 0 then
+        // A strip that no other block will use takes the place of the last one, which is in the cache.
+        WORKSPACE number *strip = own->strips + (b.above == 0 && b.is_lowest ? 0 : j / STRIP * STRIP_NUMBERS);
+        if (in_strip == 0 && is_new)
+            pack_y(strip, y, in->y_ld, b.columns - j, b.depth);
+@ end
+        WORKSPACE number${VW} *tiles = b.accumulators + j * height;
+        // The last tiles across fetch the next block of X, and the first ones down the next strip to be packed.
+        const job work = {
+            .from = b.term > 0 ? tiles : 0, .to = tiles, .is_last = b.term + b.depth == in->k,
+            .row = b.row, .column = b.column + j,
+            .rows = b.rows, .columns = min(b.columns - j, (int)NR), .depth = b.depth,
+            ${PACKS_X and ".x = own->x" or ".x = x_at(in, b.row, b.term), .x_ld = in->x_ld"},
+            ${PACKY > 0 and ".y = strip + in_strip * PITCH" or ".y = y, .y_ld = in->y_ld"},
+            .next_x = tracks_of_x(x_at(in, b.next_row, b.next_term), in->x_ld, (b.columns - 1 - j) / NR),
+            .next_y = left + STRIP < b.columns
+                ? tracks_of_y(y_at(in, b.column + left + STRIP, b.term), is_new ? in->y_ld : 0, in_strip)
+                : tracks_of_y(y_at(in, b.column, b.next_term), b.is_lowest ? in->y_ld : 0, in_strip),
+        };
+        multiply_columns(work, own, out);
     }
 }
 
 // Computes the part of C that these rows of X and columns of Y make.
-INLINE void multiply_part(const workspace *own, const output *out, const global input_t *A, const long lda,
-                          const global input_t *B, const long ldb, const long k, const range my_rows,
-                          const range my_columns)
+INLINE void multiply_part(const workspace *own, const output *out, const operands *in, const range rows,
+                          const range columns)
 {
-    if (my_rows.first >= my_rows.end || my_columns.first >= my_columns.end)
+    if (rows.first >= rows.end || columns.first >= columns.end)
         return;
-    const block size = block_for(my_rows.end - my_rows.first, my_columns.end - my_columns.first, k);
-    local number${VW} *accumulators = own->room + size.rows / MR * panel_vectors(size.depth);
+    const blocking size = blocking_for(rows.end - rows.first, columns.end - columns.first, in->k, own->spare);
+    WORKSPACE number${VW} *accumulators = own->accumulators${KEEPS_Y and "" or " + size.rows / MR * panel_vectors(size.depth)"};
 
-    for (long j0 = my_columns.first; j0 < my_columns.end; j0 += size.columns)
-        for (long i0 = my_rows.first; i0 < my_rows.end; i0 += size.rows)
-            for (long l0 = 0; l0 < k; l0 += size.depth) {
-                const int rows = min((long)size.rows, my_rows.end - i0);
-                const int columns = min((long)size.columns, my_columns.end - j0), depth = min((long)size.depth, k - l0);
-                if (is_skipped(out, i0, j0, rows, columns))
-                    break;
-                const bool last = l0 + depth == k;
-                const long next_i = !last ? i0 : i0 + rows < my_rows.end ? i0 + rows : my_rows.first;
-                const long next_l = last ? 0 : l0 + depth;
-@ if PACKS_X then
-                pack_x(own->room, ${at(X, "i0", "l0")}, ${X.ld}, rows, depth);
-@ end
-
-                for (int j = 0; j < columns; j += NR) {
-                    const global input_t *y = ${at(Y, "j0 + j", "l0")};
-                    const int in_strip = j % STRIP / NR, next_j = j - j % STRIP + STRIP;
-                    if (is_skipped(out, i0, j0 + j - j % STRIP, rows, STRIP))
-                        continue;
-@ if PACKY == 1 then
-                    if (in_strip == 0)
-                        pack_y(own->strip, y, ${Y.ld}, columns - j, depth);
-@ end
-                    // The last tiles across fetch the next block of X, and the first ones down the next strip of Y.
-                    local number${VW} *tiles = accumulators + (size.depth < k ? j * (size.rows / VW) : 0);
-                    const job work = {
-                        .from = l0 > 0 ? tiles : 0, .to = tiles, .is_last = last, .row = i0, .column = j0 + j,
-                        .rows = rows, .columns = min(columns - j, (int)NR), .depth = depth,
-                        ${PACKS_X and ".x = own->room" or (".x = %s, .x_ld = %s"):format(at(X, "i0", "l0"), X.ld)},
-                        ${PACKY == 1 and ".y = own->strip + in_strip * PITCH" or ".y = y, .y_ld = " .. Y.ld},
-                        .next_x = tracks_of_x(${at(X, "next_i", "next_l")}, ${X.ld}, (columns - 1 - j) / NR),
+    for (long j = columns.first; j < columns.end; j += size.columns)
+        for (long top = rows.first; top < rows.end; top += size.band)
+            for (long l = 0; l < in->k; l += size.depth) {
+                const long bottom = min(top + size.band, rows.end), next_top = bottom < rows.end ? bottom : rows.first;
+                for (long i = top; i < bottom; i += size.rows) {
+                    const bool is_last = l + size.depth >= in->k, is_lowest = ${KEEPS_Y and "i + size.rows >= bottom" or "true"};
+                    const block b = {
+                        i, j, l, min(bottom - i, (long)size.rows), min(columns.end - j, (long)size.columns),
+                        min(in->k - l, (long)size.depth), .above = ${KEEPS_Y and "i - top" or 0}, .is_lowest = is_lowest,
+                        .next_row = !is_lowest ? i + size.rows : is_last ? next_top : top,
+                        .next_term = !is_lowest ? l : is_last ? 0 : l + size.depth,
+                        .accumulators = accumulators + (size.depth < in->k ? (i - top) / VW * size.columns : 0),
                     };
-                    const global input_t *next_y =
-                        next_j < columns ? ${at(Y, "j0 + next_j", "l0")} : ${at(Y, "j0", "next_l")};
-                    multiply_columns(work, own, out, next_y, ${Y.ld}, in_strip);
+                    if (!is_skipped(out, i, j, b.rows, b.columns))
+                        multiply_block(own, out, in, b);
                 }
             }
 }
 
+// Where just a triangle is kept, a core takes a second part that mirrors its first, so that all have equal work.
+static inline int folds(const int ways) { return ${extension.overrides "keeps" and "min(ways, 2)" or 1}; }
+
+// Computes a core's share of one matrix.
+INLINE void multiply_share(const workspace *own, const output *out, const operands *in, const long rows,
+                           const long columns)
+{
+    const int core = get_group_id(0), cores = get_num_groups(0);
+    const int down = row_ways(rows, columns, in->k, cores), across = cores / down;
+    #pragma nounroll
+    for (int fold = 0; fold < folds(down) * folds(across) && core < down * across; fold++) {
+        const int i = fold % folds(down) ? 2 * down - 1 - core % down : core % down;
+        const int j = fold / folds(down) ? 2 * across - 1 - core / down : core / down;
+        multiply_part(own, out, in, part_of(rows, VW, folds(down) * down, i),
+                      part_of(columns, NR, folds(across) * across, j));
+    }
+}
+
 ${kernel "xgemm_packed"}
 {
-    local number${VW} room[ROOM], finished[MV * NR];
-@ if PACKY == 1 then
-    local number strip[${STRIP_NUMBERS}] __attribute__((aligned(64)));
+    local number${VW} room[ROOM];
+@ if KEEPS_Y then
+    const long group = get_group_id(1) * get_num_groups(0) + get_group_id(0);
+    global number${VW} *finished = (global number${VW} *)workspaces + group * workspace_vectors;
+    global number${VW} *accumulators = finished + MV * NR, *strips = accumulators + accumulator_vectors;
+    const workspace own = {room, finished, accumulators, (global number *)strips, accumulator_vectors};
+@ else
+    local number${VW} finished[MV * NR];
+@   if PACKY == 1 then
+    local number strip[STRIP_NUMBERS] __attribute__((aligned(64)));
+@   end
+    const workspace own = {room, finished, room, ${PACKY == 1 and "strip" or 0}, ROOM};
 @ end
-    const workspace own = {room, finished, ${PACKY == 1 and "strip" or 0}};
     const extra_arguments extra = EXTRA_ARGUMENTS;
-    const long matrix = get_group_id(1);
-    A += A_offset + matrix * A_stride + offset_of_a(&extra, matrix);
-    B += B_offset + matrix * B_stride + offset_of_b(&extra, matrix);
-    C += C_offset + matrix * C_stride + offset_of_c(&extra, matrix);
-    const output out = {C, ldc, 0, 0, matrix, from_scalar(beta), from_scalar(alpha), extra};
-
-    // Where just a triangle is kept, a core takes its parts in mirrored pairs, so that all have equal work.
-    enum { FOLDS = ${extension.overrides "keeps" and 2 or 1} };
-    const int core = get_group_id(0), cores = get_num_groups(0);
-    const int down = row_ways(${X.extent}, ${Y.extent}, cores), across = cores / down;
-    if (core >= down * across)
-        return;
-    #pragma nounroll
-    for (int fold = 0; fold < FOLDS * FOLDS; fold++) {
-        const int i = fold % 2 ? 2 * down - 1 - core % down : core % down;
-        const int j = fold / 2 ? 2 * across - 1 - core / down : core / down;
-        multiply_part(&own, &out, A, lda, B, ldb, k, part_of(${X.extent}, VW, FOLDS * down, i),
-                      part_of(${Y.extent}, NR, FOLDS * across, j));
+    for (long matrix = get_group_id(1); matrix < batch; matrix += get_num_groups(1)) {
+        const operands in = {
+@ for _, operand in ipairs { X, Y } do
+            ${operand.name} + ${operand.name}_offset + matrix * ${operand.name}_stride + offset_of_${operand.name:lower()}(&extra, matrix),
+@ end
+            ${X.ld}, ${Y.ld}, k,
+        };
+        global output_t *first = C + C_offset + matrix * C_stride + offset_of_c(&extra, matrix);
+        const output out = {first, ldc, 0, 0, matrix, from_scalar(beta), from_scalar(alpha), extra};
+        multiply_share(&own, &out, &in, ${X.extent}, ${Y.extent});
     }
 }

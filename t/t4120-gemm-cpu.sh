@@ -5,7 +5,8 @@
 # Blocks far smaller than the problems, so that every loop turns and ends at an edge. Any CPU has 16-byte vectors.
 four=FORM=packed,VW=4,MV=2,NR=6,MC=32,NC=32,KC=32
 two=FORM=packed,VW=2,MV=2,NR=4,MC=16,NC=32,KC=32
-export four two
+keeping=FORM=packed,VW=4,MV=2,NR=6,MC=32,NC=64,KC=32,PACKY=2
+export four two keeping
 
 # right PRECISION TRANSA TRANSB SIZES PARAMETERS [WRAPPER]
 right() {
@@ -36,9 +37,9 @@ check_thoroughly "packed is right where it widens numbers, or reads them in plac
 
 check_thoroughly "packed is right where it keeps Y: in bands, in one pass, with few columns, and through a long batch" '
     for sizes in m=203,n=151,k=101 m=603,n=77,k=9 m=603,n=29,k=150 m=71,n=37,k=70,batch=19; do
-        right half N N $sizes $four,NC=64,PACKY=2
+        right half N N $sizes $keeping
     done
-    POCL_MAX_PTHREAD_COUNT=7 POCL_AFFINITY=0 right half N N m=203,n=151,k=120 $four,NC=64,PACKY=2
+    POCL_MAX_PTHREAD_COUNT=7 POCL_AFFINITY=0 right half N N m=203,n=151,k=120 $keeping
 '
 
 check "dots is right at edges of its tiles and vectors, and takes only operands that lie along k" '

@@ -73,11 +73,12 @@ check_thoroughly "a bias and a ReLU are fused into every form, and with k split 
 check_thoroughly "a strip that the upper blocks of a band skip is packed for the lower ones" '
     cat >corner.lua <<END
 return extend("xgemm", {
+  arguments = { inout(batched(matrix("C", "m", "n"), "batch")) },
   keeps = "return row + column >= 100;",
   reference = function(a, i, j, b, plain) return i + j >= 100 and plain or a.C(i, j, b) end,
 })
 END
-    right corner.lua m=150,n=130,k=40 $packed,NC=64,PACKY=2 --mode transb=T
+    right corner.lua m=150,n=130,k=64 FORM=packed,VW=4,MV=2,NR=6,MC=32,NC=64,KC=32,PACKY=2 --mode transb=T
 '
 
 # A is the upper triangle of a symmetric matrix, and B has a scale for each column.

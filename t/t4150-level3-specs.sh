@@ -4,7 +4,7 @@
 . "$(dirname "$0")/lib.sh"
 
 tiled=FORM=tiled,MWG=32,NWG=32,KWG=16,MDIMC=8,NDIMC=8,KDIMC=2
-packed=FORM=packed,VW=4,MV=2,NR=6,MC=32,NC=32,KC=32
+packed=FORM=packed,VW=4,MV=2,NR=6,MC=32,NC=64,KC=32,PACKY=2
 export tiled packed
 
 # right SPEC PRECISION SIZES MODES OPTION...
@@ -32,7 +32,7 @@ check "a kept triangle is right across tiles and splits of k" '
 check_thoroughly "any number of cores covers a kept triangle exactly once" '
     for cores in 2 7; do
         export POCL_MAX_PTHREAD_COUNT=$cores POCL_AFFINITY=0
-        right xgemmt single m=151,n=151,k=120 transa=T --set $packed,NC=64,PACKY=2
+        right xgemmt single m=151,n=151,k=120 transa=T --set $packed
     done
     right xgemmt single m=13,n=139,k=40,upper=1 transb=T --set FORM=packed,VW=4,MV=2,NR=4,MC=32,NC=16,KC=32,SWAP=1
 '

@@ -25,7 +25,7 @@ return {
     function(p) return (p.MR * p.NR + math.min(p.MR, p.NR) + 1) * parts <= REGISTERS end,
   },
   template = "xgemm/dots.cl",
-  launch = function(p, s)
+  launch = function(_, s)
     local shares = min(4 * s.device.units, ceil_div(s.m * s.k, LEAST_SHARE))
     return { kernel = "xgemm_dots", group = { 1, 1 }, groups = { shares, s.batch } }
   end,

@@ -34,10 +34,11 @@ local function derived(p)
   local strip_numbers = p.PACKY == 0 and 0 or pitch * (y_along and strip // NR or strip)
   local keeps_y = p.PACKY == 2
   local room = MC // VW * (KC + 1 + (keeps_y and 0 or p.NC + NR))
+  local local_numbers = room * VW + (keeps_y and 0 or MV * NR * VW + strip_numbers)
   return {
     PACKS_X = merge(p).PACKX ~= 0, -- a copy of this form from Hone 0.1 has no such parameter
     KEEPS_Y = keeps_y, ROOM = room, STRIP = strip, PITCH = pitch, STRIP_NUMBERS = strip_numbers,
-    LOCAL_BYTES = (room * VW + (keeps_y and 0 or MV * NR * VW + strip_numbers)) * bytes + 512, -- with room to align the arrays
+    LOCAL_BYTES = local_numbers * bytes + 512, -- with room to align the arrays
   }
 end
 

@@ -73,6 +73,12 @@ check_thoroughly "bands, triangles and convolutions are checked and timed" '
     test "$(grep -c GB/s out) $(grep -c GFLOPS out)" = "4 1"
 '
 
+check_thoroughly "solves are checked on either side, and with either triangle" '
+    exits 0 bench --peers none --pairs 1 --case trsm_right_upper/single/40x7x40/TN --case trsm_right/single/40x7x40/TN \
+        --case trsv_upper/single/50x1x50/NN
+    test "$(grep -c GB/s out) $(grep -c GFLOPS out)" = "1 2"
+'
+
 check "a peer that drops one term of 65536 gets no ratio" '
     cat >peer.c <<-END
 	int openblas_get_num_threads(void) { return 1; }

@@ -117,8 +117,12 @@ static void add_argument(struct words *words, const struct call *call, enum conv
         add_buffer(words, call, convention, PLAIN_C, batch);
     else if (which == LEFT)
         add_choice(words, convention, HONE_LEFT, 0, "L");
+    else if (which == RIGHT)
+        add_choice(words, convention, HONE_RIGHT, 1, "R");
     else if (which == LOWER)
         add_choice(words, convention, HONE_LOWER, 0, "L");
+    else if (which == UPPER)
+        add_choice(words, convention, HONE_UPPER, 1, "U");
     else if (which == NON_UNIT)
         add_choice(words, convention, HONE_NON_UNIT, 0, "N");
     else if (which == UNIT)

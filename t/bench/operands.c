@@ -183,21 +183,27 @@ void add_term(struct sample *sample, double complex term)
     sample->magnitude += fabs(creal(term)) + fabs(cimag(term));
 }
 
-/* Substitutes forwards through a column of the output, as far as the sample. */
+/* Substitutes through the sample's right-hand side, as far as the sample. A solve on the right side is one on
+ * the left with both matrices transposed. */
 void expect_solution(const struct operands *operands, struct sample *sample)
 {
-    const size_t m = operands->problem.m, row = sample->index % m;
-    double complex *solution = allocate(row + 1, sizeof *solution);
-    struct walk right_side = walk_from(operands, C, sample->index - row, 1);
-    for (size_t i = 0; i <= row; i++)
-        solution[i] = next(&right_side);
-    for (size_t j = 0; j <= row; j++) {
-        struct walk column = walk_from(operands, A, j * m + j + 1, 1);
-        solution[j] /= diagonal(&operands->problem, j);
-        for (size_t i = j + 1; i <= row; i++)
+    const struct problem *p = &operands->problem;
+    const bool is_right = has_argument(p->routine, RIGHT), is_transposed = p->transa != is_right;
+    const bool is_forward = has_argument(p->routine, UPPER) == is_transposed;
+    const size_t m = p->m, step = is_right ? p->n : 1, own = sample->index / step % m;
+    const size_t down = is_transposed ? m : 1, across = is_transposed ? 1 : m;
+    const size_t first = is_forward ? 0 : own, end = is_forward ? own + 1 : m;
+    double complex *solution = allocate(m, sizeof *solution);
+    for (size_t i = first; i < end; i++)
+        solution[i] = element(operands, C, sample->index - own * step + i * step);
+    for (size_t done = 0; done < end - first; done++) {
+        const size_t j = is_forward ? done : m - 1 - done, top = is_forward ? j + 1 : first;
+        struct walk column = walk_from(operands, A, top * down + j * across, down);
+        solution[j] /= diagonal(p, j);
+        for (size_t i = top; i < (is_forward ? end : j); i++)
             solution[i] -= next(&column) * solution[j];
     }
-    sample->value = solution[row];
+    sample->value = solution[own];
     sample->magnitude = sqrt((double)m); /* each of m steps rounds a value near 1 */
     free(solution);
 }

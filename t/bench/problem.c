@@ -94,7 +94,9 @@ struct shape copy_shape(const struct problem *problem, enum operand operand)
 
 struct shape solve_shape(const struct problem *problem, enum operand operand)
 {
-    return operand == A ? stored(problem->m, problem->m, false) : copy_shape(problem, operand);
+    if (operand == C)
+        return stored(problem->m, problem->n, has_argument(problem->routine, RIGHT));
+    return operand == A ? stored(problem->m, problem->m, false) : stored(0, 0, false);
 }
 
 struct shape shape_of(const struct problem *problem, enum operand operand)

@@ -11,7 +11,7 @@
 /* clang-format off */
 enum argument {
     END,
-    LAYOUT, LEFT, LOWER, NON_UNIT, UNIT, TRANSA, TRANSB,
+    LAYOUT, LEFT, RIGHT, LOWER, UPPER, NON_UNIT, UNIT, TRANSA, TRANSB,
     M, N, K, A_ROWS, A_COLUMNS, BATCH,
     WINDOW,                             /* a 3 x 3 window, with a padding of 1, over K channels of M x M */
     ZERO, ONE, MINUS_ONE, REAL_ZERO, REAL_ONE, COSINE, SINE,
@@ -60,6 +60,14 @@ extern const struct routine level1[], level2[], level3[];
 static inline const char *function_name(const struct routine *routine)
 {
     return routine->calls ? routine->calls : routine->name;
+}
+
+static inline bool has_argument(const struct routine *routine, enum argument which)
+{
+    const enum argument *each = routine->arguments;
+    while (*each != END && *each != which)
+        each++;
+    return *each == which;
 }
 
 /* NULL if there is none. */

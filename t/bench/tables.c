@@ -138,6 +138,23 @@ static void add_solves(struct cases *cases, bool on_cpu)
         }
 }
 
+/* The other sides, triangles and transpositions, at orders that fill no block, and with few right-hand sides.
+ */
+static void add_other_solves(struct cases *cases)
+{
+    static const char *const routines[] = {"trsv",       "trsv_upper", "trsm",
+                                           "trsm_upper", "trsm_right", "trsm_right_upper"};
+    static const size_t orders[] = {600, 1500, 3000, 5001, 7000}, divisors[] = {1, 40, 4};
+    for (enum precision precision = SINGLE; precision <= DOUBLE; precision++)
+        for (size_t i = 0; i < 4 * COUNT(routines); i++) {
+            const struct routine *routine = routine_named(routines[i / 4]);
+            const size_t order = orders[i % COUNT(orders)];
+            const size_t sides = routine->counts_operations ? order / divisors[i % COUNT(divisors)] : 1;
+            add_problem(cases, "triangles",
+                        (struct problem){routine, order, sides, order, 1, precision, i % 2, false});
+        }
+}
+
 /* Every precision moves about as many bytes as single, on operands larger than the caches. */
 static void add_streaming(struct cases *cases, bool on_cpu)
 {
@@ -187,6 +204,8 @@ void add_tables(struct cases *cases, bool on_cpu)
     }
     add_streaming(cases, on_cpu);
     add_solves(cases, on_cpu);
+    if (!on_cpu)
+        add_other_solves(cases);
     add_level(cases, "level1", level1, on_cpu);
     add_level(cases, "level2", level2, on_cpu);
     add_level(cases, "level3", level3, on_cpu);

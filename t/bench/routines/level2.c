@@ -174,7 +174,9 @@ const struct routine level2[] = {
     {"syr2", "her2", .arguments = {LAYOUT, LOWER, M, ONE, VECTOR_A, VECTOR_B, MATRIX_C}, UPDATE},
     {"spr2", "hpr2", .arguments = {LAYOUT, LOWER, M, ONE, VECTOR_A, VECTOR_B, PLAIN_C}, UPDATE},
 
-    {"trsv", NULL, "Mx1xM/NN", {LAYOUT, LOWER, TRANSA, NON_UNIT, M, MATRIX_A, VECTOR_C},
+    {"trsv", NULL, "Mx1xM/?N", {LAYOUT, LOWER, TRANSA, NON_UNIT, M, MATRIX_A, VECTOR_C},
+     .reads_output = true, .solves = true, .shape = solve_shape, .expect = expect_solution},
+    {"trsv_upper", NULL, "Mx1xM/?N", {LAYOUT, UPPER, TRANSA, NON_UNIT, M, MATRIX_A, VECTOR_C}, .calls = "trsv",
      .reads_output = true, .solves = true, .shape = solve_shape, .expect = expect_solution},
     {"tbsv", NULL, "Mx1xK/NN", {LAYOUT, LOWER, TRANSA, UNIT, M, K, MATRIX_A, VECTOR_C},
      SOLVE, .cpu_case = "16384x1x64/NN", .gpu_case = "16384x1x64/NN"},

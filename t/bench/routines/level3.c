@@ -80,6 +80,11 @@ static double update_work(const struct problem *p)
     .form = "MxNxM/NN", .arguments = {LAYOUT, LEFT, LOWER, M, N, ONE, MATRIX_A, MATRIX_B, ZERO, MATRIX_C},   \
     .counts_operations = true, .shape = product_shape, .expect = expect_symm
 #define UPDATE .counts_operations = true, .shape = update_shape, .expect = expect_update, .work = update_work
+/* On either side, M is the triangle's order and N counts the right-hand sides. */
+#define TRSM(side, triangle, rows, columns)                                                                  \
+    .calls = "trsm", .form = "MxNxM/?N",                                                                     \
+    .arguments = {LAYOUT, side, triangle, TRANSA, NON_UNIT, rows, columns, ONE, MATRIX_A, MATRIX_C},         \
+    .counts_operations = true, .solves = true, .shape = solve_shape, .expect = expect_solution
 #define GEMM_BATCHED                                                                                         \
     {                                                                                                        \
         LAYOUT, TRANSA, TRANSB, M, N, K, ONES, BATCHED_A, BATCHED_B, ZEROS, BATCHED_C, BATCH                 \
@@ -111,8 +116,9 @@ const struct routine level3[] = {
     {"trmm", .form = "MxNxM/NN",
      .arguments = {LAYOUT, LEFT, LOWER, TRANSA, UNIT, M, N, ONE, MATRIX_A, MATRIX_C},
      .counts_operations = true, .solves = true, .shape = solve_shape, .expect = expect_trmm, CUBES},
-    {"trsm", .form = "MxNxM/NN",
-     .arguments = {LAYOUT, LEFT, LOWER, TRANSA, NON_UNIT, M, N, ONE, MATRIX_A, MATRIX_C},
-     .counts_operations = true, .solves = true, .shape = solve_shape, .expect = expect_solution},
+    {"trsm", TRSM(LEFT, LOWER, M, N)},
+    {"trsm_upper", TRSM(LEFT, UPPER, M, N)},
+    {"trsm_right", TRSM(RIGHT, LOWER, N, M)},
+    {"trsm_right_upper", TRSM(RIGHT, UPPER, N, M)},
     {0},
 };

@@ -31,10 +31,10 @@ return extend("xgemm", {
       call = to_column_major,
     },
   },
-  -- Aligned copies and the TMA step through a batch by its stride. A batch also has tiles enough without splitting k.
+  -- Aligned copies and the TMA step through a batch by its stride.
   constraints = {
     function(p) return p.FORM ~= "wgmma" end,
-    function(p) return p.FORM ~= "tiled" and p.FORM ~= "mma" or not p.ALIGN and p.SPLITK == 0 end,
+    function(p) return p.FORM ~= "tiled" and p.FORM ~= "mma" or not p.ALIGN end,
   },
 
   offset_of_a = "return A_offsets(matrix);",

@@ -40,7 +40,7 @@ return function(given)
         BLOCK = p.WGS * p.WPT * p.VW, STREAMS = stream.streams(p, vectors),
         code = code(p), vectors = vectors, scalars = scalars,
         is_batched = batches ~= nil,
-        keeps_bits = copies == true and LOADS_CONVERT,
+        is_copy = copies == true, keeps_bits = copies == true and LOADS_CONVERT,
       }
     end,
     launch = function(p, s)

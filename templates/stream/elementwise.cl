@@ -12,11 +12,18 @@ typedef ${keeps_bits and precision.output.word or "number"}${W} element${W};
 typedef struct __attribute__((packed, aligned(${alignment}))) { element${VW > 1 and VW or ""} bits; } stored_run;
 @ end
 @
+@ -- Vectors that are exchanged as they are, each as a term of `after_loads`.
+@ local exchanged = {}
+@ for _, v in ipairs(is_copy and FORM == "gpu" and vectors or {}) do
+@   if v.access == "inout" then exchanged[#exchanged + 1] = (" & *(const uchar *)&%s"):format(v.name) end
+@ end
+@
 @ -- The spec's map, for the run or the single element at i. With `reads_all`, the call leaves no vector unread.
 @ local function update(is_run, reads_all)
 @   local W = is_run and VW > 1 and VW or ""
 @   local map = code.map:gsub("%${W}", W)
-@   local function place(v) return v.name .. "_block + i" .. (is_run and "" or " * " .. v.inc) end
+@   local index = "i"
+@   local function place(v) return v.name .. "_block + " .. index .. (is_run and "" or " * " .. v.inc) end
 @   local function stored(v)
 @     return is_run and ("((global stored_run *)(%s))->bits"):format(place(v)) or ("*(%s)"):format(place(v))
 @   end
@@ -35,6 +42,11 @@ typedef struct __attribute__((packed, aligned(${alignment}))) { element${VW > 1 
 @     else
             element${W} ${v.name} = ${value};
 @     end
+@   end
+@   if is_run and exchanged[2] then
+@     index = "after_loads"
+            // A store that overtakes the load of its own place slows a GPU down, so this index waits for every load.
+            const int after_loads = i + (n >> 63${table.concat(exchanged)});
 @   end
             ${map}
 @   for _, v in ipairs(vectors) do

@@ -41,7 +41,7 @@ return {
 
   empty = function(s) return equal(s.n, 0) end,
 
-  forms = { include "xtrsv/vector.lua", include "xtrsv/tiled.lua" },
+  forms = { include "xtrsv/vector.lua", include "xtrsv/chained.lua", include "xtrsv/tiled.lua" },
   parts = {
     routine_xtrsv = { description = "trsv: the size of its blocks, and how they are solved" },
   },

@@ -9,9 +9,10 @@
 #define NVIDIA(label, name, sm_, units_)                                                                     \
     {                                                                                                        \
         label, name, "NVIDIA Corporation", "OpenCL 3.0 CUDA", "580.65.06",                                   \
-            "cl_khr_fp64 cl_nv_device_attribute_query", .group = 1024, .items = {1024, 1024, 64},            \
-                                                        .image = 32768, .image_buffer = 1 << 28,             \
-                                                        .local_kib = 48, .units = (units_), .sm = (sm_)      \
+            "cl_khr_fp64 cl_nv_device_attribute_query cl_khr_global_int32_base_atomics "                     \
+            "cl_khr_int64_base_atomics",                                                                     \
+            .group = 1024, .items = {1024, 1024, 64}, .image = 32768, .image_buffer = 1 << 28,               \
+            .local_kib = 48, .units = (units_), .sm = (sm_)                                                  \
     }
 
 #define ROCM(label, name, board, wavefront_, units_)                                                         \

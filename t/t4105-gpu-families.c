@@ -178,6 +178,40 @@ static void solves_in_small_groups(void)
     }
 }
 
+/* Elsewhere a work-group that waits for another might wait for ever. */
+static void chains_only_on_nvidia(void)
+{
+    static const char *const labels[] = {"GTX 1080", "H100", "MI300X", "Arc A770", "Apple M1", "Adreno 750"};
+    for (size_t i = 0; i < COUNT(labels); i++) {
+        struct fixture f = open_posed(posed_device(labels[i]), UNCACHED);
+        cl_mem x = (cl_mem)f.context;
+        EXPECT_OK(f.handle, hone_strsv(f.handle, HONE_COLUMN_MAJOR, HONE_UPPER, HONE_TRANS, HONE_UNIT, 1000,
+                                       x, 0, 1000, x, 1 << 20, 1, f.queue, 0, NULL, NULL));
+        EXPECT_THAT((spy.launches == 2) == (i < 2), "%s: %d launches", labels[i], spy.launches);
+        close_spy(&f);
+    }
+}
+
+static void batches_are_tiled(void)
+{
+    static const char *const labels[] = {"GTX 1080", "RTX 4090", "MI300X", "Arc A770"};
+    static const size_t offsets[] = {0, 1 << 22};
+    static const float scalars[] = {1, 1};
+    for (size_t i = 0; i < 2 * COUNT(labels); i++) {
+        struct fixture f = open_posed(posed_device(labels[i / 2]), DEFAULTS_ONLY);
+        const size_t n = i % 2 ? 2048 : 64;
+        cl_mem x = (cl_mem)f.context;
+        watch();
+        EXPECT_OK(f.handle,
+                  hone_gemm_batched(f.handle, hone_precision_named("single"), HONE_COLUMN_MAJOR,
+                                    HONE_NO_TRANS, HONE_NO_TRANS, n, n, n, scalars, x, offsets, n, x, offsets,
+                                    n, scalars, x, offsets, n, 2, f.queue, 0, NULL, NULL));
+        EXPECT_THAT(strstr(seen.source, "through local memory"), "%s at %zu: %s", labels[i / 2], n,
+                    seen.source);
+        close_spy(&f);
+    }
+}
+
 static void stream(const struct fixture *f)
 {
     cl_mem x = (cl_mem)f->context;
@@ -217,6 +251,8 @@ int main(void)
           adreno_without_packing);
     check("no GPU gets GEMM's fallback, in any precision, mode or shape", never_the_fallback);
     check("a GPU that allows 16 work-items or more solves in groups of at least 16", solves_in_small_groups);
+    check("only NVIDIA's GPUs solve with work-groups that wait for each other", chains_only_on_nvidia);
+    check("a batch with tables of offsets gets tiles on an untuned GPU", batches_are_tiled);
     check("a Mali streams in groups of 64, and an Arc in groups of 256", streams);
     return finish();
 }

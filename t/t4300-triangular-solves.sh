@@ -34,6 +34,11 @@ for precision in half double complex-single; do
     "
 done
 
+check_thoroughly "work-groups that wait for each other have no race, and neither do those that hold several slabs" '
+    sample xtrsv single 1 n=53 FORM=chained,TRSV_BLOCK_SIZE=16,LAYERS=4 on_oclgrind
+    sample xtrsm single 1 m=45,n=35 FORM=tiled,BLOCK=32,SLAB=4,WGS=32,WPT=2,PARTS=2 on_oclgrind
+'
+
 needs device sqlite3
 
 # A check has guard zones, odd sizes and offsets, and NaN in A and B where alpha is zero.
@@ -55,6 +60,42 @@ check_thoroughly "the GPU forms are right in every mode" '
     test "$(json out passed)" = 8
     hone verify xtrsm --size m=37,n=35 --set FORM=tiled,BLOCK=32 --json >out
     test "$(json out passed)" = 16
+'
+
+check "a chain of work-groups solves for every block" '
+    sample xtrsv single 2 n=150 FORM=chained,TRSV_BLOCK_SIZE=16,LAYERS=4,SLAB=4
+'
+
+check_thoroughly "so it does in every mode, in numbers of two long words, and in a band" '
+    hone verify xtrsv --size n=53 --set FORM=chained,TRSV_BLOCK_SIZE=16,LAYERS=4,SLAB=4 --json >out
+    test "$(json out passed)" = 8
+    sample xtrsv complex-double 3 n=100 FORM=chained,TRSV_BLOCK_SIZE=32,SLAB=4
+    sample xtbsv half 4 n=150,k=40 FORM=chained,TRSV_BLOCK_SIZE=16,SLAB=4
+'
+
+check_thoroughly "the reciprocal of a subnormal or a huge diagonal neither overflows nor vanishes" '
+    cat >quotient.cl <<-\EOF
+	${helpers}
+	@ include("common/reciprocal.cl")
+	${kernel "quotient"}
+	{
+	    const int i = get_global_id(0);
+	    store(divided(load(x + i), reciprocal_of(load(d + i))), y + i);
+	}
+	EOF
+    cat >quotient.lua <<-\EOF
+	local function divisor(_, i) return 2.0 ^ ({ -146, -130, -1, 127 })[i % 4 + 1] end
+	return {
+	  sizes = { n = 4 }, template = "quotient.cl",
+	  arguments = {
+	    filled(array("d", "n"), divisor), filled(array("x", "n"), function(s, i) return 1.5 * divisor(s, i) end),
+	    output(array("y", "n")),
+	  },
+	  launch = function(_, s) return { group = { 1 }, groups = { s.n } } end,
+	  reference = function() return 1.5 end,
+	}
+	EOF
+    hone verify quotient.lua
 '
 
 check_thoroughly "half keeps a small residual over a long solve" '

@@ -1,5 +1,5 @@
+local blocks = include "xtrsv/blocks.lua"
 local families = include "common/families.lua"
-local launch_blocks = include "xtrsv/blocks.lua"
 
 local BYTES = precision.accumulator.bytes
 
@@ -34,7 +34,7 @@ return {
   },
   template = "xtrsv/tiled.cl",
   launch = function(p, s, stored)
-    return launch_blocks(s, p.TRSV_BLOCK_SIZE, { p.TRSV_BLOCK_SIZE, p.LAYERS }, p.LOCAL_BYTES, stored)
+    return blocks.launch(s, p.TRSV_BLOCK_SIZE, { p.TRSV_BLOCK_SIZE, p.LAYERS }, p.LOCAL_BYTES, stored)
   end,
   defaults = families.joined(
     families.with_small_groups({ {} }, { { parameters = { TRSV_BLOCK_SIZE = 16 } } }, { "adreno", "mali" }),

@@ -1,4 +1,4 @@
-local launch_blocks = include "xtrsv/blocks.lua"
+local blocks = include "xtrsv/blocks.lua"
 
 local BYTES = precision.accumulator.bytes
 local WORD_BYTES = BYTES // precision.parts
@@ -18,7 +18,7 @@ return {
   },
   template = "xtrsv/vector.cl",
   launch = function(p, s, stored)
-    return launch_blocks(s, p.TRSV_BLOCK_SIZE, { 1, 1 }, 2 * p.TRSV_BLOCK_SIZE * BYTES, stored)
+    return blocks.launch(s, p.TRSV_BLOCK_SIZE, { 1, 1 }, 2 * p.TRSV_BLOCK_SIZE * BYTES, stored)
   end,
   defaults = { { parameters = { TRSV_BLOCK_SIZE = 512, VW = 64 // WORD_BYTES, UNROLL = 8 } } },
 }

@@ -14,7 +14,7 @@ local target = require "runtime.cli.target"
 local workload = require "runtime.cli.tune.workload"
 
 local common = options.common
-local SECONDS_FOR_EACH, PROBLEMS, VARIANTS = 120, 32, 8
+local SECONDS_FOR_EACH, PROBLEMS, VARIANTS = 120, 48, 12
 
 ---The settings that the user gave, as the spec spells them.
 ---@param given Values?

@@ -8,7 +8,7 @@
 
 /* Predictions err, so a variant must be predicted to beat that of the nearest row by a margin. The margin
  * grows with the distance of its own nearest row, and is far wider for a default, which was never timed. */
-static const double MARGIN = 0.05, MARGIN_PER_DOUBLING = 0.015, DEFAULTS_MARGIN = 0.3;
+static const double MARGIN = 0.02, MARGIN_PER_DOUBLING = 0.005, DEFAULTS_MARGIN = 0.3;
 
 enum { REMEMBERED_SETS = 2048, REMEMBERED_WAYS = 4 };
 

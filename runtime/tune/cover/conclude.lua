@@ -153,7 +153,7 @@ return function(timings, most)
     if not member_of[name] then
       local member, samples = collections.merge(checked[name], {
         values = timings.variants[name].values, rows = 0, is_kept = not collections.index_of(chosen, name),
-      }), timings:samples(name)
+      }), timings:samples_to_fit(name)
       if samples[2] then member.weights, member.error = fit_weights(samples) end
       member_of[name], members[#members + 1] = member, member
     end

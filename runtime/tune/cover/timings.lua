@@ -6,15 +6,15 @@ local experiments = require "runtime.tune.kernel.experiment"
 local finals = require "runtime.tune.kernel.finals"
 local forms = require "gen.spec.form"
 local screen = require "runtime.tune.cover.screen"
-local stats = require "runtime.tune.base.stats"
 local system = require "native.system"
 local variants = require "gen.emit.variant"
 local winners = require "runtime.tune.store.winners"
 
 local timings = {}
 
-local HOPELESS = 1.5 -- times the best; a variant that is slower than that by the most hopeful prediction is not timed
-local FEWEST_FOR_PREDICTION = 4 -- timings of a variant
+local HOPELESS = 1.4 -- times the best; a variant that is slower than that by a hopeful prediction is not timed
+local COMPETITIVE = 1.6 -- times the best; a cost need only be accurate where its variant is faster than that
+local FEWEST_TO_PREDICT, FEWEST_TO_FIT = 6, 8 -- timings of a variant
 local FALLBACK_RUNS, TIMED_RUNS = 4, 100 -- about how many a problem gets in all
 
 ---@class Demand: Case a problem, with what has been measured at it
@@ -95,12 +95,21 @@ end
 
 ---A variant's times, each with the terms of its cost there.
 ---@param name string
+---@param most number? times the fastest at each problem, above which they are left out
 ---@return TimedTerms[] samples none if it has no cost
-function Timings:samples(name)
+function Timings:samples(name, most)
   return collections.map(self.demands, function(demand)
-    local terms = demand.times[name] and self:terms_at(demand, name)
-    return terms and { ms = demand.times[name], terms = terms }
+    local ms = demand.times[name]
+    local terms = ms and (not most or ms <= most * (self:best_at(demand).ms or ms)) and self:terms_at(demand, name)
+    return terms and { ms = ms, terms = terms }
   end)
+end
+
+---@param name string
+---@return TimedTerms[] samples to fit its cost to
+function Timings:samples_to_fit(name)
+  local competitive = self:samples(name, COMPETITIVE)
+  return #competitive >= FEWEST_TO_FIT and competitive or self:samples(name)
 end
 
 ---@param demand Demand
@@ -126,13 +135,35 @@ end
 
 ---@param demand Demand
 ---@param name string
----@return boolean
-function Timings:is_hopeless(demand, name)
-  local samples, best_ms = self:samples(name), self:best_at(demand).ms
-  if #samples < FEWEST_FOR_PREDICTION or not best_ms then return false end
-  local least = math.huge
-  for _, each in ipairs(samples) do least = math.min(least, each.ms / total(each.terms)) end
-  return least * total(self:terms_at(demand, name) --[[@as table]]) > HOPELESS * best_ms
+---@return number? hopeful_ms by the least scale that the variant has shown
+---@return number? usual_ms by the median one
+function Timings:predict(demand, name)
+  local scales = collections.map(self:samples(name), function(each) return each.ms / total(each.terms) end)
+  if #scales < FEWEST_TO_PREDICT then return nil end
+  table.sort(scales)
+  local own = total(self:terms_at(demand, name) --[[@as table]])
+  return scales[1] * own, scales[#scales // 2 + 1] * own
+end
+
+---@param name string
+---@return boolean whether it has run wherever it has been tried
+function Timings:always_applies(name)
+  return not collections.filter(self.demands, function(each) return each.samples[name] and not each.times[name] end)[1]
+end
+
+---@param demand Demand
+---@return string[] contenders that are new to the problem, and may be the fastest there
+function Timings:hopefuls(demand)
+  local hopeful_ms, best_ms = {}, self:best_at(demand).ms or math.huge
+  local names = collections.filter(self:standing(), function(name)
+    return self.built[name] and not demand.samples[name]
+  end)
+  for _, name in ipairs(names) do
+    local hopeful, usual = self:predict(demand, name)
+    hopeful_ms[name] = hopeful or 0
+    if usual and usual < best_ms and self:always_applies(name) then best_ms = usual end
+  end
+  return collections.filter(names, function(name) return hopeful_ms[name] <= HOPELESS * best_ms end)
 end
 
 ---Compares a variant's output at a problem and times it, unless the store has that already.
@@ -163,9 +194,7 @@ end
 ---@param worker Worker
 ---@param demand Demand
 function Timings:screen(worker, demand)
-  local names = collections.filter(self:standing(), function(name)
-    return self.built[name] and not demand.samples[name] and not self:is_hopeless(demand, name)
-  end)
+  local names = self:hopefuls(demand)
   if #names == 0 then return end
   local best = self:best_at(demand)
   names = table.move(names, 1, math.min(#names, screen.MOST_VARIANTS - 2), 1, {})
@@ -184,8 +213,11 @@ function Timings:screen(worker, demand)
       table.insert(demand.experiment.points, result.point)
       demand.experiment:save(result.point)
       self:note(demand, result.point)
-    else
-      demand.samples[name], demand.times[name] = result.timings, result.timings[1] and stats.median(result.timings)
+    end
+    if result then
+      -- A screening has too few timings for a median, and a busy host only ever adds to one.
+      demand.samples[name] = result.timings
+      demand.times[name] = result.timings[1] and math.min(table.unpack(result.timings))
     end
   end
 end

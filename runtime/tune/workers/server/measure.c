@@ -20,7 +20,8 @@ static const double ENERGY_SAMPLE_SECONDS = 5e-3;
 /* A screening goes on for some rounds with the variants that are CLOSE to the best, and then compares the
  * outputs of a few that are LEVEL with it. */
 enum { SCREENING_ROUNDS = 5, MOST_COMPARED = 3 };
-static const double SCREENING_SAMPLE_SECONDS = 2.5e-4, SCREENING_SECONDS = 0.02, CLOSE = 1.12, LEVEL = 1.03;
+static const double SCREENING_SAMPLE_SECONDS = 2.5e-4, SCREENING_SECONDS = 0.02, CLOSE = 1.12,
+                    LONE_CLOSE = 1.6, LEVEL = 1.03;
 
 static struct hone_trial *trial_named_by(struct worker *worker, const struct hone_node *request)
 {
@@ -307,7 +308,7 @@ static struct screened *fastest_uncompared(struct screened *all, int count)
 static bool is_still_close(const struct screened *own, double best_ms)
 {
     for (int i = 0; i < own->samples.count; i++)
-        if (own->samples.ms[i] <= (own->samples.count == 1 ? CLOSE * CLOSE : CLOSE) * best_ms)
+        if (own->samples.ms[i] <= (own->samples.count == 1 ? LONE_CLOSE : CLOSE) * best_ms)
             return true;
     return false;
 }

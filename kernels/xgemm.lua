@@ -79,6 +79,7 @@ return {
     on_copies(include "xgemm/dots.lua"),
     on_copies(include "xgemm/wgmma.lua"),
     on_copies(include "xgemm/mma.lua"),
+    on_copies(include "xgemm/dmma.lua"),
     on_copies(include "xgemm/tiled.lua"),
     on_copies(include "xgemm/registers.lua"),
   },
@@ -97,10 +98,11 @@ return {
   ranges = {
     { m = { 1024, 6144 }, n = { 1024, 6144 }, k = { 1024, 6144 } },
     { m = { 256, 2048 }, n = { 256, 2048 }, k = { 256, 2048 } },
+    { m = { 64, 4096 }, n = { 64, 4096 }, k = { 64, 4096 } },
     { m = { 768, 8192 }, n = { 64, 1024 }, k = { 768, 8192 } }, -- a model's layer, at many tokens
     { m = { 768, 8192 }, n = { 1, 64 }, k = { 768, 8192 } }, -- and at few
     { m = { 1, 256 }, n = { 768, 8192 }, k = { 256, 8192 } },
-    { m = { 512, 6144 }, n = { 512, 6144 }, k = { 16, 256 } }, -- the update of a blocked factorisation
+    { m = { 512, 6144 }, n = { 512, 6144 }, k = { 16, 512 } }, -- the update of a blocked factorisation
     { m = { 16, 256 }, n = { 16, 256 }, k = { 64, 16384 } },
     { m = { 32, 512 }, n = { 32, 512 }, k = { 32, 512 }, batch = { 8, 128 } },
   },

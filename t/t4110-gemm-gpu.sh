@@ -34,6 +34,8 @@ check "only the precisions that tensor cores compute in have those forms" '
     exits 2 hone space xgemm -p single --set FORM=mma,SHAPE=m16n8k8 --count
     exits 2 hone space xgemm -p single --set FORM=wgmma --count
     exits 2 hone space xgemm -p double --set FORM=wgmma --count
+    hone gen xgemm -p complex-single --set FORM=dmma | grep "(need .* device.fast_double)"
+    exits 2 hone gen xgemm -p tf32 --set FORM=dmma
 '
 
 needs device sqlite3
@@ -58,6 +60,12 @@ check_thoroughly "seeded configurations of tiled are right" '
     test "$(json out passed)" = 2
 '
 
+check_thoroughly "dmma is right on its emulation, where a tile is left over and is cut into slices" '
+    hone verify xgemm --emulate -p complex-single --mode transa=N,transb=C --size m=9,n=14,k=701,batch=3 \
+        --set FORM=dmma,MWG=16,NWG=16,KWG=32,MWARPS=1,NWARPS=1,KWARPS=4,SPLITK=2 --json >out
+    test "$(json out passed)" = 1
+'
+
 needs oclgrind sqlite3
 
 check_thoroughly "tiled has no race and stays inside its buffers" '
@@ -73,6 +81,12 @@ check "the PTX of mma assembles for each kind of operand" '
     says kernel.ptx mma.sync.aligned.m16n8k8.row.col.f64
     assembles complex-double C N FORM=mma,MWG=32,NWG=32
     says kernel.ptx mma.sync.aligned.m8n8k4.row.col.f64
+'
+
+check_thoroughly "the PTX of dmma assembles" '
+    assembles single T T FORM=dmma,MWG=48,NWG=64,MWARPS=1,NWARPS=2,KWARPS=2
+    says kernel.ptx mma.sync.aligned.m16n8k4.row.col.f64
+    says kernel.ptx atom.acq_rel.gpu
 '
 
 check_thoroughly "the PTX of wgmma assembles both before and after its edits" '

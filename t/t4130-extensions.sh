@@ -39,6 +39,7 @@ check "an extension has the forms of its parent that have kernels, and each hold
         exits 0 hone gen dense.lua -p half --set FORM=$form
         says out "return fmax(sum + bias(row), 0);"
     done
+    hone gen dense.lua --set FORM=dmma | grep -F "return fmax(sum + bias(row), 0);"
     exits 2 hone gen dense.lua --set FORM=vector
 '
 

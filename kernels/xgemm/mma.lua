@@ -1,5 +1,6 @@
 local cost = include "xgemm/cost.lua"
 local k_major = include "xgemm/k_major.lua"
+local products = include "xgemm/products.lua"
 local tiles = include "xgemm/tiles.lua"
 
 local shapes = instructions()
@@ -47,7 +48,7 @@ local function derived(p)
   local b = tile(instruction, p.NWG, p.KWG, p.transb == "N" or is_made_k_major(p), p.transb)
   local items = instruction.lanes * p.MWARPS * p.NWARPS
   return {
-    instruction = instruction, ITEMS = items, a_tile = a, b_tile = b, STAGE = a.size + b.size,
+    instruction = instruction, products = products, ITEMS = items, a_tile = a, b_tile = b, STAGE = a.size + b.size,
     ASYNC = instruction.cp_async and a.packed * b.packed == 1 or false, -- else the tiles pass through registers
     BLOCK_BYTES = p.MWG * p.NWG * precision.accumulator.bytes // items, -- a work-item's accumulators
   }

@@ -1,10 +1,5 @@
 @ -- Takes how a lane's sums are spread `down` and `across` C, as mma.cl finds it.
-@ local I, declared = instruction, precision.hardware.mma
-@ local COMPLEX = {
-@   { sum = "re", a = "re", b = "re" }, { sum = "im", a = "im", b = "re" },
-@   { sum = "re", a = "im", b = "im", sign = "-" }, { sum = "im", a = "re", b = "im" },
-@ }
-@ local products = declared and declared.products or precision.parts > 1 and COMPLEX or { {} }
+@ local I = instruction
 @
 @ -- A list of `count` values, each of which `element` makes from its place, or one `part` of each.
 @ local function list(count, part, element)

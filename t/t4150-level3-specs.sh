@@ -54,6 +54,7 @@ check_thoroughly "trmm is right across panels, on each side and triangle" '
 '
 
 check "trmm is right in place, across blocks and strips" '
+    export POCL_MAX_PTHREAD_COUNT=2 POCL_AFFINITY=0 # with 16 columns or more, two cores need no GEMM
     right xtrmm single m=83,n=37 side=left,triangle=upper,transa=N,diagonal=non_unit --set FORM=vector,BLOCK=16,VW=8
 '
 
@@ -62,9 +63,27 @@ check_thoroughly "so it is on the right side, and conjugated" '
     right xtrmm complex-single m=83,n=37 side=left,triangle=upper,transa=C,diagonal=non_unit --set FORM=vector,BLOCK=32,VW=8
 '
 
+check_thoroughly "so it is for each way to walk the triangle, in one launch, beside GEMM and in one block" '
+    export POCL_MAX_PTHREAD_COUNT=2 POCL_AFFINITY=0
+    for modes in triangle=lower,transa=N triangle=lower,transa=T triangle=upper,transa=T; do
+        right xtrmm single m=50,n=37 $modes,side=left,diagonal=unit --set FORM=vector,BLOCK=16,VW=8
+    done
+    modes=triangle=lower,transa=N,diagonal=non_unit
+    right xtrmm single m=83,n=9 $modes,side=left --set FORM=vector,BLOCK=16,VW=8
+    right xtrmm single m=15,n=2500 $modes,side=left --set FORM=vector,BLOCK=16,VW=8
+    right xtrmm half m=70,n=83 $modes,side=right --set FORM=vector,BLOCK=32,VW=8,NV=2
+'
+
 check_thoroughly "symm and the updates are right in narrow precisions" '
     right xsymm int8 m=37,n=45 side=right --sample 1
     right xsyr2k bfloat16 n=37,k=300 trans=T,triangle=upper --sample 1
+'
+
+needs oclgrind sqlite3
+
+check_thoroughly "the kernel of trmm stays inside its buffers" '
+    on_oclgrind hone verify xtrmm --size m=19,n=9 --mode side=left,triangle=upper,transa=N,diagonal=unit \
+        --set FORM=vector,BLOCK=16,VW=4
 '
 
 finish

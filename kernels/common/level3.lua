@@ -1,4 +1,4 @@
--- What the products of level 3 share. None has a kernel that multiplies: each calls xgemm or an extension of it.
+-- What the products of level 3 share. Each calls xgemm or an extension of it.
 local blas = include "common/blas.lua"
 local transposition = include "common/transposition.lua"
 local triangle = include "common/triangle.lua"

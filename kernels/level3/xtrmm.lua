@@ -1,9 +1,7 @@
 -- B = alpha * op(A) * B, or alpha * B * op(A), where A is triangular.
 local blas = include "common/blas.lua"
-local blocks = include "xtrsm/blocks.lua"
 local level3 = include "common/level3.lua"
 local triangle = include "common/triangle.lua"
-local vector = include "xtrsm/vector.lua"
 
 local GRAIN = 128 -- a panel is a whole number of GEMM's usual tiles
 
@@ -53,12 +51,6 @@ local function form(panels, fields)
   return merge({ parameters = parameters, template = "level3/none.cl", launch = launch }, fields)
 end
 
----Each product that adds to B rounds it again, so B must be as wide as the sums.
-local in_place = precision.output.word == precision.accumulator.word and merge(vector, {
-  description = "for CPUs: in place, with trsm's kernel for the diagonal blocks",
-  launch = function(p, s) return vector.launch(p, s, blocks.launch_product) end,
-})
-
 return {
   description = "the product of a triangular matrix and a general one, in place",
   sizes = { m = 1024, n = 1024 },
@@ -90,7 +82,7 @@ return {
 
   forms = {
     form(4, { name = "general", description = "a few wide panels; the fallback" }),
-    in_place,
+    include "xtrsm/product.lua",
     form(16, { name = "cpu", suits = "cpu", description = "many narrow panels", defaults = { {} } }),
   },
   parts = {},

@@ -46,8 +46,8 @@ end
 ---@param s table
 ---@param walk Walk
 ---@param first hone.Expression
----@param size integer
----@param kernel table
+---@param size hone.Expression
+---@param kernel table a launch, whose own `arguments` come last
 ---@return table step
 local function substitute(s, walk, first, size, kernel)
   local down, across = walk.sign, s.B.ld
@@ -56,12 +56,13 @@ local function substitute(s, walk, first, size, kernel)
     arguments = triangle.arguments(s, walk, first, min(blocks.order(s) - first, size), {
       { count = blocks.count(s) }, { scaled = equal(first, 0) }, "alpha",
       unknowns(s, walk.index(first, 1)):with { ld = across }, { B_down = down },
+      table.unpack(kernel.arguments or {}),
     }),
   })
 end
 
 ---@param s table
----@param size integer
+---@param size hone.Expression
 ---@param block fun(index: hone.Expression, count: hone.Expression): table
 ---@return table steps for each of `count` blocks, or that clear B if alpha is 0
 local function for_each_block(s, size, block)
@@ -95,7 +96,7 @@ end
 
 ---trmm in place, which undoes the solve's steps from the last to the first.
 ---@param s table
----@param size integer
+---@param size hone.Expression a power of two, or else the whole order
 ---@param kernel table a launch that multiplies by a diagonal block
 ---@return table steps
 function blocks.launch_product(s, size, kernel)

@@ -29,12 +29,11 @@ return {
     function(p) return p.LOCAL_BYTES <= 1 << 20 end,
   },
   template = "xtrsm/vector.cl",
-  -- xtrmm gives a plan of its own.
-  launch = function(p, s, plan)
+  launch = function(p, s)
     local order = min(blocks.order(s), p.BLOCK)
     local worthwhile = ceil_div(order * order * blocks.count(s), LEAST_SHARE)
     local cores = min(s.device.units, ceil_div(blocks.count(s), p.STRIP), worthwhile)
-    return (plan or blocks.launch)(s, p.BLOCK, { group = { 1 }, groups = { cores }, local_bytes = p.LOCAL_BYTES })
+    return blocks.launch(s, p.BLOCK, { group = { 1 }, groups = { cores }, local_bytes = p.LOCAL_BYTES })
   end,
   -- The compiler splits vectors that are wider than the registers.
   defaults = { { parameters = { VW = math.min(64 // BYTES, 16), BLOCK = 1024 // math.max(BYTES, 4) } } },

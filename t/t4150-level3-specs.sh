@@ -65,13 +65,13 @@ check_thoroughly "so it is on the right side, and conjugated" '
 
 check_thoroughly "so it is for each way to walk the triangle, in one launch, beside GEMM and in one block" '
     export POCL_MAX_PTHREAD_COUNT=2 POCL_AFFINITY=0
-    for modes in triangle=lower,transa=N triangle=lower,transa=T triangle=upper,transa=T; do
-        right xtrmm single m=50,n=37 $modes,side=left,diagonal=unit --set FORM=vector,BLOCK=16,VW=8
+    for walk in triangle=lower,transa=N triangle=lower,transa=T triangle=upper,transa=T; do
+        right xtrmm single m=50,n=37 $walk,side=left,diagonal=unit --set FORM=vector,BLOCK=16,VW=8
     done
-    modes=triangle=lower,transa=N,diagonal=non_unit
-    right xtrmm single m=83,n=9 $modes,side=left --set FORM=vector,BLOCK=16,VW=8
-    right xtrmm single m=15,n=2500 $modes,side=left --set FORM=vector,BLOCK=16,VW=8
-    right xtrmm half m=70,n=83 $modes,side=right --set FORM=vector,BLOCK=32,VW=8,NV=2
+    lower=triangle=lower,transa=N,diagonal=non_unit
+    right xtrmm single m=83,n=9 $lower,side=left --set FORM=vector,BLOCK=16,VW=8
+    right xtrmm single m=15,n=2500 $lower,side=left --set FORM=vector,BLOCK=16,VW=8
+    right xtrmm half m=70,n=83 $lower,side=right --set FORM=vector,BLOCK=32,VW=8,NV=2
 '
 
 check_thoroughly "symm and the updates are right in narrow precisions" '

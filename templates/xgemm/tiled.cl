@@ -80,8 +80,14 @@ ${kernel "xgemm_tiled"}
     local number tiles[LOCAL_NUMBERS] __attribute__((aligned(${WIDEST * precision.accumulator.bytes})));
     const extra_arguments extra = EXTRA_ARGUMENTS;
     const long2 corner = tile_corner(get_group_id(0), m, n);
-    // A skipped tile still takes one term, because PoCL miscompiles a return ahead of these barriers.
+    // On PoCL a skipped tile still takes one term, because a return ahead of these barriers is miscompiled.
     const bool skipped = is_skipped(&extra, corner, m, n);
+@ if extension.overrides "keeps" then
+#ifndef POCL_DEVICE_ADDRESS_BITS
+    if (skipped)
+        return;
+#endif
+@ end
     const long matrix = get_group_id(2), start = get_group_id(1) * share;
     const int depth = skipped ? 1 : clip(k - start, share);
     A += A_offset + matrix * A_stride + offset_of_a(&extra, matrix)

@@ -39,6 +39,17 @@ check_thoroughly "a band that is too wide for one core is solved in blocks" '
     right xtbsv single n=400,k=300 --mode triangle=upper,transa=T,diagonal=non_unit --set FORM=vector,TRSV_BLOCK_SIZE=64
 '
 
+check_thoroughly "tiles of 2 x 2 positions give the same convolution, where they overhang the image too" '
+    right xconvgemm single channels=255,height=13,width=10,num_kernels=250,batch=5,flipped=1,pad_w=0 --set FORM=winograd
+'
+
+check "short floats are not convolved in tiles, whose sums they would round" '
+    exits 0 hone gen xconvgemm -p double --set FORM=winograd
+    says out transform_image
+    exits 2 hone gen xconvgemm -p half --set FORM=winograd
+    says err "FORM cannot be winograd"
+'
+
 check_thoroughly "the convolutions agree with their specs' references" '
     right xim2col single channels=2,height=9,width=7 --mode direction=col2im --set FORM=general
     right xconvgemm single channels=2,height=9,width=7,num_kernels=3,batch=2 --set FORM=general

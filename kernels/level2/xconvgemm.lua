@@ -52,6 +52,16 @@ local function through_patches(p, s)
   end)
 end
 
+local forms = convolution.forms(function(p, s)
+  -- A window of one tap that visits every pixel has the image itself for its patches.
+  local is_plain = all(equal(s.kernel_h * s.kernel_w * s.stride_h * s.stride_w, 1), equal(s.pad_h + s.pad_w, 0))
+  return {
+    when(is_plain, multiply(s, { m = pixels(s), batch = s.batch, A = s.image, C = s.result })),
+    when(unless(is_plain), through_patches(p, s)),
+  }
+end)
+table.insert(forms, (include "xconvgemm/winograd.lua"))
+
 return {
   description = "a batch of images convolved with a set of kernels",
   sizes = { channels = 64, height = 32, width = 32, kernel_h = 3, kernel_w = 3, num_kernels = 64, batch = 1 },
@@ -76,14 +86,7 @@ return {
   legal = convolution.legal,
   empty = function(s) return any(equal(min(s.num_kernels, s.batch), 0), convolution.has_no_window(s)) end,
 
-  forms = convolution.forms(function(p, s)
-    -- A window of one tap that visits every pixel has the image itself for its patches.
-    local is_plain = all(equal(s.kernel_h * s.kernel_w * s.stride_h * s.stride_w, 1), equal(s.pad_h + s.pad_w, 0))
-    return {
-      when(is_plain, multiply(s, { m = pixels(s), batch = s.batch, A = s.image, C = s.result })),
-      when(unless(is_plain), through_patches(p, s)),
-    }
-  end),
+  forms = forms,
   parts = {}, -- it is tuned through xgemm
 
   reference = function(a, position, kernel, b)

@@ -97,7 +97,7 @@ EOF'
 needs device sqlite3
 
 check_thoroughly "cover stores a checked and fitted set, which leaves out a wrong variant and serves other sizes" '
-    copy_spec
+    with_cost "return { launch = 100 + 1 // (s.n // 9000), elements = s.n }" # the library divides by zero, and gets 0
     exits 0 hone cover regimes.lua --problems 4 --time 10h --jobs 1 --json
     grep "WAY=3 is left out: wrong" err
     test "$(store "SELECT json_extract(sizes, \"\$.n\") < 1000, parameters, status, count(*) FROM winners

@@ -104,7 +104,7 @@ end
 ---@type table<Expression, { [1]: table[], [2]: Expression[] }>
 local named = setmetatable({}, { __mode = "k" })
 
----Like `expression.evaluate`, but computes a shared part once.
+---Like `expression.evaluate`, but computes a shared part once, and divides by zero as the library does.
 ---@param formula Expression
 ---@param known table<string, integer>
 ---@return integer? value unless it needs a symbol that is not known
@@ -112,8 +112,8 @@ function cost.evaluate(formula, known)
   named[formula] = named[formula] or { with_locals(formula) }
   local names, expressions = table.unpack(named[formula])
   known = collections.merge(known)
-  for index, symbol in ipairs(names) do known[symbol.name] = expression.evaluate(expressions[index], known) end
-  return expression.evaluate(expressions[#expressions], known)
+  for index, symbol in ipairs(names) do known[symbol.name] = expression.evaluate(expressions[index], known, 0) end
+  return expression.evaluate(expressions[#expressions], known, 0)
 end
 
 ---A cost as the library reads it.

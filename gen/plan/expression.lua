@@ -204,16 +204,18 @@ end
 ---The value of an expression, if the symbols that are known decide it.
 ---@param node Expression
 ---@param known table<string, integer> by the names of the symbols
+---@param by_zero integer? what a division by zero gives; the library has 0
 ---@return integer?
-function expression.evaluate(node, known)
+function expression.evaluate(node, known, by_zero)
   if type(node) == "number" then return node end
   if node.name then return known[node.name] end
-  local operator, a = node[1], expression.evaluate(node[2], known)
+  local operator, a = node[1], expression.evaluate(node[2], known, by_zero)
   if operator == "floor_sqrt" then return a and expression.floor_sqrt(a) --[[@as integer]] end
-  if operator == "choose" then return a and expression.evaluate(node[a ~= 0 and 3 or 4], known) end
-  local b = expression.evaluate(node[3], known)
+  if operator == "choose" then return a and expression.evaluate(node[a ~= 0 and 3 or 4], known, by_zero) end
+  local b = expression.evaluate(node[3], known, by_zero)
   if operator == "and" and (a == 0 or b == 0) then return 0 end
-  if not (a and b and operators[operator]) or b == 0 and DIVIDES[operator] then return nil end
+  if not (a and b and operators[operator]) then return nil end
+  if b == 0 and DIVIDES[operator] then return by_zero end
   return expression.of(operators[operator](a, b)) --[[@as integer]]
 end
 

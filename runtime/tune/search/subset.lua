@@ -3,7 +3,7 @@ local collections = require "gen.base.collections"
 
 local subset = {}
 
-local LEAST_GAIN = 0.0005 -- in the mean time, for which one more choice is worth having
+local LEAST_GAIN = 0.0001 -- in the mean time, for which one more choice is worth having
 local UNSERVED = 100 -- times the best time, which is what a case counts for if no choice serves it
 
 ---@class Case

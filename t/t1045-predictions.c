@@ -202,6 +202,21 @@ static void tiles_fill_the_device(void)
     close_spy(&fixture);
 }
 
+static void floats_on_tensor_cores(void)
+{
+    struct posed_device model = *posed_device("H100");
+    const char *const names[] = {"NVIDIA H100 80GB HBM3", "NVIDIA H200", "NVIDIA H800", "NVIDIA H20"};
+    for (size_t i = 0; i < COUNT(names); i++) {
+        model.name = names[i];
+        struct fixture fixture = open_posed(&model, UNCACHED);
+        hone_choice large = {.sizes = {3000, 3000, 3000, 1}};
+        EXPECT_OK(fixture.handle, hone_choose(fixture.handle, hone_xgemm_table("single"), 0, &large));
+        EXPECT_THAT(strstr(large.parameters, i < 2 ? "FORM=dmma" : "MWG=128,NDIMC"), "%s: %s", names[i],
+                    large.parameters);
+        close_spy(&fixture);
+    }
+}
+
 /* The spy's binaries are not PTX, so no variant of wgmma builds. */
 static void old_driver(void)
 {
@@ -227,6 +242,7 @@ int main(void)
     check("a remembered choice is the one that ranking the rows gives", remembered_choices);
     check("on an H100, GEMM takes smaller tiles where large ones are too few, and its extensions predict too",
           tiles_fill_the_device);
+    check("single runs on the tensor cores for double only where those are fast", floats_on_tensor_cores);
     check("an H100 whose driver refuses wgmma gets a large tile for a large product", old_driver);
     return finish();
 }

@@ -337,10 +337,13 @@ bool output_is_right(const struct operands *operands, const struct peer *peer, c
 {
     const struct precision_facts *precision = &precisions[call->problem.precision];
     const struct format *sums = is_solve(&call->problem) ? precision->storage : precision->scalar;
+    /* cuBLAS may round a product before it adds C. */
+    const bool rounds_twice = peer == &cublas_peer && call->problem.routine->reads_output;
+    const double again = rounds_twice ? epsilon(precision->output) : 0;
     for (size_t i = 0; i < operands->sample_count; i++) {
         const struct sample *sample = &operands->samples[i];
         const double bound = epsilon(precision->output) * (cabs(sample->value) + 0x1p-14) +
-                             (8 * epsilon(sums) + cut_short(&call->problem)) * sample->magnitude;
+                             (8 * epsilon(sums) + cut_short(&call->problem) + again) * sample->magnitude;
         const double complex error = output_at(call, peer->memory, sample->index) - sample->value;
         if (call->problem.routine->result == INDEX ? error != peer->first_index : !(cabs(error) <= bound))
             return false;

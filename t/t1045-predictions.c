@@ -196,8 +196,8 @@ static void tiles_fill_the_device(void)
 {
     struct fixture fixture = open_posed(posed_device("H100"), UNCACHED);
     const hone_table *gemm = hone_xgemm_table("half"), *extension = hone_xgemm_batched_table("half");
-    EXPECT(first_choice_has(fixture.handle, gemm, "m=4096,n=512,k=4096,transa=T", "MWG=64,"));
-    EXPECT(first_choice_has(fixture.handle, gemm, "m=4096,n=2048,k=4096,transa=T", "WG=256,"));
+    EXPECT(first_choice_has(fixture.handle, gemm, "m=4096,n=512,k=4096,transa=T", "MWG=128,NWG=128,"));
+    EXPECT(first_choice_has(fixture.handle, gemm, "m=4096,n=4000,k=4096,transa=T", "WG=256,"));
     EXPECT(first_choice_has(fixture.handle, extension, "m=4096,n=512,k=4096,transa=T", "FORM=mma"));
     close_spy(&fixture);
 }

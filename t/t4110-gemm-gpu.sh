@@ -38,7 +38,29 @@ check "only the precisions that tensor cores compute in have those forms" '
     exits 2 hone gen xgemm -p tf32 --set FORM=dmma
 '
 
+check "wgmma has every configuration that Hone 0.1 had, and none that lacks registers or local memory" '
+    hone space xgemm -p half --set FORM=wgmma,TEAMS=1,SPLITK=0 >space
+    for tile in 64,64,8 64,128,8 64,256,5 128,256,4 192,128,5 256,64,5 256,128,4; do
+        grep -q "MWG=${tile%%,*},NWG=$(echo "$tile" | cut -d , -f 2),SPLITK=0,STAGES=${tile##*,}," space
+    done
+    hone gen xgemm -p half --set FORM=wgmma,MWG=64,NWG=256,STAGES=5 >out
+    test "$(sed -n "s/.*need \"\([0-9]*\) bytes of local memory.*/\1/p" out)" -le $((227 * 1024))
+    exits 2 hone gen xgemm -p half --set FORM=wgmma,MWG=256,NWG=192,STAGES=3
+    exits 2 hone gen xgemm -p half --set FORM=wgmma,MWG=256,NWG=128,TEAMS=2
+'
+
+check "wgmma takes one launch, even where it copies operands and splits k" '
+    hone gen xgemm -p half --set FORM=wgmma,SPLITK=1 >out
+    test "$(grep -c "(launch " out)" = 1
+'
+
 needs device sqlite3
+
+check_thoroughly "the aligned copies of wgmma are right for elements of each size" '
+    hone verify "$top_srcdir/t/fixtures/realign.lua" -p half --size m=531,n=13,batch=2 --set NWG=64
+    hone verify "$top_srcdir/t/fixtures/realign.lua" -p int8 --size m=37,n=150,batch=3 --set NWG=128
+    hone verify "$top_srcdir/t/fixtures/realign.lua" -p single --size m=3,n=401 --set NWG=64
+'
 
 check_thoroughly "tiled is right at edges and in batches, with narrow and wide loads" '
     right single N N m=70,n=45,k=37,batch=2 $small
@@ -90,7 +112,9 @@ check_thoroughly "the PTX of dmma assembles" '
 '
 
 check_thoroughly "the PTX of wgmma assembles both before and after its edits" '
-    assembles half T T FORM=wgmma,MWG=64,NWG=64
+    assembles bfloat16 N N FORM=wgmma,MWG=96,NWG=128,TEAMS=2
+    says kernel.ptx cvt.rn.bf16x2.f32
+    assembles half T T FORM=wgmma,MWG=64,NWG=64,SPLITK=1
     says kernel.ptx wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16
     sed -e "s/^\.version .*/.version 8.6/" -e "s/^\.target sm_80/.target sm_90/" built.ptx >unedited.ptx
     ptxas --compile-only -O1 -arch=sm_90 unedited.ptx -o unedited.o

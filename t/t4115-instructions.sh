@@ -98,17 +98,16 @@ check "wgmma transposes just those 8-bit and tf32 operands that are not k-major"
     never_says out xgemm_transpose
 '
 
-check_thoroughly "what has never run on hardware is a candidate, but no default and no borrowed row" '
+check_thoroughly "a precision of your own gets the instructions that have run on hardware, and no others, untuned" '
     cat >eight.lua <<END
 local e4m3 = floating { name = "e4m3", bytes = 1, fraction_bits = 3, infinities = false }
-return { prefix = "q", like = "half", input = e4m3, accumulator = float, output = half }
+return { prefix = "q", like = "fp8-e4m3", input = e4m3, accumulator = float, output = half }
 END
     hone gen xgemm -p ./eight.lua -o plain
-    grep -r -q xgemm_tiled plain
-    exits 1 grep -r -q "xgemm_mma\|xgemm_wgmma" plain
-    hone gen xgemm -p ./eight.lua --mode transa=T,transb=N --candidates 16 -o searching
-    grep -r -q xgemm_wgmma searching
-    grep -r -q xgemm_mma searching
+    grep -r -q "mma.sync.*e4m3" plain
+    grep -r -q "wgmma.mma_async.*e4m3" plain
+    exits 1 grep -r -q __builtin_amdgcn_wmma plain
+    hone gen xgemm -p ./eight.lua --set FORM=mma,SHAPE=wmma-rdna4 | grep __builtin_amdgcn_wmma
 '
 
 needs device sqlite3
@@ -118,7 +117,7 @@ check "hone devices says which precisions have instructions waiting" '
         pose "$1" hone devices --json >out
         test "$(json out "devices[0].instructions_waiting" | tr -d "[]\"")" = "$2"
     }
-    waiting H100 fp8-e4m3,fp8-e5m2,tf32
+    waiting H100 ""
     waiting T4 ""
     waiting MI210 bfloat16,complex-double,complex-single,double,half,int8,single
     waiting "RX 7900 XTX, Mesa" int8

@@ -21,7 +21,8 @@ check "a tensor, an optional buffer or one in place is refused at its line if it
 
 check "xlinear is fused into the tensor cores, and what may be in place is not restrict" '
     exits 0 hone gen xlinear -p half --set FORM=wgmma
-    says out native_exp2
+    says out tanh.approx
+    says out "if (has_bias) EACH("
     says out "output_t *extra_R"
     never_says out "restrict C"
 '

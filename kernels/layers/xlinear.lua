@@ -37,29 +37,34 @@ local GELU = precision.output.bytes <= 2 and { 2.30186327, 0.105773094, -6.83519
   or { 2.302208, 0.104837524, -9.51009717e-5, -1.59493886e-4, 1.14632902e-5, -3.8557586e-7, 5.21953871e-9 }
 local GELU_TANH, SILU = { 2.30220820, 0.102943240 }, { 1.44269504 }
 
----@return string OpenCL that sets `p` to P(square)
-local function horner()
+---@param scale number
+---@return string OpenCL that sets `p` to P(square) times the scale
+local function horner(scale)
   local lines = {}
   for degree = #GELU, 1, -1 do
-    local coefficient = ("activation == %d ? %.8ef : activation == %d ? %.8ef : %.8ef"):format(CODES.gelu, GELU[degree],
-      CODES.gelu_tanh, GELU_TANH[degree] or 0, SILU[degree] or 0)
+    local coefficient = ("activation == %d ? %.8ef : activation == %d ? %.8ef : %.8ef"):format(CODES.gelu,
+      scale * GELU[degree], CODES.gelu_tanh, scale * (GELU_TANH[degree] or 0), scale * (SILU[degree] or 0))
     local step = degree == #GELU and "number${W} p = %s;" or "p = mul_add${W}(p, square, (number${W})(%s));"
     lines[#lines + 1] = step:format(coefficient)
   end
   return table.concat(lines, "\n")
 end
 
-local FINISH = [[
-number${W} x = has_bias ? sum + load_output${W}(bias + row) : sum;
-if (activation == ]] .. CODES.relu .. [[)
-    x = x < 0 ? 0 : x;
-if (activation > ]] .. CODES.relu .. [[) {
+-- Hopper has a hyperbolic tangent in one instruction, which is good enough for results of 16 bits.
+local SMOOTH = [[
 const number${W} square = x * x < 36 ? x * x : 36;
-]] .. horner() .. [[
+@ if FORM == "wgmma" and precision.output.bytes <= 2 then
+]] .. horner(math.log(2)) .. [[
+
+x *= 0.5f;
+__asm__("tanh.approx.f32 %0, %1;" : "=f"(p) : "f"(x * p));
+x = fma(x, p, x);
+@ else
+]] .. horner(1) .. [[
 
 @ if FORM == "mma" or FORM == "wgmma" then
 x = native_divide(x, 1 + native_exp2(-x * p));
-@ elseif FORM == "packed" then
+@ elseif FORM == "packed" or FORM == "dots" then
 const number${W} exponent = -x * p < 127 ? -x * p : 127;
 ]] .. layers.exp2("${W}", true) .. [[
 
@@ -67,8 +72,26 @@ x = exponent < 127 ? x / (1 + power) : 0 * x;
 @ else
 x = x / (1 + exp2(-x * p));
 @ end
+@ end
+]]
+
+-- What is done to a sum `x`, each part under its condition.
+local STEPS = {
+  { "has_bias", "x += load_output${W}(bias + row);" },
+  { "activation == " .. CODES.relu, "x = x < 0 ? 0 : x;" },
+  { "activation > " .. CODES.relu, SMOOTH },
+  { "has_residual", "x += load_output${W}(R + matrix * R_stride + column * ldr + row);" },
 }
-return has_residual ? x + load_output${W}(R + matrix * R_stride + column * ldr + row) : x;]]
+
+---@param pattern string makes OpenCL of a step's condition and statements
+---@return string
+local function each_step(pattern)
+  local lines = {}
+  for index, step in ipairs(STEPS) do lines[index] = pattern:format(table.unpack(step)) end
+  return table.concat(lines, "\n")
+end
+
+local FINISH = "number${W} x = sum;\n" .. each_step "if (%s) {\n%s\n}" .. "\nreturn x;"
 
 return extend("xgemm", {
   description = "a linear layer: a product with a bias, an activation and a residual",
@@ -98,6 +121,7 @@ return extend("xgemm", {
 
   finish = FINISH,
   finish_vector = FINISH,
+  finish_block = each_step "if (%s) EACH(number x = sum;\n%s\nsum = x)",
 
   reference = function(a, i, j, batch, plain)
     local x = ACTIVATIONS[NAMES[a.activation + 1]](plain + (a.has_bias == 0 and 0 or a.bias(i, 0)))

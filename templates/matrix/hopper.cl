@@ -1,5 +1,5 @@
-@ -- What kernels for NVIDIA's Hopper share: mbarriers, through which the tensor memory accelerator (TMA) says that a copy
-@ -- has arrived, and wgmma's descriptors. A form that includes this needs the edits of kernels/common/hopper.lua.
+@ -- What kernels for NVIDIA's Hopper share: mbarriers, through which the tensor memory accelerator (TMA) says that a
+@ -- copy has arrived, and wgmma's descriptors. A form that includes this needs the edits of kernels/common/hopper.lua.
 // An instruction that needs the target sm_90a. It is built as a comment, and the form's `edits` then bring it in.
 #define SM_90A(instruction) "//sm_90a " instruction ";\n"
 
@@ -55,9 +55,10 @@ INLINE void await(const uint mbarrier, const uint phase)
                          : "=r"(done) : "r"(mbarrier), "r"(phase) : "memory");
 }
 
-// The matrix descriptor of swizzled boxes, which have `box_bytes` in all and 128 or 64 in a column. It gives the swizzle
-// and then, in units of 16 bytes, the step over eight columns, the step over a box, and the start.
+// The matrix descriptor of swizzled boxes, which have `box_bytes` in all and 128 or 64 in a column. It gives the
+// swizzle and then, in units of 16 bytes, the step over eight columns, the step over a box, and the start.
 INLINE ulong describe(const uint boxes, const uint column_bytes, const uint box_bytes)
 {
-    return (ulong)(128 / column_bytes) << 62 | (ulong)(column_bytes / 2) << 32 | box_bytes << 12 | (boxes & 0x3ffff) >> 4;
+    return (ulong)(128 / column_bytes) << 62 | (ulong)(column_bytes / 2) << 32 | box_bytes << 12
+         | (boxes & 0x3ffff) >> 4;
 }

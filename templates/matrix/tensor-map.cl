@@ -1,5 +1,6 @@
-@ -- The functions through which Hopper's TMA reaches one kind of tensor. It comes after hopper.cl, and takes their `name`,
-@ -- the tensor's `rank` (2 to 4), its `element` (as in `precision.input`), and the `column_bytes` of a box (128 or 64).
+@ -- The functions through which Hopper's TMA reaches one kind of tensor. It comes after hopper.cl, and takes
+@ -- their `name`, the tensor's `rank` (2 to 4), its `element` (as in `precision.input`), and the `column_bytes` of a
+@ -- box (128 or 64).
 @ local TYPE = element.format == "tf32" and 11 or ({ 0, 1, [4] = 2 })[element.bytes] -- 11 rounds; the others keep bits
 @ local numbers, operands = {}, {}
 @ for axis = 0, rank - 1 do numbers[axis + 1], operands[axis + 1] = "%" .. axis + 3, ('"r"(at.s%d)'):format(axis) end
@@ -24,14 +25,16 @@ INLINE void write_${name}_map(global uchar *map, local uint *draft, global const
                          ${set("fill_mode", 32, 0)}
                          :: "r"(address(draft)), "l"(start) : "memory");
 @ for axis = 0, rank - 1 do
+@   local box = ({ column_bytes // element.bytes, "%2" })[axis + 1] or 1
+@   local step = rank > 2 and "steps.s" .. math.max(axis - 1, 0) or "steps"
         __asm__ volatile(${set("global_dim", 32, axis .. ", %1")}
-                         ${set("box_dim", 32, axis .. ", " .. (({ column_bytes // element.bytes, "%2" })[axis + 1] or 1))}
+                         ${set("box_dim", 32, axis .. ", " .. box)}
                          ${set("element_stride", 32, axis .. ", 1")}
 @   if axis > 0 then
                          ${set("global_stride", 64, axis - 1 .. ", %3")}
 @   end
                          :: "r"(address(draft)), "r"(extents.s${axis}), "r"(box_columns),
-                            "l"(steps${rank > 2 and ".s" .. math.max(axis - 1, 0) or ""} * ${element.bytes}) : "memory");
+                            "l"(${step} * ${element.bytes}) : "memory");
 @ end
     }
     __asm__ volatile("bar.warp.sync -1;\n"

@@ -13,6 +13,7 @@ static inline number finish(const extra_arguments *extra, const number sum, cons
 {
     ${extension.hook("finish", "return sum;", { W = "" })}
 }
+@ extension.hook("finish_block", false, { W = "" }) -- every form accepts it, and wgmma-write.cl uses it
 @ local for_vectors = extension.hook("finish_vector", false, { W = W })
 @ if for_vectors and FORM == "packed" then
 

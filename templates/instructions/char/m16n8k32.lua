@@ -1,4 +1,5 @@
 return {
+  proven = true,
   devices = "NVIDIA's SM 8.0 or later",
   needs = function(device) return at_most(80, device.sm) end,
   m = 16, n = 8, k = 32, lanes = 32,

@@ -1,5 +1,6 @@
 return {
   like = "char/m16n8k32",
+  proven = true,
   devices = "NVIDIA's SM 8.9 or later",
   needs = function(device) return at_most(89, device.sm) end,
   factor = "e4m3", sum = "float",

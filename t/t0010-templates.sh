@@ -83,7 +83,7 @@ check "a mistake gives its file, line and configuration, and leaves no output" '
 # A spec of the user's that is all of a shipped one.
 wrap_gemm() {
     mkdir xgemm common
-    echo 'return include "xgemm.lua"' >mine.lua
+    cp "$top_srcdir/kernels/xgemm.lua" mine.lua
 }
 
 check "a file that replaces a shipped fragment is used, with one warning that names both" '
@@ -108,34 +108,36 @@ check "a public file is replaced in silence, and nothing is replaced in a spec t
     never_says out "static // mine"
 '
 
-check "a spec that replaces a fragment of Hone 0.1 gets the template that included it" '
-    wrap_gemm
+check "a spec that replaces a fragment of Hone 0.1 gets that version of GEMM, and no form that would ignore it" '
+    mkdir xgemm
+    echo "return include \"xgemm.lua\"" >mine.lua
     echo "sums[0][0] = my_own(sums, row, column, \${block.rows});" >xgemm/write.cl
     exits 0 hone gen mine.lua --set FORM=tiled
     says out "my_own(sums, row, column, 8);"
     says out "number sums[16][8];"
     says err "xgemm/write.cl replaces Hone'\''s own templates/xgemm/write.cl"
+    exits 2 hone gen mine.lua --set FORM=registers
 '
 
-check "a copy of a template of Hone 0.1 finds its fragments, and a form that derives nothing its values" '
-    wrap_gemm
-    cp "$top_srcdir/templates/version-1/xgemm/mma.cl" xgemm
-    exits 0 hone gen mine.lua -p half --set FORM=mma
-    says out FOR_EACH_SUM
-    cat >old.lua <<END
-local spec = include "xgemm.lua"
-spec.forms = { {
-  name = "own", template = "xgemm/tiled.cl",
-  parameters = {
-    MWG = { 64 }, NWG = { 32 }, KWG = { 8 }, MDIMC = { 16 }, NDIMC = { 8 }, KDIMC = { 1 }, KWI = { 16 }, VWM = { 1 },
-    VWN = { 1 }, SWEEP = { "rows" }, FETCH = { "late" }, SPLITK = { 0 },
-  },
-  launch = function(p, s) return include("xgemm/tiles.lua").launch(p, s, { kernel = "xgemm_tiled", group = { 128, 1, 1 } }) end,
-} }
-return spec
-END
-    exits 0 hone gen old.lua
-    says out "LOCAL_NUMBERS = 1600"
+# code SPEC: what its default expands to, without the names of files.
+code() {
+    hone gen "$1" >expanded
+    grep -v "^#line" expanded
+}
+
+check "a copy of a shipped spec gets the files of its own version" '
+    mkdir old whole new
+    for folder in kernels templates; do cp -R --no-preserve=mode "$top_srcdir/$folder/version-1/." whole; done
+    cp whole/*.lua old
+    cp "$top_srcdir"/kernels/*.lua "$top_srcdir/kernels/level1/xcopy.lua" "$top_srcdir/kernels/level2/xgemv_batched.lua" new
+    for spec in old/*.lua; do
+        code "$spec" >copy
+        code "whole/${spec#old/}" | cmp - copy
+    done
+    for spec in new/*.lua; do
+        code "$spec" >copy
+        code "$(basename "$spec" .lua)" | cmp - copy
+    done
 '
 
 check "a template may use the name extension for its own ends" '

@@ -151,7 +151,7 @@ check_thoroughly "mma is right on complex numbers" '
 
 check_thoroughly "the emulation shows a wait that is missing" '
     mkdir xgemm
-    echo "return include \"xgemm.lua\"" >hasty.lua
+    cp "$top_srcdir/kernels/xgemm.lua" hasty.lua
     sed "s/STAGES - 2/STAGES - 1/" "$top_srcdir/templates/xgemm/mma-async.cl" >xgemm/mma-async.cl
     exits 1 hone verify hasty.lua --emulate -p double --mode transa=N --size m=8,n=8,k=24 --set FORM=mma,MWG=32,NWG=32
     says err "wrong "

@@ -123,7 +123,8 @@ function errors.with_location(where, context, action, ...)
   local function explain(problem)
     if not errors.is(problem) then
       -- What the specs' shared files refuse is the fault of the spec that uses them.
-      local place = errors.caller("^kernels/common/") or type(where) == "function" and errors.definition(where) or where
+      local place = errors.caller("^kernels/[%w/-]*common/")
+        or type(where) == "function" and errors.definition(where) or where
       local message = place .. ": " .. tostring(problem):gsub("^[^\n]-%.%w+:%d+: ", "", 1)
       problem = new(message, 1)
     end

@@ -13,6 +13,7 @@ local MAX_SOURCE_BYTES, MAX_DATA_BYTES, PIECE_BYTES = 16 << 20, 256 << 20, 16 <<
 ---@field path string
 ---@field text string with Unix line ends
 ---@field shipped boolean
+---@field evidence VersionEvidence? on a spec that gets the files of Hone 0.1
 
 ---Removes a byte-order mark, and gives every line a Unix line end.
 ---@param text string

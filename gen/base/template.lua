@@ -2,7 +2,6 @@
 -- Line N of a template becomes line N of a Lua chunk, so errors point at the template.
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
-local files = require "gen.base.files"
 local sandbox = require "gen.base.sandbox"
 
 local template = {}
@@ -90,17 +89,16 @@ end
 
 ---Finds a template, and all that it includes, from the file that names it.
 ---@param name string
----@param from Source
+---@param find fun(name: string): Source?
 ---@param where string
 ---@param found table<string, Source> by name; gains what is found
 ---@return Source
-function template.gather(name, from, where, found)
+function template.gather(name, find, where, found)
   if not found[name] then
-    local source = files.find(name, from, "templates")
-      or not from.shipped and files.shipped("templates/version-1/" .. name) -- one that Hone itself no longer uses
+    local source = find(name)
     if not source then errors.fail("%s: cannot find the template '%s'", where, name) end
     found[name] = source
-    for _, include in ipairs(template.includes(source)) do template.gather(include.name, from, include.where, found) end
+    for _, include in ipairs(template.includes(source)) do template.gather(include.name, find, include.where, found) end
   end
   return found[name]
 end

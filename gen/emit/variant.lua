@@ -62,8 +62,8 @@ local function expand_source(spec, form, names, signatures)
     end,
   })
   local extension, conclude = hooks.new(spec, globals)
-  -- A released template may have its own use for any of these names.
-  local newer = collections.merge(form.lent_values and form.lent_values(names), { extension = extension })
+  -- A released template may have its own use for this name.
+  local newer = { extension = extension }
   local expansion = errors.with_location(source.path .. ":1", nil, template.expand, source, globals, spec.templates,
     newer)
   conclude(expansion)

@@ -36,8 +36,6 @@ local form = {}
 ---@field narrower Values[]? in a first form, settings for further fallbacks with smaller work-groups
 ---@field extensible boolean? false keeps it out of the specs that extend its own
 ---@field proven? fun(p: table): boolean whether rows that are borrowed from another precision may use a configuration
----@field copied_from string? the shipped spec whose templates a user's form uses
----@field lent_values? fun(given: table): table what those templates need, if the form derives nothing
 ---@field configurations Values[]? in a recorded space, the valid ones
 ---@field source Source
 local Form = {}

@@ -1,19 +1,19 @@
 -- What a user's spec gets when it names a shipped file, and when it has a file of its own under the same name.
 --
--- Hone 0.1 let a spec use any shipped file, and replace any by a file beside it. Such specs keep working. The
--- templates whose contracts have changed since are kept in templates/version-1, and only those specs get them.
+-- Hone 0.1 let a spec use any shipped file, and replace any by a file beside it. Such specs keep working, because that
+-- version's files are kept as they were, in kernels/version-1 and templates/version-1. Only those specs get them.
 local collections = require "gen.base.collections"
 local files = require "gen.base.files"
 local template = require "gen.base.template"
 
 local includes = {}
 
----The shipped files whose contracts will not change, so that a spec may include them or replace them.
+---The shipped files whose contracts will not change, so that a spec may include them or replace them. Each has the
+---version that first had it.
 local PUBLIC = {
-  ["kernels/common/quantised.lua"] = true, ["templates/common/blocks.cl"] = true,
-  ["kernels/common/elementwise.lua"] = true, ["kernels/common/reduction.lua"] = true,
-  ["kernels/flags/clang.lua"] = true, ["kernels/flags/gcc.lua"] = true,
-  ["templates/common/inline.cl"] = true, ["templates/common/matrix.cl"] = true, ["templates/cpu/fetch.cl"] = true,
+  ["kernels/flags/clang.lua"] = 1, ["kernels/flags/gcc.lua"] = 1, ["templates/cpu/fetch.cl"] = 1,
+  ["kernels/common/elementwise.lua"] = 2, ["kernels/common/reduction.lua"] = 2, ["kernels/common/quantised.lua"] = 2,
+  ["templates/common/blocks.cl"] = 2, ["templates/common/inline.cl"] = 2, ["templates/common/matrix.cl"] = 2,
 }
 
 ---@type table<string, boolean>
@@ -32,16 +32,50 @@ function includes.check_replacement(includer, folder, name, found)
     .. "rename yours, or use extend\n"):format(found.path, replaced, (includer.path:gsub("/version%-1/", "/"))))
 end
 
----Whether a spec has its own version of a fragment that only the released template of this name includes.
+---@class VersionEvidence what loading a user's spec has shown of the version that it was written for
+---@field used_version_1 boolean?
+---@field is_newer boolean? it named a file that Hone 0.1 did not have
+
+---Finds a file that a spec includes: beside the spec if that is the user's, then among the shipped ones.
 ---@param name string
 ---@param spec Source
+---@param folder string
+---@return Source?
+function includes.find(name, spec, folder)
+  local found, evidence = files.find(name, spec, folder), spec.evidence
+  if not evidence then return found end
+  local path = folder .. "/" .. name
+  local released = files.shipped(folder .. "/version-1/" .. name)
+  evidence.is_newer = evidence.is_newer or not released and PUBLIC[path] ~= 1 and files.shipped(path) ~= nil
+  if not released or found and not found.shipped then return found end
+  evidence.used_version_1 = true
+  return released
+end
+
+---@param spec Spec
 ---@return boolean
-local function replaces_retired_fragment(name, spec)
-  local released = files.shipped("templates/version-1/" .. name)
-  if spec.shipped or not released or files.on_disk(files.beside(spec, name)) then return false end
-  return #collections.filter(template.includes(released), function(fragment)
-    return not files.shipped("templates/" .. fragment.name) and files.on_disk(files.beside(spec, fragment.name))
-  end) > 0
+local function has_newer_fields(spec)
+  local deriving = collections.filter(spec.forms, function(form) return form.derived end)
+  return spec.lender ~= nil or spec.extension ~= nil or #deriving > 0
+end
+
+---Builds a user's spec with the files of Hone 0.1, unless it turns out to be newer.
+---@param source Source
+---@param build fun(source: Source): Spec|string
+---@return Spec|string
+function includes.with_its_version(source, build)
+  if source.shipped then return build(source) end
+  local evidence = {} ---@type VersionEvidence
+  local is_built, result = pcall(build, collections.merge(source, { evidence = evidence }))
+  local is_newer = evidence.is_newer or is_built and type(result) == "table" and has_newer_fields(result)
+  if evidence.used_version_1 and is_newer then return build(source) end
+  if is_built then return result end
+  -- A newer spec may fail before it shows its version.
+  if evidence.used_version_1 then
+    local is_rebuilt, rebuilt = pcall(build, source)
+    if is_rebuilt then return rebuilt end
+  end
+  error(result, 0)
 end
 
 ---Finds a form's template and all that it includes.
@@ -50,33 +84,14 @@ end
 ---@param where string
 ---@param found table<string, Source> by name; gains what is found
 function includes.gather_templates(form, spec, where, found)
-  local name = assert(form.template)
-  if replaces_retired_fragment(name, spec) then form.template = "version-1/" .. name end
-  local own = {}
-  includes.check_replacement(form.source, "templates", name, template.gather(form.template, spec, where, own))
+  local name, own = assert(form.template), {}
+  local function find(included) return includes.find(included, spec, "templates") end
+  includes.check_replacement(form.source, "templates", name, template.gather(name, find, where, own))
   for key, source in collections.sorted(own) do
     found[key] = source
     for _, fragment in ipairs(source.shipped and template.includes(source) or {}) do
       includes.check_replacement(source, "templates", fragment.name, own[fragment.name])
     end
-    -- A shipped template's folder, or else its file, is named after its spec.
-    if source.shipped and not form.source.shipped and files.shipped("kernels/" .. key:match("^[^/.]*") .. ".lua") then
-      form.copied_from = key:match("^[^/.]*")
-    end
-  end
-end
-
----A released copy of a shipped form derives nothing, but the shipped templates that it uses need the derived values.
----So its templates get those of the original, as far as its parameters allow.
----@param form Form
----@param original Spec the shipped spec whose templates it uses
-function includes.lend_derived(form, original)
-  local function first(test) return collections.filter(original.forms, test)[1] end
-  local model = first(function(each) return each.template == form.template end)
-    or first(function(each) return each.name == form.name end) or original.forms[1]
-  form.lent_values = function(given)
-    local derived, values = pcall(model.derived or error, given)
-    return derived and values or {}
   end
 end
 

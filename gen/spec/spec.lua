@@ -120,7 +120,7 @@ end
 local function run(source, precision, globals)
   local read, homes, environment, includer = { source }, {}, {}, source
   local function include(name)
-    local file = files.find(name, source, "kernels")
+    local file = includes.find(name, source, "kernels")
     if not file then errors.at_caller("cannot find '%s' to include", name) end
     read[#read + 1] = file
     if #read > MAX_INCLUDES then
@@ -261,8 +261,6 @@ local function gather_sources(self, read)
       collections.append(read, each.opencl.sources)
     else
       includes.gather_templates(each, self.source, schemas.locate(each.source, "template"), self.templates)
-      local original = each.copied_from and not each.derived and spec.load(each.copied_from, self.precision)
-      if original then includes.lend_derived(each, original) end
     end
   end
   self.sources = collections.append(read, parent and parent.sources or self.precision.sources)
@@ -386,7 +384,7 @@ function load(source, precision)
   if loaded[key] == false then schemas.fail(source, "calls", "specs call each other in a circle") end
   if not loaded[key] then
     loaded[key] = false
-    local built, result = pcall(build, source, precision)
+    local built, result = pcall(includes.with_its_version, source, function(read) return build(read, precision) end)
     loaded[key] = built and result or nil
     if not built then error(result, 0) end
   end

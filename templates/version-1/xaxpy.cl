@@ -1,7 +1,7 @@
 // y += alpha * x. A work-group updates one block.
 @ include("stream/runs.cl", { conjugating = false })
 
-enum { WGS = ${WGS}, WPT = ${WPT}, BLOCK = ${BLOCK} };
+enum { WGS = ${WGS}, WPT = ${WPT}, BLOCK = WGS * WPT * VW };
 
 ${kernel "xaxpy"}
 {

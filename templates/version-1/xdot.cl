@@ -26,22 +26,22 @@ ${kernel "xdot"}
     x += x_offset;
     y += y_offset;
 
-    run accumulators[WPT];
+    run partial[WPT];
     #pragma unroll
     for (int w = 0; w < WPT; w++)
-        accumulators[w] = zero${VW}();
+        partial[w] = zero${VW}();
     for (; in_runs && first + STEP <= end; first += STEP) {
         #pragma unroll
         for (int w = 0; w < WPT; w++) {
             const long i = first + (w * WGS1 + item) * VW;
-            accumulators[w] = mul_add${VW}(op_run(load_run(x + i)), load_run(y + i), accumulators[w]);
+            partial[w] = mul_add${VW}(op_run(load_run(x + i)), load_run(y + i), partial[w]);
         }
     }
     #pragma unroll
     for (int w = 1; w < WPT; w++)
-        accumulators[0] = add${VW}(accumulators[0], accumulators[w]);
+        partial[0] = add${VW}(partial[0], partial[w]);
 
-    number total = sum${VW}(accumulators[0]);
+    number total = sum${VW}(partial[0]);
     for (long i = first + item; i < end; i += WGS1)
         total = mul_add(op(load(x + i * incx)), load(y + i * incy), total);
 

@@ -1,0 +1,1 @@
+// This form has no kernel of its own: its plan calls xgemv.

@@ -80,14 +80,14 @@ static void least_time(void)
 static void margins(void)
 {
     expect_choice(
-        (struct timed[]){{"nearest", 1000, LINEAR, .scale = 100}, {"rival", 1500, LINEAR, .scale = 99}}, 2,
+        (struct timed[]){{"nearest", 1000, LINEAR, .scale = 1000}, {"rival", 1500, LINEAR, .scale = 995}}, 2,
         1100, "nearest");
     expect_choice(
-        (struct timed[]){{"nearest", 1000, LINEAR, .scale = 100}, {"rival", 1500, LINEAR, .scale = 96}}, 2,
+        (struct timed[]){{"nearest", 1000, LINEAR, .scale = 1000}, {"rival", 1500, LINEAR, .scale = 960}}, 2,
         1100, "rival");
     expect_choice(
-        (struct timed[]){{"nearest", 1000, LINEAR, .scale = 100}, {"rival", 1 << 20, LINEAR, .scale = 96}}, 2,
-        1100, "nearest");
+        (struct timed[]){{"nearest", 1000, LINEAR, .scale = 1000}, {"rival", 1 << 20, LINEAR, .scale = 960}},
+        2, 1100, "nearest");
 }
 
 static void exact_row(void)

@@ -8,7 +8,7 @@
 
 /* Predictions err, so a variant must be predicted to beat that of the nearest row by a margin. The margin
  * grows with the distance of its own nearest row, and is far wider for a default, which was never timed. */
-static const double MARGIN = 0.02, MARGIN_PER_DOUBLING = 0.005, DEFAULTS_MARGIN = 0.3;
+static const double MARGIN = 0.01, MARGIN_PER_SQUARED_DOUBLING = 0.0025, DEFAULTS_MARGIN = 0.3;
 
 enum { REMEMBERED_SETS = 2048, REMEMBERED_WAYS = 4 };
 
@@ -147,9 +147,9 @@ static void predict(const struct hone_mode *mode, struct hone_cost *cost, uint64
     double scale = is_exact && rank->entry->scale > 0 ? rank->entry->scale : scale_in(mode, cost, series);
     if (scale == 0)
         return;
-    double margin = !cost->series
-                        ? DEFAULTS_MARGIN
-                        : MARGIN * !is_nearest + MARGIN_PER_DOUBLING * doublings(rank->own.distance);
+    double away = doublings(rank->own.distance);
+    double margin =
+        cost->series ? MARGIN * !is_nearest + MARGIN_PER_SQUARED_DOUBLING * away * away : DEFAULTS_MARGIN;
     rank->leading = series->nearest->rank.own;
     rank->predicted_ms = scale * cost->value;
     rank->score = is_nearest && is_exact ? 0 : rank->predicted_ms * (1 + margin);

@@ -1,5 +1,6 @@
 -- What xsoftmax and xnorm share. Each goes through a row three times: for its largest element, for a sum of terms
 -- that depend on that, and to write it. A team of work-items holds the row meanwhile, so that it is read only once.
+local families = include "common/families.lua"
 local layers = include "common/layers.lua"
 local stream = include "common/stream.lua"
 
@@ -15,8 +16,8 @@ rows.Y = output(matrix("Y", "columns", "rows"))
 ---@return hone.Expression
 local function lanes_of(p, s)
   if p.WGS == 1 then return 1 end
-  local teams = min(p.WGS // max(ceil_div(s.columns, p.RUNS * p.VW), 1), ceil_div(s.rows, s.device.units))
-  return p.WGS // max(teams, 1)
+  local to_hold, to_fill = ceil_div(s.columns, p.RUNS * p.VW), ceil_div(p.WGS, max(ceil_div(s.rows, s.device.units), 1))
+  return 1 << ceil_log(min(max(to_hold, to_fill), p.WGS))
 end
 
 ---@param p table
@@ -24,19 +25,51 @@ end
 ---@param passed string[] the names of the spec's arguments, and of its integers
 ---@return table
 local function launch(p, s, passed)
-  local lanes, in_runs = lanes_of(p, s), p.FORM == "cpu" or multiple(s.columns, p.VW)
-  local arguments = { "rows", "columns" } ---@type any[]
-  for _, name in ipairs(passed) do
-    arguments[#arguments + 1] = name
-    if name == "X" or name == "Y" or name == "weight" or name == "bias" then
-      in_runs = all(in_runs, stream.in_runs(p, s[name]))
-    end
-  end
-  arguments[#arguments + 1], arguments[#arguments + 2] = { lanes = lanes }, { in_runs = in_runs }
-  return {
-    kernel = "by_rows", group = { p.WGS }, groups = { ceil_div(s.rows, p.WGS // lanes) }, arguments = arguments,
+  local lanes, aligned = lanes_of(p, s), multiple(s.columns, p.VW)
+  local step = {
+    kernel = "by_rows", group = { p.WGS }, groups = { ceil_div(s.rows, p.WGS // lanes) },
+    arguments = { "rows", "columns", { lanes = lanes }, table.unpack(passed) },
     local_bytes = p.WGS > 1 and 16 * p.WGS or 0,
   }
+  if p.FORM ~= "gpu" then return step end
+  for _, name in ipairs(passed) do
+    if name == "X" or name == "Y" or name == "weight" or name == "bias" then
+      aligned = all(aligned, stream.in_runs(p, s[name]))
+    end
+  end
+  return { when(aligned, merge(step, { kernel = "by_aligned_rows" })), when(unless(aligned), step) }
+end
+
+---@param p table
+---@param s table
+---@return table[]
+local function gpu_needs(p, s)
+  return {
+    need(at_most(s.columns, 1 << 30), "at most 2^30 columns"),
+    p.SHUFFLES and need(at_most(50, s.device.sm), "NVIDIA's SM 5.0 or later") or nil,
+  }
+end
+
+local SHORT, LONG, VERY_LONG = 4096, 10000, 40000 -- the rows for which there are defaults
+
+---@param columns integer
+---@param parameters table
+---@return table default
+local function at(columns, parameters) return { sizes = { columns = columns }, parameters = parameters } end
+
+---A work-item holds 32 elements, or 16 where registers are few, and a work-group is about as large as a row needs.
+---@return table[]
+local function gpu_defaults()
+  local WGS = precision.output.bytes == 2 and 128 or 256
+  local nvidia = {
+    at(SHORT, { WGS = WGS, SHUFFLES = true }), at(LONG, { WGS = 2 * WGS, SHUFFLES = true }),
+    at(VERY_LONG, { WGS = 1024, SHUFFLES = true }),
+  }
+  local function everywhere(parameters) return { at(SHORT, parameters), at(LONG, parameters), at(VERY_LONG, parameters) } end
+  return families.joined(families.only(nvidia, { "nvidia" }),
+    families.only(everywhere { RUNS = 4, VW = 4 }, { "adreno", "apple" }),
+    families.with_small_groups(families.joined({ at(VERY_LONG, { WGS = 1024 }) }, everywhere {}),
+      everywhere { WGS = 64, RUNS = 4, VW = 4 }))
 end
 
 ---Makes a whole spec.
@@ -52,6 +85,7 @@ function rows.spec(fields)
   return merge({
     requires = { "float" },
     sizes = { rows = 4096, columns = 4096 },
+    selects_by = function(s) return { s.columns } end, -- the teams adapt to the number of rows
     index = "long",
     empty = function(s) return equal(min(s.rows, s.columns), 0) end,
     -- A work-group has WGS work-items, and each holds RUNS runs of VW elements.
@@ -62,13 +96,11 @@ function rows.spec(fields)
       gpu = {
         parameters = {
           WGS = powers(64, 1024, 256), RUNS = powers(1, 16, 32 // gpu_run), VW = stream.gpu_runs "output",
+          SHUFFLES = { false, true }, -- whether a team adds up by NVIDIA's shuffles, or in local memory
         },
+        needs = gpu_needs,
         constraints = { function(p) return p.RUNS * p.VW * p.WGS <= 32768 and p.RUNS * p.VW <= 64 end },
-        defaults = {
-          { sizes = { columns = 4096 } },
-          { sizes = { columns = 18000 }, parameters = { WGS = 1024 } },
-          { sizes = { columns = 4096 }, parameters = { WGS = 64 } },
-        },
+        defaults = gpu_defaults(),
       },
       cpu = { parameters = { WGS = { 1 }, RUNS = { 1024, 256 }, VW = stream.cpu_runs, AHEAD = stream.cpu_ahead } },
     }),

@@ -20,19 +20,19 @@ INLINE void note_extent(row *facts, const number largest, const number mean)
 
 INLINE run term(const row *facts, const run x) { return x * facts->per_unit - facts->mean; }
 
-// The variance is kept above its own rounding error, so that a row of equal elements gives zeros.
-INLINE void note_sums(row *facts, const number sum, const number squares, const long columns)
+// A variance below its own rounding error counts as none, so that a row of equal elements gives zeros.
+INLINE void note_sums(row *facts, const number sum, const number squares, const place columns)
 {
     const number correction = ${is_centred and "sum / columns" or "0"};
-    const number variance = squares / columns - correction * correction, noise = FLT_EPSILON * correction * correction;
-    const number total = LARGER(noise, variance) + facts->epsilon * facts->per_unit * facts->per_unit;
+    const number variance = squares / columns - correction * correction;
+    const number total = variance + facts->epsilon * facts->per_unit * facts->per_unit;
     facts->correction = correction;
-    facts->factor = rsqrt(LARGER(FLT_MIN, total));
+    facts->factor = variance < 8 * FLT_EPSILON * correction * correction ? 0 : rsqrt(LARGER(FLT_MIN, total));
 }
 
-#define FETCH_OR(vector, i, otherwise) \
-    (has_##vector ? fetch(vector + vector##_offset + (i), length - (i), in_runs, 0) : (run)(otherwise))
-#define RESULT(t, i) \
-    mul_add${VW}(((t) - facts.correction) * facts.factor, FETCH_OR(weight, i, 1), FETCH_OR(bias, i, 0))
+#define FETCH_OR(vector, i, count, otherwise) \
+    (has_##vector ? fetch(vector + vector##_offset + (i), count, IS_ALIGNED(vector + vector##_offset), 0) : (run)(otherwise))
+#define RESULT(t, i, count) \
+    mul_add${VW}(((t) - facts.correction) * facts.factor, FETCH_OR(weight, i, count, 1), FETCH_OR(bias, i, count, 0))
 
 @ include("layers/rows.cl", { needs_mean = is_centred, needs_squares = true })

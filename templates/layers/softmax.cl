@@ -23,11 +23,11 @@ INLINE run term(const row *facts, const run x)
 }
 
 // A row of nothing but -infinity gives zeros.
-INLINE void note_sums(row *facts, const number sum, const number squares, const long columns)
+INLINE void note_sums(row *facts, const number sum, const number squares, const place columns)
 {
     facts->factor = sum == 0 ? 0 : 1 / sum;
 }
 
-#define RESULT(t, i) ((t) * facts.factor)
+#define RESULT(t, i, count) ((t) * facts.factor)
 
 @ include("layers/rows.cl", { needs_mean = false, needs_squares = false })

@@ -6,10 +6,12 @@ It needs NumPy and a built library, and for the peers on an NVIDIA GPU, PyTorch.
 
 import argparse
 import ctypes as c
+import fcntl
 import math
 import statistics
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
@@ -20,6 +22,7 @@ import numpy as np
 
 Host = np.ndarray[Any, Any]
 CPU, GPU, ROW_MAJOR, NO_TRANS, TRANS, GELU_TANH = 2, 4, 101, 111, 112, 3
+PERIOD = 1_000_003  # with which the data repeats, as so much is slow to draw. It is prime, so that no two rows are alike.
 random = np.random.default_rng(1)
 
 
@@ -53,7 +56,7 @@ class Device:
         return self.buffers[-1]
 
     def new(self, *shape: int) -> tuple[Host, c.c_void_p]:
-        array = random.standard_normal(shape, np.float32).astype(self.dtype)
+        array = np.resize(random.standard_normal(PERIOD, np.float32).astype(self.dtype), shape)
         return array, self.upload(array)
 
     def read(self, buffer: c.c_void_p, like: Host) -> Host:
@@ -206,15 +209,25 @@ def seconds(run: Runner, times: int) -> float:
     return (time.perf_counter() - start) / times
 
 
-def measure(case: Case, pairs: int, tolerance: float) -> Iterator[str]:
+@contextmanager
+def holding(lock: str | None) -> Iterator[None]:
+    """Takes turns on the device with the tuners and benchmarks that lock the same file."""
+    with open(lock or "/dev/null", "a") as file:
+        if lock:
+            fcntl.lockf(file, fcntl.LOCK_EX)
+        yield
+
+
+def measure(case: Case, pairs: int, tolerance: float, lock: str | None) -> Iterator[str]:
     case.hone(1)
     got, wanted = case.samples()
     if not np.abs(got - wanted).max() <= tolerance * np.abs(wanted).max():
         raise SystemExit(f"the result is wrong by {np.abs(got - wanted).max():.3g}")
-    times = math.ceil(0.02 / seconds(case.hone, 1))
     for name, peer in case.peers.items():
         peer(1)
-        own, other = zip(*((seconds(case.hone, times), seconds(peer, times)) for _ in range(pairs)), strict=True)
+        with holding(lock):
+            times = math.ceil(0.01 / seconds(case.hone, 1))
+            own, other = zip(*((seconds(case.hone, times), seconds(peer, times)) for _ in range(pairs)), strict=True)
         ratios = sorted(b / a for a, b in zip(own, other, strict=True))
         yield (f"{case.work / statistics.median(own):9.1f} {case.unit:6}  {name:23} "
                f"{case.work / statistics.median(other):9.1f}  ratio {statistics.median(ratios):.2f} "
@@ -227,6 +240,7 @@ def main() -> None:
     parser.add_argument("--library", default=str(Path.cwd() / ".libs/libhone.so"))
     parser.add_argument("--cpu", action="store_true", help="even if there is a GPU")
     parser.add_argument("--pairs", type=int, default=9)
+    parser.add_argument("--lock", help="a file to lock while a case is timed")
     given = parser.parse_args()
     device = Device(given.library, [CPU] if given.cpu else [GPU, CPU])
     print(f"{device.name}, in {np.dtype(device.dtype).name}")
@@ -235,7 +249,7 @@ def main() -> None:
         if routine not in ROUTINES:
             parser.error(f"{label} is none of {', '.join(ROUTINES)}")
         case = ROUTINES[routine](device, *map(int, sizes.split("x")))
-        for line in measure(case, given.pairs, 1e-4 if device.type == CPU else 1e-2):
+        for line in measure(case, given.pairs, 1e-4 if device.type == CPU else 1e-2, given.lock):
             print(f"{label:34}{line}", flush=True)
         device.release()
 

@@ -429,7 +429,7 @@ bench: all
 
 # Registers, spills and occupancy on GPUs that are not here. The first run downloads their compilers.
 # It prints the table of each family's GEMM, or for instance REGISTERS_FLAGS='-t dg2,gfx1100 xgemm --set FORM=tiled'.
-EXTRA_DIST += t/bench/registers.py t/bench/build-kernel.c t/bench/families.sh
+EXTRA_DIST += t/bench/registers.py t/bench/build-kernel.c t/bench/families.sh t/bench/families-layers.sh
 .PHONY: registers
 registers: hone$(EXEEXT) hone-worker$(EXEEXT)
 	$(srcdir)/.ci/install-compilers mali

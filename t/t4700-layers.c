@@ -376,6 +376,9 @@ static void attention_call(struct attention a, int causal, bool has_mask, double
     struct tensor v = filled(new_tensor(a.value_size, a.keys, a.kv_heads, a.batch, a.unit), 1);
     struct tensor o = new_tensor(a.value_size, a.queries, a.heads, a.batch, a.unit);
     struct tensor mask = has_mask ? new_mask(&a) : (struct tensor){0};
+    /* All sequences share their keys, or all heads their values. */
+    if (has_mask && !causal)
+        k.step[2] = v.step[1] = 0;
     const float scale = 1 / sqrtf((float)a.head_size);
     char call[128];
     snprintf(call, sizeof call, "attention of %zu queries and %zu keys of %zu, causal=%d, has_mask=%d",

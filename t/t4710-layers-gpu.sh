@@ -27,11 +27,44 @@ check "xlinear is fused into the tensor cores, and what may be in place is not r
     never_says out "restrict C"
 '
 
+check "attention has forms for tensor cores only where they take its numbers, and give them back" '
+    for form in mma wgmma; do
+        hone space xattention -p bfloat16 --set FORM=$form --count
+        exits 2 hone space xattention -p single --set FORM=$form --count
+    done
+    echo "return { prefix = \"m\", like = \"half\", input = half, accumulator = float, output = float }" >mixed.lua
+    hone space xattention -p ./mixed.lua --set FORM=tiled --count
+    exits 2 hone space xattention -p ./mixed.lua --set FORM=mma --count
+'
+
+needs clang ptxas
+
+# assembles SPEC PRECISION PARAMETERS: leaves the PTX in kernel.ptx, edited as the library would.
+assembles() {
+    hone gen "$1" -p "$2" --set "$3" >kernel.cl
+    clang -x cl -cl-std=CL1.2 -cl-no-stdinc -include opencl-c.h -target nvptx64--nvidiacl -march=sm_80 \
+        -O1 -S kernel.cl -o built.ptx
+    sed -e 's/^\.version .*/.version 8.6/' -e 's/^\.target sm_80/.target sm_90a/' -e 's|//sm_90a ||' built.ptx >kernel.ptx
+    ptxas --compile-only -O1 -arch=sm_90a kernel.ptx -o kernel.o
+}
+
+check_thoroughly "the PTX of the layers assembles" '
+    assembles xattention bfloat16 FORM=wgmma,D=64,KB=64
+    says kernel.ptx wgmma.mma_async.sync.aligned.m64n64k16.f32.bf16.bf16
+    assembles xsoftmax single FORM=gpu,RUNS=1,SHUFFLES=true
+    says kernel.ptx shfl.sync
+'
+
 needs device
 
 check_thoroughly "attention on the tensor cores is right, as an emulation" '
     hone verify xattention -p half --emulate --set FORM=mma,D=32,WARPS=2,TILES=2,KB=32 \
         --size heads=4,kv_heads=2,queries=40,keys=75,head_size=32,value_size=32,causal=1
+'
+
+check_thoroughly "attention on the tensor cores is right with split keys and an aligned mask, as an emulation" '
+    HONE_PROBES=basic hone verify xattention -p half --emulate --set FORM=mma,D=32,WARPS=1,KB=32 \
+        --size heads=2,kv_heads=1,queries=3,keys=532,head_size=32,value_size=24,causal=1,has_mask=1
 '
 
 needs oclgrind

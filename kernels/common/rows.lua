@@ -65,7 +65,7 @@ local function gpu_defaults()
     at(SHORT, { WGS = WGS, SHUFFLES = true }), at(LONG, { WGS = 2 * WGS, SHUFFLES = true }),
     at(VERY_LONG, { WGS = 1024, SHUFFLES = true }),
   }
-  local function everywhere(parameters) return { at(SHORT, parameters), at(LONG, parameters), at(VERY_LONG, parameters) } end
+  local function everywhere(values) return { at(SHORT, values), at(LONG, values), at(VERY_LONG, values) } end
   return families.joined(families.only(nvidia, { "nvidia" }),
     families.only(everywhere { RUNS = 4, VW = 4 }, { "adreno", "apple" }),
     families.with_small_groups(families.joined({ at(VERY_LONG, { WGS = 1024 }) }, everywhere {}),

@@ -81,8 +81,10 @@ return {
       end,
     },
     include "xattention/packed.lua",
-    include "xattention/tiled.lua",
+    -- Of defaults that are equally near, the first that applies is chosen.
+    include "xattention/wgmma.lua",
     include "xattention/mma.lua",
+    include "xattention/tiled.lua",
     table.unpack(include "xattention/split.lua"),
   },
   parts = {

@@ -1,5 +1,5 @@
--- The forms for a few queries against many keys, which memory limits. Where the heads alone would not fill the device,
--- the keys are split into slices, which a second launch combines in order.
+-- The forms for a few queries against many keys, which memory limits.
+local families = include "common/families.lua"
 local grid = include "xattention/grid.lua"
 local layers = include "common/layers.lua"
 
@@ -20,20 +20,11 @@ end
 ---@param s table
 ---@return table
 local function launch(p, s)
-  local blocks, rows = grid.blocks(s, p.ROWS), grid.blocks(s, 1)
+  local blocks = grid.blocks(s, p.ROWS)
   local slices = max(min(ceil_div(s.device.units * p.WAVES, blocks), s.keys // (p.WGS == 1 and 1024 or 256)), 1)
-  local partial = scratch(array("partial", choose(less(1, slices), rows * slices * (s.value_size + 2), 0)))
-  local function arguments(...) return { "causal", "heads", "kv_heads", "queries", "keys", "value_size", "O", ... } end
-  return {
-    {
-      group = { p.WGS, 1 }, groups = { blocks, slices }, local_bytes = p.LOCAL_BYTES,
-      arguments = arguments("has_mask", "head_size", "scale", "Q", "K", "V", "mask", partial),
-    },
-    when(less(1, slices), {
-      kernel = "xattention_combine", group = { p.WGS }, groups = { rows },
-      arguments = arguments({ slices = slices }, partial:read_only()),
-    }),
-  }
+  return grid.in_slices(s, slices, p.WGS, {
+    group = { p.WGS, 1 }, groups = { blocks, slices }, local_bytes = p.LOCAL_BYTES,
+  })
 end
 
 ---@param p table
@@ -46,18 +37,16 @@ local function needs(p, s)
     need(aligned, ("Q, K and V aligned to %d elements"):format(p.VW)))
 end
 
----@param widths integer[]
----@param WGS integer
----@param list table[] gains them
----@return table[] list
-local function defaults(widths, WGS, list)
-  for _, D in ipairs(widths) do
-    for _, ROWS in ipairs { 1, 4 } do
-      local parameters = { D = D, WGS = WGS, ROWS = ROWS }
-      list[#list + 1] = { sizes = grid.sizes(ROWS == 1 and 1 or 3, D), parameters = parameters }
-    end
+---@param for_one_row table parameters
+---@param for_four table those that differ for four rows
+---@param least integer the smallest D
+---@return table[]
+local function defaults(for_one_row, for_four, least)
+  local function at(own)
+    return function(width) return merge(merge(for_one_row, own), { D = math.max(width, least) }) end
   end
-  return list
+  return families.joined(grid.defaults({ grid.ONE }, at { ROWS = 1 }),
+    grid.defaults({ grid.FEW }, at(merge(for_four, { ROWS = 4 }))))
 end
 
 local shared = { derived = derived, template = "xattention/split.cl", launch = launch, needs = needs }
@@ -70,10 +59,11 @@ return {
     suits = "gpu",
     parameters = {
       D = { 64, 128, 256, default = 128 }, WGS = powers(64, 256, 128), ROWS = powers(1, 8, 4),
-      KEYS = powers(4, 16, 8), VW = { 8, 4 }, WAVES = powers(2, 32, 8),
+      KEYS = powers(2, 16, 8), VW = { 8, 4 }, WAVES = powers(2, 32, 8),
     },
     constraints = { function(p) return p.ROWS * p.KEYS <= 64 end },
-    defaults = defaults({ 64, 128, 256 }, 64, defaults({ 64, 128, 256 }, 128, {})),
+    defaults = families.with_small_groups( -- Longer steps and runs spill on Intel's GPUs.
+      defaults({ KEYS = 4 }, { VW = 4 }, 64), defaults({ WGS = 64, KEYS = 4 }, { KEYS = 2, VW = 4 }, 64)),
   }),
   merge(shared, {
     name = "split_cpu",
@@ -83,6 +73,6 @@ return {
       D = { 256 }, WGS = { 1 }, ROWS = powers(1, 8, 4), KEYS = { 8, 16 }, VW = { 8, 4, 16 }, WAVES = powers(1, 8, 4),
       AHEAD = { 16, 0, 32 }, -- how many keys ahead it prefetches
     },
-    defaults = defaults({ 256 }, 1, {}),
+    defaults = defaults({}, {}, 256),
   }),
 }

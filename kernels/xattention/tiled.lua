@@ -1,3 +1,4 @@
+local families = include "common/families.lua"
 local grid = include "xattention/grid.lua"
 local layers = include "common/layers.lua"
 
@@ -14,12 +15,20 @@ local function derived(p)
   })
 end
 
-local defaults = {}
-for _, DOWN in ipairs { 16, 4 } do
-  for _, D in ipairs(grid.WIDTHS) do
-    defaults[#defaults + 1] = { sizes = grid.sizes(512, D), parameters = { D = D, DOWN = DOWN } }
-  end
+---@param DOWN integer
+---@param ROWS fun(width: integer): integer
+---@return table[]
+local function defaults_with(DOWN, ROWS)
+  return grid.defaults({ grid.MANY }, function(width) return { D = width, DOWN = DOWN, ROWS = ROWS(width) } end)
 end
+
+-- A work-item has ROWS * D / 16 sums. Where registers are few, it takes two rows.
+local function two() return 2 end
+local function usual(width) return width <= 128 and 4 or 2 end
+local defaults = families.joined(
+  families.only(defaults_with(8, function(width) return width <= 128 and 8 or 4 end), { "nvidia" }),
+  families.only(defaults_with(16, two), { "gcn", "adreno", "apple" }),
+  families.with_small_groups(defaults_with(16, usual), defaults_with(4, two)))
 
 return {
   name = "tiled",
@@ -28,7 +37,7 @@ return {
   parameters = {
     D = merge(grid.WIDTHS, { default = 64 }),
     DOWN = powers(4, 16, 16), -- work-items along the rows
-    ROWS = { 4, 8 }, -- for each of them
+    ROWS = powers(2, 8, 4), -- for each of them
   },
   derived = derived,
   constraints = { function(p) return p.ROWS * p.D <= 1024 end },

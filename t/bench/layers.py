@@ -22,7 +22,7 @@ import numpy as np
 
 Host = np.ndarray[Any, Any]
 CPU, GPU, ROW_MAJOR, NO_TRANS, TRANS, GELU_TANH = 2, 4, 101, 111, 112, 3
-PERIOD = 1_000_003  # with which the data repeats, as so much is slow to draw. It is prime, so that no two rows are alike.
+PERIOD = 1_000_003  # the data repeats, as so much is slow to draw; with a prime period, rows still differ
 random = np.random.default_rng(1)
 
 

@@ -31,7 +31,8 @@ INLINE void note_sums(row *facts, const number sum, const number squares, const 
 }
 
 #define FETCH_OR(vector, i, count, otherwise) \
-    (has_##vector ? fetch(vector + vector##_offset + (i), count, IS_ALIGNED(vector + vector##_offset), 0) : (run)(otherwise))
+    (has_##vector ? fetch(vector + vector##_offset + (i), count, IS_ALIGNED(vector + vector##_offset), 0) \
+                  : (run)(otherwise))
 #define RESULT(t, i, count) \
     mul_add${VW}(((t) - facts.correction) * facts.factor, FETCH_OR(weight, i, count, 1), FETCH_OR(bias, i, count, 0))
 

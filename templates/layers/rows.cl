@@ -1,6 +1,6 @@
 @ -- The kernels of xsoftmax and xnorm. The template that includes it defines the type `row`, and what is done to one.
-// A team of `lanes` work-items takes a row, whose whole and aligned runs lie from `start` to `end`. Each work-item holds
-// its first RUNS of those. It reads any others again in each pass, as it does what lies before and after them.
+// A team of `lanes` work-items takes a row, whose whole and aligned runs lie from `start` to `end`. Each work-item
+// holds its first RUNS of those. It reads any others again in each pass, as it does what lies before and after them.
 enum { WGS = ${WGS}, RUNS = ${RUNS} };
 
 @ include "layers/row-teams.cl"

@@ -1,5 +1,5 @@
 // A warp takes TILES tiles of 16 rows through the keys, KB at a time. V arrives while the scores are found, and the
-// next K while they are used. A lane holds two rows of each tile, which it shares with the other three of its quad.
+// next K while they are used. Work-group (i, j) takes block i of the rows through slice j of the keys.
 @ include("xattention/rows.cl", { widths = {} })
 @ local items = 32 * WARPS
 @ include("common/matrix.cl", { instruction = instruction, items = items })
@@ -12,54 +12,7 @@ enum {
     PITCH = D + 8, CHUNKS = D / 8 // the padding puts 8 rows in different banks; a chunk is 16 bytes
 };
 
-#define FOR(i, count) MATRIX_UNROLLED for (int i = 0; i < (count); i++)
-#define FOR_ROWS(t, h) FOR(t, TILES) FOR(h, 2)
-
-@ local is_half = precision.input.fraction_bits == 10
-@ if instruction.emulated then
-INLINE float from_lane(const matrix_unit unit, const float x, const int flipped)
-{
-    unit[get_local_id(0) % 32] = x;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    const float other = unit[get_local_id(0) % 32 ^ flipped];
-    barrier(CLK_LOCAL_MEM_FENCE);
-    return other;
-}
-
-INLINE uint pack_pair(const float *x)
-{
-@   if is_half then
-    uint pair;
-    vstore_half2(vload2(0, x), 0, (half *)&pair);
-    return pair;
-@   else
-    const uint2 bits = as_uint2(vload2(0, x));
-    return as_uint(convert_ushort2((bits + 0x7fff + (bits >> 16 & 1)) >> 16));
-@   end
-}
-
-INLINE float fast_exp2(const float x) { return exp2(x); }
-@ else
-// The x of the lane whose number differs in the bits of `flipped`.
-INLINE float from_lane(const matrix_unit unit, float x, const int flipped)
-{
-    __asm__ volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, 0xffffffff;" : "+f"(x) : "r"(flipped));
-    return x;
-}
-
-INLINE uint pack_pair(const float *x)
-{
-    uint pair;
-    __asm__("cvt.rn.${is_half and "f16" or "bf16"}x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(x[1]), "f"(x[0]));
-    return pair;
-}
-
-INLINE float fast_exp2(float x)
-{
-    __asm__("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
-    return x;
-}
-@ end
+@ include("xattention/fragments.cl", { emulated = instruction.emulated or false })
 
 // Starts to copy `count` rows of K or V. Zeros fill the rest of the tile.
 INLINE void copy_keys(copy_queue *queue, local input_t *tile, const global input_t *from, const long ld,
@@ -86,20 +39,18 @@ INLINE void copy_keys(copy_queue *queue, local input_t *tile, const global input
     CP_ASYNC_COMMIT(queue);
 }
 
-// Scores are in units of log(2) here. A finite element of the mask must stay finite in them.
-INLINE float from_mask(const float x) { return x == -INFINITY ? x : LARGER(-FLT_MAX, x * M_LOG2E_F); }
-
 MATRIX_KERNEL ${kernel "xattention"}
 {
 @ include("xattention/start.cl", { block_rows = BLOCK_ROWS, only_output = false })
     local uint4 tiles[(BLOCK_ROWS + 2 * KB) * PITCH / 8];
-    local input_t *q_tile = (local input_t *)tiles, *k_tile = q_tile + BLOCK_ROWS * PITCH, *v_tile = k_tile + KB * PITCH;
+    local input_t *q_tile = (local input_t *)tiles, *k_tile = q_tile + BLOCK_ROWS * PITCH;
+    local input_t *v_tile = k_tile + KB * PITCH;
     MATRIX_UNIT(unit);
     copy_queue queue = {0};
     const int lane = get_local_id(0) % 32, warp_row = get_local_id(0) / 32 * 16 * TILES;
-    const int own_row = first_row + warp_row + lane / 4, own_column = lane % 4 * 2;
-    const int seen_by_all = has_mask ? 0 : SEEN_BY(first_row), end = SEEN_BY(first_row + BLOCK_ROWS - 1);
-    const float factor = from_scalar(scale) * M_LOG2E_F;
+    const int own_row = first_row + warp_row + lane / 4;
+    const int2 slice = slice_of(SEEN_BY(first_row + BLOCK_ROWS - 1), get_group_id(1), get_num_groups(1));
+    const int start = slice.s0, end = slice.s1;
 
     // Where this lane points ldmatrix, in the first square of 16 by 16 of each tile.
     const local input_t *q_square = q_tile + (warp_row + lane % 16) * PITCH + lane / 16 * 8;
@@ -113,7 +64,7 @@ MATRIX_KERNEL ${kernel "xattention"}
         CP_ASYNC(&queue, q_tile + row * PITCH + column, Q_ROW(first_row + row) + (column < head_size ? column : 0), 16,
                  column < head_size ? 16 : 0);
     }
-    copy_keys(&queue, k_tile, K, ldk, end, head_size);
+    copy_keys(&queue, k_tile, start < end ? K + start * ldk : K, ldk, end - start, head_size);
 @ if HOLDQ then
     CP_ASYNC_WAIT(&queue, 0);
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -121,21 +72,24 @@ MATRIX_KERNEL ${kernel "xattention"}
     FOR(l, D / 16) FOR(t, TILES)
         load_four(unit, held[l][t], q_square, SQUARE(t, l));
 @ end
-    matrix_c sums[TILES][D / 8];
-    float largest[TILES][2], total[TILES][2]; // the total is of this lane's keys alone
-    FOR_ROWS(t, h) {
-        largest[t][h] = -FLT_MAX, total[t][h] = 0;
-        FOR(j, D / 8)
-            sums[t][j][2 * h] = sums[t][j][2 * h + 1] = 0;
+    float sums[TILES][D / 2];
+    softmax s[TILES];
+    FOR(t, TILES) {
+@ if instruction.emulated then
+        s[t].unit = unit;
+@ end
+        START_SOFTMAX(s[t], mask, own_row + 16 * t);
+        FOR(e, D / 2)
+            sums[t][e] = 0;
     }
 
-    for (int first_key = 0; first_key < end; first_key += KB) {
+    for (int first_key = start; first_key < end; first_key += KB) {
         CP_ASYNC_WAIT(&queue, 0);
         barrier(CLK_LOCAL_MEM_FENCE);
         copy_keys(&queue, v_tile, V + first_key * ldv, ldv, end - first_key, value_size);
-        matrix_c scores[TILES][KB / 8];
-        FOR(t, TILES) FOR(j, KB / 8) FOR(i, 4)
-            scores[t][j][i] = 0;
+        float scores[TILES][KB / 2];
+        FOR(t, TILES) FOR(e, KB / 2)
+            scores[t][e] = 0;
         FOR(l, D / 16) {
 @ if not HOLDQ then
             matrix_a q[TILES];
@@ -146,7 +100,7 @@ MATRIX_KERNEL ${kernel "xattention"}
                 uint k[4];
                 load_four(unit, k, k_square, SQUARE(j, l));
                 FOR(t, TILES) FOR(n, 2)
-                    matrix_mul_add(unit, scores[t][2 * j + n], ${HOLDQ and "held[l][t]" or "q[t]"}, k + 2 * n);
+                    matrix_mul_add(unit, scores[t] + 8 * j + 4 * n, ${HOLDQ and "held[l][t]" or "q[t]"}, k + 2 * n);
             }
         }
         CP_ASYNC_WAIT(&queue, 0);
@@ -154,58 +108,32 @@ MATRIX_KERNEL ${kernel "xattention"}
         if (first_key + KB < end)
             copy_keys(&queue, k_tile, K + (first_key + KB) * ldk, ldk, end - first_key - KB, head_size);
 
-        FOR(t, TILES) FOR(j, KB / 8) FOR(i, 4)
-            scores[t][j][i] *= factor;
-        if (first_key + KB > seen_by_all)
-            FOR_ROWS(t, h) {
-                const int row = own_row + 16 * t + 8 * h, left = SEEN_BY(row) - first_key - own_column;
-                const global output_t *added = mask + MASK_OFFSET(row) + first_key + own_column;
-                FOR(j, KB / 8) FOR(i, 2) {
-                    float *score = &scores[t][j][2 * h + i];
-                    if (8 * j + i >= left)
-                        *score = -INFINITY;
-                    else if (has_mask)
-                        *score += from_mask(load_output(added + 8 * j + i));
-                }
-            }
-        FOR_ROWS(t, h) {
-            float larger = largest[t][h];
-            FOR(j, KB / 8) FOR(i, 2)
-                larger = fmax(larger, scores[t][j][2 * h + i]);
-            FOR(bit, 2)
-                larger = fmax(larger, from_lane(unit, larger, 1 << bit));
-            const float kept = fast_exp2(largest[t][h] - larger);
-            largest[t][h] = larger;
-            total[t][h] *= kept;
-            FOR(j, D / 8) FOR(i, 2)
-                sums[t][j][2 * h + i] *= kept;
-            FOR(j, KB / 8) FOR(i, 2)
-                total[t][h] += scores[t][j][2 * h + i] = fast_exp2(scores[t][j][2 * h + i] - larger);
+        FOR(t, TILES) {
+            hide_keys(scores[t], &s[t], first_key);
+            weigh(scores[t], &s[t]);
+            rescale(sums[t], &s[t]);
         }
-
         FOR(l, KB / 16) {
             matrix_a weights[TILES];
-            FOR(t, TILES) FOR(r, 4)
-                weights[t][r] = pack_pair(scores[t][2 * l + r / 2] + r % 2 * 2);
+            FOR(t, TILES)
+                pack_weights(weights[t], scores[t] + 8 * l);
             FOR(j, D / 16) {
                 uint v[4];
                 load_four_down(unit, v, v_square, SQUARE(l, j));
                 FOR(t, TILES) FOR(n, 2)
-                    matrix_mul_add(unit, sums[t][2 * j + n], weights[t], v + 2 * n);
+                    matrix_mul_add(unit, sums[t] + 8 * j + 4 * n, weights[t], v + 2 * n);
             }
         }
     }
     CP_ASYNC_WAIT(&queue, 0); // where no row sees a key, the first copies are still in flight
 
-    FOR_ROWS(t, h) {
-        float weight = total[t][h];
-        FOR(bit, 2)
-            weight += from_lane(unit, weight, 1 << bit);
-        const int row = own_row + 16 * t + 8 * h;
-        const float reciprocal = RECIPROCAL(weight);
-        global output_t *o = O_ROW(row) + own_column;
-        FOR(j, D / 8)
-            if (row < rows && 8 * j < value_size)
-                storea2((float2)(sums[t][j][2 * h], sums[t][j][2 * h + 1]) * reciprocal, o + 8 * j);
+    FOR(t, TILES) FOR(h, 2) {
+        const int row = own_row + 16 * t + 8 * h, length = row < rows ? value_size : 0;
+        if (get_num_groups(1) == 1)
+            write_row(sums[t], &s[t], h, O_ROW(row), length);
+        else
+            write_record(sums[t], &s[t], h, RECORD(row, get_group_id(1), get_num_groups(1)), length);
     }
 }
+
+@ include "xattention/combine.cl"

@@ -8,6 +8,10 @@ ${helpers}
 #define O_ROW(row) (O + ROW_OFFSET(row, ldo, O_stride))
 #define MASK_OFFSET(row) ROW_OFFSET(row, mask_ld, mask_stride)
 
+// Where the keys are split, `partial` has a record for each row and slice: the weighted sum of the values, the score
+// whose weight is 1, and the total weight.
+#define RECORD(row, slice, slices) (partial + ((kv_matrix * rows + (row)) * (slices) + (slice)) * (value_size + 2))
+
 // How many keys a row sees.
 #define SEEN_BY(row) (causal ? max(CLIPPED(row) / siblings + keys - queries + 1, 0L) : keys)
 

@@ -21,9 +21,6 @@ typedef number${VW} run;
 #define SYNCHRONISE() barrier(CLK_LOCAL_MEM_FENCE)
 @ end
 
-// For each row and slice, `partial` has the weighted sum of the values, the largest score, and the total weight.
-#define RECORD(row, slice, slices) (partial + ((kv_matrix * rows + (row)) * (slices) + (slice)) * (value_size + 2))
-
 ${kernel "xattention"}
 {
 @ include("xattention/start.cl", { block_rows = ROWS, only_output = false })
@@ -130,20 +127,4 @@ ${kernel "xattention"}
     }
 }
 
-${kernel "xattention_combine"}
-{
-@ include("xattention/start.cl", { block_rows = 1, only_output = true })
-    number overall = -FLT_MAX;
-    for (int slice = 0; slice < slices; slice++)
-        overall = LARGER(RECORD(first_row, slice, slices)[value_size], overall);
-    for (int column = get_local_id(0); column < value_size; column += WGS) {
-        number sum = 0, weight = 0;
-        for (int slice = 0; slice < slices; slice++) {
-            const global number *record = RECORD(first_row, slice, slices);
-            const number kept = WEIGHT(1, record[value_size], overall);
-            sum = mul_add(record[column], kept, sum);
-            weight = mul_add(record[value_size + 1], kept, weight);
-        }
-        store(sum * RECIPROCAL(weight), O_ROW(first_row) + column);
-    }
-}
+@ include "xattention/combine.cl"

@@ -1,6 +1,6 @@
 // A work-group takes a block of rows through the keys, KB at a time. Work-item (x, y) has ROWS rows, with 4 adjacent
 // keys of the scores and a sixteenth of the output's columns. Past an edge, zeros are read.
-@ local CW = math.min(D // 16, 4)
+@ local CW, RW = math.min(D // 16, 4), math.min(ROWS, 4)
 @ include("xattention/rows.cl", { widths = {} })
 
 enum {
@@ -15,14 +15,14 @@ enum {
 // A number for each of a work-item's rows, to and from a line of a transposed tile.
 INLINE void put_rows(const number *own, local number *line)
 {
-    UNROLLED for (int i = 0; i < ROWS; i += 4)
-        storea_local4(load_private4(own + i), line + get_local_id(1) * ROWS + i);
+    UNROLLED for (int i = 0; i < ROWS; i += ${RW})
+        storea_local${RW}(load_private${RW}(own + i), line + get_local_id(1) * ROWS + i);
 }
 
 INLINE void get_rows(number *own, const local number *line)
 {
-    UNROLLED for (int i = 0; i < ROWS; i += 4)
-        store_private4(loada_local4(line + get_local_id(1) * ROWS + i), own + i);
+    UNROLLED for (int i = 0; i < ROWS; i += ${RW})
+        store_private${RW}(loada_local${RW}(line + get_local_id(1) * ROWS + i), own + i);
 }
 
 // Gives each work-item the largest, or the sum, of what all those across have for its rows.

@@ -36,10 +36,10 @@ local A = filled(band.matrix("A", stored), {
   },
 })
 
----@param form table|false one of xtrsv's
----@return table|false # the same, for a band
+---@param form table one of xtrsv's
+---@return table the same, for a band
 local function for_band(form)
-  return form and merge(form, { launch = function(p, s) return form.launch(p, s, stored(s)) end })
+  return merge(form, { launch = function(p, s) return form.launch(p, s, stored(s)) end })
 end
 
 ---Cores share only whole blocks, so one alone solves a band of a few, in a single launch.
@@ -82,7 +82,9 @@ return merge(trsv, {
   arguments = { "n", "k", "packed", A, triangle.right_hand_sides(vector("x", "n"), diagonals) },
   routines = routines,
   legal = function(s) return band.fits(s.n) end,
-  forms = { serial_if_narrow(for_band(trsv.forms[1])), for_band(trsv.forms[2]), for_band(trsv.forms[3]) },
+  forms = {
+    serial_if_narrow(for_band(trsv.forms[1])), trsv.forms[2] and for_band(trsv.forms[2]), for_band(trsv.forms[3]),
+  },
   parts = {}, -- in place of the lender's
 
   residual = function(a, i)

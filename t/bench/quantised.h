@@ -5,7 +5,7 @@
 #include "bench.h"
 
 /* Calls go through this many copies of the weights in turn, so that no cache holds them. */
-enum { COPIES = 4 };
+enum { COPIES = 8 };
 
 struct block_format {
     const char *name;

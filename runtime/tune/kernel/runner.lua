@@ -113,11 +113,13 @@ function Runner:trial(problem, conditions, slot)
   return self.trials[key]
 end
 
----The trial that a problem is timed on. What moves data and computes little must not find it in the cache.
+---The trial that a problem is timed on. What moves data and computes little must not find it in the cache. Nor
+---must what reads quantised weights, since a model has far more of them than any cache holds.
 ---@param problem Problem
 ---@return Trial
 function Runner:timing_trial(problem)
-  return self:trial(problem, { cold = self.spec.elements ~= nil and not self.spec.flops }, MAIN_SLOT)
+  local has_blocks = collections.filter(self.spec.arguments, function(each) return each.blocks end)[1] ~= nil
+  return self:trial(problem, { cold = has_blocks or self.spec.elements ~= nil and not self.spec.flops }, MAIN_SLOT)
 end
 
 ---A trial that only checks.

@@ -9,13 +9,6 @@
 @   for lane = 0, 7 do groups[lane + 1] = (8 * vector + lane) * share // BLOCK.group end
 @   return ("(uint8)(%s)"):format(table.concat(groups, ", "))
 @ end
-@ -- From an array of such vectors, the one whose lanes go with those of a run.
-@ function for_run(array, run)
-@   if BLOCK.group == BLOCK.elements then return array .. "[0]" end
-@   local lanes = {}
-@   for lane = 0, 7 do lanes[lane + 1] = (32 * run + 4 * lane) // share % 8 end
-@   return ("%s[%d].s%s"):format(array, 32 * run // share // 8, table.concat(lanes))
-@ end
 
 static inline void load_run(global const input_t *x, float8 parts[4])
 {

@@ -1,6 +1,13 @@
 // A first launch packs B into panels of NR columns. Then each work-item decodes MC by KC weights at a time into its
 // cache, and runs a micro-kernel over them whose vectors lie along n, so that no weight has to be transposed.
 @ include "xqgemm/cpu.cl"
+@ -- From the vectors of a block's scales or offsets, the one whose lanes go with those of a run.
+@ local function for_run(array, run)
+@   if BLOCK.group == BLOCK.elements then return array .. "[0]" end
+@   local lanes, share = {}, BLOCK.elements // (8 * SCALE_VECTORS)
+@   for lane = 0, 7 do lanes[lane + 1] = (32 * run + 4 * lane) // share % 8 end
+@   return ("%s[%d].s%s"):format(array, 32 * run // share // 8, table.concat(lanes))
+@ end
 
 enum { MR = ${MR}, NV = ${NV}, NR = ${NR}, MC = ${MC}, NC = ${NC}, KC = ${KC}, PITCH = ${PITCH} };
 

@@ -43,6 +43,15 @@ check "xqgemm exists where sums are in float, and takes only whole blocks" '
     says err "not a legal problem, which needs (k % "
 '
 
+check "tensor cores ask of rows only the alignment that blocks have in a file, unless they are copied in bulk" '
+    for pair in q4_0:2 q4_k:16 q6_k:2; do
+        hone gen xqgemm -p half --mode "format=${pair%:*}" --set FORM=wgmma >kernel.cl
+        says kernel.cl "rows to start at multiples of ${pair#*:} bytes"
+    done
+    hone gen xqgemm -p half --set FORM=mma,BULK=true >kernel.cl
+    says kernel.cl "rows to start at multiples of 16 bytes"
+'
+
 needs device
 
 check_thoroughly "a decoder that disagrees with the host is caught, if only in one bit of one code" '
@@ -51,8 +60,8 @@ check_thoroughly "a decoder that disagrees with the host is caught, if only in o
     says err "the fallback disagrees"
 '
 
-check_thoroughly "dot products are right with offsets" '
-    hone verify xqgemm --mode format=q4_k --size m=5,n=3,k=512 --set FORM=dots,MR=2,NR=2 --jobs 1
+check_thoroughly "dot products are right with offsets, and in several shares" '
+    hone verify xqgemm --mode format=q4_k --size m=70,n=3,k=512 --set FORM=dots,MR=2,NR=2 --jobs 1
 '
 
 needs device oclgrind
@@ -65,13 +74,13 @@ check_thoroughly "blocks come through local memory with no race, and no read pas
 needs clang ptxas
 
 check_thoroughly "the forms that hold PTX assemble" '
-    for variant in half:FORM=mma,MT=1,NT=1 bfloat16:FORM=mma,MT=1,NT=1 single:FORM=staged,PRMT=true,MR=1; do
+    for variant in half:FORM=mma,NWG=1,BULK=true bfloat16:FORM=wgmma,NWG=8,SLICES=2 single:FORM=staged,PRMT=true,MR=1; do
         hone gen xqgemm -p "${variant%:*}" --set "${variant#*:}" >kernel.cl
         clang -x cl -cl-std=CL1.2 -cl-no-stdinc -include opencl-c.h -target nvptx64--nvidiacl -march=sm_80 \
             -O1 -S kernel.cl -o built.ptx
         says built.ptx prmt.b32
-        sed "s/^\.version .*/.version 8.0/" built.ptx >kernel.ptx
-        ptxas --compile-only -O1 -arch=sm_80 kernel.ptx -o kernel.o
+        sed "s/^\.version .*/.version 8.6/; s/^\.target sm_80/.target sm_90a/; s|//sm_90a ||" built.ptx >kernel.ptx
+        ptxas --compile-only -O1 -arch=sm_90a kernel.ptx -o kernel.o
     done
 '
 

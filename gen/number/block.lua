@@ -25,6 +25,7 @@ local block = {}
 ---@field decode fun(block: table, i: integer): number
 ---@field bits integer in a code
 ---@field zero integer the code that stands for 0
+---@field bytewise boolean? whether each code comes from the bytes at its own place in what `word4` and `word8` read
 ---@field codes string this and the next three are bodies of OpenCL functions
 ---@field scale string
 ---@field offset string?
@@ -36,6 +37,7 @@ BlockFormat.__index = BlockFormat
 local schema = {
   description = "string?", elements = "number", group = "number?", fields = "table", decode = "function",
   bits = "number", zero = "number?", codes = "string", scale = "string", offset = "string?", level = "string?",
+  bytewise = "boolean?",
 }
 
 local SIZES, MOST_BYTES = { 32, 64, 128, 256 }, 1024

@@ -29,7 +29,7 @@ return function(given)
 
   local forms = {
     include "xqgemm/direct.lua", include "xqgemm/dots.lua", include "xqgemm/packed.lua",
-    include "xqgemm/staged.lua", include "xqgemm/decoded.lua", include "xqgemm/mma.lua",
+    include "xqgemm/wgmma.lua", include "xqgemm/mma.lua", include "xqgemm/staged.lua", include "xqgemm/decoded.lua",
   }
   for _, form in ipairs(forms) do
     if form then add_block(form, formats) end

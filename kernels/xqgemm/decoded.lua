@@ -1,3 +1,4 @@
+local families = include "common/families.lua"
 local stage = include "xqgemm/stage.lua"
 
 return {
@@ -34,5 +35,6 @@ return {
   end,
   needs = function(p, s) return { stage.reaches_rows(p, s) } end,
 
-  defaults = { { sizes = { n = 64 } } },
+  defaults = families.with_small_groups({ { sizes = { n = 128 } } },
+    { { sizes = { n = 128 }, parameters = { WGS = 64, LANES = 16 } } }, { "adreno", "apple", "mali" }),
 }

@@ -1,37 +1,82 @@
-local stage = include "xqgemm/stage.lua"
+local fragments = include "xqgemm/fragments.lua"
 
-local format = precision.input.format
-if format ~= "half" and format ~= "bfloat16" then return false end
-local shapes = instructions { format .. "/m16n8k16" }
-local instruction = shapes[shapes[1]]
+if not fragments then return false end
+
+---@param p table
+---@param block hone.Block
+---@return table
+local function derived(p, block)
+  local made, warps = fragments.derived(block, 16 * p.MT, p.BULK and p.SLICES or 1), p.WARPS * p.SLICES
+  local rows, rings = 16 * p.MT * p.WARPS, p.BULK and p.WARPS or warps
+  local stage_bytes = rings * made.STAGE_BYTES + p.SLICES * p.NWG * (2 * made.SPAN + 16)
+  return merge(made, {
+    ROWS = rows, RINGS = rings, WGS = 32 * warps,
+    LOCAL_BYTES = p.STAGES * stage_bytes + 4 * (p.SLICES - 1) * rows * math.max(p.NWG, 8) + 128,
+  })
+end
+
+---@param p table
+---@param s table
+---@return hone.Expression
+local function tiles(p, s)
+  return ceil_div(s.m, p.ROWS) * ceil_div(s.n, p.NWG)
+end
+
+---@param p table
+---@param s table
+---@return table[]
+local function needs(p, s)
+  if not p.BULK then return fragments.needs(p, s, p.instruction.need(s)) end
+  return fragments.needs(p, s, need(at_most(90, s.device.sm), "NVIDIA's SM 9.0 or later"),
+    need(all(s.A:aligned(16), multiple(s.k, p.SPAN)),
+      "A's rows to start at multiples of 16 bytes, and k to be a multiple of 256"))
+end
+
+---In nanoseconds, for q4_0 on an H100.
+---@param p table
+---@param s table
+---@return table<string, hone.Expression> terms
+local function cost(p, s)
+  local spans = ceil_div(tiles(p, s), s.device.units) * round_up(ceil_div(s.k, p.SPAN), p.SLICES)
+  return { launch = 3500, spans = spans * p.WARPS * (110 * p.MT + 5 * p.NWG) }
+end
 
 return {
   name = "mma",
-  description = "for NVIDIA's tensor cores and up to 64 columns: blocks are decoded straight into their registers",
+  description = "NVIDIA's tensor cores: blocks are decoded straight into their registers",
   suits = "gpu",
   parameters = {
-    WARPS = powers(2, 16, 8), -- they share the rows, and divide k
-    MT = { 1, 2, 4, default = 2 }, -- a work-group's tile of C, in instructions of 16 rows
-    NT = powers(1, 8, 2), -- and of 8 columns
+    WARPS = powers(1, 8, 2), -- that divide a work-group's rows
+    MT = { 1, 2 }, -- each takes 16 times as many
+    NWG = powers(1, 64, 8), -- a work-group's columns
+    SLICES = powers(1, 16, 2), -- sets of such warps, which divide k
+    STAGES = { 2, 3, 4 },
+    RESIDENT = { 1, 2, 3, 4, 7, default = 2 }, -- work-groups for each compute unit
+    BULK = { false, true }, -- whether Hopper's copy engine brings the weights
   },
-  derived = function(p, block)
-    local staging = stage.derived(block, 16 * p.MT, 128 * p.WARPS, not instruction.emulated)
-    return merge(staging, {
-      instruction = instruction, WGS = 32 * p.WARPS,
-      TILE_CHUNKS = math.max(staging.ROWS * staging.PITCH, p.WARPS * (staging.ROWS + 4) * 2),
-    })
-  end,
+  derived = derived,
   constraints = {
-    function(p) return p.MT * p.NT <= 16 and (p.MT < 4 or p.WARPS < 16) end,
-    function(p) return 16 * p.TILE_CHUNKS <= 48 << 10 end,
+    function(p) return p.WARPS * p.SLICES >= 2 and p.WARPS * p.SLICES <= 16 end,
+    function(p) return p.WARPS * p.SLICES * p.RESIDENT <= 32 and p.NWG <= 16 * p.MT * p.WARPS end,
+    function(p) return not p.BULK or p.SPAN_BYTES % 16 == 0 and not p.instruction.emulated end,
+    function(p) return (p.LOCAL_BYTES + 1024) * p.RESIDENT <= 228 << 10 end,
   },
   template = "xqgemm/mma.cl",
 
   launch = function(p, s)
     return {
-      kernel = "xqgemm", group = { p.WGS }, groups = { ceil_div(s.m, p.ROWS) * ceil_div(s.n, 8 * p.NT) },
-      local_bytes = 16 * p.TILE_CHUNKS,
+      kernel = "xqgemm", group = { p.WGS }, groups = { min(tiles(p, s), p.RESIDENT * s.device.units) },
+      local_bytes = p.LOCAL_BYTES,
     }
   end,
-  needs = function(p, s) return { instruction.need(s), stage.reaches_rows(p, s), stage.aligned_columns(s) } end,
+  needs = needs,
+  cost = cost,
+
+  defaults = {
+    { sizes = { n = 1 }, parameters = { WARPS = 1, NWG = 1, SLICES = 4, RESIDENT = 4 }, families = { "nvidia" } },
+    { sizes = { n = 2 }, parameters = { SLICES = 4 }, families = { "nvidia" } },
+    { sizes = { n = 4 }, parameters = { SLICES = 4 }, families = { "nvidia" } },
+    { sizes = { n = 12 }, parameters = { WARPS = 4, NWG = 16, SLICES = 1, RESIDENT = 4 }, families = { "nvidia" } },
+    { sizes = { n = 32 }, parameters = { WARPS = 4, NWG = 64, SLICES = 1 }, families = { "nvidia" } },
+  },
 }

@@ -24,6 +24,7 @@ return {
 
   bits = 5,
   zero = 12,
+  bytewise = true,
   codes = [[
 // Four at a time. From 4 on the sizes go up by two, and 7 stands for two more still.
 const uint8 q = nibbles(word4(qs)), high = q >> 2 & 0x01010101u, negative = q >> 3 & 0x01010101u;

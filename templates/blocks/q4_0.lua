@@ -7,6 +7,7 @@ return {
 
   bits = 4,
   zero = 8,
+  bytewise = true,
   codes = "return nibbles(word4(qs));",
   scale = "return d;",
 }

@@ -12,9 +12,10 @@ local function six_bits(scales, g, which)
 end
 
 local SIX_BITS = [[
-const uint own = word(scales + 4 * WHICH), rest = word(scales + 8) >> 4 * WHICH;
-const uint${W} four = g < 4 ? (uint${W})(own) : (uint${W})((own >> 2 & 0x30303030u) | (rest & 0x0f0f0f0fu));
-return FACTOR * convert_float${W}(as_int${W}(four >> g % 4 * 8 & 63));]]
+const uint${W} place = g % 4 * 8, low = g / 4 * 15; // the bits that come from the last bytes
+const uint${W} own = (uint${W})(word(scales + 4 * WHICH)) >> (place + g / 4 * 2);
+const uint${W} rest = (uint${W})(word(scales + 8)) >> (place + 4 * WHICH);
+return FACTOR * convert_float${W}(as_int${W}((own & (63 - low)) | (rest & low)));]]
 
 return {
   description = "GGUF's Q4_K: 4 bits for each element, a scale and a minimum for 32, and their factors for 256",
@@ -28,6 +29,7 @@ return {
   end,
 
   bits = 4,
+  bytewise = true,
   codes = "return word8(qs + i / 64 * 32) >> i % 64 / 8 & 0x0f0f0f0fu;",
   scale = SIX_BITS:gsub("%u%u+", { WHICH = 0, FACTOR = "d" }),
   offset = SIX_BITS:gsub("%u%u+", { WHICH = 1, FACTOR = "dmin" }),

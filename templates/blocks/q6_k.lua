@@ -12,6 +12,7 @@ return {
 
   bits = 6,
   zero = 32,
+  bytewise = true,
   codes = [[
 const uint8 low = word8(ql + i / 128 * 64 + i % 64) >> i % 128 / 64 * 4 & 0x0f0f0f0fu;
 const uint8 high = word8(qh + i / 128 * 32) >> i % 128 / 16 & 0x03030303u;

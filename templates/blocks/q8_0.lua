@@ -6,6 +6,7 @@ return {
 
   bits = 8,
   zero = 128,
+  bytewise = true,
   codes = "return word8(qs) ^ 0x80808080u;",
   scale = "return d;",
 }

@@ -1,6 +1,6 @@
-@ -- What every form starts with. `space` is the address space in which it decodes blocks.
+@ -- What every form starts with. `space` is the address space in which it decodes blocks, unless it reads them itself.
 ${helpers}
-@ include("common/blocks.cl", { space = space })
+@ if space then include("common/blocks.cl", { space = space }) end
 
 static inline void update(global output_t *c, const float sum, const float alpha, const float beta)
 {

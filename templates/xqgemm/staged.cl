@@ -1,90 +1,101 @@
 // A team of LANES work-items takes MR rows and NR columns. In each step, each lane takes one run of 32 elements, whose
-// activations it keeps in registers for all its rows. The next step's blocks are on their way meanwhile.
+// activations all the teams read from local memory. The next step's blocks are on their way meanwhile.
 @ include "xqgemm/stage.cl"
 
-enum { LANES = ${LANES}, MR = ${MR}, NR = ${NR}, SPAN = ${math.min(BLOCK.group, 32)} };
+// A run of activations is eight float4s, and one more keeps neighbouring lanes in different banks.
+enum { LANES = ${LANES}, MR = ${MR}, NR = ${NR}, RUN_PITCH = 9, COLUMN_PITCH = LANES * RUN_PITCH };
 
-// Adds the products of a run of each row with its activations. The levels are summed for a group, and then scaled.
-INLINE void multiply(const block_t blocks[MR], const uint i, global const input_t *columns[NR], const long l,
-                     float sums[MR][NR])
+#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < count; i++)
+
+// Stores a step of each column. Past the edge the last column is read again.
+INLINE void stage_columns(global const input_t *x, const long ldb, const long columns, const long left,
+                          local float4 *to)
 {
-    float levels[MR][4][8];
-    #pragma unroll
-    for (int r = 0; r < MR; r++)
-        #pragma unroll
-        for (int j = 0; j < 4; j++)
-            vstore8(levels_of(codes_of(blocks[r], i), j), 0, levels[r][j]);
+    UNROLLED(turn, (NR * STEP / 4 + WGS - 1) / WGS) {
+        const uint i = (uint)get_local_id(0) + turn * WGS, c = i / (STEP / 4), four = i % (STEP / 4);
+        if (c < NR && 4 * four < left)
+            to[c * COLUMN_PITCH + four + four / 8] = loada4(x + min((long)c, columns - 1) * ldb + 4 * four);
+    }
+}
 
-    #pragma unroll
-    for (int first = 0; first < 32; first += SPAN) {
+static inline float4 levels_of_word(const uint codes)
+{
+    return (float4)(levels_of(codes, 0).s0, levels_of(codes, 1).s0, levels_of(codes, 2).s0, levels_of(codes, 3).s0);
+}
+
+static inline float add_dot(const float4 a, const float4 x, const float sum)
+{
+    return mul_add(a.w, x.w, mul_add(a.z, x.z, mul_add(a.y, x.y, mul_add(a.x, x.x, sum))));
+}
+
+// Adds the products of the run at element i of each block. The levels are summed for a group, and then scaled.
+INLINE void multiply(const block_t blocks[MR], const uint i, local const float4 *x, float sums[MR][NR])
+{
+    uint8 codes[MR];
+    UNROLLED(r, MR)
+        codes[r] = codes_of(blocks[r], i);
+@ local words = math.min(BLOCK.group, 32) // 4
+@ for first = 0, 7, words do
+    {
         float dots[MR][NR] = {{0}}, totals[NR] = {0};
-        #pragma unroll
-        for (int part = first; part < first + SPAN; part += 8)
-            #pragma unroll
-            for (int c = 0; c < NR; c++) {
-                float x[8];
-                vstore8(loada8(columns[c] + l + part), 0, x);
-                #pragma unroll
-                for (int e = 0; e < 8; e++) {
-                    totals[c] += x[e];
-                    #pragma unroll
-                    for (int r = 0; r < MR; r++)
-                        dots[r][c] = mul_add(levels[r][e % 4][(part + e) / 4], x[e], dots[r][c]);
-                }
-            }
-        #pragma unroll
-        for (int r = 0; r < MR; r++) {
-            const uint g = (i + first) / GROUP_ELEMENTS;
-            #pragma unroll
-            for (int c = 0; c < NR; c++) {
-                sums[r][c] = mul_add(scale_of(blocks[r], g), dots[r][c], sums[r][c]);
-@ if BLOCK.offset then
-                sums[r][c] = mul_add(-offset_of(blocks[r], g), totals[c], sums[r][c]);
-@ end
+@   for word = first, first + words - 1 do
+        UNROLLED(c, NR) {
+            const float4 four = x[c * COLUMN_PITCH + ${word}];
+            totals[c] += four.x + four.y + four.z + four.w;
+            UNROLLED(r, MR)
+                dots[r][c] = add_dot(levels_of_word(codes[r].s${word}), four, dots[r][c]);
+        }
+@   end
+        UNROLLED(r, MR) {
+            const uint g = (i + ${4 * first}) / GROUP_ELEMENTS;
+            const float scale = scale_of(blocks[r], g), offset = offset_of(blocks[r], g);
+            UNROLLED(c, NR) {
+@   if BLOCK.offset then
+                sums[r][c] = mul_add(-offset, totals[c], sums[r][c]);
+@   end
+                sums[r][c] = mul_add(scale, dots[r][c], sums[r][c]);
             }
         }
     }
+@ end
 }
 
 ${kernel "xqgemm"}
 {
     local uint4 tile[${TILE_CHUNKS}];
+    local float4 *columns = (local float4 *)tile + ROWS * PITCH;
     const uint item = get_local_id(0), lane = item % LANES, team = item / LANES;
     // Work-groups with the same rows run side by side, so that only the first reads them from memory.
     const uint across = ((uint)n + NR - 1) / NR;
-    const long first_row = (long)((uint)get_group_id(0) / across) * ROWS, first_column = (uint)get_group_id(0) % across * NR;
+    const long first_row = (long)((uint)get_group_id(0) / across) * ROWS;
+    const long first_column = (uint)get_group_id(0) % across * NR;
     rows_t rows;
     find_rows(A, A_offset + first_row * lda, lda, m - first_row, k, &rows);
-    global const input_t *columns[NR];
-    #pragma unroll
-    for (int c = 0; c < NR; c++)
-        columns[c] = B + B_offset + min(first_column + c, n - 1) * ldb;
 
     float sums[MR][NR] = {{0}};
     uint4 chunks[LOADS];
     const int steps = (k + STEP - 1) / STEP;
     fetch(&rows, 0, chunks);
     for (int step = 0; step < steps; step++) {
+        const long l = (long)step * STEP;
+        stage_columns(B + B_offset + first_column * ldb + l, ldb, n - first_column, k - l, columns);
         stage(&rows, step, chunks, tile);
         barrier(CLK_LOCAL_MEM_FENCE);
         if (step + 1 < steps)
             fetch(&rows, step + 1, chunks);
-        const long l = (long)step * STEP + 32 * lane;
-        if (l < k) {
+        if (l + 32 * lane < k) {
             block_t blocks[MR];
-            #pragma unroll
-            for (int r = 0; r < MR; r++)
+            UNROLLED(r, MR)
                 blocks[r] = staged_block(tile, &rows, team * MR + r, step, 32 * lane);
-            multiply(blocks, 32 * lane % BLOCK_ELEMENTS, columns, l, sums);
+            multiply(blocks, 32 * lane % BLOCK_ELEMENTS, columns + lane * RUN_PITCH, sums);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 
+    // The lanes' sums are added up.
     local float *partial = (local float *)tile;
-    #pragma unroll
-    for (int r = 0; r < MR; r++)
-        #pragma unroll
-        for (int c = 0; c < NR; c++)
+    UNROLLED(r, MR)
+        UNROLLED(c, NR)
             partial[(c * ROWS + team * MR + r) * (LANES + 1) + lane] = sums[r][c];
     barrier(CLK_LOCAL_MEM_FENCE);
     for (uint i = item; i < ROWS * NR; i += WGS) {

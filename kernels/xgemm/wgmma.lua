@@ -120,10 +120,10 @@ end
 ---The usual configuration, and then those from which searches and covers start: MWG, NWG, STAGES and TEAMS.
 ---@return table[]
 local function defaults()
-  local list, starts = { { sizes = tiles.LARGE } }, { { 64, 64, 12 }, { 128, 128, 6 }, { 256, 128, 4 } }
+  local list, starts = { { sizes = tiles.LARGE, parameters = { SPLITK = 1 } } }, { { 64, 64, 12 }, { 128, 128, 6 } }
   for _, each in ipairs(READS_ANY_LAYOUT and {
     { 32, 64, 12 }, { 64, 128, 8 }, { 96, 128, 6 }, { 160, 128, 5 }, { 192, 128, 4 }, { 224, 128, 4 }, { 128, 192, 4 },
-    { 192, 192, 4 }, { 128, 128, 5, 2 }, { 128, 64, 6, 3 },
+    { 160, 192, 4 }, { 192, 192, 4 }, { 128, 128, 5, 2 }, { 128, 64, 6, 3 },
   } or not HAS_SHORT_SUMS and { { 128, 256, 4 } } or {}) do
     starts[#starts + 1] = each
   end

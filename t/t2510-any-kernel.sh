@@ -85,6 +85,9 @@ check "a struct is laid out as C lays it out, and refused where it cannot be" '
     refuses "typed(scalar \"v\", struct(\"S\", { { \"a\", \"int\", 257 } }))" "" "limited to 1024 bytes"
     refuses "typed(scalar \"v\", struct(\"S\", { { \"a\", \"int\" }, { \"a\", \"int\" } }))" "" "has the field a twice"
     refuses "\"w\"" "typed({ b = 1 }, struct(\"S\", { { \"a\", \"int\" } }))" "k.lua:5: this S lacks a"
+    refuses "\"w\"" "typed({ a = 1, b = 1 }, struct(\"S\", { { \"a\", \"int\" } }))" "k.lua:5: S has no"
+    refuses "\"w\"" "struct(\"S\", { { \"a\", \"int\" }, pack = true })" "; it takes packed, bytes"
+    refuses "\"w\"" "struct(\"S\", { { \"a\", \"int\", ofset = 4 } })" "k.lua:5: the field a has no"
 '
 
 check "a damaged file of NumPy is refused by name" '

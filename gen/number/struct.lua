@@ -42,6 +42,18 @@ local function joiner(fields)
   end
 end
 
+---Refuses a key that is neither a place in the list nor one of these, as it is likely to be misspelt.
+---@param given table
+---@param known string[]
+---@param what string
+local function check_keys(given, known, what)
+  for key in collections.sorted(given) do
+    if type(key) == "string" and not collections.index_of(known, key) then
+      errors.at_caller("%s has no '%s'; it takes %s", what, key, table.concat(known, ", "))
+    end
+  end
+end
+
 ---An array may also be given as a list, and a number stands for that number in every part.
 ---@param name string
 ---@param fields StructField[]
@@ -51,6 +63,7 @@ local function splitter(name, fields)
     return type(x) ~= "table" and x or rawget(x, key) or errors.at_caller("this %s lacks %s%s", name, field.name,
       key == field.name and "" or ("[%d]"):format(key))
   end
+  local names = collections.map(fields, function(field) return field.name end)
   return function(x)
     local parts = {}
     for _, field in ipairs(fields) do
@@ -60,6 +73,7 @@ local function splitter(name, fields)
         collections.append(parts, { field.element.host.split(field.count and item(value, index, field) or value) })
       end
     end
+    if type(x) == "table" and getmetatable(x) ~= Record then check_keys(x, names, name) end
     return table.unpack(parts)
   end
 end
@@ -76,6 +90,7 @@ local function read_field(given, after, packed)
     errors.at_caller('a field is a name, a type and perhaps a count, as in { "qs", "uchar", 16 }')
   end
   ---@cast own Struct
+  check_keys(given, { "offset" }, "the field " .. name)
   local alignment = packed and 1 or own.alignment or own.bytes
   local offset = given.offset or -(-after // alignment) * alignment
   if math.type(offset) ~= "integer" or offset < after then
@@ -171,6 +186,7 @@ return function(name, given)
   if type(name) ~= "string" or not name:match("^[%a_][%w_ ]*$") or type(given) ~= "table" or #given == 0 then
     errors.at_caller("struct takes the type's name and a list of fields")
   end
+  check_keys(given, { "packed", "bytes" }, "a struct's list")
   local fields, seen, size, alignment = {}, {}, 0, 1
   for index, each in ipairs(given) do
     local field, aligned = read_field(each, size, given.packed)

@@ -68,6 +68,14 @@ check "a template gets the signature of images and values, and a released spec m
     says out "k( read_only image3d_t v, const sampler_t edge, read_only image1d_buffer_t x, write_only image1d_t y, const float f, const uint u)"
 '
 
+check "the scratch tensors between passes are dense, whatever the steps of the result" '
+    write_spec "tensor(\"x\", 2, 3, 5, \"w\"), output(tensor(\"y\", 2, 3, 5, \"w\"))" \
+        "return passes(2, s.x, s.y, function(_, from, to) return { $over_w, arguments = { to } } end)" "return 0"
+    : >k.cl
+    hone gen k.lua | tr -d "/\n" | tr -s " " >out
+    says out "(buffer y_pass0) (int 0) (int 2) (int 6) (int 30)"
+'
+
 check "a struct is laid out as C lays it out, and refused where it cannot be" '
     : >k.cl
     for fields in "uchar:a ulong:b ushort:c" "ushort:a float3:b char:c" "char:a short:b char:c int2:d"; do

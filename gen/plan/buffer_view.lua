@@ -15,6 +15,7 @@ local buffer_view = {}
 ---@field inc Expression another name for that
 ---@field stride Expression
 ---@field outer_stride Expression? of a tensor
+---@field inner Expression? how many batches lie within each of those strides
 ---@field may_alias boolean? whether another argument may be the same memory
 ---@field batched boolean
 ---@field writable boolean
@@ -63,10 +64,11 @@ function buffer_view.of_scratch(buffer, precision)
   end
   local typed = argument.vocabulary.typed(buffer, buffer.type or "accumulator")
   local rows, columns, batches = buffer:shape({})
+  local inner = buffer.inner and buffer:batch_shape({})
   return buffer_view.of_argument(typed, precision):with {
     offset = 0, ld = rows, stride = rows * columns, writable = true, scratch_size = rows * columns * batches,
     extents = { rows, columns, batches }, is_read = false,
-    outer_stride = buffer.inner and rows * columns * buffer:batch_shape({}),
+    inner = inner, outer_stride = inner and rows * columns * inner,
   }
 end
 

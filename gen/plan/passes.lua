@@ -14,7 +14,7 @@ local function spare(result, number)
   local rows, columns, batches = table.unpack(result.extents)
   return result:with {
     name = ("%s_pass%d"):format(result.name, number), offset = 0, ld = rows, stride = rows * columns,
-    scratch_size = rows * columns * batches,
+    scratch_size = rows * columns * batches, outer_stride = result.inner and rows * columns * result.inner,
   }
 end
 

@@ -82,6 +82,7 @@ local function make_symbolic_problem(spec, modes)
   local s = sandbox.strict(problem, "size, mode or argument")
   for _, each in ipairs(spec.arguments) do
     if each.kind ~= "scalar" then problem[each.name].extents = { each:shape(s) } end
+    if each.inner then problem[each.name].inner = each:batch_shape(s) end
   end
   return s
 end

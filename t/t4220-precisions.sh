@@ -8,6 +8,19 @@ write_float_float() {
     sed -n '/^<!-- file: float-float.lua/,/^```$/p' "$top_srcdir/docs/precisions.md" | sed '1,2d;$d' >float-float.lua
 }
 
+check "a precision whose names in C would clash with others, or whose host cannot compute, is refused" '
+    refused() {
+        echo "return { like = \"single\", input = float, $2 }" >"$1.lua"
+        exits 1 hone gen "$3" --precision "./$1.lua$4" -o made
+        says err "$1.lua:1: $5"
+    }
+    refused own "prefix = \"s\"" xaxpy ,single "tuned_saxpy would be both axpy in own and axpy in single"
+    refused single "prefix = \"own\"" xaxpy ,single "xaxpy_single would be both"
+    refused quad "prefix = \"q\", shipped_in = { \"xgemm\", \"xqgemm\" }" all "" "tuned_qgemm would be both qgemm in any"
+    refused own "prefix = \"own\", host = {}" xaxpy "" ""
+    refused own "prefix = \"own\", integers = {}" xaxpy "" ""
+'
+
 needs device sqlite3
 
 check "on a device without doubles, the tuner reports a skip" '

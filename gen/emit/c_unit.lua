@@ -137,6 +137,35 @@ local function group_families(specs)
   return families
 end
 
+---A precision's prefix may be another's too, or may turn one routine's name into another's, as q does with gemm.
+---@param families table<string, Family>
+---@param typed_name fun(spec: Spec, name: string): string
+---@param prefix string
+local function check_distinct(families, typed_name, prefix)
+  local meanings = {}
+  local function claim(c_identifier, meaning, precision)
+    local earlier = meanings[c_identifier]
+    if earlier then
+      schemas.fail((precision.source.shipped and earlier.precision or precision).source, "prefix",
+        "%s would be both %s and %s; give the precision another prefix or name", c_identifier, earlier.meaning, meaning)
+    end
+    meanings[c_identifier] = { meaning = meaning, precision = precision }
+  end
+  for _, family in collections.sorted(families) do
+    for name in pairs(family.by_precision and family.routines or {}) do
+      meanings[prefix .. name] = { meaning = name .. " in any precision" }
+    end
+  end
+  for _, family in collections.sorted(families) do
+    for _, spec in ipairs(family.specs) do
+      claim(table_name(spec), "the table in " .. spec.precision.source.path, spec.precision)
+      for name in collections.sorted(spec.routines) do
+        claim(typed_name(spec, name), ("%s in %s"):format(name, spec.precision.name), spec.precision)
+      end
+    end
+  end
+end
+
 ---@param unit { name: string, prefix: string, specs: Spec[], in_library: boolean? }
 ---@return table names for the templates of its header and C file
 local function unit_names(unit)
@@ -147,6 +176,7 @@ local function unit_names(unit)
   function names.typed_name(spec, name)
     return unit.prefix .. (names.families[spec.name].by_precision and spec.precision.prefix or "") .. name
   end
+  check_distinct(names.families, names.typed_name, unit.prefix)
   function names.choose(kind, family)
     return (render("choose." .. kind, collections.merge(names, {
       family = family, size_names = family.specs[1].size_names, fields = choose_struct.fields(family.specs),

@@ -71,6 +71,12 @@ local function check(source, fields)
   if fields.parts and not (fields.host and fields.arithmetic and collections.index_of({ 2, 4 }, #fields.parts)) then
     schemas.fail(source, "parts", "a precision may have 2 or 4 parts, and then needs 'host' and 'arithmetic'")
   end
+  if fields.host and not (type(fields.host.join) == "function" and type(fields.host.split) == "function") then
+    schemas.fail(source, "host", "'host' needs the functions 'join' and 'split'")
+  end
+  if fields.integers and not math.type(fields.integers[1]) then
+    schemas.fail(source, "integers", "'integers' must be a list of numbers")
+  end
   if not fields.arithmetic and not fields.like then
     schemas.fail(source, nil, "a precision needs 'arithmetic', or another that it is 'like'")
   end

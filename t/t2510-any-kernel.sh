@@ -187,6 +187,26 @@ check_thoroughly "structs are read and written by field, and passed by value; th
     says err "wrong (y(9) is {tag = "
 '
 
+check "each output may have its own tolerance, and a file may expect infinities" '
+    printf "\0\0\200\377\0\0\200\77" >y.bin # -INFINITY, 1
+    echo "kernel void k(int w, global float *y, global int *at) { y[0] = G == 2 ? INFINITY : -INFINITY;
+        y[1] = 1.001f; at[0] = 1000000 + (G == 3); }" >k.cl
+    write_spec "\"w\", output(array(\"y\", 2)), output(typed(array(\"at\", 1), \"int\"))" "return { group = { 1 }, groups = { 1 } }" "" \
+        "reference = { y = from_file \"y.bin\", at = function() return 1000000 end }, tolerance = { y = 0.01, at = 0 },"
+    sed -i "s/G = { 1 }/G = { 1, 2, 3 }/" k.lua
+    hone verify k.lua -j1
+    test -z "${HONE_THOROUGH-}" || for case in "2:y(0) is inf where -inf" "3:at(0) is 1000001 where"; do
+        exits 1 hone verify k.lua -j1 --set "G=${case%:*}"
+        says err "${case#*:}"
+    done
+    printf "\0\0\200\177\0\0\200\77" >y.bin
+    exits 1 hone verify k.lua -j1
+    says err "at y(0) it gives -inf where inf is expected"
+    sed -i "s/, at = 0//" k.lua
+    exits 1 hone verify k.lua
+    says err "a table of tolerances has a number, from 0, for each of y, at"
+'
+
 check_thoroughly "a slow reference checks what it has time for, up to the last element, and says so" '
     write_spec "output(array(\"y\", \"w\"))" "return { $over_w }" "for _ = 1, 3e5 do end return x == 19999 and 1 or 0"
     echo "kernel void k(global float *y) { y[get_global_id(0)] = 0; }" >k.cl

@@ -52,7 +52,7 @@
 ---@field reference? table|fun(a: table, i: integer, j: integer, batch: integer): any one element of the output
 ---@field residual? table|fun(a: table, i: integer, j: integer, batch: integer): any, any two sides that must be equal
 ---@field terms? fun(s: hone.Problem): integer how many terms are summed for each element of the output
----@field tolerance? number|fun(s: hone.Problem): number error allowed, relative to the largest element
+---@field tolerance? number|table<string, number>|fun(s: hone.Problem): number relative to the largest element
 ---@field legal? fun(s: hone.Problem): hone.Expression whether the call is allowed
 ---@field empty? fun(s: hone.Problem): hone.Expression whether it has nothing to do
 ---@field degenerate? fun(s: hone.Problem): hone.Expression whether only the fallback may run it

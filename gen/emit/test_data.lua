@@ -280,13 +280,21 @@ local function rounding_of(spec, kind)
 end
 
 ---@param spec Spec
+---@return table<string, number>? tolerances if the spec gives each output its own
+local function by_output(spec)
+  local given = spec.tolerance
+  return type(given) == "table" and given or nil
+end
+
+---@param spec Spec
 ---@param s table
 ---@param rounding Rounding
----@return number tolerance
+---@return number tolerance the largest of any output
 ---@return number floor
 local function tolerance(spec, s, rounding)
   local terms = spec.terms and spec.terms(s) or 1
   local given = type(spec.tolerance) == "function" and spec.tolerance(s) or tonumber(spec.tolerance)
+  for _, own in pairs(by_output(spec) or {}) do given = math.max(given or 0, own) end
   return given or rounding.constant + rounding.per_root * math.sqrt(terms) + rounding.per_term * terms,
     rounding.term_size * math.sqrt(terms)
 end
@@ -317,12 +325,25 @@ local function rounding_node(spec, symbolic, rounding)
   } or nil
 end
 
+---What the library must know of particular outputs, with an item for each argument.
+---@param spec Spec
+---@return any[][]
+local function output_nodes(spec)
+  local tolerances, reciprocals, from_file = by_output(spec), { "tolerances" }, { "from_file" }
+  for index, each in ipairs(spec.arguments) do
+    reciprocals[index + 1] = reciprocal(tolerances and tolerances[each.name] or 0)
+    from_file[index + 1] = references.is_from_file(spec, each) and 1 or 0
+  end
+  return collections.append({ tolerances and reciprocals }, { collections.index_of(from_file, 1) and from_file })
+end
+
 ---@class Data
 ---@field scalars table<string, string> encoded
 ---@field contents table<string, string> encoded, for buffers without palettes
 ---@field palettes table<string, Palette[]>
 ---@field exact boolean whether whole results must match exactly
 ---@field tolerance number the largest error allowed, relative to the largest expected element
+---@field tolerances table<string, number>? the same for each output, where they differ
 ---@field floor number the least that this largest element is taken to be, in case its terms cancel
 ---@field arguments any[] a node for each
 ---@field node any[] for the library
@@ -379,6 +400,8 @@ function test_data.make(spec, sizes, modes, symbolic, options)
     "data", { "tolerance", reciprocal(made.tolerance) }, { "floor", whole(made.floor) }, { "exact", made.exact },
     { "unverified", options.unverified or false }, { "fits", fits }, sexpr.list("arguments", made.arguments),
   }
+  made.tolerances = by_output(spec)
+  collections.append(made.node, output_nodes(spec))
   made.node[#made.node + 1] = options.unguarded and { "unguarded", 1 } or nil
   made.node[#made.node + 1] = options.for_table and rounding_node(spec, symbolic, rounding) or nil
   return made

@@ -76,13 +76,31 @@ local function outputs(spec)
   return collections.filter(spec.arguments, function(each) return each.access ~= "in" end)
 end
 
+---@param spec Spec
+---@param buffer Argument
+---@return boolean whether a file says what it should hold
+function references.is_from_file(spec, buffer)
+  return buffer.access ~= "in" and is_file(references.of(spec, buffer, "reference"))
+end
+
 ---Whether any input or expected output comes from a file. If so, the spec can be checked at only one problem.
 ---@param spec Spec
 ---@return boolean
 function references.has_files(spec)
   return #collections.filter(spec.arguments, function(each)
-    return is_file(each.contents) or each.access ~= "in" and is_file(references.of(spec, each, "reference"))
+    return is_file(each.contents) or references.is_from_file(spec, each)
   end) > 0
+end
+
+---@param spec Spec
+---@param given table
+local function check_tolerances(spec, given)
+  local names = collections.map(outputs(spec), function(each) return each.name end)
+  local valid = collections.filter(names, function(name) return math.type(given[name]) and given[name] >= 0 end)
+  if #valid ~= #names or #collections.keys(given) ~= #names then
+    schemas.fail(spec.source, "tolerance", "a table of tolerances has a number, from 0, for each of %s",
+      table.concat(names, ", "))
+  end
 end
 
 ---@param spec Spec
@@ -93,9 +111,8 @@ function references.check_declared(spec)
   if is_file(spec.reference) and #outputs(spec) > 1 then
     schemas.fail(spec.source, "reference", "with several outputs, 'reference' gives each its own file, by name")
   end
-  local from_file = collections.filter(outputs(spec), function(each)
-    return is_file(references.of(spec, each, "reference"))
-  end)
+  if type(spec.tolerance) == "table" then check_tolerances(spec, spec.tolerance --[[@as table]]) end
+  local from_file = collections.filter(spec.arguments, function(each) return references.is_from_file(spec, each) end)
   for _, each in ipairs(from_file[1] and spec.arguments or {}) do
     if each.access ~= "out" and not (each.contents or each.constant) then
       errors.fail("%s: %s is random, so no file can say what %s should hold; fill it from a file, a function or "

@@ -61,7 +61,7 @@ local spec = {}
 ---@field terms? fun(s: table): integer
 ---@field flops? fun(s: table): number
 ---@field elements? fun(s: table): number
----@field tolerance number|function|nil
+---@field tolerance number|function|table<string, number>|nil
 ---@field source Source
 ---@field templates table<string, Source>
 ---@field sources Source[] everything that it read
@@ -76,7 +76,7 @@ local MAX_ARGUMENTS, MAX_INCLUDES = 20, 256
 local schema = {
   description = "string?", sizes = "table", modes = "table?", arguments = "table", index = "string?",
   requires = "table?", routines = "table?", calls = "table?", forms = "table?", parts = "table?", ranges = "table?",
-  reference = "function|table?", residual = "function|table?", tolerance = "number|function?",
+  reference = "function|table?", residual = "function|table?", tolerance = "number|function|table?",
   terms = "function?", legal = "function?", integers = "table?", selects_by = "function?", borrows = "string?",
   empty = "function?", degenerate = "function?", flops = "function?", elements = "function?",
 }

@@ -54,6 +54,14 @@ class Tuning(InFolder):
         with self.assertRaisesRegex(hone.HoneError, "argument 3 of the kernel scale is `float a`, but .* the int arg2"):
             scale(arguments=[0 * x, x, 3, 100])
 
+    def test_an_integer_output_is_exact_beside_a_floating_one_with_infinities(self):
+        source = "kernel void k(global float *y, global int *at, global const float *x)" \
+                 "{ int i = get_global_id(0); y[i] = x[i] > 0 ? x[i] / 3 : -INFINITY; at[i] = 100000 * i + WRONG; }"
+        at = 100000 * np.arange(100, dtype=np.int32)
+        result = scale({"WRONG": [0, 1]}, source, arguments=[0 * x, 0 * at, x], group=4,
+                       answer=[np.where(x > 0, x / 3, -np.inf), at, None])
+        self.assertEqual([each["status"] for each in result.points], ["ok", "wrong"])
+
     def test_structs_images_local_memory_and_a_reference_that_writes_in_place(self):
         record = np.dtype([("tag", "u1"), ("weights", "f4", 2)], align=True)
         pixels = np.arange(24, dtype=np.float32).reshape(2, 3, 4)

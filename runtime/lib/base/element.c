@@ -149,25 +149,28 @@ int hone_classify(const struct hone_element *element, const void *bytes)
     return first == 0 ? 0 : first == 1 ? 1 : 2;
 }
 
-static double member_distance(const struct hone_element *element, const void *a, const void *b)
+static double integer_distance(const struct hone_element *element, const void *a, const void *b)
 {
-    if (element->floating || element->fields)
-        return hone_distance(element, a, b);
     return b && memcmp(a, b, (size_t)element->words * (size_t)element->word_bytes) != 0 ? INFINITY : 0;
 }
 
-double hone_distance(const struct hone_element *element, const void *a, const void *b)
+static double element_distance(const struct hone_element *element, const void *a, const void *b,
+                               bool only_unlike)
 {
     double largest = 0, sum = 0;
     for (int i = 0; i < element->field_count; i++) {
         const struct hone_member *field = &element->fields[i];
         for (size_t at = 0; at < field->count; at++) {
-            double own = member_distance(&field->element, member_at(a, field, at), member_at(b, field, at));
+            const void *x = member_at(a, field, at), *y = member_at(b, field, at);
+            double own = field->element.floating || field->element.fields
+                             ? element_distance(&field->element, x, y, only_unlike)
+                             : integer_distance(&field->element, x, y);
             largest = own > largest ? own : largest;
         }
     }
     for (int word = 0; word < element->words; word++) {
-        double difference = decode_word(element, a, word) - (b ? decode_word(element, b, word) : 0);
+        double x = decode_word(element, a, word), y = b ? decode_word(element, b, word) : 0;
+        double difference = only_unlike && (x == y || (isnan(x) && isnan(y))) ? 0 : x - y;
         if (isnan(difference))
             return INFINITY;
         sum += difference;
@@ -175,6 +178,16 @@ double hone_distance(const struct hone_element *element, const void *a, const vo
             largest = fabs(difference);
     }
     return element->summed && !isnan(sum) ? fabs(sum) : largest;
+}
+
+double hone_distance(const struct hone_element *element, const void *a, const void *b)
+{
+    return element_distance(element, a, b, false);
+}
+
+double hone_distance_where_unlike(const struct hone_element *element, const void *a, const void *b)
+{
+    return element_distance(element, a, b, true);
 }
 
 bool hone_is_whole(const struct hone_element *element, const void *bytes)

@@ -36,6 +36,9 @@ int hone_classify(const struct hone_element *element, const void *bytes);
  * either holds a NaN. A struct's integers have no size, and are infinitely far apart if they differ. */
 double hone_distance(const struct hone_element *element, const void *a, const void *b);
 
+/* The same in those parts that are not the same infinity, or both NaN. */
+double hone_distance_where_unlike(const struct hone_element *element, const void *a, const void *b);
+
 bool hone_is_whole(const struct hone_element *element, const void *bytes);
 
 /* Appends an element's value, with enough digits to tell it from its neighbours. */

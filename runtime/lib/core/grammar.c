@@ -109,6 +109,8 @@ static const struct rule {
 
     {"data", DATA, {NOTHING}, DATA_PART},
     {"tolerance", DATA_PART, {INTEGER}, NOTHING},
+    {"tolerances", DATA_PART, {NOTHING}, INTEGER},
+    {"from_file", DATA_PART, {NOTHING}, INTEGER},
     {"floor", DATA_PART, {INTEGER}, NOTHING},
     {"rounding", DATA_PART, {EXPRESSION, INTEGER, INTEGER, INTEGER, INTEGER}, NOTHING},
     {"exact", DATA_PART, {INTEGER}, NOTHING},

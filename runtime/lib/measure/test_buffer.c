@@ -219,7 +219,7 @@ bool hone_expect(struct hone_test_buffer *buffer, const char *seen)
         size_t position = position_at(buffer, &at);
         double size = hone_distance(element, seen + position, NULL);
         copy_element(buffer->expected + position, seen + position, element->bytes);
-        if (isinf(size) && !buffer->has_gaps)
+        if (isinf(size) && !buffer->has_gaps && !buffer->is_from_file)
             return false;
         if (isinf(size))
             continue;
@@ -229,9 +229,11 @@ bool hone_expect(struct hone_test_buffer *buffer, const char *seen)
     return true;
 }
 
-static double distance_between(const struct hone_element *element, const char *seen, const char *expected)
+static double distance_between(const struct hone_test_buffer *buffer, const char *seen, const char *expected)
 {
-    double distance = hone_distance(element, seen, expected);
+    const struct hone_element *element = &buffer->argument->element;
+    double distance =
+        (buffer->is_from_file ? hone_distance_where_unlike : hone_distance)(element, seen, expected);
     /* A double cannot tell long integers apart that differ only in their last bits. */
     bool differ = !element->floating && !element->summed &&
                   memcmp(seen, expected, (size_t)element->words * element->word_bytes) != 0;
@@ -258,7 +260,7 @@ struct hone_difference hone_compare(const struct hone_test_buffer *buffer, char 
         size_t position = position_at(buffer, &at);
         if (memcmp(seen + position, expected + position, element->bytes) == 0)
             continue;
-        double distance = distance_between(element, seen + position, expected + position);
+        double distance = distance_between(buffer, seen + position, expected + position);
         if (distance > worst.distance &&
             !(any_nan && isinf(hone_distance(element, expected + position, NULL)))) {
             worst = (struct hone_difference){distance, at.i, at.j, at.batch, .index = (int64_t)at.index};
@@ -283,13 +285,11 @@ struct hone_agreement hone_compare_with(const struct hone_test_buffer *buffer, c
         const char *given = elements + at.index * element->bytes,
                    *own = buffer->expected + position_at(buffer, &at);
         double magnitude = hone_distance(element, given, NULL);
-        if (isinf(magnitude) && isinf(hone_distance(element, own, NULL)))
-            continue;
-        double distance = memcmp(given, own, element->bytes) ? distance_between(element, given, own) : 0;
+        double distance = memcmp(given, own, element->bytes) ? distance_between(buffer, given, own) : 0;
         found.worst = distance > worst ? (int64_t)at.index : found.worst;
         worst = distance > worst ? distance : worst;
         found.largest = magnitude > found.largest && !isinf(magnitude) ? magnitude : found.largest;
-        found.whole = found.whole && hone_is_whole(element, given);
+        found.whole = found.whole && (isinf(magnitude) || hone_is_whole(element, given));
     }
     return found;
 }

@@ -13,6 +13,7 @@ struct hone_test_buffer {
     char *initial, *expected;   /* an input is expected to stay as it was, and has no second copy */
     bool is_updated;            /* a call both reads and writes it */
     bool has_gaps;              /* parts of it are meant to stay poisoned */
+    bool is_from_file;          /* what it should hold, which may then have infinities and NaNs */
     bool whole;                 /* every expected element is a whole number */
     double largest;             /* of the expected elements */
     double allowance;           /* a difference that is allowed, whatever the tolerance */

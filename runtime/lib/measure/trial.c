@@ -17,6 +17,7 @@ static hone_status make_buffer(struct hone_trial *trial, int argument, const str
     hone_status status = hone_make_test_buffer(trial->handle, &trial->problem, argument, guard, buffer);
     if (status == HONE_OK)
         hone_fill_test_buffer(buffer, &trial->problem, argument, fill);
+    buffer->is_from_file = hone_integer_at(hone_field(data, "from_file"), argument);
     return status;
 }
 
@@ -86,6 +87,7 @@ static void read_tolerance(struct hone_trial *trial, const struct hone_node *dat
 {
     const struct hone_node *rounding = hone_field(data, "rounding");
     trial->tolerance = reciprocal_at(hone_field(data, "tolerance"), 0);
+    trial->tolerances = hone_field(data, "tolerances");
     trial->floor = (double)hone_integer_at(hone_field(data, "floor"), 0);
     int64_t terms = rounding ? hone_evaluate(rounding->first, trial->problem.slots) : 0;
     if (terms < 1)
@@ -238,7 +240,10 @@ static hone_status compare_buffer(struct hone_trial *trial, struct hone_test_buf
     double scale = buffer->largest > trial->floor ? buffer->largest : trial->floor;
     double error = scale > 0 ? difference.distance / scale : difference.distance;
     bool exact = trial->is_of_call ? !buffer->argument->element.floating : trial->exact && buffer->whole;
-    double allowed = exact ? 0 : trial->tolerance;
+    const int argument = (int)(buffer - trial->buffers);
+    double allowed = exact               ? 0
+                     : trial->tolerances ? reciprocal_at(trial->tolerances, argument)
+                                         : trial->tolerance;
     verdict->error = error > verdict->error ? error : verdict->error;
     verdict->strayed = difference.strayed;
     if (difference.strayed)
@@ -247,7 +252,7 @@ static hone_status compare_buffer(struct hone_trial *trial, struct hone_test_buf
                          buffer->expected ? "outside" : "to the input", name, difference.stray);
     if (error <= allowed || difference.distance <= buffer->allowance || trial->unverified)
         return HONE_OK;
-    verdict->argument = (int)(buffer - trial->buffers);
+    verdict->argument = argument;
     verdict->index = difference.index;
     return report_difference(trial, buffer, &difference, allowed * scale);
 }

@@ -21,10 +21,11 @@ struct hone_trial {
     struct hone_test_buffer buffers[HONE_MAX_ARGUMENTS]; /* by argument; a scalar's is unused */
     char *seen;                                          /* room to read back the largest */
     double tolerance, floor;
-    bool exact;          /* whole numbers, where they are expected, must be matched exactly */
-    bool unverified;     /* any output will do, so long as nothing else is written */
-    bool is_of_call;     /* its data is a program's, which may hold anything */
-    bool only_fallbacks; /* as in a run */
+    const struct hone_node *tolerances; /* by argument, if they differ */
+    bool exact;                         /* whole numbers, where they are expected, must be matched exactly */
+    bool unverified;                    /* any output will do, so long as nothing else is written */
+    bool is_of_call;                    /* its data is a program's, which may hold anything */
+    bool only_fallbacks;                /* as in a run */
     struct hone_spares spares;
     void (*on_transfer)(void *listener, bool begins); /* if set, is told of each reading back */
     void *listener;

@@ -26,7 +26,7 @@ class Spec:
     size: Sequence[Formula]
     group: Sequence[Formula]
     tile: Sequence[Formula]
-    tolerance: float | None
+    tolerance: float | Mapping[str, float] | None
 
     def write(self, path: Path) -> None:
         if path.exists() and not path.read_bytes().startswith(FIRST_LINE.encode()):
@@ -68,7 +68,7 @@ class Spec:
             fields.append("reference = " + _block([f"{key(name)} = {_file(path, name + '.answer')}"
                                                    for name in self.answers], 2))
         if self.tolerance is not None:
-            fields.append(f"tolerance = {literal(float(self.tolerance))}")
+            fields.append(f"tolerance = {literal(self.tolerance)}")
         tables = f"local tables = {_block(formulas.tables, 1)}\n\n" if formulas.tables else ""
         return f"{FIRST_LINE}{tables}return {_block(fields, 1)}\n"
 

@@ -36,7 +36,7 @@ def tune(source: str | os.PathLike[str], arguments: Sequence[Any] | Mapping[str,
          parameters: Mapping[str, Iterable[Value]], *, size: Extents, group: Extents | None = None,
          tile: Extents | None = None, kernel: str | None = None, constraints: Formula | Iterable[Formula] = (),
          answer: Answer | None = None, reference: Callable[..., Answer | None] | None = None,
-         tolerance: float | None = None, spec: str | os.PathLike[str] | None = None,
+         tolerance: float | Mapping[str, float] | None = None, spec: str | os.PathLike[str] | None = None,
          progress: bool | Callable[[str], object] = True, **options: object) -> Result:
     """Finds the fastest correct configuration of an OpenCL kernel, given as text or as a file.
 
@@ -145,11 +145,12 @@ def _run_reference(reference: Callable[..., Answer | None], arguments: dict[str,
             if data is not None and data.tobytes() != copies[name].tobytes()}
 
 
-def _usual_tolerance(arguments: dict[str, Any], answers: Mapping[str, object]) -> float | None:
+def _usual_tolerance(arguments: dict[str, Any], answers: Mapping[str, object]) -> float | dict[str, float] | None:
     def epsilon(dtype: np.dtype[Any]) -> float:
         if dtype.names:
             return max(epsilon(dtype[name].base) for name in dtype.names)
         return float(np.finfo(dtype).eps) if dtype.kind in "fc" else 0
 
-    outputs = [data for name in answers if (data := data_of(arguments[name])) is not None]
-    return min(ROUNDINGS * max((epsilon(each.dtype) for each in outputs), default=0), LOOSEST_TOLERANCE) or None
+    own = {name: min(ROUNDINGS * epsilon(data.dtype), LOOSEST_TOLERANCE)
+           for name in answers if (data := data_of(arguments[name])) is not None}
+    return own if len(set(own.values())) > 1 else max(own.values(), default=0) or None

@@ -137,12 +137,25 @@ local function is_whole(element, x)
   end) == 0
 end
 
+---The distance in those parts that are not the same infinity, or both NaN.
+---@param element Element
+---@param a any
+---@param b any
+---@return number
+local function distance_where_unlike(element, a, b)
+  local left, right = { element.host.split(a) }, { element.host.split(b) }
+  for part, x in ipairs(left) do
+    if x == right[part] or x ~= x and right[part] ~= right[part] then left[part], right[part] = 0, 0 end
+  end
+  return element:distance(element.host.join(table.unpack(left)), element.host.join(table.unpack(right)))
+end
+
 ---@param buffer Argument
 ---@param element Element
 ---@param chosen fun(): integer? the places to check
 ---@param indices fun(place: integer): integer, integer, integer
 ---@param sides fun(i: integer, j: integer, k: integer): any, any what is there, and what should be
----@param made { floor: number, tolerance: number }
+---@param made { floor: number, tolerance: number, is_from_file: boolean }
 ---@param exact boolean
 ---@return string? disagreement
 local function compare(buffer, element, chosen, indices, sides, made, exact)
@@ -152,7 +165,8 @@ local function compare(buffer, element, chosen, indices, sides, made, exact)
     if got == nil or wanted == nil then errors.at_caller("this function must return a number") end
     local size = element:magnitude(wanted)
     local left_poisoned = size == math.huge and buffer.regions and element:magnitude(got) == math.huge
-    local distance = left_poisoned and 0 or element:distance(got, wanted)
+    local distance = size == math.huge and made.is_from_file and distance_where_unlike(element, got, wanted)
+      or left_poisoned and 0 or element:distance(got, wanted)
     if size < math.huge then largest, exact = math.max(largest, size), exact and is_whole(element, wanted) end
     if distance > worst then worst, report = distance, { at = { indices(place) }, got = got, wanted = wanted } end
   end
@@ -229,7 +243,10 @@ function check_fallback.check(problem, conditions, made, expected, effort)
       local sides, where = both_sides(problem, output, before, result, s, timer)
       local doubted = effort.doubted and effort.doubted[1] == index - 1 and effort.doubted[2] or nil
       local exact, sampled = direct and made.exact, type(direct) ~= "table"
-      local limits = { tolerance = made.tolerance, floor = made.floor }
+      local limits = {
+        tolerance = (made.tolerances or {})[output.name] or made.tolerance, floor = made.floor,
+        is_from_file = type(direct) == "table",
+      }
       -- A file is compared whole by the worker, unless that is an older one. Its worst element then decides.
       local agreement = type(direct) == "table"
         and expected.compare(index - 1, output:bytes_from(direct --[[@as DataFile]], spec.precision, s))

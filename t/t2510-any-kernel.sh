@@ -54,6 +54,7 @@ check "what cannot be an image, a sampler or a value is refused at its line" '
     refuses "\"w\"" "{ v = typed(256, \"uchar\") }" "k.lua:5: 256 does not fit uchar"
     refuses "\"w\"" "{ v = typed(0.5, \"int\") }" "k.lua:5: expected a whole number"
     refuses "\"w\"" "{ v = typed(s.w, \"int2\") }" "k.lua:5: a value of the type int2 needs a table"
+    refuses "\"w\"" "{ v = math.log(s.w) }" "number expected, got symbolic size"
     refuses "\"w\"" "{ v = 1 / s.w }" "k.lua:5: sizes are whole numbers"
     refuses "inout(array(\"x\", \"w\"))" "passes(2, s.x, s.x, print)" "k.lua:5: passes cannot end in the buffer"
 '

@@ -6,7 +6,7 @@ local expression = {}
 
 ---@alias Expression integer|table
 
-local Node = {}
+local Node = { __name = "symbolic size" } -- for the messages of what takes only numbers, such as math.log
 local DIVIDES = { ["/"] = true, ["%"] = true, ceil_div = true }
 
 ---@type table<string, fun(a: integer, b: integer): integer|boolean>

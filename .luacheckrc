@@ -3,7 +3,7 @@ max_line_length = 120
 read_globals = { "HONE_VERSION" }
 exclude_files = { "build", "hone-*" }
 
--- What gen/base/sandbox.lua, gen/spec/spec.lua and gen/number/precision.lua provide.
+-- What gen/base/sandbox.lua, gen/spec/spec_file.lua and gen/number/precision.lua provide.
 local spec = {
   read_globals = {
     "sorted", "merge", "precision", "include", "extend", "powers", "conj",

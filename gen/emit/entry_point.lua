@@ -2,10 +2,10 @@
 -- a case is a call of the spec, with the routine's arguments in their places.
 local argument = require "gen.plan.argument"
 local buffer_view = require "gen.plan.buffer_view"
+local call_step = require "gen.plan.call_step"
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
 local expression = require "gen.plan.expression"
-local plan = require "gen.plan.plan"
 local sandbox = require "gen.base.sandbox"
 local schemas = require "gen.base.schema"
 local sexpr = require "gen.base.sexpr"
@@ -164,7 +164,7 @@ end
 ---@param case Case
 ---@return any[]
 local function case_values(spec, case)
-  local values = plan.slot_values(spec, case.argument)
+  local values = call_step.slot_values(spec, case.argument)
   for _, each in ipairs(spec.arguments) do
     if each.given and not case.argument(each.given) then
       local buffer = case.argument(each.name)

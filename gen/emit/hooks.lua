@@ -2,7 +2,7 @@
 local argument = require "gen.plan.argument"
 local collections = require "gen.base.collections"
 local errors = require "gen.base.errors"
-local plan = require "gen.plan.plan"
+local launch_step = require "gen.plan.launch_step"
 local sandbox = require "gen.base.sandbox"
 local schemas = require "gen.base.schema"
 local template = require "gen.base.template"
@@ -25,7 +25,7 @@ local READERS = { input_t = "load(%s)", output_t = "load_output(%s)", number = "
 ---@return Member[]
 local function members_of(spec, item)
   local name = item.name or item --[[@as string]]
-  local passed = plan.EXTRA_PREFIX .. name
+  local passed = launch_step.EXTRA_PREFIX .. name
   if not item.name then return { { name = name, type = "long ", value = passed } } end
   ---@cast item Argument
   local opencl = item:element(spec.precision).opencl

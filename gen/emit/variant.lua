@@ -11,7 +11,7 @@ local sandbox = require "gen.base.sandbox"
 local schemas = require "gen.base.schema"
 local sexpr = require "gen.base.sexpr"
 local space = require "gen.space.space"
-local specs = require "gen.spec.spec"
+local spec_file = require "gen.spec.spec_file"
 local template = require "gen.base.template"
 
 local variant = {}
@@ -54,7 +54,7 @@ end
 local function expand_source(spec, form, names, signatures)
   local source = spec.templates[form.template]
   local globals = collections.merge(names, {
-    precision = specs.precision_facts(spec.precision),
+    precision = spec_file.precision_facts(spec.precision),
     helpers = HELPERS_MARK,
     launches = function(name) return signatures[name] ~= nil end,
     kernel = function(name)

@@ -1,77 +1,24 @@
--- Specs: one Lua file for each kernel family. The file is run once for each precision, and may look at it.
-local argument = require "gen.plan.argument"
-local block = require "gen.number.block"
-local block_matrix = require "gen.plan.block_matrix"
-local buffer_view = require "gen.plan.buffer_view"
+-- Finding and loading specs: one Lua file for each kernel family. The file is run once for each precision, and may
+-- look at it.
+local Spec = require "gen.spec.loaded"
 local collections = require "gen.base.collections"
+local declarations = require "gen.spec.declarations"
 local errors = require "gen.base.errors"
-local expression = require "gen.plan.expression"
 local extension = require "gen.spec.extension"
 local files = require "gen.base.files"
 local fingerprint = require "gen.spec.fingerprint"
 local form = require "gen.spec.form"
-local image = require "gen.plan.image"
 local includes = require "gen.spec.includes"
-local instructions = require "gen.spec.instruction"
 local introspect = require "gen.spec.introspect"
-local launch_value = require "gen.plan.launch_value"
 local plain_source = require "gen.spec.plain_source"
-local plan = require "gen.plan.plan"
 local precisions = require "gen.number.precision"
 local references = require "gen.spec.reference"
 local released = require "gen.spec.released"
-local sandbox = require "gen.base.sandbox"
 local schemas = require "gen.base.schema"
-local sizes = require "gen.spec.sizes"
+local spec_file = require "gen.spec.spec_file"
 local t1 = require "gen.spec.t1"
 
 local spec = {}
-
----@class Spec
----@field name string
----@field description string
----@field precision Precision
----@field sizes table<string, integer> the default problem, with the integers
----@field size_names string[] the integers too
----@field integers table<string, { [integer]: integer, default: integer?, least: integer? }> the values to check each at
----@field selects_by? fun(s: table): Expression[]
----@field order_in_doubt string? why C functions cannot take the sizes in that order without asking
----@field modes Parameter[]
----@field declared_modes table<string, table>
----@field signature (string|Argument)[] sizes and modes by name, and the arguments, in order
----@field listed (string|Argument|LaunchValue)[] those of them that `arguments` lists, and its samplers
----@field samplers LaunchValue[]
----@field arguments Argument[]
----@field forms Form[] the first gives the fallback
----@field index "int"|"long"
----@field routines table<string, table>
----@field parts table<string, table>?
----@field ranges table[]? the kinds of problems that `hone cover` draws from
----@field extension Extension? if it extends another
----@field lender Spec? the one whose rows it borrows
----@field callees table<string, Spec>
----@field reference function|table|nil
----@field reference_form Form? if that is a kernel
----@field uses_precision boolean otherwise it exists just once, and is filed under single
----@field has_prefixed_names boolean whether its C functions are named by precision even if only single is generated
----@field residual function|table<string, function>|nil
----@field legal? fun(s: table): Expression
----@field empty? fun(s: table): Expression
----@field degenerate? fun(s: table): Expression
----@field terms? fun(s: table): integer
----@field flops? fun(s: table): number
----@field elements? fun(s: table): number
----@field tolerance number|function|table<string, number>|nil
----@field source Source
----@field templates table<string, Source>
----@field sources Source[] everything that it read
----@field hash string of all those
----@field stamp string what its tables and bundles are matched by
----@field released_stamp string? the stamp that Hone 0.1 gave it, if it is shipped
-local Spec = {}
-Spec.__index = Spec
-
-local MAX_ARGUMENTS, MAX_INCLUDES = 20, 256
 
 local schema = {
   description = "string?", sizes = "table", modes = "table?", arguments = "table", index = "string?",
@@ -80,174 +27,6 @@ local schema = {
   terms = "function?", legal = "function?", integers = "table?", selects_by = "function?", borrows = "string?",
   empty = "function?", degenerate = "function?", flops = "function?", elements = "function?",
 }
-
----@param first integer
----@param last integer
----@param default integer?
----@return integer[]
-local function powers(first, last, default)
-  if math.type(first) ~= "integer" or math.type(last) ~= "integer" or first < 1 then
-    errors.at_caller("powers needs two positive whole numbers")
-  end
-  local values = { default = default }
-  while first > 0 and first <= last do values[#values + 1], first = first, first * 2 end
-  return values
-end
-
----What specs and templates know of the precision.
----@param precision Precision
----@return table
-function spec.precision_facts(precision)
-  local facts = {
-    name = precision.name, can = precision.can, hardware = released.hardware(precision), parts = precision.input.parts,
-  }
-  for _, role in ipairs { "input", "accumulator", "output", "scalar" } do
-    local word = precision[role].word
-    facts[role] = {
-      format = word.name, bytes = precision[role].bytes, word = word.opencl, fraction_bits = word.fraction_bits,
-    }
-  end
-  return sandbox.strict(facts, "field of the precision")
-end
-
----Runs a spec's file and those that it includes.
----@param source Source
----@param precision Precision
----@param globals table? in place of the usual ones of those names
----@return table fields
----@return Source[] read
----@return table<table, Source> homes the file that returned each included table
-local function run(source, precision, globals)
-  local read, homes, environment, includer = { source }, {}, {}, source
-  local function include(name)
-    local file = includes.find(name, source, "kernels")
-    if not file then errors.at_caller("cannot find '%s' to include", name) end
-    read[#read + 1] = file
-    if #read > MAX_INCLUDES then
-      errors.at_caller("more than %d includes: does a file include itself?", MAX_INCLUDES)
-    end
-    includes.check_replacement(includer, "kernels", name, file)
-    local outer = includer
-    includer = file
-    local result = sandbox.run(file, environment)
-    includer = outer
-    if type(result) == "table" then homes[result] = file end
-    return result
-  end
-  local vocabulary = collections.merge(argument.vocabulary, expression.vocabulary, plan.vocabulary(precision))
-  environment = sandbox.environment(collections.merge(vocabulary, {
-    precision = spec.precision_facts(precision), include = include, powers = powers, kernel = references.kernel,
-    from_file = function(name) return argument.from_file(name, source, errors.caller() or source.path, read) end,
-    conj = precision.host and precision.host.conj or function(x) return x end,
-  }, globals))
-  -- Unlike the others these can be assigned to, as a released spec may do.
-  local newer = { extend = extension.request, floor_sqrt = expression.floor_sqrt }
-  newer.in_blocks = block_matrix.declare
-  function newer.block_format(name)
-    local format = block.load(name, source)
-    read[#read + 1] = format.source
-    return format
-  end
-  function newer.instructions(which) return instructions.named(which, precision, source, read) end
-  function newer.counters(name, count) return buffer_view.of_counters(name, count, precision) end
-  newer = collections.merge(argument.tensor_vocabulary, newer)
-  for name, word in pairs(collections.merge(argument.host_vocabulary, plan.newer_vocabulary, newer)) do
-    environment[name] = word
-  end
-  return sandbox.run(source, environment, "precision " .. precision.name), read, homes
-end
-spec.run = run
-
----@param self Spec
----@param fields table
-local function declare_problem(self, fields)
-  self.modes, self.declared_modes = {}, fields.modes or {}
-  for name, values in collections.sorted(self.declared_modes) do
-    table.insert(self.modes, form.choice(self.source, name, values))
-  end
-  self.integers = fields.integers or {}
-  self.sizes = sizes.defaults(self.source, fields.sizes, self.integers)
-  local function is_unlisted(name) return not collections.index_of(fields.arguments, name) end
-  local unlisted = collections.filter(collections.keys(self.declared_modes), is_unlisted)
-  local in_order, doubt = sizes.unlisted(self.source, fields.sizes, fields.arguments, function()
-    return (run(self.source, self.precision, { print = function() end }))
-  end)
-  self.order_in_doubt = doubt
-  collections.append(collections.append(unlisted, in_order),
-    collections.filter(collections.keys(self.integers), is_unlisted))
-  local function is_sampler(item) return launch_value.is(item) and item.name end
-  self.listed, self.samplers = fields.arguments, collections.filter(fields.arguments, is_sampler)
-  if self.extension then collections.append(self.samplers, self.extension.parent.samplers) end
-  self.signature = collections.append(unlisted, collections.filter(fields.arguments, function(item)
-    return not is_sampler(item)
-  end))
-  for _, item in ipairs(self.signature) do
-    if not (argument.is(item) or self.sizes[item] or self.declared_modes[item]) then
-      schemas.fail(self.source, "arguments", "'%s' is not a size, a mode, a scalar or a buffer", item)
-    end
-  end
-  self.arguments = collections.filter(self.signature, argument.is)
-  self.size_names = collections.filter(self.signature, function(item) return self.sizes[item] end)
-  if #self.size_names > sizes.MOST or #self.arguments > MAX_ARGUMENTS then
-    schemas.fail(self.source, "arguments", "the limits are %d sizes and integers, and %d other arguments", sizes.MOST,
-      MAX_ARGUMENTS)
-  end
-end
-
----@param self Spec
----@param fields table
----@param homes table<table, Source>
-local function declare_forms(self, fields, homes)
-  if self.extension then
-    self.forms = extension.forms(self.source, self.extension.parent, fields.constraints)
-    return
-  end
-  if not fields.forms then
-    local own = {}
-    for key in pairs(form.schema) do own[key] = fields[key] end
-    self.forms = { form.new(self.source, own) }
-    return
-  end
-  -- A form that does not exist in this precision is `false`.
-  self.forms = collections.map(fields.forms, function(given)
-    local home = homes[given] or self.source
-    if given and not (type(given) == "table" and given.name) then
-      schemas.fail(home, "forms", "each form is a table with a 'name'")
-    end
-    return given and form.new(home, given)
-  end)
-  if #self.forms == 0 then schemas.fail(self.source, "forms", "'forms' is empty") end
-end
-
----Every name is a global of the templates or a slot of the plans, so each must mean one thing.
----@param self Spec
-local function check_names(self)
-  local meanings = { FORM = "reserved", device = "reserved", precision = "reserved" }
-  local function claim(taken, where, name, meaning)
-    if taken[name] then errors.fail("%s: '%s' is both %s and %s", where, name, taken[name], meaning) end
-    taken[name] = meaning
-  end
-  for _, item in ipairs(self.signature) do
-    local where = item.where or schemas.locate(self.source, "arguments")
-    claim(meanings, where, item.name or item, item.name and "an argument" or "a size or mode")
-    for _, name in collections.sorted(
-      item.name and item.kind ~= "scalar" and argument.companions(item.name, item.kind) or {}) do
-      claim(meanings, where, name, "part of " .. item.name)
-    end
-  end
-  for _, each in ipairs(self.samplers) do
-    claim(meanings, schemas.locate(self.source, "arguments"), each.name, "a sampler")
-  end
-  local form_names = {}
-  for _, each in ipairs(self.forms) do
-    claim(form_names, schemas.locate(each.source, "name"), each.name or "", "a form")
-    for _, parameter in ipairs(each.parameters) do
-      if meanings[parameter.name] then
-        claim(meanings, schemas.locate(each.source, parameter.name), parameter.name, "a parameter")
-      end
-    end
-  end
-end
 
 ---@param self Spec
 ---@param read Source[]
@@ -341,7 +120,7 @@ end
 local function build(source, precision)
   local name = spec.name_of(source.path)
   if not schemas.is_identifier(name) then errors.fail("%s: a spec's name is letters, digits and '_'", source.path) end
-  local fields, read, homes = (t1.is(source.path) and t1.fields or run)(source, precision)
+  local fields, read, homes = (t1.is(source.path) and t1.fields or spec_file.run)(source, precision)
   if extension.is_request(fields) then
     local parent, lacking = load_named(fields.parent, source, precision)
     if not parent then return lacking --[[@as string]] end
@@ -360,12 +139,7 @@ local function build(source, precision)
   local self = collections.merge({ description = "", index = "int", routines = { [name] = {} } }, fields)
   self.name, self.precision, self.source = name, precision, source
   setmetatable(self, Spec)
-  declare_problem(self, fields)
-  declare_forms(self, fields, homes)
-  check_names(self)
-  argument.check_host_arrays(self.arguments)
-  image.check_declared(self.arguments, precision)
-  argument.check_links(self.arguments, self.integers)
+  declarations.read(self, fields, homes)
   self.reference_form = references.reference_form(self)
   references.check_declared(self)
   local lacking = load_callees(self, fields.calls or {})
@@ -449,74 +223,6 @@ function spec.with_callees(specs, is_wanted)
   end
   for _, each in ipairs(specs) do visit(each) end
   return ordered
-end
-
----Whether libhone has its table. Any other spec is generated only on request.
----@return boolean
-function Spec:is_in_library()
-  return self.source.shipped and self.precision.source.shipped and precisions.ships(self.precision, self.name)
-end
-
----Every combination of the modes.
----@return Values[]
-function Spec:all_modes()
-  return collections.combinations(self.modes)
-end
-
----`given`, with the default of each mode that it lacks.
----@param given Values
----@return Values?
----@return string? reason
-function Spec:complete_modes(given)
-  local modes = {}
-  for _, mode in ipairs(self.modes) do
-    local value = given[mode.name]
-    if value == nil then value = mode.default end
-    modes[mode.name] = form.value_of(mode, value)
-    if modes[mode.name] == nil then return nil, form.not_a_value(mode, value) end
-  end
-  for name in collections.sorted(given) do
-    if modes[name] == nil then return nil, ("%s has no mode '%s'"):format(self.name, name) end
-  end
-  return modes
-end
-
----`given`, with the default of each size that it lacks.
----@param given Values
----@return table<string, integer>?
----@return string? reason
-function Spec:complete_sizes(given)
-  return sizes.complete(self, given)
-end
-
----The form that a configuration belongs to.
----@param values Values
----@return Form?
----@return string? reason
-function Spec:form_of(values)
-  if values.FORM == nil then return self.forms[1] end
-  local names = collections.map(self.forms, function(each) return each.name end)
-  if #names == 0 then return nil, "there is no parameter FORM" end
-  local choice = { name = "FORM", values = names }
-  return self.forms[collections.index_of(names, form.value_of(choice, values.FORM))],
-    form.not_a_value(choice, values.FORM)
-end
-
----A valid configuration from stored or typed values; parameters that are absent take their defaults.
----@param given Values
----@param modes Values
----@return Values?
----@return string? reason
-function Spec:configuration(given, modes)
-  local chosen, unknown = self:form_of(given)
-  if not chosen then return nil, unknown end
-  local values, reason = chosen:complete(given)
-  local broken = values and chosen:broken_constraint(values, modes)
-  if broken then
-    return nil, ("%s breaks the constraint at %s"):format(form.describe(values --[[@as Values]]),
-      errors.definition(broken))
-  end
-  return values, reason
 end
 
 return spec

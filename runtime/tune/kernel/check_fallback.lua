@@ -244,15 +244,15 @@ function check_fallback.check(problem, conditions, made, expected, effort)
       local doubted = effort.doubted and effort.doubted[1] == index - 1 and effort.doubted[2] or nil
       local exact, sampled = direct and made.exact, type(direct) ~= "table"
       local limits = {
-        tolerance = (made.tolerances or {})[output.name] or made.tolerance, floor = made.floor,
-        is_from_file = type(direct) == "table",
+        tolerance = (made.tolerance.by_output or {})[output.name] or made.tolerance.largest,
+        floor = made.tolerance.floor, is_from_file = type(direct) == "table",
       }
       -- A file is compared whole by the worker, unless that is an older one. Its worst element then decides.
       local agreement = type(direct) == "table"
         and expected.compare(index - 1, output:bytes_from(direct --[[@as DataFile]], spec.precision, s))
       if agreement then
         doubted, exact, sampled = agreement[1], exact and agreement[3] == 1, true
-        limits.floor = math.max(made.floor, tonumber(agreement[2]) or 0)
+        limits.floor = math.max(limits.floor, tonumber(agreement[2]) or 0)
       end
       local count, indices, first = places(output, s, sampled and terms or nil,
         effort.quick and QUICK_TERM_BUDGET or TERM_BUDGET, doubted)

@@ -9,7 +9,7 @@ local precisions = require "gen.number.precision"
 local sandbox = require "gen.base.sandbox"
 local schemas = require "gen.base.schema"
 local spaces = require "gen.space.space"
-local specs = require "gen.spec.spec"
+local spec_file = require "gen.spec.spec_file"
 
 local spec = {}
 
@@ -143,7 +143,7 @@ function spec.find(name)
   local source = name and name:lower():find("%.lua$") and files.on_disk(name)
   if not source then return nil end
   -- A file that does not run is left for the kernels' loader to explain.
-  local ran, fields, read = pcall(specs.run, source, precisions.load("single"))
+  local ran, fields, read = pcall(spec_file.run, source, precisions.load("single"))
   return ran and type(fields) == "table" and (fields.build or fields.run) and build(source, fields, read) or nil
 end
 

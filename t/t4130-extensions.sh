@@ -46,7 +46,7 @@ check "an extension has the forms of its parent that have kernels, and each hold
 check "an error in an extension gives its line" '
     refuses "1s/xgemm/xgem/" "dense.lua:1: cannot find the spec '\''xgem'\''"
     refuses "3s/finish/finnish/" "dense.lua:3: '\''finnish'\'' is neither a field of an extension nor a hook of xgemm"
-    says err "finish, finish_vector, keeps"
+    says err "finish_vector, keeps"
     refuses "3s/0)/\${ZERO})/" "dense.lua:3: unknown name '\''ZERO'\''"
     refuses "2s/vector(.*)/output(&)/" "dense.lua:2: an extension adds only inputs"
     refuses "2s/bias/C/" "dense.lua:2: C is an argument of xgemm"

@@ -64,8 +64,8 @@ AC_SUBST([DEVICES])
 $SHELL "$srcdir/build-aux/devices.sh" "$srcdir" $DEVICES >/dev/null || AC_MSG_ERROR([a chosen device has no rows])
 
 dnl Each spec is generated and compiled by itself. They lie in kernels/, and in its folders level1 to level3 and layers.
-dnl Make runs configure again when one of those gains or loses a file.
-for spec in `cd "$srcdir/kernels" && LC_ALL=C ls *.lua l*/*.lua | sed 's|.*/||; s/\.lua$//'`; do
+dnl Make runs configure again when one of those gains or loses a file. Those in kernels/ take longest, so they go first.
+for spec in `cd "$srcdir/kernels" && { LC_ALL=C ls *.lua; LC_ALL=C ls l*/*.lua; } | sed 's|.*/||; s/\.lua$//'`; do
     SPEC_SOURCES="$SPEC_SOURCES generated/routines/$spec.c"
 done
 AC_SUBST([SPEC_SOURCES])

@@ -8,12 +8,14 @@ cd "$2"
 echo '#include "gen/base/lua_host.h"'
 count=0
 entries=
-while read -r _ size path; do
-    count=$((count + 1))
-    bytes=$(od -An -v -tu1 "$path")
-    echo "static const unsigned char file${count}[] = {"
-    printf '%s\n0};\n' "$bytes" | sed '$!s/\([0-9]\)  */\1,/g; $!s/\([0-9]\)$/\1,/'
-    entries="$entries{\"$path\", file$count, $size},
+{
+    while read -r _ size path; do
+        count=$((count + 1))
+        echo "static const unsigned char file${count}[] = {"
+        od -An -v -tu1 "$path"
+        echo '0};'
+        entries="$entries{\"$path\", file$count, $size},
 "
-done
-printf 'const struct embedded_file %s[] = {\n%s{0, 0, 0}};\n' "$name" "$entries"
+    done
+    printf 'const struct embedded_file %s[] = {\n%s{0, 0, 0}};\n' "$name" "$entries"
+} | awk -v OFS=, '/^[ 0-9]+$/ { $1 = $1; $0 = $0 "," } { print }'

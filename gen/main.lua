@@ -94,6 +94,7 @@ end
 ---@param arguments string[]
 ---@return integer status
 return function(arguments)
+  collectgarbage("generational") -- the specs and variants live to the end, so marking them again and again is waste
   return errors.main("hone-gen", function()
     local first, name = arguments[1] or "-", arguments[2]
     if first == "--version" then

@@ -167,8 +167,8 @@ void check_opencl(cl_int status, const char *what);
 void *allocate(size_t count, size_t size);
 double seconds(void);
 /* The file of --lock. The types are fcntl's. Until one is opened, setting the lock does nothing. */
-void open_lock(const char *path);
-void set_lock(short type);
+void open_timing_lock(const char *path);
+void set_timing_lock(short type);
 /* The next of a seeded series, in [0, 1). */
 double uniform(unsigned long long *state);
 /* Sorts the values, and returns the one at a fraction of the way through them. */

@@ -87,9 +87,9 @@ static void take_turn(struct contender *contender, size_t pair)
 static void prepare(struct contender *contender, const struct operands *operands, int first_slot)
 {
     const struct peer *peer = contender->peer;
-    set_lock(F_RDLCK); /* copies to a GPU disturb the timings of other processes */
+    set_timing_lock(F_RDLCK); /* copies to a GPU disturb the timings of other processes */
     contender->call = place_operands(operands, peer->memory, first_slot);
-    set_lock(F_UNLCK);
+    set_timing_lock(F_UNLCK);
     const enum outcome outcome = peer->run(&contender->call, 1);
     contender->ready = outcome == DONE && output_is_right(operands, peer, &contender->call);
     if (!contender->ready && outcome != UNSUPPORTED) {
@@ -188,12 +188,12 @@ static void run_case(const struct bench_case *item, const struct options *option
     for (size_t i = 0; i < PEERS; i++)
         contenders[i].lone = item->lone || options->lone;
     prepare_all(contenders, &item->problem);
-    set_lock(F_WRLCK);
+    set_timing_lock(F_WRLCK);
     for (size_t pair = 0; pair < options->pairs; pair++)
         for (size_t i = 0; i < PEERS; i++)
             if (contenders[i].ready)
                 take_turn(&contenders[i], pair);
-    set_lock(F_UNLCK);
+    set_timing_lock(F_UNLCK);
 
     if (contenders[HONE].ready) {
         report_rate(&item->problem, time_at(&contenders[HONE], options->pairs, 0.5));
@@ -305,7 +305,7 @@ static struct options parse_options(int argc, char **argv, struct cases *cases)
         else if (code == 's')
             options.seed = strtoull(optarg, &end, 10);
         else if (code == 'k')
-            open_lock(optarg);
+            open_timing_lock(optarg);
         options.list |= code == 'l';
         options.lone |= code == 'o';
         device.without_rows |= code == 'r';

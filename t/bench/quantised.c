@@ -234,11 +234,11 @@ static void measure(struct trial *trial)
 {
     double times[CONTENDERS][PAIRS], errors[CONTENDERS], values[PAIRS];
     check_all(trial, errors);
-    set_lock(F_WRLCK);
+    set_timing_lock(F_WRLCK);
     for (int pair = 0; pair < PAIRS; pair++)
         for (int i = 0; i < CONTENDERS; i++)
             times[i][pair] = takes_part(trial, i) ? take_turn(trial, i) : 0;
-    set_lock(F_UNLCK);
+    set_timing_lock(F_UNLCK);
     memcpy(values, times[QGEMM], sizeof values);
     const double time = quantile(values, PAIRS, 0.5);
     printf("%9.4f ms %7.1f GB/s %8.1f GFLOPS  error %.0e\n", 1e3 * time,
@@ -275,9 +275,9 @@ static void run_case(const char *text, const char *precision)
     trial.operands = make_operands(&trial.problem);
     trial.weights = make_weights(format, &trial.problem);
     printf("%-24s", text);
-    set_lock(F_RDLCK); /* copies to a GPU disturb the timings of other processes */
+    set_timing_lock(F_RDLCK); /* copies to a GPU disturb the timings of other processes */
     prepare(&trial);
-    set_lock(F_UNLCK);
+    set_timing_lock(F_UNLCK);
     measure(&trial);
     release(&trial);
     fflush(stdout);
@@ -297,7 +297,7 @@ int main(int argc, char **argv)
         } else if (code == 'p') {
             precision = optarg;
         } else if (code == 'k') {
-            open_lock(optarg);
+            open_timing_lock(optarg);
         } else if (code == 'a') {
             keep_cores_awake();
         } else {

@@ -43,13 +43,13 @@ double seconds(void)
 
 static int lock = -1;
 
-void open_lock(const char *path)
+void open_timing_lock(const char *path)
 {
     if ((lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666)) < 0)
         fail("cannot open %s", path);
 }
 
-void set_lock(short type)
+void set_timing_lock(short type)
 {
     if (lock >= 0 && fcntl(lock, F_SETLKW, &(struct flock){.l_type = type}) != 0)
         fail("cannot lock the file of --lock");

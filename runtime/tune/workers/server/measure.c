@@ -350,7 +350,7 @@ hone_status handle_screen(struct worker *worker, struct hone_node **request)
     struct hone_trial *trial = trial_named_by(worker, *request);
     const struct hone_verdict guess = {
         .busy_ms = 2e-6 * (double)hone_integer_at(*request, 1)}; /* for half the calls */
-    struct screened all[MAX_SCREENED];
+    struct screened all[MAX_SCREENED] = {0};
     hone_status status = trial ? load_batch(worker, trial, *request) : HONE_INVALID_ARGUMENT;
     if (status != HONE_OK)
         return status;

@@ -149,6 +149,8 @@ static hone_status refuse_passed(hone_handle *handle, cl_int code, const struct 
     hone_print(&action, "pass ");
     hone_describe_passed(hone_item(hone_item(launch, 3), index), &action);
     hone_print(&action, " as argument %u of the kernel %s", index + 1, hone_text_at(launch, 0));
+    if (code == CL_INVALID_ARG_SIZE)
+        hone_print(&action, ", whose type has another size");
     hone_status status = hone_opencl(handle, code, hone_finish(&action) ? action.bytes : "pass an argument");
     free(action.bytes);
     return status;

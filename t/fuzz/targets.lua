@@ -44,7 +44,8 @@ local targets = {}
 function targets.template()
   local source, gathered, text = nil, {}, nil
   attempt("^input:%d+: ", {}, function()
-    source = template.gather("input", { path = "spec" }, "input:1", gathered)
+    local function find(name) return files.find(name, { path = "spec" }, "templates") end
+    source = template.gather("input", find, "input:1", gathered)
     text = errors.with_location("input:1", nil, template.render, source, { N = 4, NAME = "x", ON = true }, gathered)
   end)
   if source and not source.text:find("[@$]") then assert(text == source.text:gsub("\n$", ""), "plain text changed") end

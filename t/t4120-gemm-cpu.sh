@@ -56,7 +56,7 @@ check_thoroughly "packed is right on the transpose of C" '
     right bfloat16 N N m=3,n=139,k=101 FORM=packed,VW=4,MV=4,NR=1,MC=32,NC=16,KC=32,SWAP=1
 '
 
-check "packed is right where it reshapes its blocks for few columns, and where it reads X in place" '
+check_thoroughly "packed is right where it reshapes its blocks for few columns, and where it reads X in place" '
     right single N T m=603,n=29,k=150 FORM=packed,VW=4,MV=2,NR=6,MC=64,NC=128,KC=128
     right half N N m=139,n=7,k=101 FORM=packed,VW=4,MV=2,NR=4,MC=64,NC=16,KC=16,PACKX=0,PREFETCH=0
 '

@@ -25,7 +25,7 @@ check "the routines of level 3 exist in the precisions where they make sense" '
 
 needs device sqlite3
 
-check "a kept triangle is right across tiles and splits of k" '
+check_thoroughly "a kept triangle is right across tiles and splits of k" '
     right xgemmt single m=100,n=100,k=300 transb=T --set $tiled,SPLITK=8
 '
 

@@ -38,15 +38,15 @@ local function needs(p, s)
 end
 
 ---@param for_one_row table parameters
----@param for_four table those that differ for four rows
+---@param for_few table those that differ for four rows
 ---@param least integer the smallest D
 ---@return table[]
-local function defaults(for_one_row, for_four, least)
+local function defaults(for_one_row, for_few, least)
   local function at(own)
     return function(width) return merge(merge(for_one_row, own), { D = math.max(width, least) }) end
   end
   return families.joined(grid.defaults({ grid.ONE }, at { ROWS = 1 }),
-    grid.defaults({ grid.FEW }, at(merge(for_four, { ROWS = 4 }))))
+    grid.defaults({ grid.FEW }, at(merge({ ROWS = 4 }, for_few))))
 end
 
 local shared = { derived = derived, template = "xattention/split.cl", launch = launch, needs = needs }
@@ -73,6 +73,6 @@ return {
       D = { 256 }, WGS = { 1 }, ROWS = powers(1, 8, 4), KEYS = { 8, 16 }, VW = { 8, 4, 16 }, WAVES = powers(1, 8, 4),
       AHEAD = { 16, 0, 32 }, -- how many keys ahead it prefetches
     },
-    defaults = defaults({}, {}, 256),
+    defaults = defaults({}, { ROWS = 2 }, 256), -- PoCL 7.1 takes many minutes to compile four rows
   }),
 }

@@ -38,7 +38,7 @@ local function needs(p, s)
 end
 
 ---@param for_one_row table parameters
----@param for_few table those that differ for four rows
+---@param for_few table those that differ for a few queries, which take four rows unless these say otherwise
 ---@param least integer the smallest D
 ---@return table[]
 local function defaults(for_one_row, for_few, least)

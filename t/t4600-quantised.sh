@@ -64,6 +64,16 @@ check_thoroughly "dot products are right with offsets, and in several shares" '
     hone verify xqgemm --mode format=q4_k --size m=70,n=3,k=512 --set FORM=dots,MR=2,NR=2 --jobs 1
 '
 
+check_thoroughly "dot products keep the digits of tiny activations" '
+    cat >tiny.lua <<END
+local spec = include "common/quantised.lua" { "q4_0" }
+spec.arguments[5] = filled(scalar "alpha", 2.0 ^ 115)
+spec.arguments[7] = filled(matrix("B", "k", "n"), { { value = function(x) return x * 2.0 ^ -115 end } })
+return spec
+END
+    hone verify tiny.lua --size m=5,n=3,k=64 --set FORM=dots,MR=2,NR=2 --jobs 1
+'
+
 needs device oclgrind
 
 check_thoroughly "blocks come through local memory with no race, and no read past the last" '

@@ -31,14 +31,24 @@ static inline float8 factors_of(const uint8 codes, const uint run, const int j)
 static inline float inverse_place(const uint run, const int j) { return 1.0f / (1 << place_of(run, j)); }
 @ end
 
+// What a column is multiplied by, so that none of its larger activations underflows as it makes up for a place.
+static inline float gain_for(global const input_t *x, const long k)
+{
+    for (long l = 0; l < k; l++)
+        if (fabs(load(x + l)) >= 0x1p-80f)
+            return 1;
+    return 0x1p48f;
+}
+
 // Writes the activations of one block: four vectors for each run, and then their sums for each lane of the scales.
-static inline void arrange(global const input_t *x, global float8 *to)
+static inline void arrange(global const input_t *x, const float gain, global float8 *to)
 {
     float sums[8 * RUNS];
     for (int run = 0; run < RUNS; run++) {
         float8 parts[4], sum = 0;
         load_run(x + 32 * run, parts);
         UNROLLED(j, 4) {
+            parts[j] *= gain;
             to[4 * run + j] = parts[j] * inverse_place(run, j);
             sum += parts[j];
         }
@@ -128,11 +138,16 @@ ${kernel "xqgemm"}
     const long blocks = k / BLOCK_ELEMENTS, down = (m + share - 1) / share, shares = down * ((n + NR - 1) / NR);
     global float8 *x = (global float8 *)arranged + get_group_id(0) * blocks * NR * VECTORS;
     long claim, arranged_column = -1;
+    float losses[NR]; // the reciprocals of the arranged columns' gains
     while ((claim = atomic_inc(claims)) < shares) {
         const long first = claim % down * share, end = min(first + share, m), column = claim / down * NR;
-        for (long b = 0; b < blocks && column != arranged_column; b++)
-            for (int c = 0; c < NR; c++)
-                arrange(B + B_offset + min(column + c, n - 1) * ldb + b * BLOCK_ELEMENTS, x + (b * NR + c) * VECTORS);
+        for (int c = 0; c < NR && column != arranged_column; c++) {
+            global const input_t *from = B + B_offset + min(column + c, n - 1) * ldb;
+            const float gain = gain_for(from, k);
+            for (long b = 0; b < blocks; b++)
+                arrange(from + b * BLOCK_ELEMENTS, gain, x + (b * NR + c) * VECTORS);
+            losses[c] = 1 / gain;
+        }
         arranged_column = column;
 
         for (long row = first; row < end; row += MR) {
@@ -141,7 +156,7 @@ ${kernel "xqgemm"}
             UNROLLED(r, MR)
                 UNROLLED(c, NR)
                     if (row + r < end && column + c < n)
-                        update(C + C_offset + (column + c) * ldc + row + r, sum8(sums[r][c]), alpha, beta);
+                        update(C + C_offset + (column + c) * ldc + row + r, losses[c] * sum8(sums[r][c]), alpha, beta);
         }
     }
     if (claim == shares + get_num_groups(0) - 1)

@@ -46,8 +46,10 @@ check_thoroughly "tiles of 2 x 2 positions give the same convolution, where they
 check "short floats are not convolved in tiles, whose sums they would round" '
     exits 0 hone gen xconvgemm -p double --set FORM=winograd
     says out transform_image
-    exits 2 hone gen xconvgemm -p half --set FORM=winograd
-    says err "FORM cannot be winograd"
+    for precision in half tf32; do
+        exits 2 hone gen xconvgemm -p $precision --set FORM=winograd
+        says err "FORM cannot be winograd"
+    done
 '
 
 check_thoroughly "the convolutions agree with their specs' references" '

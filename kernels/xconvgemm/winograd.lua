@@ -1,9 +1,9 @@
 -- Winograd's F(2 x 2, 3 x 3). A tile of 2 x 2 positions takes 16 products for each channel and kernel, in place of 36.
 
--- The transformed pixels and taps are sums and halves, which a shorter input or an integer would round.
-local WORD = precision.accumulator.word
-local is_wide = precision.input.word == WORD and precision.output.word == WORD
-if not (is_wide and precision.can.divide and (WORD == "float" or WORD == "double")) then return false end
+-- The transformed pixels and taps are sums and halves, which a shorter input or factor, or an integer, would round.
+local FORMAT = precision.accumulator.format
+local is_wide = precision.input.format == FORMAT and precision.output.format == FORMAT
+if not (is_wide and precision.can.divide and (FORMAT == "float" or FORMAT == "double")) then return false end
 
 local POINTS = 16 -- of a transformed tile
 local LEAST_TERMS = 1 << 23 -- in the product at one point

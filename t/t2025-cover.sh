@@ -94,6 +94,23 @@ check "the fit finds the weights that made the times, and leaves alone a term th
     end
 EOF'
 
+check "an incumbent that is found wrong no longer keeps slower variants from being timed" 'in_lua <<EOF
+    for _, name in ipairs { "gen.plan.cost", "gen.spec.form", "gen.emit.variant", "native.system" } do
+      package.loaded[name] = {}
+    end
+    for _, name in ipairs { "kernel.experiment", "kernel.finals", "cover.screen", "store.winners" } do
+      package.loaded["runtime.tune." .. name] = {}
+    end
+    require("gen.spec.form").describe = function(values) return values.name end
+    local timings, fast = require("runtime.tune.cover.timings").new(), { values = { name = "fast" }, ms = 1 }
+    local demand = { incumbent = fast, points = { fast = fast }, samples = { fast = { 1 } }, times = { fast = 1 } }
+    timings.contenders, timings.built, timings.demands = { "fast", "slow" }, { fast = true, slow = true }, { demand }
+    function timings.predict() return 5, 5 end
+    assert(#timings:hopefuls(demand) == 0)
+    timings.banned.fast = true
+    assert(timings:hopefuls(demand)[1] == "slow")
+EOF'
+
 needs device sqlite3
 
 check_thoroughly "cover stores a checked and fitted set, which leaves out a wrong variant and serves other sizes" '

@@ -84,9 +84,13 @@ function Timings:standing()
 end
 
 ---@param demand Demand
----@return Point the fastest there, or else the incumbent's
+---@return Point the fastest there, or else the incumbent's, which has no time if it was found wrong
 function Timings:best_at(demand)
   local best = demand.incumbent
+  if self.banned[forms.describe(best.values)] then
+    best = collections.merge(best)
+    best.status, best.ms = "wrong", nil
+  end
   for name, point in collections.sorted(demand.points) do
     if point.ms and point.ms < (best.ms or math.huge) and not self.banned[name] then best = point end
   end

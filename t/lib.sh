@@ -41,6 +41,15 @@ skip() {
     echo "ok $cases - $1 # SKIP needs $2"
 }
 
+# The last commands come first, so that a report which is cut short still shows what failed.
+explain_failure() {
+    cat "$scratch/$cases.failed" 2>/dev/null
+    echo "The last commands:"
+    grep -a '^+' "$scratch/log" | tail -n 4
+    echo "The end of the log:"
+    tail -n 60 "$scratch/log"
+}
+
 check() {
     if test "$lacking" = HONE_DATA || { test -n "$lacking" && test -z "${HONE_NO_SKIP-}"; }; then
         skip "$1" "$lacking"
@@ -64,7 +73,7 @@ check() {
     else
         failures=$((failures + 1))
         echo "not ok $cases - $1"
-        { tail -n 60 "$scratch/log"; cat "$scratch/$cases.failed" 2>/dev/null; } | sed 's/^/# /'
+        explain_failure | sed 's/^/# /'
     fi
 }
 

@@ -31,8 +31,9 @@ return {
 END
 }
 
+# A worker may take five seconds to see that it is alone, and longer to end if its driver is waiting for the disk.
 has_ended() {
-    for _ in $(seq 100); do
+    for _ in $(seq 1200); do
         test -e "/proc/$1/exe" || return 0
         sleep 0.05
     done
@@ -111,6 +112,8 @@ check "a wrong device or an absurd size is refused, with advice" '
 
 check_thoroughly "kills at seeded moments lose no point, measure none twice, and leave no worker" '
     write_spec $((kills * 4))
+    # The moments must not depend on other tests, which hold the lock, and write to the cache of the driver.
+    export HONE_LOCK_DIR=$PWD POCL_CACHE_DIR=$PWD/driver-cache
     touch kept
     for pause in $(awk "BEGIN { srand(1); for (i = 0; i < $kills; i++) printf \"%.3f\n\", rand() * 0.7 }"); do
         hone tune copy.lua --strategy exhaustive --jobs 2 >out 2>err &
@@ -129,6 +132,7 @@ check_thoroughly "kills at seeded moments lose no point, measure none twice, and
     done
     exits 0 hone tune copy.lua --strategy exhaustive --jobs 2
     for label in $(sort -u kept); do grep -q "LABEL=$label .* resumed" err; done
+    test -z "$(store "SELECT parameters, status, message FROM points WHERE time_ms ISNULL")"
     test "$(store "SELECT count(*), count(DISTINCT parameters), min(status), max(status) FROM points")" = \
         "$((kills * 4))|$((kills * 4))|ok|ok"
     is_sound

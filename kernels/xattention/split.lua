@@ -73,6 +73,6 @@ return {
       D = { 256 }, WGS = { 1 }, ROWS = powers(1, 8, 4), KEYS = { 8, 16 }, VW = { 8, 4, 16 }, WAVES = powers(1, 8, 4),
       AHEAD = { 16, 0, 32 }, -- how many keys ahead it prefetches
     },
-    defaults = defaults({}, { ROWS = 2 }, 256), -- PoCL 7.1 takes many minutes to compile four rows
+    defaults = defaults({}, {}, 256),
   }),
 }

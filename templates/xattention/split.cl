@@ -14,11 +14,14 @@ typedef number${VW} run;
 #define FOR_RUNS(c, length) for (int c = 0; c < (int)(length) / VW; c++)
 #define LOAD_RUN(row, c, length, ld) (${AHEAD > 0 and ("FETCH((row) + %d * (ld) + COLUMN(c)), "):format(AHEAD) or ""}load${VW}((row) + COLUMN(c)))
 #define SYNCHRONISE() (void)0
+// Each copy of a loop whose length is not known can double the time that PoCL 7.1 takes to compile the kernel.
+#define AROUND_RUNS _Pragma("nounroll")
 @ else
 // A lane past the end of a row reads its last run again, so that no branch lies between the loads.
 #define FOR_RUNS(c, length) UNROLLED for (int c = 0; c < RUNS; c++)
 #define LOAD_RUN(row, c, length, ld) loada${VW}((row) + min(COLUMN(c), (int)(length) - VW))
 #define SYNCHRONISE() barrier(CLK_LOCAL_MEM_FENCE)
+#define AROUND_RUNS UNROLLED
 @ end
 
 ${kernel "xattention"}
@@ -37,7 +40,7 @@ ${kernel "xattention"}
     }
     run q[RUNS][ROWS], sums[RUNS][ROWS];
     number largest[ROWS], total[ROWS];
-    FOR_ROWS(r) {
+    AROUND_RUNS for (int r = 0; r < ROWS; r++) {
         const global input_t *query = Q_ROW(first_row + r);
         FOR_RUNS(c, head_size)
             q[c][r] = COLUMN(c) < head_size ? LOAD_RUN(query, c, head_size, 0) : (run)(0);
@@ -48,7 +51,7 @@ ${kernel "xattention"}
 
     for (int first_key = start; first_key < end; first_key += TEAMS * KEYS) {
         const int own_key = first_key + team * KEYS;
-        FOR_KEYS(t) {
+        AROUND_RUNS for (int t = 0; t < KEYS; t++) {
             const global input_t *key = K + min(own_key + t, end - 1) * ldk;
             run dots[ROWS];
             FOR_ROWS(r)
@@ -101,7 +104,7 @@ ${kernel "xattention"}
     FOR_ROWS(r)
         if (lane == 0)
             scores[team][2 * r] = largest[r], scores[team][2 * r + 1] = total[r];
-    FOR_ROWS(r) {
+    AROUND_RUNS for (int r = 0; r < ROWS; r++) {
         SYNCHRONISE();
         number overall = -FLT_MAX, weight = 0;
         for (int other = 0; other < TEAMS; other++)

@@ -43,6 +43,13 @@ check "xqgemm exists where sums are in float, and takes only whole blocks" '
     says err "not a legal problem, which needs (k % "
 '
 
+check "xqgemm has forms for tensor cores only where C has the format of B" '
+    echo "return { prefix = \"m\", like = \"half\", input = half, accumulator = float, output = float }" >mixed.lua
+    hone space xqgemm -p ./mixed.lua --set FORM=direct --count
+    exits 2 hone gen xqgemm -p ./mixed.lua --set FORM=mma
+    exits 2 hone gen xqgemm -p ./mixed.lua --set FORM=wgmma
+'
+
 check "tensor cores ask of rows only the alignment that blocks have in a file, unless they are copied in bulk" '
     for pair in q4_0:2 q4_k:16 q6_k:2; do
         hone gen xqgemm -p half --mode "format=${pair%:*}" --set FORM=wgmma >kernel.cl

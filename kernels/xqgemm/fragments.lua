@@ -1,9 +1,9 @@
 -- What the forms for NVIDIA's tensor cores share; see templates/xqgemm/fragments.cl. It is false in a precision
--- that those have no use for.
+-- that those have no use for, and where C has another format than B, as sums are rounded in pairs to B's.
 local stage = include "xqgemm/stage.lua"
 
 local format = precision.input.format
-if format ~= "half" and format ~= "bfloat16" then return false end
+if format ~= "half" and format ~= "bfloat16" or precision.output.format ~= format then return false end
 
 local shapes = instructions { format .. "/m16n8k16" }
 local fragments = { instruction = shapes[shapes[1]], SPAN = 256 }

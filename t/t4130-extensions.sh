@@ -43,6 +43,16 @@ check "an extension has the forms of its parent that have kernels, and each hold
     exits 2 hone gen dense.lua --set FORM=vector
 '
 
+check "a variant that would ignore the offset of an operand is refused" '
+    for x in a b; do
+        write_dense "3s/^/offset_of_$x = \"return 8 * matrix;\",/"
+        exits 1 hone gen dense.lua -p half --set FORM=wgmma
+        says err "cannot follow offset_of_$x"
+    done
+    write_dense "3s/^/offset_of_c = \"return 8 * matrix;\",/"
+    hone gen dense.lua -p half --set FORM=wgmma >kernel.cl
+'
+
 check "an error in an extension gives its line" '
     refuses "1s/xgemm/xgem/" "dense.lua:1: cannot find the spec '\''xgem'\''"
     refuses "3s/finish/finnish/" "dense.lua:3: '\''finnish'\'' is neither a field of an extension nor a hook of xgemm"

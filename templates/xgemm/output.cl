@@ -36,8 +36,8 @@ static inline number beta_of(const extra_arguments *extra, const number beta, co
     ${extension.hook("beta_of", "return beta;")}
 }
 @ for _, x in ipairs { "a", "b", "c" } do
-@   local is_copied = x ~= "c"
-@     and (launches "xgemm_align" or launches "xgemm_transpose" or launches("xgemm_read_" .. x))
+@   local is_copied = x ~= "c" and (launches "xgemm_align" or launches "xgemm_transpose"
+@     or launches("xgemm_read_" .. x) or launches "xgemm_wgmma") -- whose TMA follows only the stride
 @   if is_copied and extension.overrides("offset_of_" .. x) then
 @     error("this variant copies the operand, and the copy cannot follow offset_of_" .. x)
 @   end

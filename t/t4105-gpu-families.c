@@ -103,6 +103,19 @@ static void older_nvidia_cards(void)
     }
 }
 
+static void bulk_copies_only_on_hopper(void)
+{
+    static const char *const labels[] = {"H100", "A100", "RTX 5090"};
+    for (size_t i = 0; i < COUNT(labels); i++) {
+        struct fixture f = open_posed(posed_device(labels[i]), UNCACHED);
+        hone_choice token = {.sizes = {14336, 1, 4096}};
+        EXPECT_OK(f.handle, hone_choose(f.handle, hone_xqgemm_table("half"), 0, &token));
+        EXPECT_THAT(strstr(token.parameters, i == 0 ? "BULK=true" : "BULK=false"), "%s: %s", labels[i],
+                    token.parameters);
+        close_spy(&f);
+    }
+}
+
 static void other_gpus(void)
 {
     struct posed_device posed = *posed_device("Apple M1");
@@ -246,6 +259,7 @@ int main(void)
 {
     check("each family gets its own kernel for a large product, aligned or not", large_products);
     check("NVIDIA's older cards use the tensor cores and dot products that they have", older_nvidia_cards);
+    check("only Hopper gets the H100's rows that copy weights in bulk", bulk_copies_only_on_hopper);
     check("an unknown GPU gets the largest work-group that it allows", other_gpus);
     check("an Adreno packs neither a skinny product nor one too large for its images",
           adreno_without_packing);

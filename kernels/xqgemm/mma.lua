@@ -1,4 +1,5 @@
 local fragments = include "xqgemm/fragments.lua"
+local hopper = include "common/hopper.lua"
 
 if not fragments then return false end
 
@@ -27,7 +28,8 @@ end
 ---@return table[]
 local function needs(p, s)
   if not p.BULK then return fragments.needs(p, s, p.instruction.need(s)) end
-  return fragments.needs(p, s, need(at_most(90, s.device.sm), "NVIDIA's SM 9.0 or later"),
+  -- For SM 12.0 the assembler turns each bulk copy into a call of the driver's code.
+  return fragments.needs(p, s, hopper.need(s),
     need(all(s.A:aligned(16), multiple(s.k, p.SPAN)),
       "A's rows to start at multiples of 16 bytes, and k to be a multiple of 256"))
 end

@@ -113,6 +113,14 @@ static cl_int queue_info(cl_command_queue queue, cl_command_queue_info name, siz
     return status;
 }
 
+static cl_int buffer_info(cl_mem buffer, cl_mem_info name, size_t room, void *to, size_t *needed)
+{
+    cl_int status = null_driver.clGetMemObjectInfo(buffer, name, room, to, needed);
+    if (name == CL_MEM_HOST_PTR)
+        *(void **)to = spy.host_memory;
+    return status;
+}
+
 static cl_int program_info(cl_program program, cl_program_info name, size_t room, void *to, size_t *needed)
 {
     cl_int status = null_driver.clGetProgramInfo(program, name, room, to, needed);
@@ -236,6 +244,7 @@ static void take_over(void *object)
     dispatch->clEnqueueMarkerWithWaitList = marker;
     dispatch->clGetEventInfo = event_info;
     dispatch->clGetCommandQueueInfo = queue_info;
+    dispatch->clGetMemObjectInfo = buffer_info;
     dispatch->clGetProgramInfo = program_info;
     dispatch->clGetProgramBuildInfo = build_info;
     dispatch->clGetKernelWorkGroupInfo = kernel_info;

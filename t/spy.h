@@ -16,6 +16,7 @@ extern struct spy {
     bool busy;                               /* no event has completed */
     bool out_of_order;                       /* of every queue */
     bool full;                               /* no buffer can be created */
+    void *host_memory;                       /* that every buffer was made from */
     cl_uint vector_bytes;
     cl_ulong local_bytes;
     const struct posed_device *posed; /* which answers for the device, and whose limits launches must keep */

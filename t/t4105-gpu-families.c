@@ -116,6 +116,30 @@ static void bulk_copies_only_on_hopper(void)
     }
 }
 
+/* The card works on its own copy of the program's memory, and that starts aligned. */
+static void offsets_into_host_memory(void)
+{
+    static _Alignas(16) cl_half memory[16];
+    static const struct {
+        size_t start, offset;
+        bool is_aligned;
+    } cases[] = {{0, 8, true}, {8, 0, true}, {4, 0, false}, {4, 4, false}};
+    struct fixture f = open_posed(posed_device("A100"), DEFAULTS_ONLY);
+    cl_mem x = (cl_mem)f.context;
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const size_t at = cases[i].offset;
+        spy.host_memory = memory + cases[i].start;
+        watch();
+        EXPECT_OK(f.handle, hone_hattention(f.handle, 0, 1, 1, 1, 512, 512, 64, 64, 1, x, at, 64, 0, 0, x, at,
+                                            64, 0, 0, x, at, 64, 0, 0, NULL, 0, 0, 0, 0, x, 1 << 20, 64, 0, 0,
+                                            f.queue, 0, NULL, NULL));
+        EXPECT_THAT((strstr(seen.source, "tiles of 16 rows") != NULL) == cases[i].is_aligned, "case %zu: %s",
+                    i, seen.source);
+    }
+    spy.host_memory = NULL;
+    close_spy(&f);
+}
+
 static void other_gpus(void)
 {
     struct posed_device posed = *posed_device("Apple M1");
@@ -260,6 +284,7 @@ int main(void)
     check("each family gets its own kernel for a large product, aligned or not", large_products);
     check("NVIDIA's older cards use the tensor cores and dot products that they have", older_nvidia_cards);
     check("only Hopper gets the H100's rows that copy weights in bulk", bulk_copies_only_on_hopper);
+    check("an offset does not make up for host memory that is not aligned", offsets_into_host_memory);
     check("an unknown GPU gets the largest work-group that it allows", other_gpus);
     check("an Adreno packs neither a skinny product nor one too large for its images",
           adreno_without_packing);

@@ -120,11 +120,12 @@ end
 function View:aligned(count)
   local words = expression.vocabulary
   -- A buffer's own name stands for its host address, which is 0 unless the caller supplied the memory.
-  local start = expression.symbol(self.name) + self.offset * self.element.bytes
+  -- A driver may use that memory or an aligned copy of it, so the offset cannot make up for the address.
+  local start = words.all(words.multiple(expression.symbol(self.name), count * self.element.bytes),
+    words.multiple(self.offset, count))
   local steps = self.kind == "matrix" and words.multiple(self.ld, count) or words.equal(self.ld, 1)
   if self.outer_stride then steps = words.all(steps, words.multiple(self.outer_stride, count)) end
-  return words.all(words.multiple(start, count * self.element.bytes), self.kind == "array" or steps,
-    words.multiple(self.stride, count))
+  return words.all(start, self.kind == "array" or steps, words.multiple(self.stride, count))
 end
 
 return buffer_view

@@ -35,6 +35,11 @@ check_thoroughly "the GPU forms of xger and xtrsv are right on a packed triangle
     right xtbsv single n=150,packed=1 --mode triangle=upper --set FORM=tiled,TRSV_BLOCK_SIZE=32
 '
 
+check_thoroughly "the references hold in integers, where no NaN marks the elements that are not stored" '
+    right xsyr int8 n=40,packed=0 --mode rank=2 --set FORM=general
+    right xgbmv int8 m=40,n=40,kl=3,ku=0,storage=1 --mode op=S --set FORM=general
+'
+
 check_thoroughly "a band that is too wide for one core is solved in blocks" '
     right xtbsv single n=400,k=300 --mode triangle=upper,transa=T,diagonal=non_unit --set FORM=vector,TRSV_BLOCK_SIZE=64
 '

@@ -86,6 +86,7 @@ return {
   forms = { for_triangle(ger.forms[1]), for_triangle(ger.forms[2]), for_triangle(ger.forms[3]) },
 
   reference = function(a, row, column)
+    if band.is_used(stored(a), row, column) == 0 then return a.A(row, column) end
     local i, j = band.element_at(stored(a), row, column)
     local function term(alpha, x, y)
       return alpha * (a.conjugate == "left" and conj(x(i)) * y(j) or x(i) * conj(y(j)))

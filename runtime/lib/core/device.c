@@ -220,13 +220,22 @@ static void query_sub_groups(struct query *query, struct hone_device *device)
     }
 }
 
-/* Intel's drivers pack the architecture and release into 10 and 8 bits above a revision of 14. Before 2023
- * they used whole bytes, and numbered the releases of architecture 12 differently. */
+/* Intel's drivers pack the architecture and release into 10 and 8 bits above a revision of 14. Until 2023
+ * they used whole bytes, of which the last was 1 for a card, and numbered the releases of architecture 12
+ * differently. */
 static int64_t query_intel_version(struct query *query)
 {
+    static const struct {
+        cl_uint packed;
+        int version;
+    } renumbered[] = {{0xc0000, 1200}, {0xc0001, 1210}, {0xc0501, 1250},
+                      {0xc0701, 1255}, {0xc0801, 1260}, {0xc0700, 1270}};
     cl_uint packed = optional_number(query, INTEL_IP_VERSION);
     if (packed >> 22)
         return 100 * (packed >> 22) + (packed >> 14 & 0xff);
+    for (size_t i = 0; i < COUNT(renumbered); i++)
+        if (packed == renumbered[i].packed)
+            return renumbered[i].version;
     return (packed >> 8 & 0xff) == 0 && packed >> 16 != 12 ? 100 * (packed >> 16) : 0;
 }
 
@@ -261,15 +270,20 @@ static void name_gpu(struct hone_device *device, const struct hone_gpu *gpu)
                          hone_has_extension(device, "cl_amd_device_attribute_query");
     snprintf(device->architecture, sizeof device->architecture, "%s",
              named_by_chip ? device->identity.name : gpu->architecture);
+    memcpy(device->former_architecture, device->architecture, sizeof device->architecture);
+    /* Before version 4, ROCm wrote a target's features as in gfx906+sram-ecc. */
+    if (starts_with(device->architecture, "gfx"))
+        device->architecture[strcspn(device->architecture, "+-")] = '\0';
+    bool had_features = strcmp(device->architecture, device->former_architecture) != 0;
     if (named_by_chip)
         query_board_name(device);
     bool is_shared = hone_model_suffix(gpu, device->identity.name, suffix);
     bool had_architecture = named_by_chip || gpu->family == HONE_NVIDIA || *gpu->architecture == '\0';
     bool had_vendor = gpu->family != HONE_ADRENO && gpu->family != HONE_MALI;
-    if (is_shared || !had_architecture)
+    if (is_shared || had_features || !had_architecture)
         device->former =
             (hone_identity){device->identity.type, had_vendor ? device->identity.vendor : device->vendor,
-                            had_architecture ? device->architecture : "", device->identity.name};
+                            had_architecture ? device->former_architecture : "", device->identity.name};
     if (!is_shared)
         return;
     snprintf(device->model_name, sizeof device->model_name, "%s %s", device->identity.name, suffix);
@@ -398,7 +412,8 @@ static bool same_field(const char *row, const char *device)
 static bool has_former_name(const hone_identity *row, const struct hone_device *device)
 {
     return device->former.name && same_field(row->name, device->former.name) &&
-           (*row->architecture == '\0' || same_field(row->architecture, device->architecture));
+           (*row->architecture == '\0' || same_field(row->architecture, device->architecture) ||
+            same_field(row->architecture, device->former.architecture));
 }
 
 enum hone_tier hone_tier_of(const hone_identity *row, const struct hone_device *own)

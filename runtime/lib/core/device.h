@@ -48,7 +48,7 @@ struct hone_device {
     bool under_mesa;
     cl_ulong memory_bytes, largest_buffer, cache_bytes;
     char *reported_name, *version, *driver, *extensions;
-    char *name, *vendor, architecture[64];
+    char *name, *vendor, architecture[64], former_architecture[64];
     char model_name[96]; /* where the driver gives several models one name */
 };
 

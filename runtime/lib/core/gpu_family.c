@@ -57,7 +57,7 @@ static const struct chips amd_chips[] = {
 /* For drivers that do not give the IP version: Mesa's names of platforms, and then models. */
 static const struct chips intel_chips[] = {
     {800, "bdw chv bsw"},
-    {900, "skl kbl cfl whl cml aml apl bxt glk"},
+    {900, "skl skylake kbl cfl whl cml aml apl bxt glk"},
     {1100, "icl ehl jsl"},
     {1200, "tgl rkl adl rpl"},
     {1210, "dg1"},

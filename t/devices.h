@@ -14,10 +14,12 @@ struct posed_device {
     const char *name, *vendor, *version, *driver;
     const char *extensions; /* just those that Hone or its kernels ask about */
     const char *board;      /* AMD's name for it */
+    const char *mesa;       /* the name of its platform, if that is one of Mesa's */
     size_t group, items[3];
     size_t kernel_group; /* what a kernel is allowed, if that is less than `group` */
     size_t sub_groups[5];
     size_t image, image_buffer;
+    size_t image_height; /* if that is not `image` */
     cl_uint local_kib, units;
     cl_uint cpu_floats; /* in a vector; 0 for a GPU */
     cl_uint sm, wavefront, intel_ip;
@@ -32,7 +34,6 @@ const struct posed_device *posed_device(const char *label);
 /* What its driver would answer. */
 cl_int posed_device_info(const struct posed_device *posed, cl_device_info name, size_t room, void *to,
                          size_t *needed);
-bool posed_is_mesa(const struct posed_device *posed);
 size_t posed_kernel_group(const struct posed_device *posed);
 cl_int posed_launch_status(const struct posed_device *posed, cl_uint dimensions, const size_t *group);
 

@@ -92,7 +92,7 @@ static cl_int device_info(cl_device_id id, cl_device_info name, size_t room, voi
 
 static cl_int platform_info(cl_platform_id id, cl_platform_info name, size_t room, void *to, size_t *needed)
 {
-    return answer_text(spy.posed && posed_is_mesa(spy.posed) ? "rusticl" : "null", room, to, needed);
+    return answer_text(spy.posed && spy.posed->mesa ? spy.posed->mesa : "null", room, to, needed);
 }
 
 static cl_int event_info(cl_event event, cl_event_info name, size_t room, void *to, size_t *needed)

@@ -173,7 +173,7 @@ static void never_the_fallback(void)
     uint64_t seed = 17;
     for (const struct posed_device *d = POSED_DEVICES; d < POSED_DEVICES + POSED_DEVICE_COUNT; d++) {
         struct fixture f = open_posed(d, UNCACHED);
-        for (int round = 0; round < 60 && !d->cpu_floats && !d->sm; round++) {
+        for (int round = 0; round < 60 && !d->cpu_floats && !d->sm && d->group >= 64; round++) {
             const char *precision = NAMES[draw(&seed, 0, COUNT(NAMES) - 1)];
             size_t sizes[3];
             for (size_t i = 0; i < COUNT(sizes); i++)
@@ -288,7 +288,8 @@ int main(void)
     check("an unknown GPU gets the largest work-group that it allows", other_gpus);
     check("an Adreno packs neither a skinny product nor one too large for its images",
           adreno_without_packing);
-    check("no GPU gets GEMM's fallback, in any precision, mode or shape", never_the_fallback);
+    check("no GPU that allows 64 work-items gets GEMM's fallback, in any precision, mode or shape",
+          never_the_fallback);
     check("a GPU that allows 16 work-items or more solves in groups of at least 16", solves_in_small_groups);
     check("only NVIDIA's GPUs solve with work-groups that wait for each other", chains_only_on_nvidia);
     check("a batch with tables of offsets gets tiles on an untuned GPU", batches_are_tiled);

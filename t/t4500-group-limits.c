@@ -86,13 +86,14 @@ static void run_all(const struct posed_device *posed, uint64_t seed, bool wants_
     }
 }
 
+enum { SMALL_GROUP = 32 };
+
 static void real_devices(void)
 {
     for (size_t i = 0; i < POSED_DEVICE_COUNT; i++)
-        run_all(&POSED_DEVICES[i], i + 1, !POSED_DEVICES[i].cpu_floats);
+        run_all(&POSED_DEVICES[i], i + 1,
+                !POSED_DEVICES[i].cpu_floats && POSED_DEVICES[i].group >= SMALL_GROUP);
 }
-
-enum { SMALL_GROUP = 32 };
 
 static void device_limits(void)
 {

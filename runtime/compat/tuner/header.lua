@@ -1,35 +1,22 @@
 -- What a tuner's file says of its device and arguments.
 local collections = require "gen.base.collections"
 local flags = require "runtime.compat.flags"
+local format = require "runtime.tune.formats.clblast_tuner"
 local phases = require "runtime.compat.tuner.phase"
 
 local header = {}
 
-local TYPES = { cpu = "CPU", gpu = "GPU", accelerator = "accelerator", other = "default" }
-local VENDORS = {
-  ["Intel(R) Corporation"] = "Intel", GenuineIntel = "Intel", ["Advanced Micro Devices, Inc."] = "AMD",
-  ["NVIDIA Corporation"] = "NVIDIA",
-}
-
----CLBlast normalises less than Hone does, and gives a CPU no architecture.
+---What an export says of the device, and what only its driver can add.
 ---@param device Device
 ---@param texts table<string, string> from the driver
 ---@return table<string, string|integer>
 function header.device(device, texts)
-  local identity, fields = device.identity, {}
-  for name, text in pairs(texts) do fields[name] = utf8.len(text) and text or text:gsub("[\128-\255]", "?") end
+  local said = { reported_name = device.reported_name }
+  for name, text in pairs(texts) do said[name] = utf8.len(text) and text or text:gsub("[\128-\255]", "?") end
   local is_amd = collections.index_of(device.extensions, "cl_amd_device_attribute_query")
-  local sm = device.facts.sm > 0 and identity.architecture or ""
-  return collections.merge(fields, {
-    clblast_device_type = TYPES[identity.type],
-    clblast_device_vendor = VENDORS[fields.device_vendor] or fields.device_vendor,
-    clblast_device_architecture = is_amd and device.reported_name or sm,
-    clblast_device_name = is_amd and identity.name or device.reported_name:gsub("pthread%-", "", 1),
-    device = device.reported_name,
-    device_type = TYPES[identity.type],
-    device_core_clock = device.platform.clock_mhz or 0,
-    device_compute_units = device.facts.units,
-    device_extra_info = is_amd and identity.name or sm,
+  local sm = device.facts.sm > 0 and device.identity.architecture or ""
+  return collections.merge(format.device(device.identity, collections.merge(device.platform, said)), said, {
+    device_extra_info = is_amd and device.identity.name or sm,
   })
 end
 

@@ -80,46 +80,58 @@ function clblast_tuner.write(header, results)
 end
 
 local TYPES = { cpu = "CPU", gpu = "GPU", accelerator = "accelerator" }
+local VENDORS = {
+  ["Intel(R) Corporation"] = "Intel", GenuineIntel = "Intel", ["Advanced Micro Devices, Inc."] = "AMD",
+  ["NVIDIA Corporation"] = "NVIDIA",
+}
 
 -- Its `time` is a score of how well a size divides the direct GEMM from the other.
 local SCORED = "gemm_kernel_selection"
 
 ---CLBlast finds a row only under its own names for a device, which are nearer to the driver's than Hone's are.
----@param experiment StoredExperiment
+---@param device Identity
 ---@param platform table
 ---@return string vendor
 ---@return string architecture
 ---@return string name
-local function names_in_clblast(experiment, platform)
-  local vendor, reported = experiment.vendor, platform.reported_name or experiment.device
-  if experiment.device_type == "cpu" then return vendor == "AMD" and "AuthenticAMD" or vendor, "", reported end
-  if vendor == "QUALCOMM" then return vendor, platform.compiler or experiment.architecture, reported end
-  if vendor ~= "AMD" then return vendor, vendor == "NVIDIA" and experiment.architecture or "", reported end
-  -- AMD's own drivers report the chip as the device's name, and have another query for the board.
-  local board = experiment.device:gsub(" %(gfx%w+%)$", "")
-  return vendor, reported:find("^gfx") and reported or experiment.architecture, board
+local function names_in_clblast(device, platform)
+  local vendor = VENDORS[platform.device_vendor] or platform.device_vendor or device.vendor
+  local reported = (platform.reported_name or device.name):gsub("pthread%-", "", 1)
+  if device.type == "cpu" then return vendor == "AMD" and "AuthenticAMD" or vendor, "", reported end
+  if vendor == "QUALCOMM" then return vendor, platform.compiler or device.architecture, reported end
+  if vendor ~= "AMD" then return vendor, vendor == "NVIDIA" and device.architecture or "", reported end
+  -- AMD's own drivers report the chip as the device's name, and have another query for the board. Mesa does neither.
+  if platform.reported_name and reported:match("^[^:]*") ~= device.architecture then return vendor, "", reported end
+  return vendor, platform.reported_name or device.architecture, (device.name:gsub(" %(gfx%w+%)$", ""))
+end
+
+---The fields of a header that describe a device.
+---@param device Identity
+---@param platform table its features, as an experiment stores them, and the driver's `device_vendor` if that is known
+---@return table<string, string|integer>
+function clblast_tuner.device(device, platform)
+  local kind, vendor, architecture, name = TYPES[device.type] or "default", names_in_clblast(device, platform)
+  return {
+    clblast_device_type = kind, clblast_device_vendor = vendor, clblast_device_architecture = architecture,
+    clblast_device_name = name, device = platform.reported_name or name, device_vendor = vendor, device_type = kind,
+    platform_vendor = platform.platform_vendor, platform_version = platform.opencl,
+    device_core_clock = platform.clock_mhz or 0, device_compute_units = platform.units or 0,
+  }
 end
 
 ---@param experiment StoredExperiment
 ---@param code integer
 ---@return TunerHeader
 local function header_of(experiment, code)
-  local platform, settings, arguments = stores.map(experiment.platform), stores.map(experiment.settings), {}
+  local settings, arguments = stores.map(experiment.settings), {}
   for name, value in collections.sorted(collections.merge(stores.map(experiment.sizes), stores.map(experiment.modes), {
     alpha = settings.arg_alpha, beta = settings.arg_beta,
   })) do
     arguments[#arguments + 1] = { name = name, value = value }
   end
-  local kind = TYPES[experiment.device_type] or "default"
-  local vendor, architecture, name = names_in_clblast(experiment, platform)
   return {
     kernel_family = settings.kernel_family or experiment.kernel, precision = code, arguments = arguments,
-    device = {
-      clblast_device_type = kind, clblast_device_vendor = vendor, clblast_device_architecture = architecture,
-      clblast_device_name = name, device = platform.reported_name or name, device_vendor = vendor, device_type = kind,
-      platform_vendor = platform.platform_vendor, platform_version = platform.opencl,
-      device_core_clock = platform.clock_mhz or 0, device_compute_units = platform.units or 0,
-    },
+    device = clblast_tuner.device(stores.identity_of(experiment), stores.map(experiment.platform)),
   }
 end
 

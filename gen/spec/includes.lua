@@ -34,7 +34,7 @@ end
 
 ---@class VersionEvidence what loading a user's spec has shown of the version that it was written for
 ---@field used_version_1 boolean?
----@field is_newer boolean? it named a file that Hone 0.1 did not have
+---@field is_newer boolean? it has a field, or named a file, that Hone 0.1 did not have
 
 ---Finds a file that a spec includes: beside the spec if that is the user's, then among the shipped ones.
 ---@param name string
@@ -43,23 +43,25 @@ end
 ---@return Source?
 function includes.find(name, spec, folder)
   local found, evidence = files.find(name, spec, folder), spec.evidence
-  if not evidence then return found end
+  if not evidence or evidence.is_newer then return found end
   local path = folder .. "/" .. name
   local released = files.shipped(folder .. "/version-1/" .. name)
-  evidence.is_newer = evidence.is_newer or not released and PUBLIC[path] ~= 1 and files.shipped(path) ~= nil
+  evidence.is_newer = not released and PUBLIC[path] ~= 1 and files.shipped(path) ~= nil
   if not released or found and not found.shipped then return found end
   evidence.used_version_1 = true
   return released
 end
 
+---Notes whether a spec has a field that Hone 0.1 lacked. Call this before its templates are gathered.
 ---@param spec Spec
----@return boolean
-local function has_newer_fields(spec)
+function includes.note_newer_fields(spec)
+  local evidence = spec.source.evidence
   local deriving = collections.filter(spec.forms, function(form) return form.derived end)
-  return spec.lender ~= nil or spec.extension ~= nil or #deriving > 0
+  if evidence and (spec.lender or spec.extension or #deriving > 0) then evidence.is_newer = true end
 end
 
----Builds a user's spec with the files of Hone 0.1, unless it turns out to be newer.
+---Builds a user's spec with the files of Hone 0.1, unless it turns out to be newer. It is built again only if it had
+---been given one of those files by then.
 ---@param source Source
 ---@param build fun(source: Source): Spec|string
 ---@return Spec|string
@@ -67,8 +69,7 @@ function includes.with_its_version(source, build)
   if source.shipped then return build(source) end
   local evidence = {} ---@type VersionEvidence
   local is_built, result = pcall(build, collections.merge(source, { evidence = evidence }))
-  local is_newer = evidence.is_newer or is_built and type(result) == "table" and has_newer_fields(result)
-  if evidence.used_version_1 and is_newer then return build(source) end
+  if evidence.used_version_1 and evidence.is_newer then return build(source) end
   if is_built then return result end
   -- A newer spec may fail before it shows its version.
   if evidence.used_version_1 then

@@ -149,6 +149,7 @@ local function build(source, precision)
   if not self.uses_precision and precision.name ~= "single" then
     return ("%s does not use the precision, so it has no version in %s"):format(name, precision.name)
   end
+  includes.note_newer_fields(self)
   gather_sources(self, read)
   return self
 end

@@ -324,17 +324,26 @@ t_t1110_devices_LDADD = t/libharness.a libruntime.la
 check_PROGRAMS += t/t1045-predictions
 t_t1045_predictions_LDADD = t/libharness.a libroutines.la libruntime.la
 
+# These three keep their operands and references in t/routines.
+calls_sources = t/routines/calls.h t/routines/calls.c
+
 check_PROGRAMS += t/t4230-level1
+t_t4230_level1_SOURCES = t/t4230-level1.c $(calls_sources) \
+	t/routines/vector.h t/routines/vector.c t/routines/level1.h t/routines/level1.c
 t_t4230_level1_LDADD = $(LDADD) -lm
 
+check_PROGRAMS += t/t4250-bands
+t_t4250_bands_SOURCES = t/t4250-bands.c $(calls_sources) t/routines/array.h t/routines/array.c \
+	t/routines/level2.h t/routines/level2.c t/routines/convolution.h t/routines/convolution.c
+t_t4250_bands_LDADD = $(LDADD) -lm
+
 check_PROGRAMS += t/t4700-layers
+t_t4700_layers_SOURCES = t/t4700-layers.c $(calls_sources) \
+	t/routines/tensor.h t/routines/tensor.c t/routines/layers.h t/routines/layers.c
 t_t4700_layers_LDADD = $(LDADD) -lm
 
 check_PROGRAMS += t/t4610-qgemm
 check_PROGRAMS += t/t4105-gpu-families
-
-check_PROGRAMS += t/t4250-bands
-t_t4250_bands_LDADD = $(LDADD) -lm
 
 check_PROGRAMS += t/t4140-level3 t/t4310-residuals
 t_t4140_level3_LDADD = $(LDADD) -lm

@@ -1,159 +1,9 @@
 /* The layers of neural networks through the public API, against references in double precision. Whatever in a
  * buffer is not an element holds NaN, and must keep it. With --small, only what a simulator can finish. */
-#include "product.h"
+#include "routines/layers.h"
 
-#include <float.h>
-#include <hone.h>
 #include <math.h>
 #include <stdio.h>
-
-static bool small;
-static enum precision current;
-static struct fixture fixture;
-static uint64_t seed = 1;
-
-#define HANDLE fixture.handle, hone_precision_named(precisions[current].name)
-#define QUEUE fixture.queue, 0, NULL, NULL
-#define VECTOR_OF(t) upload(&(t)), (t).offset
-#define MATRIX_OF(t) VECTOR_OF(t), (t).step[0]
-#define TENSOR_OF(t) MATRIX_OF(t), (t).step[1], (t).step[2]
-
-/* Lines of `length` elements, along three more axes. One that is all zeros stands for NULL. */
-struct tensor {
-    size_t length, count[3], step[3], offset, size;
-    unsigned char *image;
-    cl_mem buffer;
-};
-
-static size_t element_bytes(void)
-{
-    return word_bytes[precisions[current].input];
-}
-
-/* Its axes lie in any order. Gaps and the offset are multiples of `unit`. */
-static struct tensor new_tensor(size_t length, size_t tokens, size_t heads, size_t batch, size_t unit)
-{
-    struct tensor t = {length, {tokens, heads, batch}, .offset = unit * draw(&seed, 0, 2), .size = length};
-    const size_t first = heads * batch > 1 ? draw(&seed, 0, 2) : 0, turn = draw(&seed, 1, 2);
-    for (size_t i = 0; i < 3; i++) {
-        const size_t axis = (first + i * turn) % 3;
-        t.step[axis] = (t.size + unit - 1) / unit * unit + unit * draw(&seed, 0, 1);
-        t.size += (t.count[axis] ? t.count[axis] - 1 : 0) * t.step[axis];
-    }
-    t.size += t.offset;
-    t.image = memset(malloc(t.size * element_bytes() + 1), 0xff, t.size * element_bytes());
-    return t;
-}
-
-static size_t lines_of(const struct tensor *t)
-{
-    return t->count[0] * t->count[1] * t->count[2];
-}
-
-/* Lines are numbered by token, then by head, then by sequence. */
-static unsigned char *word_at(const struct tensor *t, size_t line, size_t i)
-{
-    const size_t token = line % t->count[0], matrix = line / t->count[0];
-    const size_t start =
-        token * t->step[0] + matrix % t->count[1] * t->step[1] + matrix / t->count[1] * t->step[2];
-    return t->image + (t->offset + start + i) * element_bytes();
-}
-
-static void put(struct tensor *t, size_t line, size_t i, double value)
-{
-    if (current == HALF && !isfinite(value))
-        memcpy(word_at(t, line, i), &(uint16_t){isnan(value) ? 0x7e00 : 0xfc00}, 2);
-    else
-        put_word(precisions[current].input, word_at(t, line, i), value);
-}
-
-static double get(const struct tensor *t, size_t line, size_t i)
-{
-    uint16_t bits;
-    memcpy(&bits, word_at(t, line, i), 2);
-    const int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    if (current == HALF && (exponent == 0 || exponent == 31))
-        return (bits >> 15 ? -1 : 1) * (exponent == 0 ? ldexp(fraction, -24) : fraction ? NAN : INFINITY);
-    return get_word(precisions[current].input, word_at(t, line, i));
-}
-
-/* From -1 to 1, and never so small that a half would lose digits. */
-static double sample(void)
-{
-    return ((double)draw(&seed, 0, 1999) - 999.5) / 1000;
-}
-
-static struct tensor filled(struct tensor t, double spread)
-{
-    for (size_t line = 0; line < lines_of(&t); line++)
-        for (size_t i = 0; i < t.length; i++)
-            put(&t, line, i, spread * sample());
-    return t;
-}
-
-static struct tensor maybe(struct tensor t)
-{
-    if (draw(&seed, 0, 2))
-        return t;
-    free(t.image);
-    return (struct tensor){0};
-}
-
-static cl_mem upload(struct tensor *t)
-{
-    if (!t->buffer && t->image && t->size > 0)
-        t->buffer = new_buffer(&fixture, CL_MEM_COPY_HOST_PTR, t->size * element_bytes(), t->image);
-    return t->buffer;
-}
-
-static void release(struct tensor *t)
-{
-    if (t->buffer)
-        clReleaseMemObject(t->buffer);
-    free(t->image);
-}
-
-static double *new_doubles(size_t count)
-{
-    return calloc(count + 1, sizeof(double));
-}
-
-/* An element may be off by its own rounding, and by `slack` times the largest in its line. Frees `expected`.
- */
-static void expect_output(struct tensor *t, double *expected, double slack, const char *call)
-{
-    const double rounding = current == SINGLE ? 0x1p-23 : current == HALF ? 0x1p-10 : 0x1p-7;
-    EXPECT_CL(clEnqueueReadBuffer(fixture.queue, t->buffer, CL_TRUE, 0, t->size * element_bytes(), t->image,
-                                  0, NULL, NULL));
-    for (size_t line = 0; line < lines_of(t); line++) {
-        const double *wanted = expected + line * t->length;
-        double largest = 0;
-        for (size_t i = 0; i < t->length; i++)
-            largest = fmax(largest, fabs(wanted[i]));
-        for (size_t i = 0; i < t->length; i++) {
-            const double got = get(t, line, i), least = current == HALF ? 0x1p-24 : 0;
-            EXPECT_THAT(isnan(wanted[i])
-                            ? isnan(got)
-                            : fabs(got - wanted[i]) <= rounding * fabs(wanted[i]) + slack * largest + least,
-                        "%s: element %zu of line %zu is %.9g, not %.9g", call, i, line, got, wanted[i]);
-            memset(word_at(t, line, i), 0xff, element_bytes());
-        }
-    }
-    for (size_t byte = 0; byte < t->size * element_bytes(); byte++)
-        EXPECT_THAT(t->image[byte] == 0xff, "%s wrote to byte %zu, between the elements", call, byte);
-    free(expected);
-}
-
-static void softmax(double *scores, size_t count)
-{
-    double largest = -DBL_MAX, sum = 0;
-    for (size_t i = 0; i < count; i++)
-        largest = fmax(largest, scores[i]);
-    for (size_t i = 0; i < count; i++)
-        sum += scores[i] = exp(scores[i] - largest);
-    for (size_t i = 0; i < count; i++)
-        scores[i] = sum == 0 ? 0 : scores[i] / sum;
-}
 
 /* Rows. */
 
@@ -219,18 +69,6 @@ static void softmax_rows(void)
     }
 }
 
-static void normalise(double *y, const struct tensor *x, size_t row, bool is_centred, double epsilon)
-{
-    double mean = 0, variance = 0;
-    for (size_t i = 0; is_centred && i < x->length; i++)
-        mean += get(x, row, i);
-    mean /= (double)x->length;
-    for (size_t i = 0; i < x->length; i++)
-        variance += pow(get(x, row, i) - mean, 2) / (double)x->length;
-    for (size_t i = 0; i < x->length; i++)
-        y[i] = variance == 0 ? 0 : (get(x, row, i) - mean) / sqrt(variance + epsilon);
-}
-
 static void norm_rows(bool is_centred)
 {
     for (int round = 0; round < (small ? 3 : is_thorough() ? 18 : 9); round++) {
@@ -270,17 +108,6 @@ static void rms_norm_rows(void)
 }
 
 /* Linear layers. */
-
-static double activate(hone_activation activation, double x)
-{
-    const double results[] = {[HONE_NO_ACTIVATION] = x,
-                              [HONE_RELU] = fmax(x, 0),
-                              [HONE_GELU] = x / 2 * erfc(-x / sqrt(2)),
-                              [HONE_GELU_TANH] =
-                                  x / 2 * (1 + tanh(sqrt(2 / M_PI) * (x + 0.044715 * pow(x, 3)))),
-                              [HONE_SILU] = x / (1 + exp(-x))};
-    return results[activation];
-}
 
 static void linear_call(hone_activation activation, hone_transpose transw, size_t inputs, float alpha)
 {
@@ -343,29 +170,6 @@ static struct tensor new_mask(const struct attention *a)
         }
     }
     return mask;
-}
-
-static double *attend(const struct tensor *q, const struct tensor *k, const struct tensor *v,
-                      const struct tensor *mask, int causal, double scale)
-{
-    const size_t queries = q->count[0], keys = k->count[0], siblings = q->count[1] / k->count[1];
-    double *o = new_doubles(lines_of(q) * v->length), *scores = new_doubles(keys);
-    for (size_t line = 0; line < lines_of(q); line++) {
-        const size_t first_key = line / queries / siblings * keys;
-        for (size_t key = 0; key < keys; key++) {
-            double dot = 0;
-            for (size_t l = 0; l < q->length; l++)
-                dot += get(q, line, l) * get(k, first_key + key, l);
-            const bool is_ahead = causal && key + queries > line % queries + keys;
-            scores[key] = is_ahead ? -INFINITY : scale * dot + (mask->image ? get(mask, line, key) : 0);
-        }
-        softmax(scores, keys);
-        for (size_t key = 0; key < keys; key++)
-            for (size_t i = 0; i < v->length; i++)
-                o[line * v->length + i] += scores[key] * get(v, first_key + key, i);
-    }
-    free(scores);
-    return o;
 }
 
 /* With `spread` at 30, scores reach hundreds, and their exponentials would overflow. */
@@ -510,6 +314,7 @@ int main(int argc, char **argv)
 {
     const char *only = getenv("ONLY");
     small = argc > 1 && strcmp(argv[1], "--small") == 0;
+    seed = 1;
     for (test = tests; test < tests + COUNT(tests); test++) {
         char sentence[120];
         snprintf(sentence, sizeof sentence, "%s, in %s", test->sentence, precisions[test->precision].name);

@@ -124,6 +124,15 @@ must() {
     }
 }
 
+# eventually COMMAND...: tries it for up to a minute.
+eventually() {
+    for _ in $(seq 600); do
+        if "$@"; then return; fi
+        sleep 0.1
+    done
+    return 1
+}
+
 # says FILE TEXT, and never_says FILE TEXT. Unlike `! grep`, the latter stops a case.
 says() {
     grep -F -q -e "$2" "$1"
@@ -165,6 +174,14 @@ pose() {
     posed=$1
     shift
     POSED=$posed LD_PRELOAD="$scratch/pose.so" ASAN_OPTIONS="verify_asan_link_order=0:${ASAN_OPTIONS-}" "$@"
+}
+
+# assemble_ptx: assembles kernel.cl for SM 9.0. Its PTX is left in built.ptx, and in kernel.ptx as the library edits it.
+assemble_ptx() {
+    clang -x cl -cl-std=CL1.2 -cl-no-stdinc -include opencl-c.h -target nvptx64--nvidiacl -march=sm_80 \
+        -O1 -S kernel.cl -o built.ptx
+    sed -e 's/^\.version .*/.version 8.6/' -e 's/^\.target sm_80/.target sm_90a/' -e 's|//sm_90a ||' built.ptx >kernel.ptx
+    ptxas --compile-only -O1 -arch=sm_90a kernel.ptx -o kernel.o
 }
 
 # on_oclgrind COMMAND...: runs it on the simulator, and fails if that finds a race or a bad access.

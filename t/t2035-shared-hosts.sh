@@ -27,15 +27,6 @@ lock_of() {
     rm -r locks
 }
 
-# eventually COMMAND...
-eventually() {
-    for _ in $(seq 600); do
-        if "$@"; then return; fi
-        sleep 0.1
-    done
-    return 1
-}
-
 # program NAME RUN: writes NAME.lua, a program that the shell command RUN runs.
 program() {
     touch input

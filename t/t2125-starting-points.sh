@@ -34,19 +34,24 @@ start() {
     grep "a starting point from" err | sed -n "$1p" >start
 }
 
+# write_mine PARAMETERS [MORE FIELDS]
+write_mine() {
+    echo "kernel void mine(global float *y) { y[get_global_id(0)] = 1; }" >mine.cl
+    cat >mine.lua <<END
+return {
+  sizes = { n = 4 }, arguments = { output(array("y", "n")) }, source = "mine.cl", parameters = { $1 },
+  launch = function(_, s) return { group = { 1 }, groups = { s.n } } end,
+  reference = function() return 1 end,
+  ${2-}
+}
+END
+}
+
 needs device
 
 check "a spec of CLBlast's own kernel starts from its rows as they are, the nearest device's first" '
     import_table
-    echo "kernel void mine(global float *y) { y[get_global_id(0)] = 1; }" >mine.cl
-    cat >mine.lua <<-END
-	return {
-	  sizes = { n = 4 }, arguments = { output(array("y", "n")) }, source = "mine.cl",
-	  parameters = { MWG = { 16, 32, 64 }, NWG = { 16, 32, 64, 128 }, SA = { 0, 1 }, PRECISION = { 32 } },
-	  launch = function(_, s) return { group = { 1 }, groups = { s.n } } end,
-	  reference = function() return 1 end,
-	}
-	END
+    write_mine "MWG = { 16, 32, 64 }, NWG = { 16, 32, 64, 128 }, SA = { 0, 1 }, PRECISION = { 32 }"
     exits 0 pose "Adreno 740" hone tune mine.lua --evals 3 --jobs 1
     start 1
     says start "MWG=32,NDIMC=16,NWG=64,SA=0"
@@ -59,16 +64,8 @@ check "a spec of CLBlast's own kernel starts from its rows as they are, the near
 
 check "a form translates the rows that it recognises, and the search gets the nearest valid configuration" '
     import_table
-    echo "kernel void mine(global float *y) { y[get_global_id(0)] = 1; }" >mine.cl
-    cat >mine.lua <<-END
-	return {
-	  sizes = { n = 4 }, arguments = { output(array("y", "n")) }, source = "mine.cl",
-	  parameters = { AREA = { 1, 1000, 8000 } },
-	  translate = function(row) return row.SA == 1 and { AREA = row.MWG * row.NWG } end,
-	  launch = function(_, s) return { group = { 1 }, groups = { s.n } } end,
-	  reference = function() return 1 end,
-	}
-	END
+    write_mine "AREA = { 1, 1000, 8000 }" \
+        "translate = function(row) return row.SA == 1 and { AREA = row.MWG * row.NWG } end"
     exits 0 pose "RX 6800 XT" hone tune mine.lua --evals 2 --jobs 1
     start 1
     says start ", as AREA=8000"

@@ -22,15 +22,6 @@ tune() {
     exits 0 hone tune toy.lua --strategy exhaustive --objective cost --json "$@"
 }
 
-# eventually COMMAND...
-eventually() {
-    for _ in $(seq 600); do
-        if "$@"; then return; fi
-        sleep 0.1
-    done
-    return 1
-}
-
 # Whether the process that a hung toy started has gone, or is a zombie.
 child_has_ended() {
     test -s calls.child && ! grep -q '^State:.[^Z]' "/proc/$(cat calls.child)/status" 2>/dev/null

@@ -14,15 +14,12 @@ right() {
     test "$(json out passed)" -ge 1
 }
 
-# assembles PRECISION TRANSA TRANSB PARAMETERS: leaves the PTX in kernel.ptx, edited as the library would.
+# assembles PRECISION TRANSA TRANSB PARAMETERS
 assembles() {
     hone gen xgemm -p "$1" --mode "transa=$2,transb=$3" --set "$4" >kernel.cl
     # NVIDIA's compiler takes plain pointers as generic ones, as OpenCL 2.0 does, but not parameters that are arrays.
     clang -x cl -cl-std=CL2.0 -cl-no-stdinc -include opencl-c.h -target nvptx64--nvidiacl -fsyntax-only kernel.cl
-    clang -x cl -cl-std=CL1.2 -cl-no-stdinc -include opencl-c.h -target nvptx64--nvidiacl -march=sm_80 \
-        -O1 -S kernel.cl -o built.ptx
-    sed -e 's/^\.version .*/.version 8.6/' -e 's/^\.target sm_80/.target sm_90a/' -e 's|//sm_90a ||' built.ptx >kernel.ptx
-    ptxas --compile-only -O1 -arch=sm_90a kernel.ptx -o kernel.o
+    assemble_ptx
 }
 
 check "only the precisions that tensor cores compute in have those forms" '

@@ -93,11 +93,8 @@ needs clang ptxas
 check_thoroughly "the forms that hold PTX assemble" '
     for variant in half:FORM=mma,NWG=1,BULK=true bfloat16:FORM=wgmma,NWG=8,SLICES=2 single:FORM=staged,PRMT=true,MR=1; do
         hone gen xqgemm -p "${variant%:*}" --set "${variant#*:}" >kernel.cl
-        clang -x cl -cl-std=CL1.2 -cl-no-stdinc -include opencl-c.h -target nvptx64--nvidiacl -march=sm_80 \
-            -O1 -S kernel.cl -o built.ptx
+        assemble_ptx
         says built.ptx prmt.b32
-        sed "s/^\.version .*/.version 8.6/; s/^\.target sm_80/.target sm_90a/; s|//sm_90a ||" built.ptx >kernel.ptx
-        ptxas --compile-only -O1 -arch=sm_90a kernel.ptx -o kernel.o
     done
 '
 

@@ -39,13 +39,10 @@ check "attention has forms for tensor cores only where they take its numbers, an
 
 needs clang ptxas
 
-# assembles SPEC PRECISION PARAMETERS: leaves the PTX in kernel.ptx, edited as the library would.
+# assembles SPEC PRECISION PARAMETERS
 assembles() {
     hone gen "$1" -p "$2" --set "$3" >kernel.cl
-    clang -x cl -cl-std=CL1.2 -cl-no-stdinc -include opencl-c.h -target nvptx64--nvidiacl -march=sm_80 \
-        -O1 -S kernel.cl -o built.ptx
-    sed -e 's/^\.version .*/.version 8.6/' -e 's/^\.target sm_80/.target sm_90a/' -e 's|//sm_90a ||' built.ptx >kernel.ptx
-    ptxas --compile-only -O1 -arch=sm_90a kernel.ptx -o kernel.o
+    assemble_ptx
 }
 
 check_thoroughly "the PTX of the layers assembles" '

@@ -66,15 +66,12 @@ end
 ---@return Entry?
 ---@return string? reason why the row does not fit the spec
 function table_entries.from_row(spec, row)
-  local modes, no_mode = spec:complete_modes(row.modes)
-  local sizes, no_size = spec:complete_sizes(row.sizes)
-  if not (modes and sizes) then return nil, no_mode or no_size end
-  local values, reason = spec:configuration(row.parameters, modes)
-  if not values then return nil, reason end
-  local made = entry(spec, modes, values, {
-    device = row.device, sizes = collections.assignments(sizes, spec.size_names), note = provenance(spec, row),
+  local complete, reason = spec:complete_row(row)
+  if not complete then return nil, reason end
+  local made = entry(spec, complete.modes, complete.parameters, {
+    device = row.device, sizes = collections.assignments(complete.sizes, spec.size_names), note = provenance(spec, row),
   })
-  made.cost = row_cost.of_row(spec, collections.merge(row, { modes = modes, sizes = sizes }), made.variant)
+  made.cost = row_cost.of_row(spec, complete, made.variant)
   return made
 end
 

@@ -117,4 +117,16 @@ function Spec:configuration(given, modes)
   return values, reason
 end
 
+---A row with all the sizes, modes and parameters that the spec now has.
+---@param row Row
+---@return any? row with the other fields that it had
+---@return string? reason why it does not fit the spec
+function Spec:complete_row(row)
+  local modes, no_mode = self:complete_modes(row.modes)
+  local all_sizes, no_size = self:complete_sizes(row.sizes)
+  if not (modes and all_sizes) then return nil, no_mode or no_size end
+  local values, reason = self:configuration(row.parameters, modes)
+  return values and collections.merge(row, { modes = modes, sizes = all_sizes, parameters = values }), reason
+end
+
 return Spec

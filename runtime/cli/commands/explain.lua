@@ -37,7 +37,7 @@ local function row_behind(step, problem, rows)
   local spec = problem.spec
   return collections.filter(rows, function(row)
     local complete = row.kernel == spec.name and row.precision == spec.precision.name and row.device.name == step.device
-      and winners.complete(spec, row)
+      and spec:complete_row(row)
     return complete and forms.describe(complete.parameters) == step.parameters
       and collections.assignments(complete.sizes, spec.size_names) == step.sizes
       and collections.assignments(complete.modes) == collections.assignments(problem.modes)

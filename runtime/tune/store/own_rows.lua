@@ -27,7 +27,7 @@ local own_rows = {}
 local function assess(spec, row, kept_in, stored)
   local entry, reason = winners.entry(spec, row)
   if not entry then return collections.merge(row, { kept_in = kept_in, state = "unfit", reason = reason }) end
-  local own = collections.merge(winners.complete(spec, row), { kept_in = kept_in })
+  local own = collections.merge(spec:complete_row(row), { kept_in = kept_in })
   local withdrawal = winners.withdrawal_of(spec, own, stored)
   own.state = withdrawal and "withdrawn" or winners.is_current(spec, row) and (row.status or "verified") or "stale"
   own.reason = withdrawal and withdrawal.checks

@@ -34,19 +34,6 @@ function winners.source_hash(spec, variant)
   return files.hash(spec.stamp .. variant.source .. variant.plan)
 end
 
----A row with all the sizes, modes and parameters that the spec now has.
----@param spec Spec
----@param row Row
----@return any? row with the other fields that it had
----@return string? reason why it does not fit the spec
-function winners.complete(spec, row)
-  local modes, no_mode = spec:complete_modes(row.modes)
-  local sizes, no_size = spec:complete_sizes(row.sizes)
-  if not (modes and sizes) then return nil, no_mode or no_size end
-  local values, reason = spec:configuration(row.parameters, modes)
-  return values and collections.merge(row, { modes = modes, sizes = sizes, parameters = values }), reason
-end
-
 ---Equal for rows of the same device and problem, even if the spec gained a size or a mode between them.
 ---@param spec Spec
 ---@param row Row
@@ -104,7 +91,7 @@ end
 function winners.belongs(row, spec)
   local place = place_of(row, spec)
   return place == "same" or collections.index_of(row.bundles, bundle.name_of(spec)) ~= nil
-    or place == "moved" and winners.complete(spec, row) ~= nil
+    or place == "moved" and spec:complete_row(row) ~= nil
 end
 
 ---A spec's rows in the store, oldest first. Copies of a spec may have a row each for one problem.
@@ -175,7 +162,7 @@ end
 ---@return T[] those with its variant and device, completed
 local function with_variant(spec, rows, like)
   return collections.map(rows, function(row)
-    local complete = winners.complete(spec, row)
+    local complete = spec:complete_row(row)
     return complete and variant_key(complete) == variant_key(like) and complete
   end)
 end
@@ -204,7 +191,7 @@ function winners.without_withdrawn(spec, rows)
   return collections.filter(borrowed_rows.with_own(spec, rows), function(row)
     return #collections.filter(withdrawn, function(wrong)
       local there = wrong.device.type == row.device.type
-        and winners.complete(spec, collections.merge(row, { device = wrong.device }))
+        and spec:complete_row(collections.merge(row, { device = wrong.device }))
       return there and with_variant(spec, { wrong }, there)[1]
     end) == 0
   end)
@@ -227,7 +214,7 @@ function winners.publish(spec, key)
     local stored = winners.of(spec)
     local newest = newest_of(spec, stored)
     bundle.add(spec, collections.map(key and { key } or collections.keys(newest), function(each)
-      local row = newest[each] and winners.complete(spec, newest[each])
+      local row = newest[each] and spec:complete_row(newest[each])
       return row and not winners.is_for_file(row) and winners.is_current(spec, row)
         and not winners.withdrawal_of(spec, row, stored) and winners.entry(spec, row)
     end))
@@ -242,7 +229,7 @@ local function obstacle_to(spec, row)
   local withdrawal = winners.withdrawal_of(spec, row, stored)
   if withdrawal then return ("it was withdrawn (%s); `hone verify` checks it again"):format(withdrawal.checks) end
   for _, old in ipairs(row.status == "unverified" and collections.append(db_rows.beside(spec), stored) or {}) do
-    local counts = old.status ~= "unverified" and winners.complete(spec, old)
+    local counts = old.status ~= "unverified" and spec:complete_row(old)
     if counts and db_rows.key(counts) == db_rows.key(row) and not winners.withdrawal_of(spec, counts, stored) then
       return "it is unverified, and this problem has a verified row"
     end
@@ -388,7 +375,7 @@ function winners.withdraw(device, problem, values, failure)
     device = device, kernel = spec.name, precision = spec.precision.name, modes = problem.modes, sizes = problem.sizes,
     parameters = values,
   }
-  if not winners.complete(spec, wrong) then return end
+  if not spec:complete_row(wrong) then return end
   local rows, is_bundled = users_of(spec, wrong)
   if #rows == 0 and not is_bundled then return end
   local store, why = stores.open(), failure.status .. ": " .. (failure.message or ""):match("[^\n]*")

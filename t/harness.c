@@ -26,6 +26,19 @@ void skip(void)
     exit(SKIPPED);
 }
 
+static bool may_skip(void)
+{
+    const char *strict = getenv("HONE_NO_SKIP");
+    return !strict || !*strict;
+}
+
+bool is_ok(hone_handle *handle, hone_status status)
+{
+    if (status == HONE_UNSUPPORTED && may_skip() && strstr(hone_last_error(handle)->message, "cl_khr_fp64"))
+        skip();
+    return status == HONE_OK;
+}
+
 void give_up(const char *file, int line, const char *format, ...)
 {
     va_list arguments;
@@ -197,8 +210,7 @@ cl_uint find_devices(cl_device_id *devices, cl_uint room)
     if (clGetPlatformIDs(1, &platform, NULL) == CL_SUCCESS &&
         clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, room, devices, &count) == CL_SUCCESS)
         return count < room ? count : room;
-    const char *strict = getenv("HONE_NO_SKIP");
-    EXPECT_THAT(!strict || !*strict, "there is no OpenCL device");
+    EXPECT_THAT(may_skip(), "there is no OpenCL device");
     skip();
 }
 

@@ -30,7 +30,9 @@ _Noreturn void give_up(const char *file, int line, const char *format, ...)
 #define EXPECT_THAT(condition, ...) ((condition) ? (void)0 : give_up(__FILE__, __LINE__, __VA_ARGS__))
 #define EXPECT(condition) EXPECT_THAT(condition, "%s", #condition)
 #define EXPECT_CL(call) EXPECT((call) == CL_SUCCESS)
-#define EXPECT_OK(handle, call) EXPECT_THAT((call) == HONE_OK, "%s", hone_last_error(handle)->message)
+/* A device without doubles skips the case, unless HONE_NO_SKIP is set. */
+#define EXPECT_OK(handle, call) EXPECT_THAT(is_ok(handle, call), "%s", hone_last_error(handle)->message)
+bool is_ok(hone_handle *handle, hone_status status);
 
 /* The call fails with this status, naming this argument, in a message that has these words. */
 #define EXPECT_ERROR(handle, call, status, argument, words)                                                  \

@@ -269,10 +269,7 @@ void expect_product(const struct fixture *fixture, struct product product)
     make_operand(fixture, &product, &a, product.transa, product.alpha != 0);
     make_operand(fixture, &product, &b, product.transb, product.alpha != 0);
     make_operand(fixture, &product, &c, HONE_NO_TRANS, product.beta != 0);
-    hone_status status = call(fixture, &product, &a, &b, &c);
-    if (status == HONE_UNSUPPORTED && strstr(hone_last_error(fixture->handle)->message, "cl_khr_fp64"))
-        skip();
-    EXPECT_OK(fixture->handle, status);
+    EXPECT_OK(fixture->handle, call(fixture, &product, &a, &b, &c));
     EXPECT_CL(clEnqueueReadBuffer(fixture->queue, c.buffer, CL_TRUE, c.far * element_bytes(&c), c.bytes,
                                   c.image, 0, NULL, NULL));
     compare(&product, &a, &b, &c);

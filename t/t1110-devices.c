@@ -229,6 +229,25 @@ static void spellings(void)
     }
 }
 
+static void volatile_structs(void)
+{
+    static const struct sketch asking = {.label = "HONE_VOLATILE"};
+    static const struct {
+        const char *label, *driver;
+        bool is_affected;
+    } cases[] = {{"llvmpipe", "9.9", true},     {"llvmpipe", "25.3.1", true},  {"llvmpipe", "26.1.0", true},
+                 {"llvmpipe", "26.2.0", false}, {"llvmpipe", "27.0.0", false}, {"Arc A770", "24.35", false}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        struct posed_device posed = *posed_device(cases[i].label);
+        posed.driver = cases[i].driver;
+        struct fixture fixture = open_posed(&posed, UNCACHED);
+        EXPECT_RUNS(&fixture, sketch_table(&asking, 1), 8, asking.label);
+        EXPECT_THAT((strstr(spy.options, "-DHONE_VOLATILE=volatile") != NULL) == cases[i].is_affected, "%s",
+                    posed.driver);
+        close_spy(&fixture);
+    }
+}
+
 static void emulated_gpu(void)
 {
     const struct sketch rows[] = {{"for CPUs", .device = {.type = "cpu"}},
@@ -250,6 +269,7 @@ int main(void)
     check("models that share a name are told apart", told_apart);
     check("rows under the names that Hone 0.1 gave still match their devices", released_rows);
     check("each driver gets its spelling of a multiply-add", spellings);
+    check("only Mesas older than 26.2 get volatile structs", volatile_structs);
     check("a CPU that emulates a GPU gets the defaults of GPUs", emulated_gpu);
     return finish();
 }

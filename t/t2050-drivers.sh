@@ -116,6 +116,12 @@ check "a row under a name that Hone 0.1 gave is checked and used on its device, 
     pose "Adreno 740" hone explain scale.lua | grep -A2 "^chosen" | grep "Adreno(TM) 740 measured"
 '
 
+check_thoroughly "kernels stay right with the volatile structs that older Mesas need" '
+    hone gen xger -p complex-single | grep "struct { HONE_VOLATILE float re, im; } number;"
+    hone gen xasum | grep "define struct volatile struct"
+    pose "Adreno 630, Mesa" hone verify xasum -p complex-single --size n=999 --mode summed=magnitudes --set FORM=general
+'
+
 check_thoroughly "a GPU whose kernels get groups of one can be timed and tuned" '
     export POSED_LIMITS="256 1 256 256 256"
     pose "Mali-G52" hone bench xdot --size n=999 | grep WGS1=1,

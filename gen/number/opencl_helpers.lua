@@ -15,6 +15,16 @@ local DERIVED = {
   conj = "return a;",
 }
 
+-- Mesa 25 does not see that assigning a struct reads its members. So where an unrolled loop fills and copies one struct
+-- several times, it drops all but the last stores, unless they are volatile. There the library defines this macro as
+-- `volatile`. A struct that is made with braces, as complex numbers are, also needs it on its members.
+local VOLATILE_STRUCTS = [[
+#ifdef HONE_VOLATILE
+#define struct volatile struct
+#else
+#define HONE_VOLATILE
+#endif]]
+
 ---@alias Place { space: string, role: string?, element: Element?, uncached: boolean? }
 ---@alias HelperTarget { precision: Precision, on_cpu: boolean }
 
@@ -76,7 +86,7 @@ end
 local function typedef(helper, opencl)
   local parts = helper.precision.parts
   if not parts then return ("typedef %s %s;"):format(opencl, helper.name) end
-  return ("typedef struct { %s %s; } %s;"):format(opencl, table.concat(parts, ", "), helper.name)
+  return ("typedef struct { HONE_VOLATILE %s %s; } %s;"):format(opencl, table.concat(parts, ", "), helper.name)
 end
 
 ---@param helper Helper
@@ -389,6 +399,7 @@ function opencl_helpers.needed_by(precision, code, buffers, on_cpu)
   local pragmas = collections.map(precision.extensions, function(name)
     return "#pragma OPENCL EXTENSION " .. name .. " : enable"
   end)
+  if precision.parts or code:find("struct ", 1, true) then pragmas[#pragmas + 1] = VOLATILE_STRUCTS end
   return table.concat(collections.append(collections.append(pragmas, types), functions), "\n")
 end
 

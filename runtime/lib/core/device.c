@@ -317,6 +317,14 @@ static bool is_mesa(struct query *query)
     return code == CL_SUCCESS && (strcmp(name, "rusticl") == 0 || strcmp(name, "Clover") == 0);
 }
 
+/* Mesa 25.0 loses stores to structs that are copied, and 26.2 does not. Those between have not been tried. */
+static bool is_older_than(const char *version, long major, long minor)
+{
+    char *rest;
+    long own_major = strtol(version, &rest, 10);
+    return own_major != major ? own_major < major : strtol(rest + (*rest == '.'), NULL, 10) < minor;
+}
+
 /* No query tells. Mesa does `fma` in software on most of its hardware, and fuses `mad` on the rest. Adreno
  * has no such instruction, and that of Radeons before Vega 20 can be slow. For an unknown GPU, `mad` risks
  * less. */
@@ -378,6 +386,7 @@ cl_int hone_identify(cl_device_id id, struct hone_device *device)
         identify_gpu(&query, device);
     query_sub_groups(&query, device);
     device->under_mesa = is_mesa(&query);
+    device->loses_struct_stores = device->under_mesa && is_older_than(device->driver, 26, 2);
     device->facts[HONE_SLOW_FMA].integer = has_slow_fma(device);
     device->facts[HONE_FAST_DOUBLE].integer = has_fast_double(device);
     device->facts[HONE_TENSOR_CORES].integer = has_tensor_cores(device);

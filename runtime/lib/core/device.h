@@ -45,7 +45,7 @@ struct hone_device {
     hone_identity former;   /* what Hone 0.1 made of it, if that was different; else all NULL */
     hone_value facts[HONE_FACTS];
     const char *family; /* of GPUs, as defaults name it; "" for another type of device */
-    bool under_mesa;
+    bool under_mesa, loses_struct_stores;
     cl_ulong memory_bytes, largest_buffer, cache_bytes;
     char *reported_name, *version, *driver, *extensions;
     char *name, *vendor, architecture[64], former_architecture[64];

@@ -22,12 +22,17 @@ static bool source_mentions(hone_text source, const char *name)
  * that are cached already. */
 static char *options_for(const struct hone_device *device, hone_text source, const struct hone_node *plan)
 {
+    const struct {
+        const char *name, *value;
+        bool holds;
+    } macros[] = {{"HONE_MESA", "", device->under_mesa},
+                  {"HONE_SLOW_FMA", "", device->facts[HONE_SLOW_FMA].integer != 0},
+                  {"HONE_VOLATILE", "=volatile", device->loses_struct_stores}};
     struct hone_string options = {0};
-    hone_print(&options, "%s%s%s", hone_text_at(hone_field(plan, "options"), 0),
-               device->under_mesa && source_mentions(source, "HONE_MESA") ? " -DHONE_MESA" : "",
-               device->facts[HONE_SLOW_FMA].integer && source_mentions(source, "HONE_SLOW_FMA")
-                   ? " -DHONE_SLOW_FMA"
-                   : "");
+    hone_print(&options, "%s", hone_text_at(hone_field(plan, "options"), 0));
+    for (size_t i = 0; i < sizeof macros / sizeof *macros; i++)
+        if (macros[i].holds && source_mentions(source, macros[i].name))
+            hone_print(&options, " -D%s%s", macros[i].name, macros[i].value);
     return hone_finish(&options);
 }
 

@@ -25,7 +25,7 @@ extern struct spy {
     int compiled, loaded, buffers, launches, events;
     size_t buffer_bytes; /* created, in all */
     int alive;           /* programs, kernels, buffers and events that are not yet released */
-    char launched[512];  /* the start of the last kernel's source */
+    char launched[1024]; /* the start of the last kernel's source */
     char options[128];   /* of the last build */
     size_t group[3];     /* the last launch's */
     void (*on_launch)(void);

@@ -32,11 +32,10 @@ static bool may_skip(void)
     return !strict || !*strict;
 }
 
-bool is_ok(hone_handle *handle, hone_status status)
+void skip_if_without_doubles(hone_handle *handle, hone_status status)
 {
     if (status == HONE_UNSUPPORTED && may_skip() && strstr(hone_last_error(handle)->message, "cl_khr_fp64"))
         skip();
-    return status == HONE_OK;
 }
 
 void give_up(const char *file, int line, const char *format, ...)

@@ -32,7 +32,14 @@ _Noreturn void give_up(const char *file, int line, const char *format, ...)
 #define EXPECT_CL(call) EXPECT((call) == CL_SUCCESS)
 /* A device without doubles skips the case, unless HONE_NO_SKIP is set. */
 #define EXPECT_OK(handle, call) EXPECT_THAT(is_ok(handle, call), "%s", hone_last_error(handle)->message)
-bool is_ok(hone_handle *handle, hone_status status);
+void skip_if_without_doubles(hone_handle *handle, hone_status status);
+
+/* Inline, so that the static analyser sees that a failed call ends the case. */
+static inline bool is_ok(hone_handle *handle, hone_status status)
+{
+    skip_if_without_doubles(handle, status);
+    return status == HONE_OK;
+}
 
 /* The call fails with this status, naming this argument, in a message that has these words. */
 #define EXPECT_ERROR(handle, call, status, argument, words)                                                  \

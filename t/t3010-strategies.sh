@@ -144,10 +144,12 @@ check "what was started in time is still counted when the time is up" '
 '
 
 check_thoroughly "a strategy that spins without measuring anything new is stopped" '
-    mine "search.submit(space[2]) while true do pcall(search.submit, space[2]) end"
-    exits 1 hone tune --replay "$bowl" --strategy ./mine.lua --json
-    says err "./mine.lua:2: the strategy has measured nothing new"
-    test "$(json out evaluations)" = 1
+    for call in "pcall(search.submit, c)" "search.measure(c) search.remeasure(c) search.tried(c)"; do
+        mine "local c = space[2] search.submit(c) while true do $call end"
+        exits 1 timeout 60 hone tune --replay "$bowl" --strategy ./mine.lua --json
+        says err "./mine.lua:2: the strategy has measured nothing new"
+        test "$(json out evaluations)" = 1
+    done
 '
 
 needs device sqlite3

@@ -35,6 +35,7 @@ local MOST_REFUSED_IN_A_ROW = 20 -- likewise for those that are found not to fit
 ---@field tried Configuration[] finished or under way, in the order in which they started
 ---@field hidden table<Configuration, Point> counted, but unknown to the strategy until it asks for them
 ---@field waiting boolean? for the evaluator
+---@field waits integer how often it has waited
 ---@field failure UserError? of the evaluator, which ends the search
 ---@field progress_was_read boolean? by the strategy
 ---@field under_way table<Configuration, boolean>
@@ -55,7 +56,7 @@ function search_loop.new(space, evaluator, budget, on_point)
   return setmetatable({
     space = space, evaluator = evaluator, budget = budget, on_point = on_point, started = system.seconds(),
     evaluations = 0, points = {}, history = {}, tried = {}, hidden = {}, under_way = {}, under_way_count = 0,
-    skipped = {}, skipped_in_a_row = 0, refused_in_a_row = 0, remeasured = {},
+    skipped = {}, skipped_in_a_row = 0, refused_in_a_row = 0, remeasured = {}, waits = 0,
   }, Loop)
 end
 
@@ -150,20 +151,29 @@ function Loop:evaluate(method, ...)
   self.failure = self.failure or first
 end
 
+---Calls a method whose time is the evaluator's, and so does not count as the strategy's thinking.
+---@param method function
+---@param ... any
+function Loop:wait_for(method, ...)
+  self.waiting = true
+  method(self, ...)
+  self.waiting, self.waits = false, self.waits + 1
+end
+
+---Takes a result, if one comes within a moment.
+function Loop:collect()
+  local configuration, point = self:evaluate(self.evaluator.collect)
+  if not (configuration and point) then return end
+  self.under_way_count = self.under_way_count - 1
+  if self.points[configuration] then self:revise(configuration, point) else self:take(configuration, point) end
+  self.under_way[configuration] = nil
+end
+
 ---Takes results for as long as `wanted` says and time allows.
 ---@param wanted fun(): any
 ---@return boolean in_time
 function Loop:collect_while(wanted)
-  self.waiting = true
-  while wanted() and not self:is_out_of_time() do
-    local configuration, point = self:evaluate(self.evaluator.collect)
-    if configuration and point then
-      self.under_way_count = self.under_way_count - 1
-      if self.points[configuration] then self:revise(configuration, point) else self:take(configuration, point) end
-      self.under_way[configuration] = nil
-    end
-  end
-  self.waiting = false
+  while wanted() and not self:is_out_of_time() do self:wait_for(self.collect) end
   return not wanted()
 end
 
@@ -201,9 +211,8 @@ function Loop:submit(configuration, is_rough)
   if not self:await_budget() then return false end
   if self:skip_if_unfit(configuration) then return true end
   self.under_way[configuration], self.under_way_count = true, self.under_way_count + 1
-  self.tried[#self.tried + 1], self.waiting = configuration, true
-  self:evaluate(self.evaluator.submit, configuration, self.best_ms, is_rough)
-  self.waiting = false
+  self.tried[#self.tried + 1] = configuration
+  self:wait_for(self.evaluate, self.evaluator.submit, configuration, self.best_ms, is_rough)
   return true
 end
 
@@ -215,7 +224,7 @@ function Loop:remeasure(configuration)
   if not self.evaluator.remeasure or count > MOST_REMEASURES then return not self:is_out_of_time() end
   self.remeasured[configuration], self.under_way[configuration] = count, true
   self.under_way_count = self.under_way_count + 1
-  self:evaluate(self.evaluator.remeasure, configuration)
+  self:wait_for(self.evaluate, self.evaluator.remeasure, configuration)
   return self:collect_while(function() return self.under_way[configuration] end)
 end
 

@@ -223,7 +223,7 @@ local function guard(thread, loop)
   local steps, since, ran_past_budget = -1, 0, false
   watchdog.guard(thread, function()
     if not loop.waiting then watchdog.step() end -- a strategy may think for long in all, if it keeps measuring
-    local now = loop.evaluations + #loop.tried
+    local now = loop.waits + #loop.tried
     if now ~= steps or loop.waiting then steps, since = now, system.seconds() end
     local idle = system.seconds() - since
     ran_past_budget = idle > GRACE_SECONDS and not loop:has_budget()

@@ -128,7 +128,8 @@ check_thoroughly "kills at seeded moments lose no point, measure none twice, and
         kill -KILL $tuner || true
         wait $tuner || true
         for worker in $workers; do has_ended $worker; done
-        sed -n "s/^ *[0-9]*  LABEL=\([0-9]*\) .*/\1/p" err >>kept
+        # Unlike sed, grep ends a last line that a kill has cut short.
+        grep "^ *[0-9]*  LABEL=[0-9]* " err | sed "s/.*  LABEL=\([0-9]*\) .*/\1/" >>kept
     done
     exits 0 hone tune copy.lua --strategy exhaustive --jobs 2
     for label in $(sort -u kept); do grep -q "LABEL=$label .* resumed" err; done

@@ -54,7 +54,8 @@ Progress.__close = Progress.clear
 ---@param text string
 function Progress:say(text)
   self.last_said = system.seconds()
-  io.stderr:write(self.width and "\r\27[K" or "", text, "\n")
+  -- In one write, so that neither a kill nor another tuner with the same log comes between a line and its end.
+  io.stderr:write((self.width and "\r\27[K" or "") .. text .. "\n")
 end
 
 ---@param text string

@@ -115,6 +115,21 @@ local function in_long_runs(swap)
   }
 end
 
+---For a few dozen rows, where B lies along n. Vectors down so short a column would be partly empty, and B's rows would
+---be read in short pieces.
+---@param vector_bytes integer
+---@return table default
+local function along_rows(vector_bytes)
+  return {
+    sizes = { m = 12, n = 1024, k = 1024 },
+    where = function(p) return p.transb ~= "N" end,
+    parameters = {
+      VW = vector_bytes // word_bytes, MV = 2 // parts, NR = 6, MC = 2048 // math.max(bytes, 4), NC = SKINNY, KC = 128,
+      SWAP = 1, PREFETCH = 1,
+    },
+  }
+end
+
 ---For a thin product whose large operand lies along k. That is Y, and is read in place unless it must be converted.
 ---@param swap integer
 ---@param vector_bytes integer
@@ -192,6 +207,12 @@ local function needs(p, s)
   -- A device that reports no vectors, as a simulator does, is no worse at one width than at another.
   local vectors = need(any(at_most(wanted, native), less(native, NARROWEST)), ("vectors of %d bytes"):format(wanted))
   if p.KEEPS_Y then return { vectors, table.unpack(needs_of_keeping(p, s)) } end
+  if p.NC == SKINNY and p.SWAP == 1 and p.PACKS_X then
+    -- Each element of C is stored alone, which only enough terms make up for.
+    local is_deep = all(at_most(s.m, 9 * p.NR), at_most(16 * s.m, s.k))
+    local rows = ("m of at most %d, or of %d with k 16 times as large"):format(4 * p.NR, 9 * p.NR)
+    return { vectors, need(any(at_most(s.m, 4 * p.NR), is_deep), rows) }
+  end
   return {
     vectors,
     p.NC == SKINNY and thin(p.SWAP == 1 and "m" or "n", (p.PACKX + p.SWAP == 0 and 2 or 4) * p.NR)
@@ -242,7 +263,7 @@ return {
     keeping_y(64, 1024), blocked_for(64, 1024), blocked_for(64, 256),
     keeping_y(32, 512), blocked_for(32, 512), blocked_for(32, 256),
     keeping_y(16, 512), blocked_for(16, 256), blocked_for(32, 32),
-    in_long_runs(0), in_long_runs(1),
+    in_long_runs(0), in_long_runs(1), along_rows(64), along_rows(32),
     in_deep_strips(0, 64), in_deep_strips(0, 32), in_deep_strips(1, 64), in_deep_strips(1, 32),
   },
 }

@@ -114,6 +114,30 @@ static void rows_left_out(void)
     }
 }
 
+static void few_rows(void)
+{
+    static const struct {
+        int64_t m, k;
+        const char *parameters;
+    } cases[] = {{8, 1024, "PACKX=0"},
+                 {17, 64, "SWAP=1"},
+                 {50, 1024, "SWAP=1"},
+                 {50, 64, "SWAP=0"},
+                 {64, 4096, "SWAP=0"}};
+    static const char *const options[] = {"bundles", "", "cache", "", "rows", "defaults", NULL};
+    enum { B_TRANSPOSED = 1 };
+    spy.vector_bytes = 32;
+    spy.local_bytes = 512 * KIB;
+    struct fixture fixture = open_spy(&SOME_CPU, options);
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        hone_choice choice = {.sizes = {cases[i].m, 2048, cases[i].k, 1}};
+        EXPECT_OK(fixture.handle,
+                  hone_choose(fixture.handle, hone_xgemm_table("single"), B_TRANSPOSED, &choice));
+        EXPECT_THAT(strstr(choice.parameters, cases[i].parameters), "case %zu: %s", i, choice.parameters);
+    }
+    close_spy(&fixture);
+}
+
 static void scratch_rule(void)
 {
     const struct null_device *const devices[] = {&H100, &SOME_GPU, &OTHER_GPU, &SOME_CPU};
@@ -144,6 +168,8 @@ int main(void)
     check("NEON, AVX2 and AVX-512 get the packed form, with the widest vectors that they have room for",
           cpu_variants);
     check("a handle can leave out the shipped rows", rows_left_out);
+    check("a CPU runs its vectors along a few dozen rows, if B is transposed and the terms are many",
+          few_rows);
     check_thoroughly("scratch memory is within the operands' size or 64 MiB, and a call can do without",
                      scratch_rule);
     return finish();

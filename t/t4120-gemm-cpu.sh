@@ -54,6 +54,7 @@ check_thoroughly "dots is right where it widens numbers, and where the cores sha
 check_thoroughly "packed is right on the transpose of C" '
     right complex-single C C m=13,n=139,k=101 FORM=packed,VW=4,MV=2,NR=4,MC=32,NC=16,KC=32,SWAP=1,PACKY=0
     right bfloat16 N N m=3,n=139,k=101 FORM=packed,VW=4,MV=4,NR=1,MC=32,NC=16,KC=32,SWAP=1
+    right single N T m=35,n=139,k=601 FORM=packed,VW=4,MV=2,NR=4,MC=32,NC=16,KC=32,SWAP=1
 '
 
 check_thoroughly "packed is right where it reshapes its blocks for few columns, and where it reads X in place" '

@@ -16,7 +16,7 @@ if not TYPES[format] or precision.output.bytes > 4 then return false end
 local BYTES, DEPTH = precision.input.bytes, wgmma_time.DEPTH
 local READS_ANY_LAYOUT = BYTES == 2 -- other factors must be k-major
 local HAS_SHORT_SUMS = format == "e4m3" or format == "e5m2" -- and so a second set of accumulators
-local LOCAL_BYTES = 225 << 10 -- for stages and buffers. 2 KiB more align those, and hold mbarriers and drafts of maps.
+local LOCAL_BYTES = 224 << 10 -- for stages and buffers. 3 KiB more align those, and hold the lesser arrays.
 local SCRATCH_BYTES = 64 << 20
 
 ---A quarter of a compute unit has 512 registers for each lane. At first its warps share them equally.
@@ -51,9 +51,9 @@ local function derived(p)
   return {
     TYPES = TYPES[format], PARTS = parts, A_K_MAJOR = a_k_major, B_K_MAJOR = not READS_ANY_LAYOUT or p.transb == "N",
     A_COLUMN_BYTES = (a_k_major or p.MWG % 64 == 0) and 128 or 64, CHUNK_BYTES = chunk_bytes,
-    RING_STAGES = stages, BUFFERS = buffers, LOCAL_BYTES = stages * stage + buffers * buffer + 2048,
-    ITEMS = 2 * p.TEAMS * p.NWG + (left and 128 or 32), -- the teams, and a warp that drives the TMA
-    SPARE_REGISTERS = math.min(given - least, 128),
+    RING_STAGES = stages, BUFFERS = buffers, LOCAL_BYTES = stages * stage + buffers * buffer + 3072,
+    ITEMS = 2 * p.TEAMS * p.NWG + (left and 128 or 64), -- the teams, a warp that drives the TMA, and a spare one
+    SPARE_REGISTERS = given - least,
     TEAM_REGISTERS = left and given or false, TMA_REGISTERS = left or false,
   }
 end
@@ -87,7 +87,7 @@ local function launch(p, s)
   local problem, transpositions = readable(s)
   local units, lds, copied = s.device.units, aligned_copies(p, problem)
   local partial_bytes = p.SPLITK * p.MWG * p.NWG * precision.accumulator.bytes
-  local space = scratch(typed(array("space", (3 * hopper.MAP_BYTES + partial_bytes) * units + copied * BYTES), "uchar"))
+  local space = scratch(typed(array("space", (5 * hopper.MAP_BYTES + partial_bytes) * units + copied * BYTES), "uchar"))
   local product = {
     kernel = "xgemm_wgmma",
     group = { p.ITEMS, 1 },

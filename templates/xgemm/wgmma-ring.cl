@@ -35,16 +35,27 @@ INLINE void pass_turn(const uint mbarrier)
         release(mbarrier);
 }
 
-// A k-major operand takes one box for each stage. It is no wider than the matrix, because what lies beside it in the
-// stage reaches only sums that are never stored. Any other operand takes boxes side by side.
-INLINE uint a_box_columns(const uint m) { return A_K_MAJOR ? min(m, (uint)MWG) : KWG; }
-INLINE uint b_box_columns(const uint n) { return B_K_MAJOR ? min(n, (uint)NWG) : KWG; }
+// The TMA is slow to fill in columns that lie outside a matrix, and they would reach only sums that are never stored.
+// So a k-major operand, which takes one box for each stage, has a narrower one for the tiles at its edge. Any other
+// operand takes boxes side by side, and leaves out those past its edge.
 enum { A_BOX = A_K_MAJOR ? MWG : A_COLUMN_BYTES / sizeof(input_t), B_BOX = B_K_MAJOR ? NWG : KWG };
+
+// 0 if there is no such box.
+INLINE uint box_columns(const bool is_k_major, const uint side, const uint extent, const bool at_edge)
+{
+    if (!is_k_major)
+        return at_edge ? 0 : KWG;
+    return at_edge ? extent % side : extent < side ? 0 : side;
+}
 
 INLINE void load_tile(ring *r, global const uchar *maps, const int3 tile, const int first_step, const int steps,
                       const int m, const int n)
 {
-    const uint bytes = MWG / A_BOX * a_box_columns(m) * A_COLUMN_BYTES + NWG / B_BOX * b_box_columns(n) * 128;
+    const uint rows = min(m - tile.x, (int)MWG), columns = min(n - tile.y, (int)NWG);
+    const uint bytes = 128 * ((A_K_MAJOR ? rows : (rows + (A_BOX - 1)) / A_BOX * A_BOX)
+                            + (B_K_MAJOR ? columns : (columns + (B_BOX - 1)) / B_BOX * B_BOX));
+    global const uchar *a_map = maps + (A_K_MAJOR && rows < MWG ? A_EDGE_MAP : A_MAP) * MAP_BYTES;
+    global const uchar *b_map = maps + (B_K_MAJOR && columns < NWG ? B_EDGE_MAP : B_MAP) * MAP_BYTES;
     #pragma unroll 1
     for (int l = first_step; l < first_step + steps; l++, advance(r)) {
         await(empty_mbarrier(r), r->phase ^ 1);
@@ -53,11 +64,13 @@ INLINE void load_tile(ring *r, global const uchar *maps, const int3 tile, const 
             arrive_expecting(full, bytes);
             UNROLLED for (int i = 0; i < MWG; i += A_BOX) {
                 const int3 at = (int3)(l * KWG, tile.x + i, tile.z);
-                load_a_box(a + i * 128, maps + A_MAP, A_K_MAJOR ? at : at.yxz, full);
+                if (i == 0 || i < rows)
+                    load_a_box(a + i * 128, a_map, A_K_MAJOR ? at : at.yxz, full);
             }
             UNROLLED for (int j = 0; j < NWG; j += B_BOX) {
                 const int3 at = (int3)(l * KWG, tile.y + j, tile.z);
-                load_b_box(b + j * 128, maps + B_MAP, B_K_MAJOR ? at : at.yxz, full);
+                if (j == 0 || j < columns)
+                    load_b_box(b + j * 128, b_map, B_K_MAJOR ? at : at.yxz, full);
             }
         }
     }

@@ -2,7 +2,7 @@
 @ local PAIRS = { half = "f16x2", bfloat16 = "bf16x2" } -- that one instruction rounds
 @ local PACKED = precision.accumulator.word == "float" and PAIRS[precision.output.format]
 // A warp has a strip of 16 columns of the tile, which passes through buffers in local memory a chunk of rows at a time.
-// The TMA copies the chunks where it can, and the warp then goes on to its next tile while they are stored.
+// The TMA stores the chunks where it can, and the warp then goes on to its next tile while they are stored.
 enum {
     CHUNK_BYTES = ${CHUNK_BYTES}, CHUNK_ROWS = CHUNK_BYTES / sizeof(output_t), // of a column
     CHUNKS = MWG / CHUNK_ROWS, CHUNK_SUMS = REGISTERS / CHUNKS,
@@ -13,7 +13,6 @@ typedef ${precision.output.word}2 output_pair;
 typedef struct {
     local uchar *buffers;
     global const uchar *map;
-    uint mbarrier, phase; // for the old contents of C
 } staging;
 
 typedef struct {
@@ -59,6 +58,43 @@ INLINE local output_t *staged(const staging *s, const int chunk, const uint row,
     const uint swizzle = column * CHUNK_BYTES / 8 & (CHUNK_BYTES - 16);
     return (local output_t *)(buffer_of(s, chunk) + column * CHUNK_BYTES + (row * (uint)sizeof(output_t) ^ swizzle));
 }
+
+// A lane's sums lie in pairs. These move four of them, from sum i on, between its registers and a buffer.
+@ if precision.output.bytes == 2 then
+INLINE uint run_of(const staging *s, const int chunk, const int i)
+{
+    return address(staged(s, chunk, 2 * i + lane_index() / 16 * 8, lane_index() % 16));
+}
+
+INLINE void get_pairs(output_pair pairs[4], const staging *s, const int chunk, const int i)
+{
+    uint words[4];
+    __asm__ volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3]) : "r"(run_of(s, chunk, i))
+                     : "memory");
+    UNROLLED for (int j = 0; j < 4; j++)
+        pairs[j] = as_${precision.output.word}2(words[j]);
+}
+
+INLINE void put_pairs(const output_pair pairs[4], const staging *s, const int chunk, const int i)
+{
+    __asm__ volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%4], {%0, %1, %2, %3};"
+                     :: "r"(as_uint(pairs[0])), "r"(as_uint(pairs[1])), "r"(as_uint(pairs[2])), "r"(as_uint(pairs[3])),
+                        "r"(run_of(s, chunk, i)) : "memory");
+}
+@ else
+INLINE void get_pairs(output_pair pairs[4], const staging *s, const int chunk, const int i)
+{
+    UNROLLED for (int j = 0; j < 4; j++)
+        pairs[j] = *(local const output_pair *)staged(s, chunk, row_of(i + 2 * j), column_of(i + 2 * j));
+}
+
+INLINE void put_pairs(const output_pair pairs[4], const staging *s, const int chunk, const int i)
+{
+    UNROLLED for (int j = 0; j < 4; j++)
+        *(local output_pair *)staged(s, chunk, row_of(i + 2 * j), column_of(i + 2 * j)) = pairs[j];
+}
+@ end
 
 INLINE number2 widen_pair(const output_pair pair) { return load_private_output2((const output_t *)&pair); }
 
@@ -127,35 +163,57 @@ INLINE void store_by_lanes(const staging *s, const strip *c, const int chunk)
     }
 }
 
-// Starts to fill the buffers with what C holds, from a chunk on.
-INLINE void load_old(const staging *s, const strip *c, const int first)
+// A fence would wait for the lanes' earlier stores, so only the TMA's chunks get one.
+INLINE void store_chunk(const staging *s, const strip *c, const int chunk)
 {
-    const int count = min(CHUNKS - first, (int)BUFFERS);
-    AWAIT_STORES(0);
-    if (!c->by_tma) {
-        #pragma unroll 1
-        for (int chunk = first; chunk < first + count; chunk++)
-            load_by_lanes(s, c, chunk);
-    }
-    fence_async();
-    if (c->by_tma && is_leader()) {
-        arrive_expecting(s->mbarrier, count * BUFFER_BYTES);
-        UNROLLED for (int i = 0; i < BUFFERS; i++)
-            if (i < count)
-                load_c_box(address(buffer_of(s, i)), s->map, corner_of(c, first + i), s->mbarrier);
+    if (c->by_tma) {
+        fence_async();
+        if (is_leader())
+            store_box(address(buffer_of(s, chunk)), s->map, corner_of(c, chunk));
+    } else {
+        sync_warp();
+        store_by_lanes(s, c, chunk);
     }
 }
 
-INLINE void add_old(number *sums, staging *s, const strip *c, const int chunk)
+// Starts to copy chunks whose columns are aligned, in runs of 16 bytes. That is faster than the TMA, above all for
+// columns that do not start on multiples of 32 bytes.
+INLINE void load_by_runs(const staging *s, const strip *c, const int first)
+{
+    enum { RUNS = CHUNK_BYTES / 16, ABREAST = 32 / RUNS };
+    const int row = lane_index() % RUNS * (CHUNK_ROWS / RUNS), left = lane_index() / RUNS;
+    global const output_t *from = c->out.first + left * c->out.ld + row + first * CHUNK_ROWS;
+    UNROLLED for (int j = 0; j < 16; j += ABREAST, from += ABREAST * c->out.ld)
+        UNROLLED for (int i = 0; i < BUFFERS; i++)
+            if ((first + i) * CHUNK_ROWS + row < c->rows && left + j < c->columns)
+                __asm__ volatile("cp.async.ca.shared.global [%0], [%1], 16;"
+                                 :: "r"(address(staged(s, i, row, left + j))), "l"(from + i * CHUNK_ROWS) : "memory");
+}
+
+// Starts to fill the buffers with what C holds, from a chunk on.
+INLINE void load_old(const staging *s, const strip *c, const int first)
+{
+    AWAIT_STORES(0);
+    if (c->by_tma) {
+        load_by_runs(s, c, first);
+    } else {
+        #pragma unroll 1
+        for (int chunk = first; chunk < min(first + BUFFERS, (int)CHUNKS); chunk++)
+            load_by_lanes(s, c, chunk);
+    }
+}
+
+INLINE void add_old(number *sums, const staging *s, const strip *c, const int chunk)
 {
     if (chunk % BUFFERS == 0 && chunk > 0)
         load_old(s, c, chunk);
-    if (chunk % BUFFERS == 0 && c->by_tma) {
-        await(s->mbarrier, s->phase);
-        s->phase ^= 1;
-    }
+    if (chunk % BUFFERS == 0)
+        __asm__ volatile("cp.async.wait_all;\nbar.warp.sync -1;" ::: "memory");
+    output_pair pairs[CHUNK_SUMS / 2];
+    UNROLLED for (int i = 0; i < CHUNK_SUMS; i += 8)
+        get_pairs(pairs + i / 2, s, chunk, i);
     UNROLLED for (int i = 0; i < CHUNK_SUMS; i += 2) {
-        const number2 old = widen_pair(*(local const output_pair *)staged(s, chunk, row_of(i), column_of(i)));
+        const number2 old = widen_pair(pairs[i / 2]);
         sums[i] = plus_beta_times(&c->out, sums[i], old.s0);
         sums[i + 1] = plus_beta_times(&c->out, sums[i + 1], old.s1);
     }
@@ -179,7 +237,7 @@ INLINE void finish_chunk(number *sums, const strip *c, const int chunk)
 }
 
 // If beta is not zero, load_old has been called for the first chunk.
-INLINE void write_strip(number d[REGISTERS], staging *s, const strip *c)
+INLINE void write_strip(number d[REGISTERS], const staging *s, const strip *c)
 {
     const bool reads_old = !is_zero(beta_for(&c->out));
     if (!c->by_tma)
@@ -200,12 +258,11 @@ INLINE void write_strip(number d[REGISTERS], staging *s, const strip *c)
             AWAIT_STORES(0);
         else
             AWAIT_STORES(${BUFFERS - 1});
+        output_pair pairs[CHUNK_SUMS / 2];
         UNROLLED for (int i = 0; i < CHUNK_SUMS; i += 2)
-            *(local output_pair *)staged(s, chunk, row_of(i), column_of(i)) = narrow_pair(sums[i], sums[i + 1]);
-        fence_async();
-        if (!c->by_tma)
-            store_by_lanes(s, c, chunk);
-        else if (is_leader())
-            store_box(address(buffer_of(s, chunk)), s->map, corner_of(c, chunk));
+            pairs[i / 2] = narrow_pair(sums[i], sums[i + 1]);
+        UNROLLED for (int i = 0; i < CHUNK_SUMS; i += 8)
+            put_pairs(pairs + i / 2, s, chunk, i);
+        store_chunk(s, c, chunk);
     }
 }

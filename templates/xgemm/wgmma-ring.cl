@@ -48,29 +48,39 @@ INLINE uint box_columns(const bool is_k_major, const uint side, const uint exten
     return at_edge ? extent % side : extent < side ? 0 : side;
 }
 
-INLINE void load_tile(ring *r, global const uchar *maps, const int3 tile, const int first_step, const int steps,
-                      const int m, const int n)
+// What a stage holds of one tile.
+typedef struct {
+    uint rows, columns, bytes;
+    global const uchar *a_map, *b_map;
+} boxes;
+
+INLINE boxes boxes_of(const work *w, const int3 tile)
 {
-    const uint rows = min(m - tile.x, (int)MWG), columns = min(n - tile.y, (int)NWG);
-    const uint bytes = 128 * ((A_K_MAJOR ? rows : (rows + (A_BOX - 1)) / A_BOX * A_BOX)
-                            + (B_K_MAJOR ? columns : (columns + (B_BOX - 1)) / B_BOX * B_BOX));
-    global const uchar *a_map = maps + (A_K_MAJOR && rows < MWG ? A_EDGE_MAP : A_MAP) * MAP_BYTES;
-    global const uchar *b_map = maps + (B_K_MAJOR && columns < NWG ? B_EDGE_MAP : B_MAP) * MAP_BYTES;
+    const uint rows = min(w->m - tile.x, (uint)MWG), columns = min(w->n - tile.y, (uint)NWG);
+    const uint in_a = A_K_MAJOR ? rows : (rows + (A_BOX - 1)) / A_BOX * A_BOX;
+    const uint in_b = B_K_MAJOR ? columns : (columns + (B_BOX - 1)) / B_BOX * B_BOX;
+    const uint a_map = A_K_MAJOR && rows < MWG ? A_EDGE_MAP : A_MAP;
+    const uint b_map = B_K_MAJOR && columns < NWG ? B_EDGE_MAP : B_MAP;
+    return (boxes){rows, columns, (in_a + in_b) * 128, w->maps + a_map * MAP_BYTES, w->maps + b_map * MAP_BYTES};
+}
+
+INLINE void load_tile(ring *r, const boxes *own, const int3 tile, const int first_step, const int steps)
+{
     #pragma unroll 1
     for (int l = first_step; l < first_step + steps; l++, advance(r)) {
         await(empty_mbarrier(r), r->phase ^ 1);
         if (is_leader()) {
             const uint a = stage_tiles(r), b = a + MWG * 128, full = full_mbarrier(r);
-            arrive_expecting(full, bytes);
+            arrive_expecting(full, own->bytes);
             UNROLLED for (int i = 0; i < MWG; i += A_BOX) {
                 const int3 at = (int3)(l * KWG, tile.x + i, tile.z);
-                if (i == 0 || i < rows)
-                    load_a_box(a + i * 128, a_map, A_K_MAJOR ? at : at.yxz, full);
+                if (i == 0 || i < own->rows)
+                    load_a_box(a + i * 128, own->a_map, A_K_MAJOR ? at : at.yxz, full);
             }
             UNROLLED for (int j = 0; j < NWG; j += B_BOX) {
                 const int3 at = (int3)(l * KWG, tile.y + j, tile.z);
-                if (j == 0 || j < columns)
-                    load_b_box(b + j * 128, b_map, B_K_MAJOR ? at : at.yxz, full);
+                if (j == 0 || j < own->columns)
+                    load_b_box(b + j * 128, own->b_map, B_K_MAJOR ? at : at.yxz, full);
             }
         }
     }

@@ -20,7 +20,7 @@ INLINE void send_sums(const number d[REGISTERS], global number *partial, global 
 // A work-group that shares its tile has no other. So once its warps have met here, the stages are free for other uses.
 INLINE void leave_stages(void) { __asm__ volatile("bar.sync 1, ${NWG * 2};" ::: "memory"); }
 
-// Adds the others' sums, always in the same order. They come through the stages, which hold more at once than registers.
+// Adds the others' sums, always in the same order. They come through the stages, which hold more than registers.
 INLINE void receive_sums(number d[REGISTERS], global number *partial, global uint *counters, const uint place,
                          local uchar *stages)
 {

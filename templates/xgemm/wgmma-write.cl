@@ -13,6 +13,7 @@ typedef ${precision.output.word}2 output_pair;
 typedef struct {
     local uchar *buffers;
     global const uchar *map;
+    ulong policy; // of the cache, for what is stored
 } staging;
 
 typedef struct {
@@ -116,10 +117,24 @@ INLINE int3 corner_of(const strip *c, const int chunk)
     return (int3)((int)c->out.row + chunk * CHUNK_ROWS, (int)c->out.column, (int)c->out.matrix);
 }
 
-INLINE void store_box(const uint from, global const uchar *map, const int3 at)
+// A C that is too large for the cache would push all of itself out before its next update, so half of it is given up.
+// What is read takes room in both halves of the cache.
+INLINE ulong policy_for(const target *c, const uint tiles)
 {
-    __asm__ volatile("cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group [%1, {%2, %3, %4}], [%0];\n"
-                     "cp.async.bulk.commit_group;" :: "r"(from), "l"(map), "r"(at.x), "r"(at.y), "r"(at.z) : "memory");
+    enum { CACHED_TILES = (24 << 20) / (MWG * NWG * sizeof(output_t)) };
+    ulong policy;
+    __asm__ volatile("createpolicy.fractional.L2::evict_normal.L2::evict_first.b64 %0, %1;"
+                     : "=l"(policy) : "f"(is_zero(c->beta) || tiles <= CACHED_TILES ? 1.0f : 0.5f));
+    return policy;
+}
+
+INLINE void store_box(const staging *s, const int chunk, const int3 at)
+{
+    __asm__ volatile("cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group.L2::cache_hint "
+                     "[%1, {%2, %3, %4}], [%0], %5;\n"
+                     "cp.async.bulk.commit_group;"
+                     :: "r"(address(buffer_of(s, chunk))), "l"(s->map), "r"(at.x), "r"(at.y), "r"(at.z), "l"(s->policy)
+                     : "memory");
 }
 
 // The warp waits until the TMA has read all the boxes that it stored, but for the latest few.
@@ -169,15 +184,15 @@ INLINE void store_chunk(const staging *s, const strip *c, const int chunk)
     if (c->by_tma) {
         fence_async();
         if (is_leader())
-            store_box(address(buffer_of(s, chunk)), s->map, corner_of(c, chunk));
+            store_box(s, chunk, corner_of(c, chunk));
     } else {
         sync_warp();
         store_by_lanes(s, c, chunk);
     }
 }
 
-// Starts to copy chunks whose columns are aligned, in runs of 16 bytes. That is faster than the TMA, above all for
-// columns that do not start on multiples of 32 bytes.
+// Starts to copy chunks whose columns are aligned, in runs of 16 bytes. Columns that start on odd multiples of that
+// come faster through the first-level cache, unless local memory has taken nearly all of its room.
 INLINE void load_by_runs(const staging *s, const strip *c, const int first)
 {
     enum { RUNS = CHUNK_BYTES / 16, ABREAST = 32 / RUNS };
@@ -186,7 +201,7 @@ INLINE void load_by_runs(const staging *s, const strip *c, const int first)
     UNROLLED for (int j = 0; j < 16; j += ABREAST, from += ABREAST * c->out.ld)
         UNROLLED for (int i = 0; i < BUFFERS; i++)
             if ((first + i) * CHUNK_ROWS + row < c->rows && left + j < c->columns)
-                __asm__ volatile("cp.async.ca.shared.global [%0], [%1], 16;"
+                __asm__ volatile("cp.async.${LOCAL_BYTES > 200 << 10 and "cg" or "ca"}.shared.global [%0], [%1], 16;"
                                  :: "r"(address(staged(s, i, row, left + j))), "l"(from + i * CHUNK_ROWS) : "memory");
 }
 

@@ -12,6 +12,7 @@ enum {
     KWG = 128 / sizeof(input_t), // a stage holds this many terms of a tile of A, and then of one of B
     A_COLUMN_BYTES = ${A_COLUMN_BYTES}, // of a box
     TEAMS = ${TEAMS}, WARPS = NWG / 16, // in a team
+    TMA_WARP = ${ITEMS // 32 - 1},
     REGISTERS = MWG / 2 // the accumulators of a work-item, in the instruction's order
 };
 enum { A_MAP, A_EDGE_MAP, B_MAP, B_EDGE_MAP, C_MAP, MAPS, MAP_BYTES = 128 };
@@ -39,7 +40,7 @@ enum { EMPTY = STAGES, TURN = 2 * STAGES, MBARRIERS = TURN + TEAMS }; // the rin
 @   include "xgemm/wgmma-split.cl"
 @ end
 
-// Side by side, a warp writes each map that is needed, and one more starts the mbarriers and lists the tiles.
+// Side by side, a warp writes each map that is needed, and the TMA's warp starts the mbarriers and lists the tiles.
 INLINE void prepare(const work *w, local uint *drafts, const operand *a, const operand *b, const target *c,
                     const uint batch)
 {
@@ -57,13 +58,16 @@ INLINE void prepare(const work *w, local uint *drafts, const operand *a, const o
     } else if (warp == C_MAP) {
         if (has_map(c))
             write_c_map(map, draft, c->start, (uint3)(w->m, w->n, batch), (long2)(c->ld, c->stride), 16);
-    } else if (warp == MAPS) {
+    } else if (warp == TMA_WARP) {
         if (lane_index() < MBARRIERS)
             start_mbarrier(w->mbarriers + 8 * lane_index(), lane_index() < EMPTY ? 1 : WARPS / 4);
-        fence_async();
         list_tiles(w);
+        fence_async();
     }
 }
+
+// The warps meet once, when all that is done.
+INLINE void meet(void) { __asm__ volatile("bar.sync 2, ${ITEMS};" ::: "memory"); }
 
 INLINE void load_tiles(const work *w, const extra_arguments *extra, const bool has_copies)
 {
@@ -71,27 +75,35 @@ INLINE void load_tiles(const work *w, const extra_arguments *extra, const bool h
     // The TMA's warp is one of a whole warpgroup, which gives up most of its registers to the teams.
     __asm__ volatile(SM_90A("setmaxnreg.dec.sync.aligned.u32 ${TMA_REGISTERS}") ::: "memory");
 @ end
-    if (warp_index() > TEAMS * WARPS)
+    if (warp_index() != TMA_WARP) {
+        meet();
         return;
+    }
     ring r = {address(w->stages), w->mbarriers};
-    if (has_copies)
-        await_copies(w->counters, groups());
     FOR_TILES(count, w) {
         const int3 tile = tile_after(w, count);
+        const boxes own = boxes_of(w, tile);
+        if (count == 0 && own.bytes > 0) { // which it always is, but so the work above comes before the wait
+            meet();
+            if (has_copies)
+                await_copies(w->counters, groups());
+        }
         if (!is_skipped(extra, convert_long2(tile.xy), w->m, w->n))
-            load_tile(&r, w->maps, tile, w->first_step, w->steps, w->m, w->n);
+            load_tile(&r, &own, tile, w->first_step, w->steps);
     }
 }
 
 // Teams take turns with the tensor cores, so that one stores a tile while the next multiplies.
 INLINE void multiply_tiles(const work *w, const target *c, global number *partial)
 {
+    meet();
 @ if TEAM_REGISTERS then
     __asm__ volatile(SM_90A("setmaxnreg.inc.sync.aligned.u32 ${TEAM_REGISTERS}") ::: "memory");
 @ end
     const uint warp = warp_index(), team = warp / WARPS, place = warp % WARPS, turns = w->mbarriers + 8 * TURN;
     ring r = {address(w->stages), w->mbarriers};
-    const staging s = {w->stages + STAGES * STAGE_BYTES + warp * (BUFFERS * BUFFER_BYTES), w->maps + C_MAP * MAP_BYTES};
+    const staging s = {w->stages + STAGES * STAGE_BYTES + warp * (BUFFERS * BUFFER_BYTES), w->maps + C_MAP * MAP_BYTES,
+                       policy_for(c, w->tiles)};
     uint turn = 0;
     FOR_TILES(count, w) {
         const int3 tile = tile_after(w, count);
@@ -147,7 +159,6 @@ ${kernel "xgemm_wgmma"}
     prepare(&w, drafts, &a, &b, &c, batch);
     if (A_copy_ld | B_copy_ld)
         copy_operands(a, b, batch, groups(), counters, &claimed);
-    barrier(CLK_LOCAL_MEM_FENCE);
     if (warp_index() >= TEAMS * WARPS)
         load_tiles(&w, &c.extra, A_copy_ld | B_copy_ld);
     else

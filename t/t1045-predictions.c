@@ -198,7 +198,32 @@ static void tiles_fill_the_device(void)
     const hone_table *gemm = hone_xgemm_table("half"), *extension = hone_xgemm_batched_table("half");
     EXPECT(first_choice_has(fixture.handle, gemm, "m=4096,n=512,k=4096,transa=T", "MWG=128,NWG=128,"));
     EXPECT(first_choice_has(fixture.handle, gemm, "m=4096,n=4000,k=4096,transa=T", "WG=256,"));
+    EXPECT(first_choice_has(fixture.handle, gemm, "m=1600,n=1200,k=1600", "FORM=wgmma"));
     EXPECT(first_choice_has(fixture.handle, extension, "m=4096,n=512,k=4096,transa=T", "FORM=mma"));
+    close_spy(&fixture);
+}
+
+/* A default goes before rows that are far, and can be five times as slow. */
+static void layers_are_near_rows(void)
+{
+    static const char *const names[] = {"half", "single", "double"};
+    struct fixture fixture = open_posed(posed_device("H100"), UNCACHED);
+    uint64_t seed = 1;
+    for (size_t round = 0; round < 3000; round++) {
+        const size_t tokens = draw(&seed, 1, (size_t)1 << draw(&seed, 0, 11));
+        const size_t outputs = 768 * draw(&seed, 1, 18), inputs = 768 * draw(&seed, 1, 18);
+        const size_t mode = draw(&seed, 0, 3), is_across = draw(&seed, 0, 1);
+        struct hone_problem problem;
+        struct hone_rank rank = {0};
+        char text[96];
+        snprintf(text, sizeof text, "m=%zu,n=%zu,k=%zu,transa=%c,transb=%c", is_across ? outputs : tokens,
+                 is_across ? tokens : outputs, inputs, "NT"[mode / 2], "NT"[mode % 2]);
+        EXPECT_OK(fixture.handle,
+                  hone_make_problem(fixture.handle, hone_xgemm_table(names[round % COUNT(names)]), text,
+                                    (struct hone_placement){0}, &problem));
+        EXPECT_THAT(hone_next_row(&problem, &rank) && rank.entry->tier == HONE_SAME_DEVICE, "%s %s: %s",
+                    names[round % COUNT(names)], text, rank.entry->row->parameters);
+    }
     close_spy(&fixture);
 }
 
@@ -242,6 +267,7 @@ int main(void)
     check("a remembered choice is the one that ranking the rows gives", remembered_choices);
     check("on an H100, GEMM takes smaller tiles where large ones are too few, and its extensions predict too",
           tiles_fill_the_device);
+    check("on an H100, a layer of any model gets a row, and no default", layers_are_near_rows);
     check("single runs on the tensor cores for double only where those are fast", floats_on_tensor_cores);
     check("an H100 whose driver refuses wgmma gets a large tile for a large product", old_driver);
     return finish();

@@ -7,7 +7,7 @@ local dmma_time = {}
 local BYTES = precision.input.bytes
 local MULTIPLY_RATE = 250 -- multiply-adds in a nanosecond
 local LOAD_RATE, SLICE_RATE, CACHE_RATE, MEMORY_RATE = 40, 60, 107, 26 -- bytes in a nanosecond
-local LAUNCH, ENQUEUE, START, ARRIVAL, LEAST_SPLIT = 4300, 7200, 680, 1110, 4000 -- nanoseconds
+local LAUNCH, ENQUEUE, START, ARRIVAL, LEAST_SPLIT, LONG_TILE = 4300, 7200, 680, 1110, 4000, 20000 -- nanoseconds
 local CACHED_BYTES, UNCACHED_BYTES = 220 << 10, 290 << 10 -- operands that stay in the cache between calls, and do not
 local LOCAL_BYTES, REGISTERS = 227 << 10, 64 << 10
 
@@ -55,7 +55,10 @@ function dmma_time.cost(p, s)
   local slice_stages = ceil_div(stages, slices)
   local steps, step = whole_waves * stages + cut_waves * slice_stages, cost.multiply_adds(p, p.KWG) // MULTIPLY_RATE
   local rounds = ceil_div(whole_waves + cut_waves, residents(p))
-  local serial_steps = choose(less(0, whole), ceil_div(whole_waves, residents(p)) * stages, rounds * slice_stages)
+  local whole_rounds = ceil_div(whole_waves, residents(p))
+  local serial_steps = whole_rounds * stages + (rounds - whole_rounds) * slice_stages
+  -- With room for two, a compute unit now and then gets two of a single wave of long tiles, and another only slices.
+  local may_crowd = residents(p) == 2 and all(equal(whole, units), less(0, cut)) or 0
   local terms = {
     launch = LAUNCH,
     arithmetic = steps * step,
@@ -63,6 +66,7 @@ function dmma_time.cost(p, s)
     stalls = serial_steps * (85 + step // 60),
     tiles = (whole_waves + cut_waves) * (390 + tile_bytes * p.KWARPS // 350),
     slices = less(1, slices) * (ARRIVAL + slices * (tile_bytes // 85)),
+    crowding = may_crowd * max(stages * step - LONG_TILE, 0) * 2 // 5,
   }
   local passes_over_c, outputs = 2 - is_zero(s.beta), s.m * s.n
   local function for_each_unit(elements) return elements * s.batch * BYTES // units end

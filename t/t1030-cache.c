@@ -167,7 +167,7 @@ static void refusals(void)
 
 static void size_bound(void)
 {
-    char limit[32], large[1000];
+    char limit[32], large[sizeof spy.launched];
     const char *const options[] = {"cache_bytes", limit, NULL};
     size_t entry, total;
     EXPECT(compiles_label(NULL, "1") && count_files(ENTRIES, &entry) == 1);

@@ -104,32 +104,17 @@ combine(enum hone_head head, int64_t a, int64_t b)
     }
 }
 
-static int64_t evaluate_list(const struct hone_node *list, const hone_value *slots);
-
-/* Half of all nodes are leaves. Evaluating those inline saves a function call for each. */
-static inline int64_t value_of(const struct hone_node *node, const hone_value *slots)
-{
-    if (node->kind == HONE_LIST)
-        return evaluate_list(node, slots);
-    return node->kind == HONE_WORD ? slots[node->integer].integer : node->integer;
-}
-
-static int64_t evaluate_list(const struct hone_node *list, const hone_value *slots)
+int64_t hone_evaluate_list(const struct hone_node *list, const hone_value *slots)
 {
     if (list->integer < 2)
         return list->head == HONE_FLOOR_SQRT ? floor_sqrt(hone_evaluate(list->first, slots)) : 0;
     const struct hone_node *second = list->first->next;
-    int64_t first = value_of(list->first, slots);
+    int64_t first = hone_evaluate(list->first, slots);
     if (list->head == HONE_CHOOSE)
         return hone_evaluate(first ? second : second->next, slots);
-    if (list->head == HONE_AND && !first)
-        return 0;
-    return combine(list->head, first, value_of(second, slots));
-}
-
-int64_t hone_evaluate(const struct hone_node *expression, const hone_value *slots)
-{
-    return expression ? value_of(expression, slots) : 0;
+    if (list->head == (first ? HONE_OR : HONE_AND))
+        return first != 0;
+    return combine(list->head, first, hone_evaluate(second, slots));
 }
 
 void hone_evaluate_operations(struct hone_operation *operations, int count, const hone_value *slots)
@@ -169,9 +154,9 @@ double hone_evaluate_real(const struct hone_node *real, const hone_value *slots)
     if (real->kind == HONE_STRING && real->integer == sizeof a)
         memcpy(&a, real->text, sizeof a);
     if (real->kind != HONE_LIST)
-        return real->kind == HONE_STRING ? a : (double)value_of(real, slots);
+        return real->kind == HONE_STRING ? a : (double)hone_evaluate(real, slots);
     if (strcmp(real->text, "whole") == 0)
-        return (double)value_of(real->first, slots);
+        return (double)hone_evaluate(real->first, slots);
     a = hone_evaluate_real(real->first, slots);
     if (!real->first->next)
         return hone_square_root(a);

@@ -163,37 +163,12 @@ void hone_free_tree(struct hone_node *tree)
     }
 }
 
-struct hone_node *hone_item(const struct hone_node *list, int64_t index)
-{
-    HONE_EACH (item, list)
-        if (index-- == 0)
-            return item;
-    return NULL;
-}
-
 struct hone_node *hone_field(const struct hone_node *list, const char *head)
 {
     HONE_EACH (item, list)
         if (item->kind == HONE_LIST && strcmp(item->text, head) == 0)
             return item;
     return NULL;
-}
-
-int64_t hone_length(const struct hone_node *list)
-{
-    return list && list->kind == HONE_LIST ? list->integer : 0;
-}
-
-const char *hone_text_at(const struct hone_node *list, int64_t index)
-{
-    const struct hone_node *item = hone_item(list, index);
-    return item ? item->text : "";
-}
-
-int64_t hone_integer_at(const struct hone_node *list, int64_t index)
-{
-    const struct hone_node *item = hone_item(list, index);
-    return item ? item->integer : 0;
 }
 
 static bool find_slot(struct hone_node *word, const struct hone_node *names)

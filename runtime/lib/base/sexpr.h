@@ -61,20 +61,52 @@ hone_status hone_parse(const char *text, size_t size, struct hone_node **tree);
 hone_status hone_parse_text(hone_text text, struct hone_node **tree);
 void hone_free_tree(struct hone_node *tree);
 
-struct hone_node *hone_item(const struct hone_node *list, int64_t index);
+/* The accessors are inline, because each call of a routine uses them dozens of times. */
+static inline struct hone_node *hone_item(const struct hone_node *list, int64_t index)
+{
+    HONE_EACH (item, list)
+        if (index-- == 0)
+            return item;
+    return NULL;
+}
+
+static inline int64_t hone_length(const struct hone_node *list)
+{
+    return list && list->kind == HONE_LIST ? list->integer : 0;
+}
+
+static inline const char *hone_text_at(const struct hone_node *list, int64_t index)
+{
+    const struct hone_node *item = hone_item(list, index);
+    return item ? item->text : "";
+}
+
+static inline int64_t hone_integer_at(const struct hone_node *list, int64_t index)
+{
+    const struct hone_node *item = hone_item(list, index);
+    return item ? item->integer : 0;
+}
+
 /* The list in `list` that has this head. */
 struct hone_node *hone_field(const struct hone_node *list, const char *head);
-int64_t hone_length(const struct hone_node *list);
-const char *hone_text_at(const struct hone_node *list, int64_t index);
-int64_t hone_integer_at(const struct hone_node *list, int64_t index);
 
 /* Gives each word its slot: its place in `names`, or in `locals` after those. Returns the first word that has
  * none, or NULL. */
 const struct hone_node *hone_bind(struct hone_node *tree, const struct hone_node *names,
                                   const struct hone_node *locals);
 
-/* Arithmetic is Lua's, as in the generator: it wraps, and division rounds down. Dividing by 0 gives 0. */
-int64_t hone_evaluate(const struct hone_node *expression, const hone_value *slots);
+int64_t hone_evaluate_list(const struct hone_node *list, const hone_value *slots);
+
+/* Arithmetic is Lua's, as in the generator: it wraps, and division rounds down. Dividing by 0 gives 0.
+ * Most expressions are a name or a number, and those cost no function call. */
+static inline int64_t hone_evaluate(const struct hone_node *expression, const hone_value *slots)
+{
+    if (!expression)
+        return 0;
+    if (expression->kind == HONE_LIST)
+        return hone_evaluate_list(expression, slots);
+    return expression->kind == HONE_WORD ? slots[expression->integer].integer : expression->integer;
+}
 
 /* One node of many expressions, which are laid out in a list so that each node comes after its operands. */
 struct hone_operation {

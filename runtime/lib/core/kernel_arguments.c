@@ -7,7 +7,11 @@
 struct passed {
     size_t size;
     const void *address;
-    _Alignas(cl_long) char bytes[HONE_MAX_ELEMENT_BYTES];
+    union {
+        cl_int as_int;
+        cl_long as_long;
+        char bytes[HONE_MAX_ELEMENT_BYTES];
+    };
 };
 
 static void append_bytes(struct passed *passed, const void *bytes, size_t size)
@@ -91,6 +95,15 @@ static hone_status view_as_image(hone_handle *handle, struct hone_node *node, co
     return status;
 }
 
+static hone_status pass_int(hone_handle *handle, int64_t value, struct passed *passed)
+{
+    if (value < INT32_MIN || value > INT32_MAX)
+        return hone_fail(handle, HONE_UNSUPPORTED, "needs sizes, offsets and steps below 2^31");
+    passed->size = sizeof(cl_int);
+    passed->as_int = (cl_int)value;
+    return HONE_OK;
+}
+
 static hone_status resolve_passed(hone_handle *handle, struct hone_node *argument, const hone_value *slots,
                                   struct passed *passed)
 {
@@ -99,10 +112,11 @@ static hone_status resolve_passed(hone_handle *handle, struct hone_node *argumen
     passed->address = passed->bytes;
     switch (argument->head) {
     case HONE_INT:
+        return pass_int(handle, hone_evaluate(first, slots), passed);
     case HONE_LONG:
-        return append_integer(passed, hone_evaluate(first, slots), argument->head == HONE_INT ? 4 : 8, true)
-                   ? HONE_OK
-                   : hone_fail(handle, HONE_UNSUPPORTED, "needs sizes, offsets and steps below 2^31");
+        passed->size = sizeof(cl_long);
+        passed->as_long = hone_evaluate(first, slots);
+        return HONE_OK;
     case HONE_VALUE:
         return compute_value(handle, argument, slots, passed);
     case HONE_LOCAL:

@@ -423,7 +423,7 @@ t_bench_simulated_worker_SOURCES = t/bench/simulated-worker.c t/bench/support.c
 t_bench_simulated_worker_LDADD =
 
 EXTRA_DIST += t/bench/priors.sh t/bench/new-shape.sh
-EXTRA_DIST += t/bench/scale.sh t/bench/search.sh t/bench/clblast_gemm.lua t/bench/cpu-rows.sh t/bench/shortlist.lua \
+EXTRA_DIST += t/bench/scale.sh t/bench/search.sh t/bench/clblast_gemm.lua \
 	t/bench/chart.sh t/bench/versus-kernel-tuner.py t/bench/layers.py
 
 .PHONY: bench

@@ -97,45 +97,54 @@ static void cpu_variants(void)
     }
 }
 
-/* At this problem, the row for its architecture has wider vectors than the default. */
+/* The form `dmma` serves only through rows. */
 static void rows_left_out(void)
 {
     static const char *const options[][7] = {{"bundles", "", "cache", "", "rows", "all"},
                                              {"bundles", "", "cache", "", "rows", "defaults"}};
     for (size_t i = 0; i < COUNT(options); i++) {
-        spy.vector_bytes = 64;
-        spy.local_bytes = 1024 * KIB;
-        struct fixture fixture = open_spy(&SOME_CPU, options[i]);
-        cl_mem x = (cl_mem)fixture.context;
-        EXPECT(hone_sgemm(fixture.handle, HONE_COLUMN_MAJOR, HONE_NO_TRANS, HONE_NO_TRANS, 2048, 8, 2048, 1,
-                          x, 0, 2048, x, 0, 2048, 0, x, 0, 2048, fixture.queue, 0, NULL, NULL) == HONE_OK);
-        EXPECT_THAT(ran_vectors_of(i == 0 ? 64 : 32, hone_precision_named("single")), "%s", spy.launched);
+        struct fixture fixture = open_spy(&H100, options[i]);
+        hone_choice choice = {.sizes = {4096, 4096, 4096, 1}};
+        EXPECT_OK(fixture.handle, hone_choose(fixture.handle, hone_xgemm_table("single"), 0, &choice));
+        EXPECT_THAT((strstr(choice.parameters, "FORM=dmma") != NULL) == (i == 0), "%s", choice.parameters);
         close_spy(&fixture);
     }
 }
 
-static void few_rows(void)
+static void thin_products(void)
 {
+    enum { NN, NT, TN, TT };
     static const struct {
-        int64_t m, k;
-        const char *parameters;
-    } cases[] = {{8, 1024, "PACKX=0"},
-                 {17, 64, "SWAP=1"},
-                 {50, 1024, "SWAP=1"},
-                 {50, 64, "SWAP=0"},
-                 {64, 4096, "SWAP=0"}};
-    static const char *const options[] = {"bundles", "", "cache", "", "rows", "defaults", NULL};
-    enum { B_TRANSPOSED = 1 };
-    spy.vector_bytes = 32;
-    spy.local_bytes = 512 * KIB;
-    struct fixture fixture = open_spy(&SOME_CPU, options);
+        cl_uint vector_bytes, local_kib;
+        int modes;
+        int64_t m, n, k;
+        const char *some, *more; /* of the parameters */
+    } cases[] = {
+        {32, 512, NT, 8, 2048, 1024, "PACKX=0", "SWAP=1"},
+        {32, 512, NT, 17, 2048, 64, "PACKX=1", "SWAP=1"},
+        {32, 512, NT, 50, 2048, 1024, "PACKX=1", "SWAP=1"},
+        {32, 512, NT, 50, 2048, 64, "PACKX=1", "SWAP=0"},
+        {32, 512, NT, 64, 2048, 4096, "PACKX=1", "SWAP=0"},
+        {32, 512, NN, 3, 2048, 1024, "FORM=dots", "SWAP=1,VW=8"},
+        {32, 512, TN, 2048, 24, 1024, "MC=32", "SWAP=1,VW=8"},
+        {64, 1024, TN, 2048, 2, 1024, "FORM=dots", "SWAP=0,VW=16"},
+        {64, 1024, TT, 2048, 9, 1024, "FORM=dots", "SWAP=0,VW=16"},
+        {64, 1024, TT, 2048, 9, 16384, "FORM=packed", "SWAP=1,VW=16"}, /* B's copy would not fit */
+        {64, 1024, NN, 2048, 6, 1024, "PACKX=0", "SWAP=0,VW=16"},
+        {64, 1024, NN, 48, 2048, 1024, "PACKY=0", "SWAP=0,VW=16"},
+        {64, 256, NN, 48, 2048, 1024, "PACKY=0", "SWAP=0,VW=16"},
+    };
     for (size_t i = 0; i < COUNT(cases); i++) {
-        hone_choice choice = {.sizes = {cases[i].m, 2048, cases[i].k, 1}};
+        spy.vector_bytes = cases[i].vector_bytes;
+        spy.local_bytes = cases[i].local_kib * KIB;
+        struct fixture fixture = open_spy(&SOME_CPU, UNCACHED);
+        hone_choice choice = {.sizes = {cases[i].m, cases[i].n, cases[i].k, 1}};
         EXPECT_OK(fixture.handle,
-                  hone_choose(fixture.handle, hone_xgemm_table("single"), B_TRANSPOSED, &choice));
-        EXPECT_THAT(strstr(choice.parameters, cases[i].parameters), "case %zu: %s", i, choice.parameters);
+                  hone_choose(fixture.handle, hone_xgemm_table("single"), cases[i].modes, &choice));
+        EXPECT_THAT(strstr(choice.parameters, cases[i].some) && strstr(choice.parameters, cases[i].more),
+                    "case %zu: %s", i, choice.parameters);
+        close_spy(&fixture);
     }
-    close_spy(&fixture);
 }
 
 static void scratch_rule(void)
@@ -168,8 +177,7 @@ int main(void)
     check("NEON, AVX2 and AVX-512 get the packed form, with the widest vectors that they have room for",
           cpu_variants);
     check("a handle can leave out the shipped rows", rows_left_out);
-    check("a CPU runs its vectors along a few dozen rows, if B is transposed and the terms are many",
-          few_rows);
+    check("a CPU's default for a thin product suits the way that its large operand lies", thin_products);
     check_thoroughly("scratch memory is within the operands' size or 64 MiB, and a call can do without",
                      scratch_rule);
     return finish();

@@ -42,13 +42,23 @@ check_thoroughly "packed is right where it keeps Y: in bands, in one pass, with 
     POCL_MAX_PTHREAD_COUNT=7 POCL_AFFINITY=0 right half N N m=203,n=151,k=120 $keeping
 '
 
-check "dots is right at edges of its tiles and vectors, and takes only operands that lie along k" '
-    right complex-single C N m=37,n=5,k=101,batch=2 FORM=dots,MR=2,NR=2
-    exits 2 hone gen xgemm --mode transa=N --set FORM=dots
+check "dots is right at edges of its tiles and vectors, and takes only a large operand that lies along k" '
+    right complex-single C C m=37,n=3,k=101,batch=2 FORM=dots,MR=2,NR=2
+    exits 2 hone gen xgemm --mode transa=N --set FORM=dots,SWAP=0
+    exits 2 hone gen xgemm --mode transa=T,transb=T --set FORM=dots,SWAP=1
 '
 
 check_thoroughly "dots is right where it widens numbers, and where the cores share its rows" '
     right int8 T N m=1003,n=1,k=301 FORM=dots
+'
+
+check_thoroughly "dots is right with few rows, whether it copies A or reads it in place" '
+    right half N N m=5,n=1003,k=301,batch=2 FORM=dots,MR=4,NR=2,SWAP=1
+    right complex-double C N m=3,n=37,k=101 FORM=dots,MR=2,NR=2,SWAP=1
+'
+
+check_thoroughly "packed is right where few rows make its blocks deeper" '
+    for m in 5 13 32; do right single T N m=$m,n=77,k=301 $four,PACKY=0; done
 '
 
 check_thoroughly "packed is right on the transpose of C" '
@@ -109,6 +119,8 @@ check "packed has no race and stays inside its buffers" '
 check_thoroughly "so it is in scratch memory, and so is dots" '
     right single N T m=35,n=7,k=65 FORM=packed,VW=4,MV=2,NR=6,MC=16,NC=32,KC=64,PACKY=2 on_oclgrind
     right single T N m=9,n=3,k=13 FORM=dots,MR=4,NR=2 on_oclgrind
+    right single N N m=3,n=9,k=13 FORM=dots,MR=4,NR=2,SWAP=1 on_oclgrind
+    right single N N m=5,n=7,k=129 $four,PACKY=0 on_oclgrind
 '
 
 finish

@@ -99,19 +99,25 @@ local function keeping_y(vector_bytes, cache_kib)
   return { parameters = merge(p, best, { NC = bytes > 8 and 512 or 1024, PACKY = 2 }) }
 end
 
-local FEW_ROWS, FEW_COLUMNS = { m = 8, n = 1024, k = 1024 }, { m = 1024, n = 8, k = 1024 }
+---@param side string
+---@param size integer
+---@return table sizes
+local function thin_problem(side, size)
+  return merge({ m = 1024, n = 1024, k = 1024 }, { [side] = size })
+end
 
 ---For a skinny product whose large operand lies along m or n. That is X, and is read in place, in long runs.
 ---@param swap integer
+---@param vector_bytes integer
 ---@return table default
-local function in_long_runs(swap)
+local function in_long_runs(swap, vector_bytes)
   return {
-    sizes = swap == 1 and FEW_ROWS or FEW_COLUMNS,
+    sizes = thin_problem(swap == 1 and "m" or "n", 8),
     where = function(p) return x_lies_along(merge(p, { SWAP = swap })) end,
-    parameters = {
-      VW = 32 // word_bytes, MV = 2 // parts, NR = 4, MC = 4096 // math.max(bytes, 4), NC = SKINNY, KC = 16,
+    parameters = merge(tile(vector_bytes), {
+      NR = 4, MC = 4096 // math.max(bytes, 4), NC = SKINNY, KC = 16,
       SWAP = swap, PACKX = 0, PREFETCH = 0,
-    },
+    }),
   }
 end
 
@@ -121,7 +127,7 @@ end
 ---@return table default
 local function along_rows(vector_bytes)
   return {
-    sizes = { m = 12, n = 1024, k = 1024 },
+    sizes = thin_problem("m", 12),
     where = function(p) return p.transb ~= "N" end,
     parameters = {
       VW = vector_bytes // word_bytes, MV = 2 // parts, NR = 6, MC = 2048 // math.max(bytes, 4), NC = SKINNY, KC = 128,
@@ -131,20 +137,21 @@ local function along_rows(vector_bytes)
 end
 
 ---For a thin product whose large operand lies along k. That is Y, and is read in place unless it must be converted.
+---One block has all the rows of X, so that Y is read just once. On Intel's cores a prefetch would hold up Y's loads.
 ---@param swap integer
 ---@param vector_bytes integer
+---@param columns integer of the block
 ---@return table default
-local function in_deep_strips(swap, vector_bytes)
-  local lanes = vector_bytes // word_bytes
-  local rows = swap == 1 and SKINNY or 256 // math.min(math.max(bytes, 4), 8)
-  local vectors = math.min(2 // parts, rows // lanes)
+local function in_deep_strips(swap, vector_bytes, columns)
+  local p, rows = tile(vector_bytes), 256 // math.min(math.max(bytes, 4), 8)
+  if vector_bytes == 64 then p.MV, p.NR, rows = (3 - swap) // parts, 8, 96 end
   return {
-    sizes = swap == 1 and FEW_COLUMNS or FEW_ROWS,
-    where = function(p) return not y_lies_along(merge(p, { SWAP = swap })) and (swap == 1 or not CONVERTS) end,
-    parameters = {
-      VW = lanes, MV = vectors, NR = vector_bytes == 64 and 8 or 6, MC = rows, NC = 256,
-      KC = 2048 // math.max(bytes, 4), SWAP = swap, PACKY = CONVERTS and 1 or 0, PREFETCH = 1,
-    },
+    sizes = thin_problem(swap == 1 and "n" or "m", 12),
+    where = function(modes) return not y_lies_along(merge(modes, { SWAP = swap })) and (swap == 1 or not CONVERTS) end,
+    parameters = merge(p, {
+      MC = swap == 1 and 2 * SKINNY or rows, NC = columns, KC = 2048 // math.max(bytes, 4),
+      SWAP = swap, PACKY = CONVERTS and 1 or 0, PREFETCH = 0,
+    }),
   }
 end
 
@@ -242,7 +249,7 @@ return {
     function(p) return p.MV * p.NR * parts >= (p.NR == 1 and 4 or 8) end,
     function(p) return p.NR > 1 or p.NC == SKINNY end,
     -- The transpose of C is stored an element at a time, so it must be thin.
-    function(p) return p.SWAP == 0 or p.NC == SKINNY or p.MC == SKINNY end,
+    function(p) return p.SWAP == 0 or p.NC == SKINNY or p.MC <= 2 * SKINNY end,
     -- Elements that need converting are converted by the vector.
     function(p) return p.PACKY > 0 or not CONVERTS end,
     -- Strips of Y are kept for a band of some NC rows, which should have several blocks.
@@ -263,7 +270,8 @@ return {
     keeping_y(64, 1024), blocked_for(64, 1024), blocked_for(64, 256),
     keeping_y(32, 512), blocked_for(32, 512), blocked_for(32, 256),
     keeping_y(16, 512), blocked_for(16, 256), blocked_for(32, 32),
-    in_long_runs(0), in_long_runs(1), along_rows(64), along_rows(32),
-    in_deep_strips(0, 64), in_deep_strips(0, 32), in_deep_strips(1, 64), in_deep_strips(1, 32),
+    in_long_runs(0, 64), in_long_runs(0, 32), in_long_runs(1, 32), along_rows(64), along_rows(32),
+    in_deep_strips(0, 64, 256), in_deep_strips(0, 64, bytes > 8 and 32 or 64), in_deep_strips(0, 32, 256),
+    in_deep_strips(1, 64, 256), in_deep_strips(1, 32, 256),
   },
 }

@@ -5,9 +5,9 @@
 
 enum { CALLS = 20000, ROUNDS = 9 };
 
-/* Those with shipped rows, which selection has to look through. */
+/* One that gets the defaults, and one with many shipped rows for selection to look through. */
 static const struct null_device devices[] = {
-    {"pthread-skylake-avx512-AMD EPYC", "AuthenticAMD", CL_DEVICE_TYPE_CPU, 0},
+    {"a CPU without rows", "Some vendor", CL_DEVICE_TYPE_CPU, 0},
     {"NVIDIA H100 80GB HBM3", "NVIDIA Corporation", CL_DEVICE_TYPE_GPU, 90},
 };
 
@@ -53,7 +53,7 @@ int main(void)
         hone_handle *handle;
         if (hone_open(object, object, no_files, &handle) != HONE_OK)
             fail("cannot open a handle on the null driver");
-        printf("With the rows of %s:\n", devices[i].name);
+        printf("As %s:\n", devices[i].name);
         for (size_t j = 0; j < COUNT(workloads); j++)
             report(handle, object, &workloads[j]);
         hone_close(handle);

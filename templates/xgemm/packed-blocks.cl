@@ -43,7 +43,13 @@ static blocking blocking_for(const long rows, const long columns, const long k, 
     // Memory limits a product of few columns. If X lies along, tall and shallow blocks read it in long runs.
     enum { FEW = 64, SHALLOW = KC < 64 ? KC : 64 };
     const bool is_tall = ${X.along and "columns <= FEW && rows > 4 * FEW" or "false"};
-    const int depth = block_size(k, VW, is_tall ? SHALLOW : KC), panel = panel_vectors(depth);
+@ if PACKY == 0 and PACKS_X then
+    // Fewer rows leave room for more terms, and Y is then read in longer runs.
+    const long deepest = max(MC / MR / divide_up(rows, MR), 1L) * KC;
+@ else
+    const long deepest = KC;
+@ end
+    const int depth = block_size(k, VW, is_tall ? SHALLOW : deepest), panel = panel_vectors(depth);
 
 @ if KEEPS_Y then
     // One pass over k needs no accumulators, so its band has all the rows.

@@ -245,11 +245,16 @@ return {
       constraints = { function(p) return p.DIRECTION == "columns" or p.WPT == 1 and p.ROWS == 2048 end },
       needs = function(p, s)
         local is_narrow = all(less(diagonals(s), 32), less(s.storage, band.PACKED))
-        return { need(p.DIRECTION == "columns" or is_narrow, "fewer than 32 diagonals, not packed") }
+        local spills_on_avx2 = p.op == "S" and p.WPT * p.VW * BYTES > 256
+        return {
+          need(p.DIRECTION == "columns" or is_narrow, "fewer than 32 diagonals, not packed"),
+          spills_on_avx2 and need(at_most(64, s.device.vector_bytes), "vectors of 64 bytes") or nil,
+        }
       end,
       -- Short columns lie end to end, and a core follows them best one or two at a time.
       defaults = {
         { sizes = WIDE, where = is_unsymmetric },
+        { sizes = WIDE, parameters = { WPT = 8 // precision.parts, AHEAD = 512 }, where = is_symmetric },
         { sizes = WIDE, parameters = { VW = RUN_OF_32 }, where = is_symmetric }, -- to fit AVX2's registers
         { sizes = banded(257), parameters = merge(SHORT_COLUMNS, { WPT = 1 }) },
         { sizes = banded(33), parameters = merge(SHORT_COLUMNS, { WPT = 2 }), where = is_unsymmetric },

@@ -197,9 +197,9 @@ end
 ---@param s table
 ---@return hone.Expression[]
 local function needs_of_keeping(p, s)
-  local rows, columns = 2 * p.MC, p.NC // 16
+  local columns = p.NC // 16
   return {
-    need(at_most(rows, s.m), ("m of at least %d"):format(rows)),
+    need(less(p.MC, s.m), ("m of more than %d"):format(p.MC)),
     need(less(columns, s.n), ("n of more than %d"):format(columns)),
     tiles.modest_scratch(s, workspaces(p, s).numbers * (bytes // precision.input.bytes)),
   }

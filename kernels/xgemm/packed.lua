@@ -155,12 +155,11 @@ local function in_deep_strips(swap, vector_bytes, columns)
   }
 end
 
----A matrix is shared among the cores, unless it is tiny or the batch alone keeps them busy.
+---A matrix is shared among the cores, unless the batch alone keeps them busy.
 ---@param s table
 ---@return hone.Expression
-local function shares_of(s)
-  local cores = s.device.units
-  return min(min(cores, ceil_div(4 * cores, s.batch)), ceil_div(s.m * s.n * s.k, 1 << 18))
+local function most_shares(s)
+  return ceil_div(4 * s.device.units, max(s.batch, 4))
 end
 
 ---Where Y is kept, each work-group has scratch space for a finished tile, the accumulators of a band of C, and the
@@ -169,20 +168,20 @@ end
 ---@param s table
 ---@return { teams: hone.Expression, accumulators: hone.Expression, vectors: hone.Expression, numbers: hone.Expression }
 local function workspaces(p, s)
-  local shares, columns = shares_of(s), round_up(min(s.n, p.NC), p.STRIP)
+  local shares, columns = most_shares(s), round_up(min(s.n, p.NC), p.STRIP)
   local teams, line = min(s.batch, ceil_div(4 * s.device.units, shares)), math.max(64 // (p.VW * bytes), 1)
   local accumulators = round_up(min(5 * s.m * s.n // (4 * shares), p.NC * p.NC) // p.VW + p.MV * columns, line)
   local vectors = round_up(p.MV * p.NR + accumulators + columns // p.STRIP * (p.STRIP_NUMBERS // p.VW), line)
-  return { teams = teams, accumulators = accumulators, vectors = vectors, numbers = shares * teams * vectors * p.VW }
+  local groups = min(s.batch, 5) * s.device.units -- at least shares * teams, and quicker for each call to compute
+  return { teams = teams, accumulators = accumulators, vectors = vectors, numbers = groups * vectors * p.VW }
 end
 
 ---@param p table
 ---@param s table
 ---@return table step
 local function launch(p, s)
-  local step = {
-    kernel = "xgemm_packed", group = { 1, 1 }, groups = { shares_of(s), s.batch }, local_bytes = p.LOCAL_BYTES,
-  }
+  local shares = min(most_shares(s), ceil_div(s.m * s.n * s.k, 1 << 18))
+  local step = { kernel = "xgemm_packed", group = { 1, 1 }, groups = { shares, s.batch }, local_bytes = p.LOCAL_BYTES }
   if not p.KEEPS_Y then return step end
   local space = workspaces(p, s)
   step.groups[2], step.arguments = space.teams, {

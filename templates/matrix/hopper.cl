@@ -7,16 +7,14 @@ INLINE uint address(local const void *p) { return (uint)(size_t)p; }
 INLINE int lane_index(void) { return get_local_id(0) % 32; }
 INLINE void sync_warp(void) { __asm__ volatile("bar.warp.sync -1;" ::: "memory"); }
 
-INLINE uint from_lane(const uint x, const uint lane)
-{
-    uint shared;
-    __asm__ volatile("shfl.sync.idx.b32 %0, %1, %2, 31, -1;" : "=r"(shared) : "r"(x), "r"(lane));
-    return shared;
-}
-
 // From a shuffle the assembler learns that the whole warp agrees, and keeps descriptors in uniform registers. It does
 // not do so after a loop that some lanes may leave before others.
-INLINE uint uniform(const uint x) { return from_lane(x, 0); }
+INLINE uint uniform(const uint x)
+{
+    uint shared;
+    __asm__ volatile("shfl.sync.idx.b32 %0, %1, 0, 31, -1;" : "=r"(shared) : "r"(x));
+    return shared;
+}
 
 INLINE uint warp_index(void) { return uniform(get_local_id(0) / 32); }
 

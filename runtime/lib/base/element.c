@@ -7,10 +7,10 @@
 /* (struct BYTES (field "name" OFFSET COUNT ELEMENT)...) */
 static bool read_struct(const struct hone_node *description, struct hone_element *element)
 {
-    int64_t bytes = hone_integer_at(description, 0);
+    int64_t bytes = hone_integer_at(description, 0), length = hone_length(description);
     *element = (struct hone_element){.bytes = (size_t)bytes, .word_bytes = 1};
-    if (bytes < 1 || bytes > HONE_MAX_ELEMENT_BYTES ||
-        !(element->fields = calloc((size_t)hone_length(description), sizeof *element->fields)))
+    if (length < 1 || bytes < 1 || bytes > HONE_MAX_ELEMENT_BYTES ||
+        !(element->fields = calloc((size_t)length, sizeof *element->fields)))
         return false;
     for (const struct hone_node *node = hone_item(description, 1); node; node = node->next) {
         struct hone_member *field = &element->fields[element->field_count++];

@@ -25,7 +25,7 @@ static const double SCREENING_SAMPLE_SECONDS = 2.5e-4, SCREENING_SECONDS = 0.02,
 
 static struct hone_trial *trial_named_by(struct worker *worker, const struct hone_node *request)
 {
-    int64_t slot = hone_integer_at(request, 0);
+    int64_t slot = request ? hone_integer_at(request, 0) : -1;
     return slot >= 0 && slot < MAX_TRIALS && worker->trials[slot].handle ? &worker->trials[slot] : NULL;
 }
 

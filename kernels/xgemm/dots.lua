@@ -1,3 +1,5 @@
+local tiles = include "xgemm/tiles.lua"
+
 local parts, bytes = precision.parts, precision.accumulator.bytes
 local word_bytes = bytes // parts
 
@@ -5,21 +7,13 @@ local REGISTERS, AVX512_REGISTERS = 16, 32
 local LEAST_SHARE = 1 << 17 -- elements of X; fewer do not pay for waking a core
 
 ---The large operand, X, is A, or with SWAP=1 it is B. The thin one is Y.
----@param p table
----@return boolean x
----@return boolean y
-local function lie_along_k(p)
-  local a, b = p.transa ~= "N", p.transb == "N"
-  if p.SWAP == 1 then return b, a end
-  return a, b
-end
+local X_SIDE, Y_SIDE = { [0] = "m", "n" }, { [0] = "n", "m" }
 
----@param p table
----@return string x
----@return string y
-local function sides(p)
-  if p.SWAP == 1 then return "n", "m" end
-  return "m", "n"
+---@param modes table
+---@param side string m for A, and n for B
+---@return boolean
+local function lies_along_k(modes, side)
+  return side == "m" and modes.transa ~= "N" or side == "n" and modes.transb == "N"
 end
 
 ---@param p table
@@ -32,14 +26,14 @@ end
 ---@param s table
 ---@return hone.Expression
 local function copied_numbers(p, s)
-  return s[select(2, sides(p))] * round_up(s.k, p.VW)
+  return s[Y_SIDE[p.SWAP]] * round_up(s.k, p.VW)
 end
 
 ---@param p table
 ---@param s table
 ---@return table step
 local function launch(p, s)
-  local shares = min(4 * s.device.units, ceil_div(s[sides(p)] * s.k, LEAST_SHARE))
+  local shares = min(4 * s.device.units, ceil_div(s[X_SIDE[p.SWAP]] * s.k, LEAST_SHARE))
   return {
     kernel = "xgemm_dots", group = { 1, 1 }, groups = { shares, s.batch },
     arguments = p.COPIES_Y and {
@@ -54,7 +48,7 @@ end
 ---@param s table
 ---@return hone.Expression[]
 local function needs(p, s)
-  local most, thin = p.NR == 1 and 1 or 3 * p.NR // parts, select(2, sides(p))
+  local most, thin = p.NR == 1 and 1 or 3 * p.NR // parts, Y_SIDE[p.SWAP]
   local list = { need(at_most(s[thin], most), ("%s of at most %d"):format(thin, most)) }
   if registers(p) > REGISTERS then
     list[#list + 1] = need(at_most(64, s.device.vector_bytes), "vectors of 64 bytes")
@@ -71,8 +65,8 @@ end
 ---@return table default
 local function for_thin(swap, tile)
   return {
-    sizes = swap == 1 and { m = 8, n = 1024, k = 1024 } or { m = 1024, n = 8, k = 1024 },
-    where = function(p) return (lie_along_k(merge(p, { SWAP = swap }))) end,
+    sizes = tiles.thin_problem(Y_SIDE[swap], 8),
+    where = function(p) return lies_along_k(p, X_SIDE[swap]) end,
     parameters = merge(tile, { SWAP = swap }),
   }
 end
@@ -89,9 +83,9 @@ return {
     NR = { 1, 2, 3, 4 }, -- and in columns of Y
     SWAP = { 0, 1 }, -- X is B, and Y is A
   },
-  derived = function(p) return { COPIES_Y = not select(2, lie_along_k(p)) } end,
+  derived = function(p) return { COPIES_Y = not lies_along_k(p, Y_SIDE[p.SWAP]) } end,
   constraints = {
-    function(p) return (lie_along_k(p)) end,
+    function(p) return lies_along_k(p, X_SIDE[p.SWAP]) end,
     function(p) return p.MR * p.NR * parts >= 4 end,
     function(p) return registers(p) <= (p.VW * word_bytes == 64 and AVX512_REGISTERS or REGISTERS) end,
   },
@@ -100,7 +94,10 @@ return {
   needs = needs,
   defaults = {
     -- For extensions, which cannot give a single column to xgemv as xgemm does.
-    { sizes = { m = 2048, n = 1, k = 2048 }, where = function(p) return p.transa ~= "N" and p.transb == "N" end },
+    {
+      sizes = { m = 2048, n = 1, k = 2048 },
+      where = function(p) return lies_along_k(p, "m") and lies_along_k(p, "n") end,
+    },
     for_thin(0, AVX512), for_thin(0, NARROWER), for_thin(1, AVX512), for_thin(1, NARROWER),
   },
 }

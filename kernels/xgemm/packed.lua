@@ -99,20 +99,13 @@ local function keeping_y(vector_bytes, cache_kib)
   return { parameters = merge(p, best, { NC = bytes > 8 and 512 or 1024, PACKY = 2 }) }
 end
 
----@param side string
----@param size integer
----@return table sizes
-local function thin_problem(side, size)
-  return merge({ m = 1024, n = 1024, k = 1024 }, { [side] = size })
-end
-
 ---For a skinny product whose large operand lies along m or n. That is X, and is read in place, in long runs.
 ---@param swap integer
 ---@param vector_bytes integer
 ---@return table default
 local function in_long_runs(swap, vector_bytes)
   return {
-    sizes = thin_problem(swap == 1 and "m" or "n", 8),
+    sizes = tiles.thin_problem(swap == 1 and "m" or "n", 8),
     where = function(p) return x_lies_along(merge(p, { SWAP = swap })) end,
     parameters = merge(tile(vector_bytes), {
       NR = 4, MC = 4096 // math.max(bytes, 4), NC = SKINNY, KC = 16,
@@ -127,7 +120,7 @@ end
 ---@return table default
 local function along_rows(vector_bytes)
   return {
-    sizes = thin_problem("m", 12),
+    sizes = tiles.thin_problem("m", 12),
     where = function(p) return p.transb ~= "N" end,
     parameters = {
       VW = vector_bytes // word_bytes, MV = 2 // parts, NR = 6, MC = 2048 // math.max(bytes, 4), NC = SKINNY, KC = 128,
@@ -137,7 +130,7 @@ local function along_rows(vector_bytes)
 end
 
 ---For a thin product whose large operand lies along k. That is Y, and is read in place unless it must be converted.
----One block has all the rows of X, so that Y is read just once. On Intel's cores a prefetch would hold up Y's loads.
+---A block is tall, so that Y is seldom read twice. On Intel's cores a prefetch would hold up Y's loads.
 ---@param swap integer
 ---@param vector_bytes integer
 ---@param columns integer of the block
@@ -146,7 +139,7 @@ local function in_deep_strips(swap, vector_bytes, columns)
   local p, rows = tile(vector_bytes), 256 // math.min(math.max(bytes, 4), 8)
   if vector_bytes == 64 then p.MV, p.NR, rows = (3 - swap) // parts, 8, 96 end
   return {
-    sizes = thin_problem(swap == 1 and "n" or "m", 12),
+    sizes = tiles.thin_problem(swap == 1 and "n" or "m", 12),
     where = function(modes) return not y_lies_along(merge(modes, { SWAP = swap })) and (swap == 1 or not CONVERTS) end,
     parameters = merge(p, {
       MC = swap == 1 and 2 * SKINNY or rows, NC = columns, KC = 2048 // math.max(bytes, 4),

@@ -16,6 +16,14 @@ tiles.LARGE = { m = 2048, n = 2048, k = 2048 }
 tiles.SMALL = { m = 256, n = 256, k = 256 }
 tiles.FEW_ROWS, tiles.FEW_COLUMNS = { m = 16, n = 2048, k = 2048 }, { m = 2048, n = 16, k = 2048 }
 
+---The problem of a CPU's default for a thin product.
+---@param side string
+---@param size integer
+---@return table sizes
+function tiles.thin_problem(side, size)
+  return merge({ m = 1024, n = 1024, k = 1024 }, { [side] = size })
+end
+
 ---@param p table
 ---@param s table
 ---@return hone.Expression tiles in one matrix

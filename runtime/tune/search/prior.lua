@@ -73,7 +73,7 @@ end
 local function placeable(space, points)
   local foreign, is_shared, kept = {}, false, {}
   for _, point in ipairs(points) do
-    local has_place = not space.places.FORM or space.places.FORM[point.values.FORM]
+    local has_place = not space.places.FORM or space.places.FORM[point.values.FORM] ---@type boolean|integer
     for name, value in pairs(has_place and point.values or {}) do
       local places = space.places[name]
       if not places and foreign[name] ~= nil and foreign[name] ~= value then

@@ -113,6 +113,7 @@ libruntime_la_SOURCES = \
 	runtime/lib/core/run_plan.c runtime/lib/core/run_plan.h \
 	runtime/lib/core/scratch.c runtime/lib/core/scratch.h \
 	runtime/lib/core/select.c runtime/lib/core/select.h \
+	runtime/lib/core/tier.c runtime/lib/core/tier.h \
 	runtime/lib/core/trace.c runtime/lib/core/trace.h \
 	runtime/lib/core/variant.c runtime/lib/core/variant.h \
 	runtime/lib/measure/test_buffer.c runtime/lib/measure/test_buffer.h \

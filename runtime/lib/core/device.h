@@ -30,15 +30,6 @@ enum hone_fact {
     HONE_FACTS
 };
 
-enum hone_tier {
-    HONE_SAME_DEVICE,
-    HONE_SAME_ARCHITECTURE,
-    HONE_SAME_VENDOR,
-    HONE_SAME_TYPE,
-    HONE_ANY_DEVICE,
-    HONE_NO_TIER
-};
-
 struct hone_device {
     cl_device_id id;
     hone_identity identity; /* normalised */
@@ -64,8 +55,5 @@ const char *hone_normalise_name(char *name);
 const char *hone_normalise_vendor(char *vendor);
 
 bool hone_has_extension(const struct hone_device *device, const char *name);
-
-/* How near to `device` a row's device is. */
-enum hone_tier hone_tier_of(const hone_identity *row, const struct hone_device *device);
 
 #endif

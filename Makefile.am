@@ -282,6 +282,11 @@ check-instructions: hone$(EXEEXT) hone-worker$(EXEEXT)
 	$(srcdir)/.ci/install-compilers
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/t/instructions.sh
 
+EXTRA_DIST += t/shipped-ptx.sh
+.PHONY: check-ptx
+check-ptx: hone$(EXEEXT)
+	$(AM_TESTS_ENVIRONMENT) $(srcdir)/t/shipped-ptx.sh
+
 EXTRA_DIST += t/model-check.py
 EXTRA_DIST += t/lib.sh t/manual.sh t/rows.sh t/ignored-failures.awk
 EXTRA_DIST += t/results.sh t/slurm.sh t/verify-rows.sh t/fixtures t/bench/select.c t/bench/store.sh \

@@ -179,7 +179,7 @@ pose() {
 # assemble_ptx: assembles kernel.cl for SM 9.0. Its PTX is left in built.ptx, and in kernel.ptx as the library edits it.
 assemble_ptx() {
     clang -x cl -cl-std=CL1.2 -cl-no-stdinc -include opencl-c.h -target nvptx64--nvidiacl -march=sm_80 \
-        -O1 -S kernel.cl -o built.ptx
+        -Xclang -cl-ext=+cl_khr_int64_base_atomics -O1 -S kernel.cl -o built.ptx
     sed -e 's/^\.version .*/.version 8.6/' -e 's/^\.target sm_80/.target sm_90a/' -e 's|//sm_90a ||' built.ptx >kernel.ptx
     ptxas --compile-only -O1 -arch=sm_90a kernel.ptx -o kernel.o
 }

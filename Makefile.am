@@ -98,9 +98,7 @@ libruntime_la_SOURCES = \
 	runtime/lib/core/bundle.c runtime/lib/core/bundle.h \
 	runtime/lib/core/cache.c runtime/lib/core/cache.h \
 	runtime/lib/core/cost.c runtime/lib/core/cost.h \
-	runtime/lib/core/device.c runtime/lib/core/device.h \
 	runtime/lib/core/error.c \
-	runtime/lib/core/gpu_family.c runtime/lib/core/gpu_family.h \
 	runtime/lib/core/grammar.c runtime/lib/core/grammar.h \
 	runtime/lib/core/handle.h \
 	runtime/lib/core/image.c runtime/lib/core/image.h \
@@ -113,9 +111,11 @@ libruntime_la_SOURCES = \
 	runtime/lib/core/run_plan.c runtime/lib/core/run_plan.h \
 	runtime/lib/core/scratch.c runtime/lib/core/scratch.h \
 	runtime/lib/core/select.c runtime/lib/core/select.h \
-	runtime/lib/core/tier.c runtime/lib/core/tier.h \
 	runtime/lib/core/trace.c runtime/lib/core/trace.h \
 	runtime/lib/core/variant.c runtime/lib/core/variant.h \
+	runtime/lib/device/device.c runtime/lib/device/device.h \
+	runtime/lib/device/gpu_family.c runtime/lib/device/gpu_family.h \
+	runtime/lib/device/tier.c runtime/lib/device/tier.h \
 	runtime/lib/measure/test_buffer.c runtime/lib/measure/test_buffer.h \
 	runtime/lib/measure/probes.c runtime/lib/measure/probes.h \
 	runtime/lib/measure/spares.c runtime/lib/measure/spares.h \

@@ -1,6 +1,6 @@
 /* What Hone makes of real devices, as the spy poses them. */
 #include "core/handle.h"
-#include "core/tier.h"
+#include "device/tier.h"
 #include "spy.h"
 
 #include <stdio.h>

@@ -5,7 +5,7 @@
 #ifndef HONE_HANDLE_H
 #define HONE_HANDLE_H
 
-#include "core/device.h"
+#include "device/device.h"
 
 struct hone_failure {
     hone_error error;

@@ -6,7 +6,7 @@
 #include "base/settings.h"
 #include "core/image.h"
 #include "core/packed_table.h"
-#include "core/tier.h"
+#include "device/tier.h"
 
 /* A spec's integers count as sizes here. */
 enum {

@@ -1,5 +1,5 @@
 #include "core/packed_table.h"
-#include "core/tier.h"
+#include "device/tier.h"
 
 #include <stdlib.h>
 

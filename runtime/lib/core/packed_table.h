@@ -4,7 +4,7 @@
 #define HONE_PACKED_TABLE_H
 
 #include "core/bundle.h"
-#include "core/device.h"
+#include "device/device.h"
 
 struct hone_unpacked {
     hone_table table; /* its strings are the packed table's */

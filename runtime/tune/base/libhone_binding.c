@@ -1,7 +1,7 @@
 /* native.library: what the tuner must do exactly as the library does. */
 #include "base/checksummed_file.h"
 #include "core/bundle.h"
-#include "core/device.h"
+#include "device/device.h"
 #include "measure/test_buffer.h"
 #include "measure/timing.h"
 #include "runtime/tune/base/modules.h"

@@ -1,4 +1,4 @@
-#include "core/gpu_family.h"
+#include "device/gpu_family.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "core/device.h"
+#include "device/device.h"
 
 #include <stdio.h>
 #include <stdlib.h>

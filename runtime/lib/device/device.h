@@ -3,7 +3,7 @@
 #define HONE_DEVICE_H
 
 #include "base/text.h"
-#include "core/gpu_family.h"
+#include "device/gpu_family.h"
 
 /* What plans may ask about a device. These are the first slots of every problem. */
 enum hone_fact {

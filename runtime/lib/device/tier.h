@@ -2,7 +2,7 @@
 #ifndef HONE_TIER_H
 #define HONE_TIER_H
 
-#include "core/device.h"
+#include "device/device.h"
 
 enum hone_tier {
     HONE_SAME_DEVICE,

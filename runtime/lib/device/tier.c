@@ -1,4 +1,4 @@
-#include "core/tier.h"
+#include "device/tier.h"
 
 #include <string.h>
 

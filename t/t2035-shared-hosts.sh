@@ -145,6 +145,27 @@ check_thoroughly "a tuner says how long a candidate has run, and not that its ow
     never_says err "waiting for the device"
 '
 
+check "no worker times on a CPU while the tuner itself is at work there" '
+    cat >thinking.lua <<END
+return function(search)
+  for index = 1, #search.space do
+    search.submit(search.space[index])
+    print "thinking"
+    for _ = 1, 2e7 do end
+    print "done"
+    search.collect()
+  end
+end
+END
+    # The driver then has the programs, so that workers are ready to time before the thinking is done.
+    hone tune "$rowsum" $sound --evals 3
+    preload noting-timings
+    hone tune "$rowsum" --mode order=up --set FAULT=none --strategy ./thinking.lua --evals 3 --cold 2>>events
+    grep -x "thinking\|timing\|done" events | xargs >order
+    says order "thinking done timing"
+    never_says order "thinking timing"
+'
+
 check "a launcher whose connection is refused is tried again, and one whose key is rejected is not" '
     echo "echo >>tries; test \$(wc -l <tries) -gt 2 && exec hone-worker; cat message >&2; exit 255" >flaky
     echo "ssh: connect to host first port 22: Connection refused" >message

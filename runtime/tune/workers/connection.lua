@@ -26,6 +26,7 @@ local SUBJECTS = {
 ---@field launcher string[]? the command that starts it elsewhere
 ---@field index integer? of its device there
 ---@field signature string? of that device
+---@field identity Identity? likewise
 
 ---@class WorkerLost raised in a job whose worker has gone, so that the pool can give the job to another
 ---@field text string
@@ -88,6 +89,12 @@ end
 ---@return string
 function Worker:name()
   return self.location.launcher and ("`%s`"):format(table.concat(command(self.location.launcher), " ")) or "hone-worker"
+end
+
+---@return boolean whether its device is the processor that the tuner runs on
+function Worker:is_on_own_cpu()
+  local location = self.location
+  return not location.launcher and location.identity ~= nil and location.identity.type == "cpu"
 end
 
 ---A process that has not opened a device can stay.

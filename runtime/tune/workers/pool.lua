@@ -2,6 +2,7 @@
 -- If its worker is lost, a job starts again on another.
 local collections = require "gen.base.collections"
 local connections = require "runtime.tune.workers.connection"
+local cpu_share = require "runtime.tune.workers.cpu_share"
 local errors = require "gen.base.errors"
 local slow_steps = require "runtime.tune.base.slow_steps"
 local system = require "native.system"
@@ -168,17 +169,45 @@ function Pool:report_if_slow(worker)
   end
 end
 
+---@param replies table<Worker, Reply> gains those that arrive within `seconds`
+---@param seconds number? less than a tick, after which no silent worker is checked
+function Pool:listen(replies, seconds)
+  local busy = collections.filter(self.workers, function(each) return self.running[each] and not replies[each] end)
+  local ready = system.wait(collections.map(busy, function(worker) return worker.process end), seconds or TICK_SECONDS)
+  for index, worker in ipairs(busy) do
+    replies[worker] = (ready[index] or not seconds) and worker:poll() or nil
+    if not (replies[worker] or seconds) then self:report_if_slow(worker) end
+  end
+  if self.on_tick then self.on_tick() end
+end
+
+---Whether the tuner's own work would disturb a worker that times on this host's CPU. If not, none can start timing
+---until the next step, as the tuner then has a share of the CPU's lock.
+---@param replies table<Worker, Reply>
+---@return boolean
+function Pool:would_disturb_timing(replies)
+  local on_cpu = collections.filter(self.workers, function(worker)
+    return self.running[worker] and worker:is_on_own_cpu()
+  end)
+  if #on_cpu == 0 or cpu_share.take() then return false end
+  self:listen(replies, 0)
+  -- If none of them is running, the lock is another tuner's, which may keep it for any length of time.
+  return not system.interrupted()
+    and #collections.filter(on_cpu, function(worker) return worker.phase == "run" and not replies[worker] end) > 0
+end
+
 ---Waits a moment for the workers, and lets the jobs that got a reply go on.
 ---@param seconds number? a shorter wait, after which no silent worker is checked
 function Pool:step(seconds)
-  local busy = collections.filter(self.workers, function(worker) return self.running[worker] end)
-  local ready = system.wait(collections.map(busy, function(worker) return worker.process end), seconds or TICK_SECONDS)
-  for index, worker in ipairs(busy) do
-    local reply = (ready[index] or not seconds) and worker:poll()
-    if reply then self:resume(worker, reply) elseif not seconds then self:report_if_slow(worker) end
+  local replies = {}
+  cpu_share.release()
+  self:listen(replies, seconds)
+  while self:would_disturb_timing(replies) do self:listen(replies) end
+  for _, worker in ipairs(self.workers) do
+    if replies[worker] then self:resume(worker, replies[worker]) end
   end
   self:start_waiting()
-  if self.on_tick then self.on_tick() end
+  if not next(self.running) then cpu_share.release() end
 end
 
 function Pool:drain()
@@ -189,6 +218,7 @@ end
 function Pool:cancel()
   for worker in pairs(self.running) do worker:stop() end
   self.running, self.waiting = {}, {}
+  cpu_share.release()
 end
 
 ---Runs a job for each item, side by side, and returns their results in order.

@@ -55,7 +55,8 @@ static void *keep_watch(void *lock)
         orphaned += poll(&input, 1, 0) > 0;
         char holder[LOCK_HOLDER_BYTES];
         long process = describe_lock_holder(lock, holder);
-        send_heartbeat(process, holder);
+        /* A wait for its own tuner is not worth a message. */
+        send_heartbeat(process, process == getppid() ? "" : holder);
     }
     _exit(1);
     return NULL;

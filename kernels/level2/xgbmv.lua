@@ -2,6 +2,7 @@
 -- and a second launch adds up their sums in order. A symmetric product uses each element twice, and reads it once.
 local band = include "common/band.lua"
 local blas = include "common/blas.lua"
+local cpu = include "common/cpu.lua"
 local stream = include "common/stream.lua"
 local triangle = include "common/triangle.lua"
 
@@ -248,7 +249,7 @@ return {
         local spills_on_avx2 = p.op == "S" and p.WPT * p.VW * BYTES > 256
         return {
           need(p.DIRECTION == "columns" or is_narrow, "fewer than 32 diagonals, not packed"),
-          spills_on_avx2 and need(at_most(64, s.device.vector_bytes), "vectors of 64 bytes") or nil,
+          spills_on_avx2 and cpu.need_vectors(s, 64) or nil,
         }
       end,
       -- Short columns lie end to end, and a core follows them best one or two at a time.

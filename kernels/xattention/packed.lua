@@ -1,3 +1,4 @@
+local cpu = include "common/cpu.lua"
 local grid = include "xattention/grid.lua"
 local layers = include "common/layers.lua"
 
@@ -44,9 +45,7 @@ return {
     return { group = { 1 }, groups = { grid.blocks(s, p.BLOCK_ROWS) }, local_bytes = p.LOCAL_BYTES }
   end,
   needs = function(p, s)
-    local wanted, native = p.VW * 4, s.device.vector_bytes
-    local has_vectors = any(at_most(wanted, native), less(native, 16)) -- a simulator reports none
-    return grid.needs(p, s, need(has_vectors, ("vectors of %d bytes"):format(wanted)))
+    return grid.needs(p, s, cpu.need_vectors(s, p.VW * 4))
   end,
   defaults = defaults,
 }

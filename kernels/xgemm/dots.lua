@@ -1,3 +1,4 @@
+local cpu = include "common/cpu.lua"
 local tiles = include "xgemm/tiles.lua"
 
 local parts, bytes = precision.parts, precision.accumulator.bytes
@@ -51,7 +52,7 @@ local function needs(p, s)
   local most, thin = p.NR == 1 and 1 or 3 * p.NR // parts, Y_SIDE[p.SWAP]
   local list = { need(at_most(s[thin], most), ("%s of at most %d"):format(thin, most)) }
   if registers(p) > REGISTERS then
-    list[#list + 1] = need(at_most(64, s.device.vector_bytes), "vectors of 64 bytes")
+    list[#list + 1] = cpu.need_vectors(s, 64)
   end
   if p.COPIES_Y then
     local fits = at_most(copied_numbers(p, s), s.device.local_bytes // (2 * bytes))

@@ -1,3 +1,4 @@
+local cpu = include "common/cpu.lua"
 local tiles = include "xgemm/tiles.lua"
 
 local bytes, parts = precision.accumulator.bytes, precision.parts
@@ -5,7 +6,7 @@ local word_bytes = bytes // parts
 
 ---Vector registers, by their size in bytes: NEON, AVX2 and AVX-512.
 local REGISTERS = { [16] = 32, [32] = 16, [64] = 32 }
-local NARROWEST, LARGEST_CACHE, SKINNY = 16, 1 << 20, 16
+local LARGEST_CACHE, SKINNY = 1 << 20, 16
 local CONVERTS = precision.input.word ~= precision.accumulator.word
 
 ---An operand lies along if its elements for one step of k are adjacent.
@@ -201,10 +202,8 @@ end
 ---@param s table
 ---@return hone.Expression[]
 local function needs(p, s)
-  local wanted, native = p.VW * word_bytes, s.device.vector_bytes
   local function thin(size, most) return need(at_most(s[size], most), ("%s of at most %d"):format(size, most)) end
-  -- A device that reports no vectors, as a simulator does, is no worse at one width than at another.
-  local vectors = need(any(at_most(wanted, native), less(native, NARROWEST)), ("vectors of %d bytes"):format(wanted))
+  local vectors = cpu.need_vectors(s, p.VW * word_bytes)
   if p.KEEPS_Y then return { vectors, table.unpack(needs_of_keeping(p, s)) } end
   if p.NC == SKINNY and p.SWAP == 1 and p.PACKS_X then
     -- Each element of C is stored alone, which only enough terms make up for.

@@ -1,4 +1,6 @@
 ---Vector registers, by their number of floats: AVX2 or pairs of NEON's, and AVX-512.
+local cpu = include "common/cpu.lua"
+
 local REGISTERS = { [8] = 16, [16] = 32 }
 
 return {
@@ -43,7 +45,7 @@ return {
     }
   end,
   needs = function(p, s)
-    return { p.VW == 16 and need(at_most(64, s.device.vector_bytes), "vectors of 64 bytes") or nil }
+    return { p.VW == 16 and cpu.need_vectors(s, 64) or nil }
   end,
 
   -- Selection takes the first whose needs are met.

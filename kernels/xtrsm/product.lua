@@ -1,5 +1,6 @@
 -- The form of xtrmm for CPUs, which walks the triangle and moves B as xtrsm's does.
 local blocks = include "xtrsm/blocks.lua"
+local cpu = include "common/cpu.lua"
 
 local BYTES = precision.accumulator.bytes
 local WORD_BYTES = BYTES // precision.parts
@@ -71,7 +72,7 @@ return {
   launch = launch,
   needs = function(p, s)
     return {
-      need(any(p.STRIP * BYTES <= 64, at_most(64, s.device.vector_bytes)), "vectors of 64 bytes"),
+      cpu.need_vectors(s, p.STRIP * BYTES > 64 and 64 or 16),
       not CAN_ADD and need(is_whole(p, s), "a B that is wide enough for one launch") or nil,
     }
   end,

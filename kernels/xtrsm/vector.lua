@@ -1,4 +1,5 @@
 local blocks = include "xtrsm/blocks.lua"
+local cpu = include "common/cpu.lua"
 
 local BYTES = precision.accumulator.bytes
 local WORD_BYTES = BYTES // precision.parts
@@ -10,6 +11,17 @@ local LEAST_SHARE = 1 << 18 -- terms; fewer do not pay for waking a core
 local function derived(p)
   local strip, packed = p.NV * p.VW, p.BLOCK * (p.BLOCK + p.SLAB) // 2
   return { STRIP = strip, PACKED_NUMBERS = packed, LOCAL_BYTES = (packed + p.BLOCK * strip) * BYTES }
+end
+
+---First strips that keep both of AVX-512's units busy, and then ones whose sums fit the registers of AVX2. The compiler
+---splits vectors that are wider than those.
+---@return table[]
+local function defaults()
+  local narrow = { parameters = { VW = math.min(64 // BYTES, 16), BLOCK = 1024 // math.max(BYTES, 4) } }
+  if WORD_BYTES ~= 4 and WORD_BYTES ~= 8 then return { narrow } end
+  local VW = 64 // WORD_BYTES
+  local wide = precision.parts == 1 and { VW = VW, NV = 32 // VW, BLOCK = 256 } or { VW = VW, BLOCK = 128 }
+  return { { parameters = wide }, narrow }
 end
 
 return {
@@ -35,6 +47,9 @@ return {
     local cores = min(s.device.units, ceil_div(blocks.count(s), p.STRIP), worthwhile)
     return blocks.launch(s, p.BLOCK, { group = { 1 }, groups = { cores }, local_bytes = p.LOCAL_BYTES })
   end,
-  -- The compiler splits vectors that are wider than the registers.
-  defaults = { { parameters = { VW = math.min(64 // BYTES, 16), BLOCK = 1024 // math.max(BYTES, 4) } } },
+  needs = function(p, s)
+    local spills_on_avx2 = p.VW * WORD_BYTES == 64 and p.SLAB * p.STRIP * BYTES >= 512
+    return { spills_on_avx2 and cpu.need_vectors(s, 64) or nil }
+  end,
+  defaults = defaults(),
 }

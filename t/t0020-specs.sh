@@ -58,6 +58,11 @@ check "constraints, the plan, needs, options and the template see derived values
     says err "k.lua:5"
 '
 
+check "a constraint that copies p, or goes through it, sees every parameter" '
+    edit_spec "5s/p.A >= p.B/merge(p).B ~= 2 and p.A == 4/"
+    test "$(hone space k.lua | tr "\n" " ")" = "A=4,B=1 A=4,B=3 "
+'
+
 check "a plain source gets derived numbers as macros" '
     edit_spec "$derive; 4s/powers(1, 8)/{ 4 }/; 6s/template/source/"
     echo "kernel void k() {}" >k.cl

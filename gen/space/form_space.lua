@@ -69,6 +69,11 @@ local function tracer(subspace, modes)
       reads[#reads + 1], p[name] = index, value
       return value
     end,
+    __pairs = function(p)
+      local all = collections.merge(known)
+      for _, parameter in ipairs(subspace.parameters) do all[parameter.name] = p[parameter.name] end
+      return collections.sorted(all)
+    end,
   }
   return function(number, at)
     code, reads, derived = at, {}, nil

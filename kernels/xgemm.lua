@@ -74,9 +74,9 @@ return {
 
   forms = {
     include "xgemm/direct.lua",
-    on_copies(include "xgemm/packed.lua"),
     include "xgemm/gemv.lua" { takes_batches = true },
-    on_copies(include "xgemm/dots.lua"),
+    on_copies(include "xgemm/dots.lua"), -- before packed, as the earlier of two defaults for one problem is preferred
+    on_copies(include "xgemm/packed.lua"),
     on_copies(include "xgemm/wgmma.lua"),
     on_copies(include "xgemm/mma.lua"),
     on_copies(include "xgemm/dmma.lua"),

@@ -63,9 +63,10 @@ static void multiply(const struct null_device *posed, const struct product *p)
     close_spy(&fixture);
 }
 
-static bool ran_for_cpus(void)
+static bool ran_for_cpus(const struct product *p)
 {
-    return strstr(spy.launched, "GEMM for CPUs") && spy.launches == 1;
+    const bool may_split_k = p->m <= 128 && p->n <= 128 && p->k > 1024;
+    return strstr(spy.launched, "GEMM for CPUs") && spy.launches <= (may_split_k ? 2 : 1);
 }
 
 static bool ran_vectors_of(cl_uint bytes, const hone_precision *precision)
@@ -91,7 +92,7 @@ static void cpu_variants(void)
             const bool skinny = p.m <= 128 || p.n <= 32;
             multiply(&SOME_CPU, &p);
             EXPECT_THAT(p.m == 1 || p.n == 1 ||
-                            (ran_for_cpus() && (skinny || ran_vectors_of(cpus[i].used, p.precision))),
+                            (ran_for_cpus(&p) && (skinny || ran_vectors_of(cpus[i].used, p.precision))),
                         "CPU %zu, %s: %s", i, p.text, spy.launched);
         }
     }
@@ -133,6 +134,11 @@ static void thin_products(void)
         {64, 1024, NN, 2048, 6, 1024, "PACKX=0", "SWAP=0,VW=16"},
         {64, 1024, NN, 48, 2048, 1024, "PACKY=0", "SWAP=0,VW=16"},
         {64, 256, NN, 48, 2048, 1024, "PACKY=0", "SWAP=0,VW=16"},
+        {64, 1024, TN, 2048, 14, 1024, "FORM=dots", "NR=4"},
+        {64, 1024, NN, 8, 8, 200000, "SPLITK=1", "VW=16"},
+        {32, 512, NT, 64, 64, 65536, "SPLITK=1", "VW=8"},
+        {64, 1024, TN, 100, 3, 40000, "FORM=dots", "SWAP=0"},
+        {64, 1024, NN, 100, 1, 100000, "FORM=vector", "SWAP=0"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         spy.vector_bytes = cases[i].vector_bytes;

@@ -6,7 +6,8 @@
 four=FORM=packed,VW=4,MV=2,NR=6,MC=32,NC=32,KC=32
 two=FORM=packed,VW=2,MV=2,NR=4,MC=16,NC=32,KC=32
 keeping=FORM=packed,VW=4,MV=2,NR=6,MC=32,NC=64,KC=32,PACKY=2
-export four two keeping
+sliced=FORM=packed,VW=4,MV=2,NR=4,MC=32,NC=128,KC=32,SPLITK=1
+export four two keeping sliced
 
 # right PRECISION TRANSA TRANSB SIZES PARAMETERS [WRAPPER]
 right() {
@@ -42,6 +43,17 @@ check_thoroughly "packed is right where it keeps Y: in bands, in one pass, with 
     POCL_MAX_PTHREAD_COUNT=7 POCL_AFFINITY=0 right half N N m=203,n=151,k=120 $keeping
 '
 
+check "packed is right where the cores divide k, however many they are" '
+    right single N N m=37,n=5,k=2500,batch=2 $sliced
+    POCL_MAX_PTHREAD_COUNT=12 POCL_AFFINITY=0 right single N N m=3,n=5,k=13001 $sliced
+'
+
+check_thoroughly "so it is on the transpose of C, and with complex or widened numbers" '
+    right complex-single C C m=5,n=37,k=2500 $sliced,SWAP=1
+    right half N T m=37,n=128,k=1025 $sliced
+    right int8 T N m=9,n=7,k=2500 $sliced
+'
+
 check "dots is right at edges of its tiles and vectors, and takes only a large operand that lies along k" '
     right complex-single C C m=37,n=3,k=101,batch=2 FORM=dots,MR=2,NR=2
     exits 2 hone gen xgemm --mode transa=N --set FORM=dots,SWAP=0
@@ -50,6 +62,7 @@ check "dots is right at edges of its tiles and vectors, and takes only a large o
 
 check_thoroughly "dots is right where it widens numbers, and where the cores share its rows" '
     right int8 T N m=1003,n=1,k=301 FORM=dots
+    right half T T m=103,n=15,k=301 FORM=dots,MR=2,NR=4
 '
 
 check_thoroughly "dots is right with few rows, whether it copies A or reads it in place" '
@@ -121,6 +134,7 @@ check_thoroughly "so it is in scratch memory, and so is dots" '
     right single T N m=9,n=3,k=13 FORM=dots,MR=4,NR=2 on_oclgrind
     right single N N m=3,n=9,k=13 FORM=dots,MR=4,NR=2,SWAP=1 on_oclgrind
     right single N N m=5,n=7,k=129 $four,PACKY=0 on_oclgrind
+    right single N N m=3,n=2,k=1025 $sliced on_oclgrind
 '
 
 finish

@@ -4,7 +4,8 @@
 
 tiled=FORM=tiled,MWG=32,NWG=32,KWG=16,MDIMC=8,NDIMC=8,KDIMC=2
 packed=FORM=packed,VW=4,MV=2,NR=6,MC=32,NC=32,KC=32
-export tiled packed
+sliced=FORM=packed,VW=4,MV=2,NR=4,MC=32,NC=128,KC=32,SPLITK=1
+export tiled packed sliced
 
 # Writes dense.lua, a GEMM with a bias and a ReLU, through a sed script.
 write_dense() {
@@ -78,6 +79,7 @@ check_thoroughly "a bias and a ReLU are fused into every form, and with k split 
     write_dense
     right dense.lua m=70,n=45,k=370,batch=2 $tiled,SPLITK=8
     right dense.lua m=70,n=45,k=37 $packed
+    right dense.lua m=13,n=9,k=2500 $sliced
     hone verify dense.lua --size m=70,n=1,k=37 --mode transa=T --set FORM=dots
 '
 
@@ -90,6 +92,7 @@ return extend("xgemm", {
 })
 END
     right corner.lua m=150,n=130,k=64 FORM=packed,VW=4,MV=2,NR=6,MC=32,NC=64,KC=32,PACKY=2 --mode transb=T
+    right corner.lua m=70,n=60,k=1100 $sliced --mode transb=T
 '
 
 # A is the upper triangle of a symmetric matrix, and B has a scale for each column.
@@ -113,6 +116,7 @@ END
 check_thoroughly "accessors serve the forms that load elements, and those that need a copy" '
     write_accessors
     right read.lua m=37,n=45,k=22,batch=2 $packed
+    right read.lua m=7,n=5,k=1100 $sliced
     right read.lua m=36,n=44,k=22,batch=2 $tiled,VWM=4,VWN=4
     hone gen read.lua -p half -o generated
     grep -l xgemm_wgmma generated/read-tables/read_half/*.cl | xargs grep -l xgemm_read_b

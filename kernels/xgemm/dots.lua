@@ -49,7 +49,7 @@ end
 ---@param s table
 ---@return hone.Expression[]
 local function needs(p, s)
-  local most, thin = p.NR == 1 and 1 or 3 * p.NR // parts, Y_SIDE[p.SWAP]
+  local most, thin = p.NR == 1 and 1 or math.max(3, p.NR) * p.NR // parts, Y_SIDE[p.SWAP]
   local list = { need(at_most(s[thin], most), ("%s of at most %d"):format(thin, most)) }
   if registers(p) > REGISTERS then
     list[#list + 1] = cpu.need_vectors(s, 64)
@@ -61,18 +61,32 @@ local function needs(p, s)
   return list
 end
 
+local defaults = {
+  -- For extensions, which cannot give a single column to xgemv as xgemm does.
+  {
+    sizes = { m = 2048, n = 1, k = 2048 },
+    where = function(p) return lies_along_k(p, "m") and lies_along_k(p, "n") end,
+  },
+}
+
 ---@param swap integer
+---@param sizes table
 ---@param tile table
----@return table default
-local function for_thin(swap, tile)
-  return {
-    sizes = tiles.thin_problem(Y_SIDE[swap], 8),
-    where = function(p) return lies_along_k(p, X_SIDE[swap]) end,
-    parameters = merge(tile, { SWAP = swap }),
-  }
+local function add_default(swap, sizes, tile)
+  local function where(p) return lies_along_k(p, X_SIDE[swap]) end
+  table.insert(defaults, { sizes = sizes, where = where, parameters = merge(tile, { SWAP = swap }) })
 end
 
 local AVX512, NARROWER = { VW = 64 // word_bytes, MR = 8 // parts, NR = 3 }, { MR = 4 // parts, NR = 2 }
+
+for swap = 0, 1 do
+  for _, sizes in ipairs { tiles.thin_problem(Y_SIDE[swap], 8), tiles.DEEP } do
+    add_default(swap, sizes, AVX512)
+    add_default(swap, sizes, NARROWER)
+  end
+  -- A dozen columns do not fill a vector of 16 sums, so the form `packed` is slower there too.
+  if bytes == 4 then add_default(swap, tiles.thin_problem(Y_SIDE[swap], 12), { VW = 16, MR = 4, NR = 4 }) end
+end
 
 return {
   name = "dots",
@@ -93,12 +107,5 @@ return {
   template = "xgemm/dots.cl",
   launch = launch,
   needs = needs,
-  defaults = {
-    -- For extensions, which cannot give a single column to xgemv as xgemm does.
-    {
-      sizes = { m = 2048, n = 1, k = 2048 },
-      where = function(p) return lies_along_k(p, "m") and lies_along_k(p, "n") end,
-    },
-    for_thin(0, AVX512), for_thin(0, NARROWER), for_thin(1, AVX512), for_thin(1, NARROWER),
-  },
+  defaults = defaults,
 }

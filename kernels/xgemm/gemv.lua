@@ -1,3 +1,4 @@
+local tiles = include "xgemm/tiles.lua"
 local transposition = include "common/transposition.lua"
 
 ---The modes of the operand that is a matrix, and of the one that is a vector.
@@ -72,6 +73,7 @@ return function(options)
     defaults = {
       { sizes = { m = 2048, n = 1, k = 2048 }, parameters = { SWAP = 0 } },
       { sizes = { m = 1, n = 2048, k = 2048 }, parameters = { SWAP = 1 } },
+      { sizes = tiles.DEEP, parameters = { SWAP = 0 } }, { sizes = tiles.DEEP, parameters = { SWAP = 1 } },
     },
   }
 end

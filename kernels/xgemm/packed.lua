@@ -7,6 +7,7 @@ local word_bytes = bytes // parts
 ---Vector registers, by their size in bytes: NEON, AVX2 and AVX-512.
 local REGISTERS = { [16] = 32, [32] = 16, [64] = 32 }
 local LARGEST_CACHE, SKINNY = 1 << 20, 16
+local SMALL_SIDE, LEAST_SLICE = 128, 1024 -- of a C for which k is split, and the terms that are worth a core
 local CONVERTS = precision.input.word ~= precision.accumulator.word
 
 ---An operand lies along if its elements for one step of k are adjacent.
@@ -37,7 +38,7 @@ local function derived(p)
   local room = MC // VW * (KC + 1 + (keeps_y and 0 or p.NC + NR))
   local local_numbers = room * VW + (keeps_y and 0 or MV * NR * VW + strip_numbers)
   return {
-    PACKS_X = merge(p).PACKX ~= 0, -- a copy of this form from Hone 0.1 has no such parameter
+    PACKS_X = p.PACKX == 1,
     KEEPS_Y = keeps_y, ROOM = room, STRIP = strip, PITCH = pitch, STRIP_NUMBERS = strip_numbers,
     LOCAL_BYTES = local_numbers * bytes + 512, -- with room to align the arrays
   }
@@ -149,6 +150,25 @@ local function in_deep_strips(swap, vector_bytes, columns)
   }
 end
 
+---For a small C and many terms. An operand that lies along is X if it can be, and is then packed in short blocks.
+---@param vector_bytes integer
+---@return table[] defaults one for each way in which A and B can lie
+local function in_slices(vector_bytes)
+  local p = merge(tile(vector_bytes), { SPLITK = 1, MC = 96, NC = SMALL_SIDE, PREFETCH = 1 })
+  p.PACKY = CONVERTS and 1 or 0
+  if vector_bytes == 64 then p.MV, p.NR = 3 // parts, 8 end
+  local function default(a_lies_along, b_lies_along, parameters)
+    local function where(modes)
+      return (modes.transa == "N") == a_lies_along and (modes.transb ~= "N") == b_lies_along
+    end
+    return { sizes = tiles.DEEP, where = where, parameters = merge(p, parameters) }
+  end
+  return {
+    default(true, false, { KC = 64 }), default(false, true, { KC = 64, SWAP = 1 }),
+    default(true, true, { KC = 128, PACKY = 1, PREFETCH = 2 }), default(false, false, { KC = 256 }),
+  }
+end
+
 ---A matrix is shared among the cores, unless the batch alone keeps them busy.
 ---@param s table
 ---@return hone.Expression
@@ -170,10 +190,26 @@ local function workspaces(p, s)
   return { teams = teams, accumulators = accumulators, vectors = vectors, numbers = groups * vectors * p.VW }
 end
 
+---Each core sums a slice of k for the whole of C.
 ---@param p table
 ---@param s table
----@return table step
+---@return table steps
+local function launch_in_slices(p, s)
+  local share = round_up(max(ceil_div(s.k, ceil_div(s.device.units, s.batch)), LEAST_SLICE), 64)
+  local slices = ceil_div(s.k, share)
+  local partial = scratch(batched(matrix("partial", s.m, s.n), slices * s.batch))
+  local multiply = {
+    kernel = "xgemm_packed", group = { 1, 1 }, groups = { slices, s.batch }, local_bytes = p.LOCAL_BYTES,
+    arguments = { "m", "n", "k", { share = share }, "batch", "alpha", { A = s.A }, { B = s.B }, "beta", "C", partial },
+  }
+  return { multiply, tiles.reduce(s, partial, slices, 64) }
+end
+
+---@param p table
+---@param s table
+---@return table steps
 local function launch(p, s)
+  if p.SPLITK == 1 then return launch_in_slices(p, s) end
   local shares = min(most_shares(s), ceil_div(s.m * s.n * s.k, 1 << 18))
   local step = { kernel = "xgemm_packed", group = { 1, 1 }, groups = { shares, s.batch }, local_bytes = p.LOCAL_BYTES }
   if not p.KEEPS_Y then return step end
@@ -204,6 +240,10 @@ end
 local function needs(p, s)
   local function thin(size, most) return need(at_most(s[size], most), ("%s of at most %d"):format(size, most)) end
   local vectors = cpu.need_vectors(s, p.VW * word_bytes)
+  if p.SPLITK == 1 then
+    local enough_terms = need(less(LEAST_SLICE, s.k), ("k of more than %d"):format(LEAST_SLICE))
+    return { vectors, thin("m", SMALL_SIDE), thin("n", SMALL_SIDE), enough_terms }
+  end
   if p.KEEPS_Y then return { vectors, table.unpack(needs_of_keeping(p, s)) } end
   if p.NC == SKINNY and p.SWAP == 1 and p.PACKS_X then
     -- Each element of C is stored alone, which only enough terms make up for.
@@ -216,6 +256,20 @@ local function needs(p, s)
     p.NC == SKINNY and thin(p.SWAP == 1 and "m" or "n", (p.PACKX + p.SWAP == 0 and 2 or 4) * p.NR)
       or p.SWAP == 1 and thin("n", 2 * SKINNY) or nil,
   }
+end
+
+-- Of those for one problem, selection takes the first whose needs are met. Two threads often share a core, so a
+-- cache of more than 1 MiB gets no larger blocks.
+local defaults = {
+  keeping_y(64, 1024), blocked_for(64, 1024), blocked_for(64, 256),
+  keeping_y(32, 512), blocked_for(32, 512), blocked_for(32, 256),
+  keeping_y(16, 512), blocked_for(16, 256), blocked_for(32, 32),
+  in_long_runs(0, 64), in_long_runs(0, 32), in_long_runs(1, 32), along_rows(64), along_rows(32),
+  in_deep_strips(0, 64, 256), in_deep_strips(0, 64, bytes > 8 and 32 or 64), in_deep_strips(0, 32, 256),
+  in_deep_strips(1, 64, 256), in_deep_strips(1, 32, 256),
+}
+for _, vector_bytes in ipairs { 64, 32 } do
+  for _, default in ipairs(in_slices(vector_bytes)) do table.insert(defaults, default) end
 end
 
 return {
@@ -232,6 +286,7 @@ return {
     PACKX = { 1, 0 }, -- pack the vector operand, or read it in place
     PACKY = { 1, 0, 2 }, -- likewise the broadcast operand; 2 keeps it, packed, in scratch space
     PREFETCH = { 2, 1, 0 }, -- how many operands the micro-kernel fetches ahead, the vector operand first
+    SPLITK = { 0, 1 }, -- the cores divide k, and not C
   },
   derived = derived,
   constraints = {
@@ -240,11 +295,13 @@ return {
     function(p) return p.MV * p.NR * parts >= (p.NR == 1 and 4 or 8) end,
     function(p) return p.NR > 1 or p.NC == SKINNY end,
     -- The transpose of C is stored an element at a time, so it must be thin.
-    function(p) return p.SWAP == 0 or p.NC == SKINNY or p.MC <= 2 * SKINNY end,
+    function(p) return p.SWAP == 0 or p.NC == SKINNY or p.MC <= 2 * SKINNY or p.SPLITK == 1 end,
     -- Elements that need converting are converted by the vector.
     function(p) return p.PACKY > 0 or not CONVERTS end,
     -- Strips of Y are kept for a band of some NC rows, which should have several blocks.
     function(p) return p.PACKY < 2 or p.SWAP == 0 and p.NC >= 2 * p.MC end,
+    -- A small C needs no larger block.
+    function(p) return p.SPLITK == 0 or p.PACKY < 2 and p.MC <= SMALL_SIDE and p.NC == SMALL_SIDE end,
     -- Read in place, each step of k is a stream of its own, and a core follows only so many.
     function(p) return p.PACKX == 1 or x_lies_along(p) and p.NC == SKINNY and p.KC <= 32 end,
     function(p) return p.MC % (p.MV * p.VW) == 0 end,
@@ -254,15 +311,5 @@ return {
 
   launch = launch,
   needs = needs,
-
-  -- Of those for one problem, selection takes the first whose needs are met. Two threads often share a core, so a
-  -- cache of more than 1 MiB gets no larger blocks.
-  defaults = {
-    keeping_y(64, 1024), blocked_for(64, 1024), blocked_for(64, 256),
-    keeping_y(32, 512), blocked_for(32, 512), blocked_for(32, 256),
-    keeping_y(16, 512), blocked_for(16, 256), blocked_for(32, 32),
-    in_long_runs(0, 64), in_long_runs(0, 32), in_long_runs(1, 32), along_rows(64), along_rows(32),
-    in_deep_strips(0, 64, 256), in_deep_strips(0, 64, bytes > 8 and 32 or 64), in_deep_strips(0, 32, 256),
-    in_deep_strips(1, 64, 256), in_deep_strips(1, 32, 256),
-  },
+  defaults = defaults,
 }

@@ -15,6 +15,7 @@ tiles.LARGE = { m = 2048, n = 2048, k = 2048 }
 ---Those of the other defaults.
 tiles.SMALL = { m = 256, n = 256, k = 256 }
 tiles.FEW_ROWS, tiles.FEW_COLUMNS = { m = 16, n = 2048, k = 2048 }, { m = 2048, n = 16, k = 2048 }
+tiles.DEEP = { m = 32, n = 32, k = 32768 }
 
 ---The problem of a CPU's default for a thin product.
 ---@param side string
@@ -115,7 +116,7 @@ end
 ---@param slices hone.Expression
 ---@param items integer in a work-group
 ---@return table step
-local function reduce(s, partial, slices, items)
+function tiles.reduce(s, partial, slices, items)
   local sharers = choose(at_most(slices, 8), 1, choose(at_most(slices, 32), 4, 16))
   return {
     kernel = "xgemm_reduce",
@@ -163,7 +164,7 @@ function tiles.launch(p, s, kernel, row_factor)
   local partial = scratch(batched(matrix("partial", round_up(s.m, 4), choose(split, s.n, 0)), slices * s.batch))
   -- A device that gets a small group may allow no larger one.
   local items = kernel.group[1] < 128 and round_up(kernel.group[1], 16) or 256
-  return { multiply(share, slices, partial), when(split, reduce(s, partial, slices, items)) }
+  return { multiply(share, slices, partial), when(split, tiles.reduce(s, partial, slices, items)) }
 end
 
 return tiles

@@ -16,6 +16,18 @@ static inline number${VW} load_some(const global input_t *p, const int count)
     return load_private${VW}(lanes);
 }
 
+@ if PACKS_X and X.along then
+@   local word, lanes = precision.accumulator.word .. VW, {}
+@   for i = 1, VW do lanes[i] = i - 1 end
+@   local function first(part) return ("(%s)(%s) < (%s)count ? v%s : 0"):format(word, table.concat(lanes, ", "), word, part) end
+// The same, where the whole vector may be read, which is much faster.
+static inline number${VW} load_first(const global input_t *p, const int count)
+{
+    const number${VW} v = load${VW}(p);
+    return ${precision.parts == 1 and first "" or ("(number%d){%s, %s}"):format(VW, first ".re", first ".im")};
+}
+
+@ end
 // A panel holds MR rows of X. Its extra step keeps panels in different sets of the cache.
 static inline int panel_vectors(const int depth) { return ((depth + VW - 1) / VW * VW + 1) * MV; }
 
@@ -35,8 +47,11 @@ INLINE void pack_x(local number${VW} *panels, const global input_t *x, const lon
                     FETCH(x + 4 * ld + i + v * VW);
                 to[v] = ${conjugate(X, VW, ("load%d(x + i + v * VW)"):format(VW))};
             }
-        for (; i < rows; i += VW)
-            panels[slot(i, panel)] = ${conjugate(X, VW, "load_some(x + i, rows - i)")};
+        for (; i < rows; i += VW) {
+            const bool ends_in_block = i + VW <= (depth - 1 - l) * ld + rows;
+            const number${VW} some = ends_in_block ? load_first(x + i, rows - i) : load_some(x + i, rows - i);
+            panels[slot(i, panel)] = ${conjugate(X, VW, "some")};
+        }
     }
 }
 @ elseif PACKS_X then

@@ -25,6 +25,21 @@ static inline void fetch_top_tile(const output *out, const long first_i, const l
     fetch_tile(c, out->ld);
 }
 
+@ if splits then
+// Leaves a tile for xgemm_reduce, which adds up the slices of k.
+INLINE void write_partial(global number *partial, const long ld, const WORKSPACE number${VW} *tile, const long first_i,
+                          const long first_j, const int rows, const int columns)
+{
+    #pragma nounroll
+    for (int j = 0; j < columns; j++) {
+        number lanes[MR];
+        for (int v = 0; v * VW < rows; v++)
+            store_private${VW}(tile[j * MV + v], lanes + v * VW);
+        for (int i = 0; i < rows; i++)
+            store_global(lanes[i], partial + (SWAP ? first_j + j + (first_i + i) * ld : first_i + i + (first_j + j) * ld));
+    }
+}
+@ else
 @ if SWAP == 0 then
 // Takes a vector down a column of C through the output function.
 INLINE void write_vector(const output *out, const number${VW} sum, const long row, const long column)
@@ -81,6 +96,7 @@ INLINE void write_tile(const output *out, const WORKSPACE number${VW} *tile, con
             }
         }
 }
+@ end
 
 // Whether none of these rows of X and columns of Y make an element of C that is kept.
 static inline bool is_skipped(const output *out, const long i, const long j, const int rows, const int columns)

@@ -6,7 +6,8 @@
 @ local function conjugate(operand, width, value)
 @   return operand.conjugated and ("conj%s(%s)"):format(width, value) or value
 @ end
-@ local writes_from_registers = SWAP == 0 and not extension.overrides "finish"
+@ local splits = launches "xgemm_reduce"
+@ local writes_from_registers = SWAP == 0 and not splits and not extension.overrides "finish"
 @ local space = KEEPS_Y and "global" or "local"
 // GEMM for CPUs, in BLIS's five loops. A work-group is one work-item, and stands for a core: its local memory
 // is that core's cache. It accumulates a block of C from a packed block of one operand, X, and strips of the
@@ -37,7 +38,7 @@ enum {
 
 @ include("xgemm/packed-prefetch.cl", { X = X, Y = Y, strip = STRIP })
 
-@ include("xgemm/packed-write.cl")
+@ include("xgemm/packed-write.cl", { splits = splits })
 
 @ include("xgemm/packed-kernel.cl",
 @   { X = X, Y = Y, conjugate = conjugate, writes_from_registers = writes_from_registers })
@@ -62,6 +63,10 @@ typedef struct {
     WORKSPACE number${VW} *finished, *accumulators;
     WORKSPACE number *strips;
     long spare; // see blocking_for
+@ if splits then
+    global number *partial; // the sums of its slice of k
+    long partial_ld;
+@ end
 } workspace;
 
 // One pass over k, down NR columns of a block. `work` is that of all its rows, and `to` their accumulators.
@@ -79,7 +84,11 @@ INLINE void multiply_columns(job work, const workspace *own, const output *out)
         work.from = work.from ? tile : 0;
         work.to = work.is_last ? own->finished : tile;
         if (!is_skipped(out, work.row, work.column, work.rows, work.columns) && !multiply(work, out) && work.is_last)
+@ if splits then
+            write_partial(own->partial, own->partial_ld, own->finished, work.row, work.column, work.rows, work.columns);
+@ else
             write_tile(out, own->finished, work.row, work.column, work.rows, work.columns);
+@ end
         tile += work.tiles * MV * NR;
         move_down(&work, work.tiles);
     }
@@ -159,6 +168,7 @@ INLINE void multiply_part(const workspace *own, const output *out, const operand
             }
 }
 
+@ if not splits then
 // Where just a triangle is kept, a core takes a second part that mirrors its first, so that all have equal work.
 static inline int folds(const int ways) { return ${extension.overrides "keeps" and "min(ways, 2)" or 1}; }
 
@@ -177,6 +187,7 @@ INLINE void multiply_share(const workspace *own, const output *out, const operan
     }
 }
 
+@ end
 ${kernel "xgemm_packed"}
 {
     local number${VW} room[ROOM];
@@ -190,7 +201,10 @@ ${kernel "xgemm_packed"}
 @   if PACKY == 1 then
     local number strip[STRIP_NUMBERS] __attribute__((aligned(64)));
 @   end
-    const workspace own = {room, finished, room, ${PACKY == 1 and "strip" or 0}, ROOM};
+@   if splits then
+    partial += partial_offset + (get_group_id(1) * get_num_groups(0) + get_group_id(0)) * partial_stride;
+@   end
+    const workspace own = {room, finished, room, ${PACKY == 1 and "strip" or 0}, ROOM${splits and ", partial, partial_ld" or ""}};
 @ end
     const extra_arguments extra = EXTRA_ARGUMENTS;
     for (long matrix = get_group_id(1); matrix < batch; matrix += get_num_groups(1)) {
@@ -202,6 +216,13 @@ ${kernel "xgemm_packed"}
         };
         global output_t *first = C + C_offset + matrix * C_stride + offset_of_c(&extra, matrix);
         const output out = {first, ldc, 0, 0, matrix, from_scalar(beta), from_scalar(alpha), extra};
+@ if splits then
+        const long term = get_group_id(0) * share;
+        const operands slice = {x_at(&in, 0, term), y_at(&in, 0, term), in.x_ld, in.y_ld, min(k - term, share)};
+        multiply_part(&own, &out, &slice, (range){0, ${X.extent}}, (range){0, ${Y.extent}});
+@ else
         multiply_share(&own, &out, &in, ${X.extent}, ${Y.extent});
+@ end
     }
 }
+@ if splits then include "xgemm/reduce.cl" end

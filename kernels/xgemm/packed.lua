@@ -157,15 +157,16 @@ local function in_slices(vector_bytes)
   local p = merge(tile(vector_bytes), { SPLITK = 1, MC = 96, NC = SMALL_SIDE, PREFETCH = 1 })
   p.PACKY = CONVERTS and 1 or 0
   if vector_bytes == 64 then p.MV, p.NR = 3 // parts, 8 end
-  local function default(a_lies_along, b_lies_along, parameters)
+  local function default(swap, x_along, y_along, parameters)
     local function where(modes)
-      return (modes.transa == "N") == a_lies_along and (modes.transb ~= "N") == b_lies_along
+      local swapped = merge(modes, { SWAP = swap })
+      return x_lies_along(swapped) == x_along and y_lies_along(swapped) == y_along
     end
-    return { sizes = tiles.DEEP, where = where, parameters = merge(p, parameters) }
+    return { sizes = tiles.DEEP, where = where, parameters = merge(p, parameters, { SWAP = swap }) }
   end
   return {
-    default(true, false, { KC = 64 }), default(false, true, { KC = 64, SWAP = 1 }),
-    default(true, true, { KC = 128, PACKY = 1, PREFETCH = 2 }), default(false, false, { KC = 256 }),
+    default(0, true, false, { KC = 64 }), default(1, true, false, { KC = 64 }),
+    default(0, true, true, { KC = 128, PACKY = 1, PREFETCH = 2 }), default(0, false, false, { KC = 256 }),
   }
 end
 

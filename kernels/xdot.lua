@@ -1,4 +1,5 @@
 -- result = x' * y
+local long_sum = include "common/long_sum.lua"
 local reduction = include "common/reduction.lua"
 
 ---@param conjugated string
@@ -31,8 +32,7 @@ return reduction {
   finish = "store(total.sum, result);",
 
   reference = function(a)
-    local x, y, conjugated, sum = a.x, a.y, a.conjugated == "x", 0
-    for i = 0, a.n - 1 do sum = sum + (conjugated and conj(x(i)) or x(i)) * y(i) end
-    return sum
+    local x, y, conjugated = a.x, a.y, a.conjugated == "x"
+    return long_sum(a.n, function(i) return (conjugated and conj(x(i)) or x(i)) * y(i) end)
   end,
 }

@@ -194,4 +194,9 @@ for precision in fp8-e4m3 tf32; do
     '
 done
 
+check_thoroughly "the check of a fused layer allows for the bits that tf32's tensor cores drop" '
+    HONE_PROBES=basic hone verify xlinear -p tf32 --size m=20,n=9,k=70 --mode transa=T --emulate \
+        --set FORM=mma,MWG=32,NWG=32
+'
+
 finish

@@ -64,6 +64,12 @@ check "the other routines have the rows of xaxpy and xdot" '
 
 needs device sqlite3
 
+check_thoroughly "in double, the references of long sums are as exact as the kernels" '
+    for kernel in xasum xnrm2; do
+        HONE_PROBES=basic hone verify $kernel -p double --set FORM=general
+    done
+'
+
 check_thoroughly "a reduction may have scalars and several outputs" '
     write_count
     exits 0 hone verify count.lua --set FORM=cpu --jobs 1

@@ -114,7 +114,7 @@
 ---@field can { divide: boolean, conjugate: boolean, abs: boolean, compare: boolean, float: boolean }
 ---@field parts integer
 ---@field hardware table
----@field input { format: string, bytes: integer, word: string, fraction_bits: integer }
+---@field input { format: string, bytes: integer, word: string, fraction_bits: integer, product_bits: integer|false }
 ---@field accumulator { format: string, bytes: integer, word: string, fraction_bits: integer }
 ---@field output { format: string, bytes: integer, word: string, fraction_bits: integer }
 ---@field scalar { format: string, bytes: integer, word: string, fraction_bits: integer }

@@ -42,6 +42,7 @@ function spec_file.precision_facts(precision)
     local word = precision[role].word
     facts[role] = {
       format = word.name, bytes = precision[role].bytes, word = word.opencl, fraction_bits = word.fraction_bits,
+      product_bits = word.product_bits or false,
     }
   end
   return sandbox.strict(facts, "field of the precision")

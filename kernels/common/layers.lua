@@ -31,7 +31,8 @@ end
 ---@param terms integer
 ---@return number
 function layers.tolerance(terms)
-  return 4 * 2 ^ -precision.output.fraction_bits + (32 + 4 * math.sqrt(terms)) * 2 ^ -23
+  local dropped = precision.input.product_bits and 2 ^ -precision.input.product_bits or 0
+  return 4 * (2 ^ -precision.output.fraction_bits + dropped) + (32 + 4 * math.sqrt(terms)) * 2 ^ -23
 end
 
 ---A reference is asked for one element at a time, and most of its work is the same all along a row. This keeps the

@@ -1,4 +1,5 @@
 -- result = the sum of the real and imaginary parts of x, or of their absolute values
+local long_sum = include "common/long_sum.lua"
 local reduction = include "common/reduction.lua"
 local real = include "common/real.lua"
 
@@ -39,11 +40,9 @@ return reduction {
   finish = "store_real(total.sum, result);",
 
   reference = function(a)
-    local sum = 0
-    for i = 0, a.n - 1 do
+    return long_sum(a.n, function(i)
       local re, im = real.parts(a.x(i))
-      sum = sum + (a.summed == "values" and re + im or math.abs(re) + math.abs(im))
-    end
-    return sum
+      return a.summed == "values" and re + im or math.abs(re) + math.abs(im)
+    end)
   end,
 }

@@ -2,6 +2,7 @@
 --
 -- One pass sums the squares three times: as they are, scaled down, and scaled up. The plain sum then tells which of
 -- the three has neither overflowed nor lost its terms to underflow. The scales are powers of two, and so exact.
+local long_sum = include "common/long_sum.lua"
 local reduction = include "common/reduction.lua"
 local real = include "common/real.lua"
 
@@ -47,8 +48,11 @@ store_real(root * (is_large ? %s : is_small ? %s : 1), result);]]):format(
     power_of_two(TOO_SMALL), power_of_two(-DOWN), power_of_two(-UP)),
 
   reference = function(a)
-    local norm = 0
-    for i = 0, a.n - 1 do norm = real.hypot(norm, real.hypot(real.parts(a.x(i)))) end
-    return norm
+    local x, largest = a.x, 0
+    for i = 0, a.n - 1 do largest = math.max(largest, real.hypot(real.parts(x(i)))) end
+    return largest == 0 and 0 or largest * math.sqrt(long_sum(a.n, function(i)
+      local re, im = real.parts(x(i))
+      return (re / largest) ^ 2 + (im / largest) ^ 2
+    end))
   end,
 }

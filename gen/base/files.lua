@@ -32,7 +32,8 @@ end
 ---@param pattern string
 ---@return string[]
 function files.shipped_names(pattern)
-  local names = collections.map(collections.keys(embedded), function(path) return path:match(pattern) end)
+  local names = {}
+  for path in pairs(embedded) do names[#names + 1] = path:match(pattern) end
   table.sort(names)
   return names
 end

@@ -36,10 +36,10 @@ end
 local function row_behind(step, problem, rows)
   local spec = problem.spec
   return collections.filter(rows, function(row)
-    local complete = row.kernel == spec.name and row.precision == spec.precision.name and row.device.name == step.device
-      and spec:complete_row(row)
+    local sizes = row.kernel == spec.name and row.precision == spec.precision.name and row.device.name == step.device
+      and spec:complete_sizes(row.sizes)
+    local complete = sizes and collections.assignments(sizes, spec.size_names) == step.sizes and spec:complete_row(row)
     return complete and forms.describe(complete.parameters) == step.parameters
-      and collections.assignments(complete.sizes, spec.size_names) == step.sizes
       and collections.assignments(complete.modes) == collections.assignments(problem.modes)
   end)[1]
 end

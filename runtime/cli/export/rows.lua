@@ -57,7 +57,7 @@ local function renewed(store, lines, present, new_defaults)
   local function subject_of(row) return row.kernel .. " " .. row.precision end
   for _, line in ipairs(lines) do chosen[db_rows.key(stores.row_of(line))] = true end
   for _, row in ipairs(collections.append(collections.merge(lines), new_defaults and present or {})) do
-    spec_of[subject_of(row)] = find_spec.shipped(row.kernel, row.precision)
+    spec_of[subject_of(row)] = spec_of[subject_of(row)] or find_spec.shipped(row.kernel, row.precision)
   end
   local all = collections.map(collections.keys(spec_of), function(subject) return spec_of[subject] end)
   recheck_rows.on_this_host(all)

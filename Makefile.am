@@ -138,7 +138,7 @@ libroutines_la_DEPENDENCIES = $(spec_objects)
 lib_LTLIBRARIES = libhone.la
 libhone_la_SOURCES =
 libhone_la_LIBADD = libroutines.la libruntime.la
-libhone_la_LDFLAGS = -version-info 0:0:0 -no-undefined
+libhone_la_LDFLAGS = -version-info 0:0:0 -no-undefined $(PACK_RELOCATIONS)
 
 include_HEADERS = runtime/lib/hone.h
 nodist_include_HEADERS = generated/hone_routines.h
@@ -174,6 +174,7 @@ libworker_a_SOURCES = \
 	runtime/tune/base/lock.c runtime/tune/base/lock.h \
 	runtime/tune/workers/server/worker.c runtime/tune/workers/server/worker.h \
 	runtime/tune/workers/server/reply.c runtime/tune/workers/server/reply.h \
+	runtime/tune/workers/server/device_clock.c runtime/tune/workers/server/device_clock.h \
 	runtime/tune/workers/server/lock.c \
 	runtime/tune/workers/server/measure.c \
 	runtime/tune/workers/server/meter.c runtime/tune/workers/server/meter.h \
@@ -290,7 +291,7 @@ check-ptx: hone$(EXEEXT)
 EXTRA_DIST += t/model-check.py
 EXTRA_DIST += t/lib.sh t/manual.sh t/rows.sh t/ignored-failures.awk
 EXTRA_DIST += t/results.sh t/slurm.sh t/verify-rows.sh t/fixtures t/bench/select.c t/bench/store.sh \
-	t/bench/tuning.sh $(test_scripts)
+	t/bench/tuning.sh t/bench/chosen.sh $(test_scripts)
 
 # Each is built from the source of its name. Those that reach inside the library link the runtime itself.
 check_PROGRAMS = t/t1000-gemm t/t1010-arguments t/t1020-plans t/t1030-cache t/t1040-selection t/t1050-search
@@ -420,10 +421,6 @@ t_bench_overhead_SOURCES = t/bench/overhead.c t/bench/null-driver.c t/bench/null
 t_bench_overhead_LDADD = libhone.la $(OPENCL_LIBS) -ldl
 t_bench_overhead_LDFLAGS = -no-install
 
-EXTRA_PROGRAMS += t/bench/predictions
-CLEANFILES += t/bench/predictions$(EXEEXT)
-t_bench_predictions_SOURCES = t/bench/predictions.c t/bench/support.c
-t_bench_predictions_LDADD = $(t_t1045_predictions_LDADD) -lm
 
 t_bench_simulated_worker_SOURCES = t/bench/simulated-worker.c t/bench/support.c
 t_bench_simulated_worker_LDADD =

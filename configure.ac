@@ -49,6 +49,18 @@ AS_IF([test -z "$HONE_GEN"], [
 AS_IF([test -n "$missing"],
       [AC_MSG_ERROR([these packages are missing (as Debian and Ubuntu name them):$missing])])
 
+dnl The tables hold a pointer for each line of their texts. Unpacked, those relocations are a seventh of libhone.
+dnl A linker may know the option although the C library's loader does not, so the test must run.
+AC_MSG_CHECKING([whether relocations can be packed])
+saved_ldflags=$LDFLAGS
+PACK_RELOCATIONS=-Wl,-z,pack-relative-relocs
+LDFLAGS="$LDFLAGS -fPIE -pie -Wl,--fatal-warnings $PACK_RELOCATIONS"
+AC_RUN_IFELSE([AC_LANG_PROGRAM([[int zero, *volatile pointer = &zero;]], [[return *pointer;]])],
+              [], [PACK_RELOCATIONS=], [PACK_RELOCATIONS=])
+LDFLAGS=$saved_ldflags
+AC_MSG_RESULT([${PACK_RELOCATIONS:-no}])
+AC_SUBST([PACK_RELOCATIONS])
+
 dnl The worker loads NVML at run time, to measure energy.
 AC_SEARCH_LIBS([dlopen], [dl])
 

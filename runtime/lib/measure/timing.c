@@ -41,23 +41,39 @@ bool hone_has_enough_rounds(int rounds, double seconds)
     return rounds >= HONE_MAX_SAMPLES || (rounds >= HONE_FEWEST_ROUNDS && seconds >= RACE_SECONDS);
 }
 
-/* Enqueues calls without waiting between them, as programs do. Only the calls are inside the clock. */
-static hone_status time_calls(struct hone_trial *trial, struct hone_entry *entry, int calls, double *seconds)
+hone_status hone_enqueue_calls(struct hone_trial *trial, struct hone_entry *entry, cl_command_queue queue,
+                               int calls, double *launches)
 {
     struct hone_problem problem = trial->problem;
-    hone_status status = trial->spares.first_is_spoiled ? hone_restore_spares(trial, 0) : HONE_OK;
-    double start = hone_seconds();
+    hone_status status = HONE_OK;
     for (int call = 0; status == HONE_OK && call < calls; call++) {
-        struct hone_run run = {.handle = trial->handle, .queue = trial->queue};
+        struct hone_run run = {.handle = trial->handle, .queue = queue};
         hone_take_spare(trial, &problem);
         status = entry ? hone_run_variant(&run, entry, &problem) : hone_run_selected(&run, &problem);
+        *launches += (double)run.launches;
         if (run.last)
             clReleaseEvent(run.last);
     }
+    return status;
+}
+
+static hone_status time_on_host(struct hone_trial *trial, struct hone_entry *entry, int calls,
+                                double *seconds)
+{
+    double start = hone_seconds(), launches = 0;
+    hone_status status = hone_enqueue_calls(trial, entry, trial->queue, calls, &launches);
     cl_int code = clFinish(trial->queue);
     *seconds = hone_seconds() - start;
+    return status == HONE_OK ? hone_opencl(trial->handle, code, "run a kernel") : status;
+}
+
+/* Only the calls are inside the clock. */
+static hone_status time_calls(struct hone_trial *trial, struct hone_entry *entry, int calls, double *seconds)
+{
+    hone_status status = trial->spares.first_is_spoiled ? hone_restore_spares(trial, 0) : HONE_OK;
     if (status == HONE_OK)
-        status = hone_opencl(trial->handle, code, "run a kernel");
+        status =
+            (trial->timer.time_calls ? trial->timer.time_calls : time_on_host)(trial, entry, calls, seconds);
     return status == HONE_OK ? hone_restore_spares(trial, calls) : status;
 }
 
@@ -67,11 +83,13 @@ hone_status hone_add_sample(struct hone_trial *trial, struct hone_entry *entry, 
 {
     for (;;) {
         int calls = samples->calls > 0 ? samples->calls : 1;
+        const bool fills_timer = trial->timer.most_calls > 0 && calls >= trial->timer.most_calls;
+        calls = fills_timer ? trial->timer.most_calls : calls;
         double seconds = 0;
         hone_status status = hone_reserve_spares(trial, &calls, wanted_seconds * COPIED_BYTES_PER_SECOND);
         if (status == HONE_OK)
             status = time_calls(trial, entry, calls, &seconds);
-        bool is_at_limit = calls < samples->calls;
+        bool is_at_limit = fills_timer || calls < samples->calls;
         if (status != HONE_OK || seconds > wanted_seconds / 2 || is_at_limit) {
             samples->ms[samples->count++] = 1e3 * seconds / calls;
             return status;

@@ -1,4 +1,4 @@
-/* Timing whole calls on a trial, back to back and by the host's clock. */
+/* Timing whole calls on a trial, back to back, and by the host's clock unless the trial has a timer. */
 #ifndef HONE_TIMING_H
 #define HONE_TIMING_H
 
@@ -26,6 +26,10 @@ bool hone_is_far_slower(const struct hone_verdict *verdict, double best_ms);
 
 /* No samples yet, but a first guess at how many calls make one. */
 struct hone_samples hone_start_samples(const struct hone_verdict *checked);
+
+/* Enqueues calls without waiting between them, as programs do, and adds up their launches. */
+hone_status hone_enqueue_calls(struct hone_trial *trial, struct hone_entry *entry, cl_command_queue queue,
+                               int calls, double *launches);
 
 /* Adds the mean time of as many calls as fill about this long. */
 hone_status hone_add_sample(struct hone_trial *trial, struct hone_entry *entry, double wanted_seconds,

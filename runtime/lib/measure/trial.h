@@ -14,6 +14,15 @@ struct hone_spares {
     bool first_is_spoiled;                /* by a checked run */
 };
 
+struct hone_trial;
+
+/* Another clock than the host's, which gives the time of so many calls in a row. */
+struct hone_timer {
+    hone_status (*time_calls)(struct hone_trial *trial, struct hone_entry *entry, int calls, double *seconds);
+    void *context;
+    int most_calls;
+};
+
 struct hone_trial {
     hone_handle *handle;
     cl_command_queue queue, profiling_queue;
@@ -27,6 +36,7 @@ struct hone_trial {
     bool is_of_call;                    /* its data is a program's, which may hold anything */
     bool only_fallbacks;                /* as in a run */
     struct hone_spares spares;
+    struct hone_timer timer;                          /* if set */
     void (*on_transfer)(void *listener, bool begins); /* if set, is told of each reading back */
     void *listener;
 };

@@ -195,6 +195,15 @@ hone_status handle_compare(struct worker *worker, struct hone_node **request)
     return HONE_OK;
 }
 
+/* On a CPU, the enqueuing takes cores from the kernels, and so belongs in a call's time. */
+static void begin_timing(struct worker *worker, struct hone_trial *trial)
+{
+    if (!worker->shares_cpu)
+        build_device_clock(&worker->clock, worker->context, worker->device);
+    begin(worker, TIMING);
+    use_device_clock(&worker->clock, trial);
+}
+
 static void report_samples(struct worker *worker, const struct hone_samples *samples)
 {
     hone_print(&worker->reply, " (samples");
@@ -226,7 +235,7 @@ hone_status handle_measure(struct worker *worker, struct hone_node **request)
         return status;
     struct hone_samples samples = {.count = 1, .ms = {verdict.busy_ms}};
     if (!hone_is_far_slower(&verdict, best_ms)) {
-        begin(worker, TIMING);
+        begin_timing(worker, trial);
         status = hone_time_variant(trial, &verdict, best_ms, &samples);
     }
     report_samples(worker, &samples);
@@ -253,7 +262,7 @@ hone_status handle_race(struct worker *worker, struct hone_node **request)
     }
     if (status != HONE_OK)
         return status;
-    begin(worker, TIMING);
+    begin_timing(worker, trial);
     status = hone_race(trial, entries, count, samples);
     hone_print(&worker->reply, " (racers");
     for (int i = 0; status == HONE_OK && i < count; i++) {
@@ -358,7 +367,7 @@ hone_status handle_screen(struct worker *worker, struct hone_node **request)
         all[i] = (struct screened){hone_start_samples(&guess), .ms = INFINITY};
         keep_program(worker, worker->batch.entries[i].program);
     }
-    begin(worker, TIMING);
+    begin_timing(worker, trial);
     status = time_screening(trial, &worker->batch, all);
     begin(worker, COMPILING);
     if (status == HONE_OK)
@@ -406,6 +415,7 @@ hone_status handle_energy(struct worker *worker, struct hone_node **request)
     if (status != HONE_OK)
         return status;
     begin(worker, TIMING);
+    trial->timer = (struct hone_timer){0}; /* its waits would lower the power */
     bool has_meter = open_meter(worker->handle, &meter) == HONE_OK;
     if (has_meter && (status = run_beside_meter(trial, &verdict, &meter, &ms)) != HONE_OK)
         return status;

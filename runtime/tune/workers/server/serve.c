@@ -91,6 +91,7 @@ int serve_tuner(void)
         serve_request(&worker, line, (size_t)size);
     free(line);
     close_handle(&worker);
+    release_device_clock(&worker.clock);
     if (worker.context)
         clReleaseContext(worker.context);
     return 0;

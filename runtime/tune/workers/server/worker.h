@@ -4,6 +4,7 @@
 #define HONE_WORKER_H
 
 #include "core/bundle.h"
+#include "device_clock.h"
 #include "measure/timing.h"
 #include "runtime/tune/base/lock.h"
 
@@ -32,6 +33,7 @@ struct worker {
     cl_context context;
     hone_handle *handle;
     struct host_lock lock; /* of the device */
+    struct device_clock clock;
     bool shares_cpu;
     bool has_checked_signatures; /* since the handle was opened */
     struct hone_bundle *tables;  /* the latest is the one being worked on */

@@ -108,6 +108,16 @@ static void near_scales_count_most(void)
     expect_choice(rows, COUNT(rows), 110000, "even");
 }
 
+static void many_variants_reach_farther(void)
+{
+    const struct timed rows[] = {{"default", 60000, .series = ""},
+                                 {"one", 200, LINEAR, .scale = 100},
+                                 {"another", 100, LINEAR, .scale = 200}};
+    expect_choice(rows, 2, 70000, "default");
+    expect_choice(rows, 3, 70000, "one");
+    expect_choice(rows, 3, 110000, "default");
+}
+
 static void other_rows(void)
 {
     const struct timed rows[] = {{"slow", 1000, LINEAR, .scale = 100},
@@ -221,7 +231,7 @@ static void layers_are_near_rows(void)
         EXPECT_OK(fixture.handle,
                   hone_make_problem(fixture.handle, hone_xgemm_table(names[round % COUNT(names)]), text,
                                     (struct hone_placement){0}, &problem));
-        EXPECT_THAT(hone_next_row(&problem, &rank) && rank.entry->tier == HONE_SAME_DEVICE, "%s %s: %s",
+        EXPECT_THAT(hone_next_row(&problem, &rank) && rank.leading.tier == HONE_SAME_DEVICE, "%s %s: %s",
                     names[round % COUNT(names)], text, rank.entry->row->parameters);
     }
     close_spy(&fixture);
@@ -259,6 +269,7 @@ int main(void)
     check("to replace the nearest row's, it must win by a margin that grows with its distance", margins);
     check("a row at exactly the problem wins", exact_row);
     check("a variant's scale is chiefly that of its near rows", near_scales_count_most);
+    check("a series is near over a distance that grows with its variants", many_variants_reach_farther);
     check("rows whose times cannot be compared keep their places by distance", other_rows);
     check("a default takes the scale of its form, and must win by far more", defaults);
     check("after a variant that does not build comes the next fastest, not the next nearest", next_best);
@@ -267,7 +278,7 @@ int main(void)
     check("a remembered choice is the one that ranking the rows gives", remembered_choices);
     check("on an H100, GEMM takes smaller tiles where large ones are too few, and its extensions predict too",
           tiles_fill_the_device);
-    check("on an H100, a layer of any model gets a row, and no default", layers_are_near_rows);
+    check("on an H100, the rows decide for a layer of any model", layers_are_near_rows);
     check("single runs on the tensor cores for double only where those are fast", floats_on_tensor_cores);
     check("an H100 whose driver refuses wgmma gets a large tile for a large product", old_driver);
     return finish();

@@ -35,7 +35,8 @@ check "a fault in a cost gives its line" '
 
 check "a fault in the timing of a row gives its line" '
     copy_spec
-    for timing in "\"units\": 0" "\"units\": 1.5" "\"cores\": 2" "\"latency_ms\": -1" "\"weights\": {\"launch\": 0}"; do
+    for timing in "\"units\": 0" "\"units\": 1.5" "\"cores\": 2" "\"latency_ms\": -1" "\"fitted_ms\": 0" \
+        "\"weights\": {\"launch\": 0}"; do
         printf "{\"format\": 2, \"rows\": [\n{\"kernel\": \"regimes\", \"precision\": \"single\", \"modes\": {},
             \"sizes\": {}, \"parameters\": {}, \"time_ms\": 1, \"timing\": {%s}, \"device\": {\"type\": \"gpu\",
             \"vendor\": \"\", \"architecture\": \"\", \"name\": \"A\"}}]}" "$timing" >regimes.rows.json
@@ -88,9 +89,46 @@ check "the fit finds the weights that made the times, and leaves alone a term th
         local terms = { a = 1000, b = 10 ^ (1 + 4 * math.random()), absent = 0 }
         samples[index] = { terms = terms, ms = 1e-4 * (a * terms.a + b * terms.b) }
       end
-      local weights, left = fit(samples)
-      assert(left < 0.01)
+      local found = fit(samples)
+      local weights = found.weights
+      assert(found.error < 0.01 and math.abs(found.ms(samples[1].terms) / samples[1].ms - 1) < 0.03)
       assert(not weights or weights.absent == 1 and math.abs(weights.a / weights.b * b / a - 1) < 0.05)
+    end
+EOF'
+
+check "errors that all variants share at a problem do not change which is predicted to be faster" 'in_lua <<EOF
+    local fit_costs = require "runtime.tune.cover.fit_costs"
+    math.randomseed(1)
+    for _ = 1, 20 do
+      local samples, ratio = { everywhere = {}, where_slow = {} }, 0.8 + 0.4 * math.random()
+      for problem = 1, 40 do
+        local terms = { all = 10 ^ (2 * math.random()) }
+        local ms = terms.all * (problem % 3 == 0 and 1.3 or 1)
+        table.insert(samples.everywhere, { problem = problem, terms = terms, ms = ms })
+        if problem % 3 == 0 then table.insert(samples.where_slow, { problem = problem, terms = terms, ms = ratio * ms }) end
+      end
+      local fits = fit_costs(samples)
+      assert(math.abs(fits.where_slow.ms { all = 1 } / fits.everywhere.ms { all = 1 } / ratio - 1) < 0.02)
+    end
+EOF'
+
+check "each variant keeps a row, and no problem is farther from the rows than they are from each other" 'in_lua <<EOF
+    local spread = require "runtime.tune.cover.spread"
+    math.randomseed(1)
+    for _ = 1, 40 do
+      local all, most, count, least_apart, farthest = {}, math.random(4, 40), 0, math.huge, 0
+      for index = 1, 30 do all[index] = { name = "v" .. index % 4, sizes = { n = math.random(1 << 20) } } end
+      local picked = spread(all, most)
+      for _, each in ipairs(all) do
+        local away = math.huge
+        for other in pairs(picked) do
+          if other ~= each and other.name == each.name then
+            away = math.min(away, math.abs(math.log(each.sizes.n / other.sizes.n)))
+          end
+        end
+        if picked[each] then count, least_apart = count + 1, math.min(least_apart, away) else farthest = math.max(farthest, away) end
+      end
+      assert(count == math.min(most, 30) and farthest < math.huge and farthest <= least_apart + 1e-9)
     end
 EOF'
 
@@ -121,6 +159,7 @@ check_thoroughly "cover stores a checked and fitted set, which leaves out a wron
         GROUP BY 1, 2, 3" | xargs)" = "0|{WAY: 2}|verified|2 1|{WAY: 1}|verified|2"
     test "$(store "SELECT count(*) FROM winners WHERE json_extract(timing, \"\$.units\") > 0")" = 4
     test "$(store "SELECT count(*) FROM winners WHERE json_extract(timing, \"\$.weights.elements\") > 0")" -gt 0
+    test "$(store "SELECT count(*) FROM winners WHERE json_extract(timing, \"\$.fitted_ms\") > 0")" = 4
     exits 0 hone explain regimes.lua --size n=2001
     grep "^chosen .*predicted [0-9.]* ms" out
     test "$(grep -c predicted out)" = 2

@@ -49,8 +49,8 @@ function row_cost.of_row(spec, row, variant)
   local known, key = texts[variant] or {}, series .. collections.assignments(timing.weights or {})
   texts[variant], known[key] = known, known[key] or cost.write(variant.values.FORM, series, total)
   -- A time that is mostly the wait says too little about the kernel.
-  local latency_ms = timing.latency_ms or 0
-  local ms = at_row > 0 and row.time_ms >= 2 * latency_ms and row.time_ms - latency_ms or 0
+  local time_ms, latency_ms = timing.fitted_ms or row.time_ms, timing.latency_ms or 0
+  local ms = at_row > 0 and time_ms >= 2 * latency_ms and time_ms - latency_ms or 0
   return { text = known[key], picoseconds = math.floor(ms * 1e9 + 0.5), at_row = math.max(at_row, 1) }
 end
 

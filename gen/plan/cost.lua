@@ -19,6 +19,7 @@ local WEIGHT_UNIT = 256 -- the library computes in whole numbers
 ---@class Timing what a prediction must know of a row's time
 ---@field units integer? the compute units of the device on which it was measured
 ---@field latency_ms number? how much of it was the wait for a lone call
+---@field fitted_ms number? the time that the fitted cost gives, which predicts better than the one measured
 ---@field weights table<string, number>? of the terms of its cost, where they have been fitted
 
 ---A configuration's terms, in symbols.
@@ -128,7 +129,7 @@ function cost.write(form, series, total)
   return "(cost " .. table.concat(lines, "\n ") .. ")"
 end
 
-local timing_schema = { units = "number?", latency_ms = "number?", weights = "table?" }
+local timing_schema = { units = "number?", latency_ms = "number?", fitted_ms = "number?", weights = "table?" }
 
 ---@param value any
 ---@param least number
@@ -147,6 +148,7 @@ function cost.fault_in_timing(timing)
     return "'units' must be a whole number from 1 to 2^20"
   end
   if not is_between(timing.latency_ms or 0, 0, math.huge) then return "'latency_ms' cannot be negative" end
+  if not is_between(timing.fitted_ms or 1, 1e-9, 1e9) then return "'fitted_ms' must be from 1e-9 to 1e9" end
   for name, weight in collections.sorted(timing.weights or {}) do
     if not (schemas.is_identifier(name) and is_between(weight, 0.01, 100)) then
       return "'weights' must give each term, by name, a number from 0.01 to 100"

@@ -65,12 +65,12 @@ local function describe(done)
   local lines = collections.map(done.members, function(member)
     local note = member.is_kept and " (an incumbent that the set could not match)" or ""
     return {
-      "  " .. member.rows, member.error and ("%.0f%%"):format(100 * member.error) or "",
+      "  " .. member.rows, member.fit and ("%.0f%%"):format(100 * member.fit.error) or "",
       forms.describe(member.values) .. note,
     }
   end)
-  return ("%s: rows for %d of %d problems, now %.2f times as fast\n"):format(done.group.name, #done.placings,
-      #done.group.shapes, gain_of(done))
+  return ("%s: timed %d of %d problems; the %d with rows are now %.2f times as fast\n"):format(done.group.name,
+      #done.demands, #done.group.shapes, #done.placings, gain_of(done))
     .. ("  The set has %.2f of the speed of the best of %d contenders at each problem.\n"):format(done.of_best,
       done.contenders)
     .. output.columns(collections.append({ { "  rows", "cost's error", "variant" } }, lines))
@@ -79,19 +79,23 @@ end
 ---@param done Cover
 ---@return table
 local function summarise(done)
+  local placed = {}
+  for _, placing in ipairs(done.placings) do placed[placing.demand] = placing end
   return {
     kernel = done.group.spec.name, precision = done.group.spec.precision.name, modes = output.object(done.group.modes),
     gain = gain_of(done), of_best = done.of_best, contenders = done.contenders, evaluations = done.evaluations,
     variants = collections.map(done.members, function(member)
       return {
-        parameters = output.object(member.values), rows = member.rows, kept = member.is_kept, weights = member.weights,
-        cost_error = member.error, checks = member.check.summary,
+        parameters = output.object(member.values), rows = member.rows, kept = member.is_kept,
+        weights = (member.fit or {}).weights, cost_error = (member.fit or {}).error, checks = member.check.summary,
       }
     end),
-    problems = collections.map(done.placings, function(each)
+    problems = collections.map(done.demands, function(demand)
+      local placing = placed[demand] or {}
       return {
-        sizes = output.object(each.demand.problem.sizes), before_ms = each.before_ms, after_ms = each.after_ms,
-        parameters = output.object(forms.parse(each.name)), contenders_ms = output.object(each.demand.times),
+        sizes = output.object(demand.problem.sizes), before_ms = placing.before_ms or demand.incumbent.ms,
+        after_ms = placing.after_ms, parameters = placing.name and output.object(forms.parse(placing.name)),
+        contenders_ms = output.object(demand.times),
       }
     end),
   }

@@ -36,7 +36,8 @@ struct hone_cost {
     /* What selection has worked out for the latest problem. */
     double value;
     struct hone_rank rank;                /* of the variant's nearest row */
-    const struct hone_cost *nearest;      /* in the first of a series: the one with the series' nearest row */
+    struct hone_cost *nearest;            /* in the first of a series: the one with the series' nearest row */
+    int variants;                         /* and how many the series has */
     double weighted_scales, total_weight; /* of the variant's rows */
 };
 

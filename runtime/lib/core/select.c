@@ -8,7 +8,7 @@
 
 /* Predictions err, so a variant must be predicted to beat that of the nearest row by a margin. The margin
  * grows with the distance of its own nearest row, and is far wider for a default, which was never timed. */
-static const double MARGIN = 0.01, MARGIN_PER_SQUARED_DOUBLING = 0.0025, DEFAULTS_MARGIN = 0.3;
+static const double MARGIN = 0.01, MARGIN_PER_SQUARED_DOUBLING = 0.001, DEFAULTS_MARGIN = 0.3;
 
 enum { REMEMBERED_SETS = 2048, REMEMBERED_WAYS = 4 };
 
@@ -80,6 +80,14 @@ static bool is_nearer(const struct hone_rank *a, const struct hone_rank *b, uint
     return is_exact != (b->entry->sizes_hash == sizes) ? is_exact : stands_before(&a->own, &b->own);
 }
 
+/* A series with many variants has one for most problems, so its rows need not lie close together. */
+static void widen_nearness(struct hone_rank *nearest, int variants)
+{
+    if (nearest->entry->tier < HONE_SAME_VENDOR &&
+        nearest->own.distance <= variants * farthest_near(nearest->entry))
+        nearest->own.group = HONE_NEAR;
+}
+
 /* Finds the nearest row of each variant and series, and averages each variant's scales. Near rows count most.
  */
 static void survey_rows(const struct hone_mode *mode, const double *place, int count, uint64_t sizes)
@@ -87,6 +95,7 @@ static void survey_rows(const struct hone_mode *mode, const double *place, int c
     for (struct hone_cost *cost = mode->costs; cost; cost = cost->next) {
         cost->rank.entry = NULL;
         cost->nearest = NULL;
+        cost->variants = 0;
         cost->weighted_scales = cost->total_weight = 0;
     }
     int position = 0;
@@ -102,11 +111,16 @@ static void survey_rows(const struct hone_mode *mode, const double *place, int c
         cost->weighted_scales += weight * entry->scale;
         cost->total_weight += weight;
     }
-    for (const struct hone_cost *cost = mode->costs; cost; cost = cost->next) {
+    for (struct hone_cost *cost = mode->costs; cost; cost = cost->next) {
         struct hone_cost *series = cost->rank.entry ? cost->series : NULL;
         if (series && (!series->nearest || is_nearer(&cost->rank, &series->nearest->rank, sizes)))
             series->nearest = cost;
+        if (series)
+            series->variants++;
     }
+    for (struct hone_cost *cost = mode->costs; cost; cost = cost->next)
+        if (cost->nearest)
+            widen_nearness(&cost->nearest->rank, cost->variants);
 }
 
 /* Milliseconds for each unit of cost. A variant with no scale of its own takes that of its form, or else 0.

@@ -1,14 +1,16 @@
 -- From a group's timings to its rows: chooses the set, races it against the incumbents, checks it and stores it.
 local collections = require "gen.base.collections"
-local fit_weights = require "runtime.tune.search.fit_weights"
+local fit_costs = require "runtime.tune.cover.fit_costs"
 local forms = require "gen.spec.form"
 local probes = require "runtime.tune.kernel.probes"
+local spread = require "runtime.tune.cover.spread"
 local subset = require "runtime.tune.search.subset"
 local system = require "native.system"
 local winners = require "runtime.tune.store.winners"
 
 -- An incumbent from outside the set is one more program to build, so it stays only if it is faster than this.
 local TOLERATED = 1.02
+local MOST_ROWS = 64 -- of a sample's problems. More would add little to the predictions, and slow each new choice.
 
 ---@class Placing the variant that is to have a problem's row
 ---@field demand Demand
@@ -22,11 +24,11 @@ local TOLERATED = 1.02
 ---@field is_kept boolean whether it is an incumbent that the set could not match
 ---@field check CheckResult
 ---@field checked_at Problem
----@field weights table<string, number>?
----@field error number? of its cost, as fitted
+---@field fit Fit? of its cost
 
 ---@class Cover
 ---@field group Group
+---@field demands Demand[] the problems that there was time for
 ---@field placings Placing[]
 ---@field members Member[]
 ---@field contenders integer
@@ -107,6 +109,20 @@ local function check_placed(timings, placings, checked)
   end)
 end
 
+---A workload's problems all get rows, and so do those whose variants have no costs.
+---@param timings Timings
+---@param chosen string[]
+---@return Demand[]
+local function deserving_rows(timings, chosen)
+  local won = collections.map(timings.demands, function(demand)
+    local name = not demand.calls and subset.fastest(demand, chosen)
+    return name and timings.variants[name].cost and { name = name, sizes = demand.problem.sizes, demand = demand }
+  end)
+  local picked, is_spared = spread(won, MOST_ROWS), {}
+  for _, each in ipairs(won) do is_spared[each.demand] = not picked[each] end
+  return collections.filter(timings.demands, function(demand) return not is_spared[demand] end)
+end
+
 ---Starts again whenever a variant fails, with the variants that it had outrun.
 ---@param timings Timings
 ---@param most integer variants
@@ -117,7 +133,8 @@ local function settle(timings, most)
   local checked = {}
   while not system.interrupted() do
     local banned, chosen = #collections.keys(timings.banned), subset.choose(timings.demands, timings:standing(), most)
-    local placings = collections.filter(timings.session.pool:map(timings.demands, function(worker, demand)
+    local deserving = deserving_rows(timings, chosen)
+    local placings = collections.filter(timings.session.pool:map(deserving, function(worker, demand)
       return place(worker, timings, demand, chosen) or false
     end), function(placing) return placing end)
     check_placed(timings, placings, checked)
@@ -128,14 +145,17 @@ local function settle(timings, most)
   return {}, {}, {}
 end
 
----@param device Device
+---@param timings Timings
 ---@param placing Placing
 ---@param member Member
 ---@return Row
-local function row_of(device, placing, member)
-  local problem = placing.demand.problem
-  local row = winners.measured(device, problem, member.values, placing.after_ms)
-  row.timing = row.timing and collections.merge(row.timing, { weights = member.weights })
+local function row_of(timings, placing, member)
+  local problem, fit = placing.demand.problem, member.fit
+  local row = winners.measured(timings.session.device, problem, member.values, placing.after_ms)
+  if fit then
+    local ms = fit.ms(timings:terms_at(placing.demand, placing.name) --[[@as table]])
+    row.timing = collections.merge(row.timing, { weights = fit.weights, fitted_ms = tonumber(("%.4g"):format(ms)) })
+  end
   row.checks = member.check.summary
     .. (problem == member.checked_at and "" or (", at %s; and its whole output here"):format(member.checked_at:text()))
   return row
@@ -147,22 +167,22 @@ end
 return function(timings, most)
   local chosen, placings, checked = settle(timings, most)
   if system.interrupted() then return nil end
-  local members, member_of = {}, {}
+  local members, member_of, fits = {}, {}, fit_costs(timings:samples_to_fit())
   local rows = collections.map(placings, function(placing)
     local name = placing.name
     if not member_of[name] then
-      local member, samples = collections.merge(checked[name], {
+      member_of[name] = collections.merge(checked[name], {
         values = timings.variants[name].values, rows = 0, is_kept = not collections.index_of(chosen, name),
-      }), timings:samples_to_fit(name)
-      if samples[2] then member.weights, member.error = fit_weights(samples) end
-      member_of[name], members[#members + 1] = member, member
+        fit = fits[name],
+      })
+      table.insert(members, member_of[name])
     end
     member_of[name].rows = member_of[name].rows + 1
-    return row_of(timings.session.device, placing, member_of[name])
+    return row_of(timings, placing, member_of[name])
   end)
   for _, refusal in ipairs(winners.put_all(timings.group.spec, rows)) do timings.session.pool.on_warning(refusal) end
   return {
-    group = timings.group, placings = placings, members = members, contenders = #timings:standing(),
-    of_best = math.exp(-subset.loss(timings.demands, chosen, timings:standing())),
+    group = timings.group, demands = timings.demands, placings = placings, members = members,
+    contenders = #timings:standing(), of_best = math.exp(-subset.loss(timings.demands, chosen, timings:standing())),
   }
 end

@@ -130,11 +130,12 @@ local function enter_known(timings, earlier)
   for _, done in ipairs(earlier) do
     for _, member in ipairs(done.group.spec == group.spec and done.members or {}) do timings:enter(member.values) end
   end
+  local own_type = devices.suited_type(timings.session.device)
   for _, form in ipairs(group.spec.forms) do
-    local suits = form.suits == nil or form.suits == devices.suited_type(timings.session.device) or timings.pinned.FORM
-    for _, default in ipairs(suits and form.defaults or {}) do
+    for _, default in ipairs(form.defaults) do
+      local suits = (default.suits or form.suits or own_type) == own_type or timings.pinned.FORM
       -- The defaults for this GPU's family are among the incumbents, and those for others are not worth building.
-      if not default.families and (not default.where or default.where(group.modes)) then
+      if suits and not default.families and (not default.where or default.where(group.modes)) then
         timings:enter(collections.merge(default.parameters, { FORM = form.name }))
       end
     end
@@ -154,7 +155,7 @@ local function cover_group(session, group, earlier, request, observer)
   local timings, shapes, room = timings_of(session, runner, group, request.pinned), group.shapes, session.jobs
   -- The sizes that there was time for in the first modes are kept in the others, which skip the search if need be.
   local leader = collections.filter(earlier, function(done) return done.group == group.follows end)[1]
-  if leader then shapes = { table.unpack(shapes, 1, math.min(math.max(#leader.placings, 1), #shapes)) } end
+  if leader then shapes = { table.unpack(shapes, 1, math.min(#leader.demands, #shapes)) } end
   for _, shape in ipairs(shapes) do room = math.min(room, runner:room_for_workers(shape.problem)) end
   session.pool:resize(room)
 

@@ -8,7 +8,7 @@ local schemas = require "gen.base.schema"
 local sample = {}
 
 local DRAWS_FOR_EACH = 200
-local ODD_SHARE = 0.25 -- of the problems; the others have round sizes, as most programs' do
+local MOST_STEPS = { math.huge, math.huge, 8, 1 } -- for each way to round a problem's sizes
 local USUAL_SPAN = 16 -- without `ranges`, how far below its default a size goes
 
 ---@class SampledShape
@@ -73,26 +73,28 @@ local function ranges_of(spec)
   end)
 end
 
----Uniform in the logarithm. A round size is a multiple of the power of two nearest below `share` of it.
+---Uniform in the logarithm. A size is rounded to the power of two nearest below a quarter of it, or to `most_step`.
 ---@param random function
 ---@param least integer
 ---@param most integer
----@param share number 0 for any size
+---@param most_step number
 ---@return integer
-local function draw_size(random, least, most, share)
+local function draw_size(random, least, most, most_step)
   local size, step = math.floor((least + 1) * ((most + 2) / (least + 1)) ^ random()) - 1, 1
-  while 2 * step <= share * size do step = 2 * step end
+  while 2 * step <= math.min(size / 4, most_step) do step = 2 * step end
   local rounded = size // step * step
   return math.max(math.min(rounded < least and rounded + step or rounded, most), least)
 end
 
+---As in programs, a problem's sizes are all round, or all but one, or multiples of 8, or anything.
 ---@param spec Spec
 ---@param ranges table<string, integer[]>
 ---@param limits table<string, integer> the largest value of some sizes, and the only one of some integers
 ---@param random function
 ---@return table<string, integer>
 local function draw_sizes(spec, ranges, limits, random)
-  local sizes, share = {}, random() < ODD_SHARE and 0 or 1 / 4
+  local sizes, rounding, names = {}, random(#MOST_STEPS), collections.keys(ranges)
+  local odd = rounding == 2 and #names > 1 and names[random(#names)]
   for _, name in ipairs(spec.size_names) do
     local range, values, limit = ranges[name], spec.integers[name], limits[name] or math.maxinteger
     if values and (limits[name] or not range) then
@@ -100,7 +102,7 @@ local function draw_sizes(spec, ranges, limits, random)
     else
       local least, most = table.unpack(range or { spec.sizes[name], spec.sizes[name] })
       if most > limit then least, most = math.max(math.min(least, limit * least // most * 2, limit), 1), limit end
-      sizes[name] = draw_size(random, least, most, share)
+      sizes[name] = draw_size(random, least, most, name == odd and 1 or MOST_STEPS[rounding])
     end
   end
   return sizes

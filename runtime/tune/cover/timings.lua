@@ -6,6 +6,7 @@ local experiments = require "runtime.tune.kernel.experiment"
 local finals = require "runtime.tune.kernel.finals"
 local forms = require "gen.spec.form"
 local screen = require "runtime.tune.cover.screen"
+local subset = require "runtime.tune.search.subset"
 local system = require "native.system"
 local variants = require "gen.emit.variant"
 local winners = require "runtime.tune.store.winners"
@@ -100,20 +101,26 @@ end
 ---A variant's times, each with the terms of its cost there.
 ---@param name string
 ---@param most number? times the fastest at each problem, above which they are left out
----@return TimedTerms[] samples none if it has no cost
+---@return ProblemsTerms[] samples none if it has no cost
 function Timings:samples(name, most)
+  local rivals = most and self:standing() or {}
   return collections.map(self.demands, function(demand)
     local ms = demand.times[name]
-    local terms = ms and (not most or ms <= most * (self:best_at(demand).ms or ms)) and self:terms_at(demand, name)
-    return terms and { ms = ms, terms = terms }
+    local terms = ms and (not most or ms <= most * (demand.times[subset.fastest(demand, rivals)] or ms))
+      and self:terms_at(demand, name)
+    return terms and { ms = ms, terms = terms, problem = demand.problem }
   end)
 end
 
----@param name string
----@return TimedTerms[] samples to fit its cost to
-function Timings:samples_to_fit(name)
-  local competitive = self:samples(name, COMPETITIVE)
-  return #competitive >= FEWEST_TO_FIT and competitive or self:samples(name)
+---@return table<string, ProblemsTerms[]> samples to fit the costs to, by variant
+function Timings:samples_to_fit()
+  local all = {}
+  for name in pairs(self.variants) do
+    local samples = self:samples(name, COMPETITIVE)
+    if #samples < FEWEST_TO_FIT then samples = self:samples(name) end
+    all[name] = samples[2] and not self.banned[name] and samples or nil
+  end
+  return all
 end
 
 ---@param demand Demand

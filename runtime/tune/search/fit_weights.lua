@@ -1,8 +1,8 @@
 -- Fits the weights of a cost's terms to measured times, by least squares of the relative errors.
 local collections = require "gen.base.collections"
 
-local LEAST_SAMPLES, SWEEPS = 4, 500
-local LEAST_WEIGHT, MOST_WEIGHT = 0.05, 20
+local LEAST_SAMPLES, SWEEPS = 4, 300
+local LEAST_WEIGHT, MOST_WEIGHT, LEAST_COST = 0.05, 20, 1e-3
 -- Draws each weight towards 1, so that a term which the samples say little about stays as the spec wrote it.
 local RIDGE = 0.02
 
@@ -28,46 +28,62 @@ end
 local function scale_of(samples, names, weights)
   local sum, squares = 0, 0
   for _, sample in ipairs(samples) do
-    local log = math.log(sample.ms / math.max(weighted_sum(sample.terms, names, weights), 1e-3))
+    local log = math.log(sample.ms / math.max(weighted_sum(sample.terms, names, weights), LEAST_COST))
     sum, squares = sum + log, squares + log * log
   end
   return math.exp(sum / #samples), math.sqrt(math.max(squares / #samples - (sum / #samples) ^ 2, 0))
 end
 
----The best weight for one term, with the others held.
+---Solves the normal equations one weight at a time, each within its bounds.
 ---@param samples TimedTerms[]
 ---@param names string[]
----@param weights table<string, number>
----@param name string
 ---@param scale number
----@return number
-local function best_weight(samples, names, weights, name, scale)
-  local moment, norm = RIDGE, RIDGE
-  for _, sample in ipairs(samples) do
-    local own = scale * sample.terms[name] / sample.ms
-    local all = scale * weighted_sum(sample.terms, names, weights) / sample.ms
-    moment, norm = moment + own * (1 - all + own * weights[name]), norm + own * own
+---@return table<string, number> weights to two decimals
+local function best_weights(samples, names, scale)
+  local products, sums, weights = {}, {}, {}
+  for _, name in ipairs(names) do
+    products[name], sums[name], weights[name] = { [name] = RIDGE }, RIDGE, 1
+    for _, sample in ipairs(samples) do
+      local own = scale * sample.terms[name] / sample.ms
+      sums[name] = sums[name] + own
+      for _, other in ipairs(names) do
+        products[name][other] = (products[name][other] or 0) + own * scale * sample.terms[other] / sample.ms
+      end
+    end
   end
-  return math.min(math.max(moment / norm, LEAST_WEIGHT), MOST_WEIGHT)
+  for _ = 1, SWEEPS do
+    for _, name in ipairs(names) do
+      local step = (sums[name] - weighted_sum(products[name], names, weights)) / products[name][name]
+      weights[name] = math.min(math.max(weights[name] + step, LEAST_WEIGHT), MOST_WEIGHT)
+    end
+  end
+  for _, name in ipairs(names) do weights[name] = tonumber(("%.2f"):format(weights[name])) end
+  return weights
+end
+
+---@class Fit
+---@field weights table<string, number>? unless there is nothing to fit, or too little to fit it to
+---@field error number as `scale_of` gives it
+---@field ms fun(terms: table<string, number>): number the time that it gives for a problem's terms
+
+---@param samples TimedTerms[]
+---@param names string[]
+---@param weights table<string, number>?
+---@return Fit
+local function fit_with(samples, names, weights)
+  local scale, left = scale_of(samples, names, weights or {})
+  return {
+    weights = weights, error = left,
+    ms = function(terms) return scale * math.max(weighted_sum(terms, names, weights or {}), LEAST_COST) end,
+  }
 end
 
 ---@param samples TimedTerms[] of one variant, at least one
----@return table<string, number>? weights unless there is nothing to fit, or too little to fit it to
----@return number error
+---@return Fit
 return function(samples)
-  local names, weights = collections.keys(samples[1].terms), {}
-  local scale, plain_error = scale_of(samples, names, weights)
-  if #names < 2 or #samples < LEAST_SAMPLES then return nil, plain_error end
-  for _, name in ipairs(names) do weights[name] = 1 end
-  for _ = 1, SWEEPS do
-    local change = 0
-    for _, name in ipairs(names) do
-      local weight = best_weight(samples, names, weights, name, scale)
-      weights[name], change = weight, math.max(change, math.abs(weight - weights[name]))
-    end
-    if change < 1e-4 then break end
-  end
-  for _, name in ipairs(names) do weights[name] = tonumber(("%.2f"):format(weights[name])) end
-  local _, fitted_error = scale_of(samples, names, weights)
-  return fitted_error < plain_error and weights or nil, math.min(fitted_error, plain_error)
+  local names = collections.keys(samples[1].terms)
+  local plain = fit_with(samples, names)
+  if #names < 2 or #samples < LEAST_SAMPLES then return plain end
+  local fitted = fit_with(samples, names, best_weights(samples, names, (scale_of(samples, names, {}))))
+  return fitted.error < plain.error and fitted or plain
 end

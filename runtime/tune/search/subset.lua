@@ -22,20 +22,32 @@ function subset.fastest(case, choices)
   return best
 end
 
+---@param cases Case[]
+---@param chosen string[]
+---@param all string[]
+---@return fun(added: string?): number loss with one more choice
+local function losses(cases, chosen, all)
+  local served = collections.map(cases, function(case)
+    local best = case.times[subset.fastest(case, all)]
+    return best and { case = case, best = best, own = case.times[subset.fastest(case, chosen)] or math.huge }
+  end)
+  return function(added)
+    local loss, weight = 0, 0
+    for _, each in ipairs(served) do
+      local own = math.min(each.own, each.case.times[added] or math.huge)
+      loss, weight = loss + each.case.weight * math.log(math.min(own / each.best, UNSERVED)), weight + each.case.weight
+    end
+    return weight > 0 and loss / weight or 0
+  end
+end
+
 ---The logarithm of the weighted geometric mean, over the cases, of the time with `chosen` over that with `all`.
 ---@param cases Case[]
 ---@param chosen string[]
 ---@param all string[]
 ---@return number
 function subset.loss(cases, chosen, all)
-  local loss, weight = 0, 0
-  for _, case in ipairs(cases) do
-    local best, own = case.times[subset.fastest(case, all)], case.times[subset.fastest(case, chosen)]
-    if best then
-      loss, weight = loss + case.weight * math.log(math.min((own or math.huge) / best, UNSERVED)), weight + case.weight
-    end
-  end
-  return weight > 0 and loss / weight or 0
+  return losses(cases, chosen, all)()
 end
 
 ---@param cases Case[]
@@ -45,10 +57,12 @@ end
 ---@param least_gain number
 ---@return boolean changed whether another choice did better there
 local function improve(cases, chosen, all, place, least_gain)
-  local first, best, best_loss = chosen[place], chosen[place], subset.loss(cases, chosen, all) - least_gain
+  local first, best = chosen[place], chosen[place]
+  local others = collections.filter(chosen, function(choice) return choice ~= first end)
+  local loss_with = losses(cases, others, all)
+  local best_loss = loss_with(first) - least_gain
   for _, choice in ipairs(all) do
-    chosen[place] = choice
-    local loss = subset.loss(cases, chosen, all)
+    local loss = loss_with(choice)
     if loss < best_loss then best, best_loss = choice, loss end
   end
   chosen[place] = best

@@ -112,12 +112,18 @@ return {
     },
     gpu = {
       parameters = {
-        WGS = powers(64, 512, 256), LANES = powers(16, 256, 32), WPT = powers(1, 8, 4), VW = stream.gpu_runs "input",
-        WAVES = powers(2, 64, 32),
+        WGS = powers(64, 512, 256), LANES = powers(2, 256, 32), WPT = powers(1, 8, 4), VW = stream.gpu_runs "input",
+        WAVES = powers(1, 64, 32),
       },
-      constraints = { has_a_team },
+      constraints = { has_a_team, function(p) return is_upright(p) or p.LANES >= 16 end },
       defaults = {
         { where = is_upright }, { where = is_transposed, parameters = { LANES = 128, WPT = 2, WAVES = 8 } },
+        -- Narrow blocks give a small product enough work-groups without a second launch.
+        { untried = true, parameters = { WGS = 512, LANES = 2, WPT = 8, WAVES = 1 } },
+        { untried = true, parameters = { WGS = 512, LANES = 4, WPT = 8, WAVES = 1 } },
+        { untried = true, parameters = { WGS = 512, LANES = 8, WPT = 8, WAVES = 1 } },
+        { untried = true, where = is_transposed, parameters = { WGS = 64, LANES = 32, WPT = 2, WAVES = 1 } },
+        { untried = true, where = is_transposed, parameters = { LANES = 128, WPT = 1, WAVES = 1 } },
       },
       small = { { parameters = { WGS = 64, LANES = 32, WPT = 2 } } },
     },
@@ -130,6 +136,7 @@ return {
       constraints = { function(p) return is_upright(p) or p.MWG == 512 end },
     },
   }),
+  ranges = { { m = { 512, 8192 }, n = { 512, 8192 } } },
   parts = { xgemv = { problems = { { trans = "N" }, { trans = "T" } } } },
 
   reference = function(a, i)

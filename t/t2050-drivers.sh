@@ -1,5 +1,5 @@
 #!/bin/sh
-# What differs between drivers: the spelling of a multiply-add, the names of devices, and limits on work-groups.
+# What differs between drivers: the spelling of a multiply-add, the names of devices, clocks, and limits on work-groups.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -67,6 +67,51 @@ check "a search finds that the other spelling is faster, and keeps to it" '
     test "$(json out best.parameters.MUL_ADD)" = mad
     test "$(json out evaluations)" = 3
     hone explain scale.lua | grep -A1 "^chosen" | grep MUL_ADD=mad
+'
+
+check "a GPU without rows takes a product of one column to gemv, batched or not" '
+    for batch in 1 12; do
+        pose "RTX 5090" hone explain xgemm --size m=1024,n=1,k=640,batch=$batch | grep -A1 "^chosen" | grep FORM=vector
+    done
+'
+
+check "scratch space with no elements reaches the kernel as a null pointer" '
+    echo "kernel void has(global float *y, global float *space) { y[0] = space != 0; }" >has.cl
+    cat >has.lua <<END
+return {
+  sizes = { n = 2 }, arguments = { "n", output(array("y", 1)) }, source = "has.cl", parameters = { A = { 1 } },
+  launch = function(p, s)
+    return { group = { 1 }, groups = { 1 }, arguments = { "y", scratch(array("space", s.n - 1)) } }
+  end,
+  reference = function(a) return a.n > 1 and 1 or 0 end,
+}
+END
+    hone bench has.lua --size n=1
+    hone bench has.lua --size n=2
+'
+
+# on_slow_host LAUNCHES [COMMAND...]: the least time, in microseconds, of a call that is so many launches of no work.
+on_slow_host() {
+    echo 'kernel void idle(global float *y) { y[0] = 1; }' >idle.cl
+    cat >idle.lua <<END
+local step = { kernel = "idle", group = { 1 }, groups = { 1 } }
+return {
+  sizes = { n = 1 }, arguments = { output(array("y", "n")) }, source = "idle.cl", parameters = { A = { 1 } },
+  launch = function() return { step, $1 > 1 and step or nil } end, reference = function() return 1 end,
+}
+END
+    shift
+    GPU_EXTENSION=cl_khr_device_uuid GPU_NUMBER=7 "$@" hone bench idle.lua |
+        sed -n 's/.* from \([0-9.]*\) to .*/\1/p' | awk '{ printf "%d", 1000 * $1 }'
+}
+
+check "a GPU's own clock leaves out a slow host, unless it miscounts or a call is several launches" '
+    preload posing-gpu
+    preload slow-host
+    LD_PRELOAD="$LD_PRELOAD $PWD/posing-gpu.so"
+    test "$(on_slow_host 1)" -lt 1000
+    test "$(on_slow_host 2)" -ge 2000
+    test "$(on_slow_host 1 env TICK=40)" -ge 1000
 '
 
 check "a configuration that is too long in one dimension costs no evaluation" '

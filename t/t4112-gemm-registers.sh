@@ -31,6 +31,12 @@ check "families are checked by name, and only in a form for GPUs" '
     write "defaults = { { families = { \"mali\" } } }"
     exits 1 hone gen k.lua -o tables
     says err "only a form that suits"
+    write "suits = \"cpu\", defaults = { { suits = \"gpu\" } }"
+    exits 1 hone gen k.lua -o tables
+    says err "k.lua:1: only in a form without"
+    write "defaults = { { suits = \"gpu\", families = { \"mali\" } } }"
+    exits 0 hone gen k.lua -o tables
+    grep -r -q "\"gpu\", \"\", \"mali\"" tables
 '
 
 needs device sqlite3

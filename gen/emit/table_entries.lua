@@ -137,13 +137,14 @@ local function defaults(spec, modes, device_type)
       local known, no_value = form:complete(default.parameters or {})
       if not (sizes and known) then schemas.fail(form.source, "defaults", "%s", no_size or no_value) end
       local wanted = not default.untried and default_of_form.serves_modes(default, modes)
-      local is_for_others = device_type and form.suits and form.suits ~= device_type
+      local suits = default.suits or form.suits
+      local is_for_others = device_type and suits and suits ~= device_type
       local values = wanted and not (is_for_others and has_common)
         and variant.default_values(form, modes, default.parameters) or nil
       has_common = has_common or values ~= nil and not default.families
       local families = table.concat(default.families or {}, " ")
       entries[#entries + 1] = values and not is_for_others and entry(spec, modes, values, {
-        device = collections.merge(ANY_DEVICE, { type = form.suits, architecture = families }),
+        device = collections.merge(ANY_DEVICE, { type = suits, architecture = families }),
         note = default.families and "the spec's default for this family of GPUs" or "the spec's default",
         sizes = collections.assignments(sizes --[[@as table]], spec.size_names),
       }) or nil

@@ -1,5 +1,6 @@
 -- Forms: the sub-spaces of a spec, each with its own parameters, constraints, template and plan.
 local collections = require "gen.base.collections"
+local defaults = require "gen.spec.default"
 local errors = require "gen.base.errors"
 local sandbox = require "gen.base.sandbox"
 local schemas = require "gen.base.schema"
@@ -102,7 +103,7 @@ function form.new(source, fields)
       schemas.fail(source, "narrower", "'narrower' must be a list of tables of parameters")
     end
   end
-  for key, allowed in collections.sorted { suits = { "cpu", "gpu", "accelerator" }, index = { "int", "long" } } do
+  for key, allowed in collections.sorted { suits = defaults.DEVICE_TYPES, index = { "int", "long" } } do
     if made[key] and not collections.index_of(allowed, made[key]) then
       schemas.fail(source, key, "'%s' must be one of %s", key, table.concat(allowed, ", "))
     end

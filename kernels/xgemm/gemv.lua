@@ -1,6 +1,11 @@
 local tiles = include "xgemm/tiles.lua"
 local transposition = include "common/transposition.lua"
 
+local RUN = math.max(16 // precision.input.bytes, 1) -- elements in the widest load
+local LAUNCH = 4000 -- nanoseconds
+local CACHE_RATE, MEMORY_RATE = 45, 23 -- bytes in a nanosecond, for each compute unit
+local CACHED_BYTES, UNCACHED_BYTES = 220 << 10, 310 << 10 -- for each too: what stays in the cache, and what does not
+
 ---The modes of the operand that is a matrix, and of the one that is a vector.
 ---@param p table
 ---@return string
@@ -41,13 +46,41 @@ local function call_once(arguments)
     merge(arguments, { A = arguments.A:with(alone), x = arguments.x:with(alone), y = arguments.y:with(alone) }))
 end
 
+---On a GPU, in the unit of the other forms' costs.
+---@param p table
+---@param s table
+---@return table<string, hone.Expression> terms
+local function cost(p, s)
+  local arguments, bytes = product(p, s), s.m * s.n * s.k * s.batch * precision.input.bytes // s.device.units
+  local missed_percent = min(max(bytes - CACHED_BYTES, 0) * 100 // (UNCACHED_BYTES - CACHED_BYTES), 100)
+  local is_upright = not transposition.transposes(arguments.trans)
+  local is_slow = unless(all(arguments.A:aligned(RUN), is_upright or equal(arguments.x.ld, 1)))
+  return {
+    launch = LAUNCH,
+    slices = less(s.m * s.n * s.batch * (is_upright and 1 or 32), 128 * s.device.units) * LAUNCH,
+    cache = bytes * (100 - missed_percent) // (100 * CACHE_RATE),
+    memory = bytes * missed_percent // (100 * MEMORY_RATE),
+    unaligned = is_slow * bytes // CACHE_RATE,
+  }
+end
+
+---@return table[]
+local function defaults()
+  local list = {}
+  for swap, sizes in sorted { [0] = { m = 2048, n = 1, k = 2048 }, { m = 1, n = 2048, k = 2048 } } do
+    list[#list + 1] = { suits = "cpu", sizes = sizes, parameters = { SWAP = swap } }
+    list[#list + 1] = { suits = "gpu", sizes = sizes, parameters = { SWAP = swap } }
+  end
+  for swap = 0, 1 do list[#list + 1] = { suits = "cpu", sizes = tiles.DEEP, parameters = { SWAP = swap } } end
+  return list
+end
+
 ---@param options { takes_batches: boolean }
 ---@return table form
 return function(options)
   return {
     name = "vector",
     description = "for a C of one column or one row: a call of xgemv, which packs nothing",
-    suits = "cpu",
     extensible = false, -- xgemv does not go through the output function
     parameters = { SWAP = { 0, 1 } }, -- C is a row
     constraints = {
@@ -70,10 +103,7 @@ return function(options)
       }
     end,
 
-    defaults = {
-      { sizes = { m = 2048, n = 1, k = 2048 }, parameters = { SWAP = 0 } },
-      { sizes = { m = 1, n = 2048, k = 2048 }, parameters = { SWAP = 1 } },
-      { sizes = tiles.DEEP, parameters = { SWAP = 0 } }, { sizes = tiles.DEEP, parameters = { SWAP = 1 } },
-    },
+    cost = cost,
+    defaults = defaults(),
   }
 end

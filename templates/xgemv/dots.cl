@@ -16,6 +16,9 @@
         column[w] = A + A_offset + min(first_column + w * teams + team, length - 1) * lda;
         accumulators[w] = zero${VW}();
     }
+@ if FORM == "gpu" then
+    #pragma unroll ${math.max(8 // WPT, 2)}
+@ end
     for (long i = slice.first + lane * VW; i < whole; i += width * VW) {
         const run factors = x_in_runs ? load_run(x + i) : gather(x + i * incx, incx, VW);
         #pragma unroll
@@ -39,6 +42,7 @@
         if (team < teams)
             sums[(w * teams + team) * width + lane] = totals[w];
     barrier(CLK_LOCAL_MEM_FENCE);
+    const int left = add_in_pairs(sums + team * width + lane, team < teams ? lane : width, width, 1, WPT, teams * width);
     for (int j = item; j < teams * WPT && first_column + j < length; j += WGS)
-        DELIVER(first_column + j, sum_of(sums + j * width, 1, width));
+        DELIVER(first_column + j, sum_of(sums + j * width, 1, left));
 }

@@ -26,6 +26,7 @@
         if (team < teams)
             sums[team * width * VW + row + (in_runs ? i : i * width)] = lane${VW}(total, i);
     barrier(CLK_LOCAL_MEM_FENCE);
+    const int left = add_in_pairs(sums + team * width * VW + lane, team, teams, width * VW, VW, width);
     for (int i = item; i < rows; i += WGS)
-        DELIVER(first_row + i, sum_of(sums + i, width * VW, teams));
+        DELIVER(first_row + i, sum_of(sums + i, width * VW, left));
 }

@@ -27,6 +27,22 @@ static inline number sum_of(const local number *values, const int step, const in
     return total;
 }
 
+// Shortens lists of `count` numbers, `step` apart, and gives their new length. The work-item has the numbers at `index`
+// in as many as `lists`, which lie `apart`. On a GPU, one work-item would take as long over a list as a short product takes.
+static inline int add_in_pairs(local number *own, const int index, int count, const int step, const int lists,
+                               const int apart)
+{
+@ if FORM == "gpu" then
+    for (; count > 4; count = (count + 1) / 2) {
+        if (index < count / 2)
+            for (int list = 0; list < lists; list++)
+                own[list * apart] = add(own[list * apart], own[list * apart + (count + 1) / 2 * step]);
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+@ end
+    return count;
+}
+
 // Hands over the work-group's sum for element i of y.
 #define DELIVER(i, sum) \
     (get_num_groups(1) == 1 ? update(y + y_offset + (i) * incy, sum, alpha, beta) \

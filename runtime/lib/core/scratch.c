@@ -251,7 +251,7 @@ static hone_status read_wanted(hone_handle *handle, const struct hone_node *item
     int64_t size = hone_evaluate(hone_item(item, 1), slots);
     if (size < 0 || (uint64_t)size > handle->device.largest_buffer)
         return hone_fail(handle, HONE_UNSUPPORTED, "needs more scratch memory than a buffer can hold");
-    wanted->size = size > 0 ? (size_t)size : 1;
+    wanted->size = (size_t)size;
     return HONE_OK;
 }
 
@@ -259,9 +259,13 @@ hone_status hone_take_scratch(struct hone_scratch_user *user, const struct hone_
 {
     hone_status status = HONE_OK;
     struct wanted_block wanted;
-    HONE_EACH (item, list)
-        if (status == HONE_OK && (status = read_wanted(user->handle, item, slots, &wanted)) == HONE_OK)
-            status = take_block(user, &wanted, &slots[item->first->integer]);
+    HONE_EACH (item, list) {
+        hone_value *slot = &slots[item->first->integer];
+        *slot = (hone_value){0, NULL}; /* for empty space, as each buffer adds to the time of a launch */
+        if (status == HONE_OK && (status = read_wanted(user->handle, item, slots, &wanted)) == HONE_OK &&
+            (wanted.size > 0 || wanted.image.type))
+            status = take_block(user, &wanted, slot);
+    }
     return status;
 }
 

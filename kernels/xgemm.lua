@@ -40,6 +40,9 @@ local function cube(side)
   return { m = side, n = side, k = side }
 end
 
+-- The sides of a large product. Short numbers are multiplied so fast that their best tiles show only in larger ones.
+local LARGE = precision.input.bytes <= 2 and { 2048, 8192 } or { 1024, 5120 }
+
 local transa, transb = blas.transposition "transa", blas.transposition "transb"
 
 return {
@@ -96,12 +99,14 @@ return {
   },
 
   ranges = {
-    { m = { 1024, 6144 }, n = { 1024, 6144 }, k = { 1024, 6144 } },
+    { m = LARGE, n = LARGE, k = LARGE },
     { m = { 256, 2048 }, n = { 256, 2048 }, k = { 256, 2048 } },
     { m = { 64, 4096 }, n = { 64, 4096 }, k = { 64, 4096 } },
-    { m = { 768, 8192 }, n = { 64, 1024 }, k = { 768, 8192 } }, -- a model's layer, at many tokens
+    { m = { 2048, 2 * LARGE[2] }, n = { 512, 4096 }, k = LARGE }, -- a large model's layer, at a long prompt
+    { m = { 768, 8192 }, n = { 64, 1536 }, k = { 768, 8192 } }, -- any layer, at many tokens
     { m = { 768, 8192 }, n = { 1, 64 }, k = { 768, 8192 } }, -- and at few
     { m = { 1, 256 }, n = { 768, 8192 }, k = { 256, 8192 } },
+    { m = { 512, 8192 }, n = 1, k = { 512, 8192 } },
     { m = { 512, 6144 }, n = { 512, 6144 }, k = { 16, 512 } }, -- the update of a blocked factorisation
     { m = { 16, 256 }, n = { 16, 256 }, k = { 64, 16384 } },
     { m = { 32, 512 }, n = { 32, 512 }, k = { 32, 512 }, batch = { 8, 128 } },

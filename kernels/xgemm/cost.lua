@@ -6,6 +6,7 @@ local cost = {}
 
 local LAUNCH, COPY_LAUNCH, REDUCE_LAUNCH = 3000, 3800, 6300
 local MEMORY_RATE, CACHED_RATE, LOAD_RATE, COPY_RATE, PARTIAL_RATE = 21, 36, 95, 12, 75 -- bytes in a nanosecond
+local SHARED_LOAD_RATE = 52 -- while all compute units load from the cache
 local CACHE_BYTES = 300 << 10
 local RUN = math.max(16 // precision.input.bytes, 1) -- elements in the widest load
 
@@ -24,6 +25,7 @@ cost.PLAIN_RATE = (precision.accumulator.word == "double" or precision.accumulat
 ---@field depth integer terms in a step
 ---@field step number unless loading its operands takes longer
 ---@field unaligned_load number? more, for each element of an operand that is neither aligned nor copied
+---@field unaligned_stall number? the latency of loading such an element, if the work-group must wait for it
 ---@field stall number the part of a step's latency that other work-groups do not hide
 ---@field tile number to start a tile and to store it
 ---@field unaligned_store number more, for each byte of a C that is not aligned
@@ -36,7 +38,7 @@ local function whole(nanoseconds)
   return math.floor(nanoseconds + 0.5)
 end
 
----The busiest compute unit works through its share of the work-groups, unless memory takes longer.
+---The busiest compute unit works through its share of the work-groups, unless memory or the cache takes longer.
 ---@param p table
 ---@param s table
 ---@param times TileTimes
@@ -49,6 +51,7 @@ function cost.of_tiles(p, s, times)
   local packs = times.packs or {}
   local copies_a, copies_b = packs.a and 1 or times.copies and odd_a or 0, packs.b and 1 or times.copies and odd_b or 0
   local per_line = not times.copies and RUN > 1 and (times.unaligned_load or 0) * times.depth or 0
+  local line_stall = not times.copies and (times.unaligned_stall or 0) * times.depth or 0
   local loading = (p.MWG + p.NWG) * times.depth * precision.input.bytes / LOAD_RATE
   local step = whole(math.max(times.step, loading))
     + odd_a * whole(per_line * p.MWG) + odd_b * whole(per_line * p.NWG)
@@ -59,11 +62,15 @@ function cost.of_tiles(p, s, times)
   local arithmetic, stalls = waves * steps * step, steps * whole(times.stall)
   local stores = waves * whole(times.tile) + odd_c * output_bytes * whole(100 * times.unaligned_store) // (100 * units)
   local traffic = ((s.m + s.n) * line_bytes + output_bytes) // units
-  local memory = traffic // choose(less(traffic, CACHE_BYTES), CACHED_RATE, MEMORY_RATE)
+  local loaded = (s.m * ceil_div(s.n, p.NWG) + s.n * ceil_div(s.m, p.MWG)) * line_bytes // units
+  local rate = choose(less(traffic, CACHE_BYTES), CACHED_RATE, MEMORY_RATE)
+  local memory = max(traffic // rate, loaded // SHARED_LOAD_RATE)
   return {
     launches = LAUNCH + (copies_a + copies_b) * COPY_LAUNCH + split * REDUCE_LAUNCH,
     arithmetic = arithmetic,
     stalls = stalls,
+    unaligned = line_stall > 0 and steps * (odd_a * whole(line_stall * p.MWG) + odd_b * whole(line_stall * p.NWG))
+      or nil,
     stores = stores,
     memory = max(memory - (arithmetic + stalls + stores), 0),
     scratch = (copies_a * s.m + copies_b * s.n) * line_bytes // (COPY_RATE * units)

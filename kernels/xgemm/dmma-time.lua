@@ -7,7 +7,7 @@ local dmma_time = {}
 local BYTES = precision.input.bytes
 local MULTIPLY_RATE = 250 -- multiply-adds in a nanosecond
 local LOAD_RATE, SLICE_RATE, CACHE_RATE, MEMORY_RATE = 40, 60, 107, 26 -- bytes in a nanosecond
-local LAUNCH, ENQUEUE, START, ARRIVAL, LEAST_SPLIT, LONG_TILE = 4300, 7200, 680, 1110, 4000, 20000 -- nanoseconds
+local LAUNCH, START, ARRIVAL, LEAST_SPLIT = 4300, 680, 1110, 4000 -- nanoseconds
 local CACHED_BYTES, UNCACHED_BYTES = 220 << 10, 290 << 10 -- operands that stay in the cache between calls, and do not
 local LOCAL_BYTES, REGISTERS = 227 << 10, 64 << 10
 
@@ -57,16 +57,16 @@ function dmma_time.cost(p, s)
   local rounds = ceil_div(whole_waves + cut_waves, residents(p))
   local whole_rounds = ceil_div(whole_waves, residents(p))
   local serial_steps = whole_rounds * stages + (rounds - whole_rounds) * slice_stages
-  -- With room for two, a compute unit now and then gets two of a single wave of long tiles, and another only slices.
-  local may_crowd = residents(p) == 2 and all(equal(whole, units), less(0, cut)) or 0
+  -- With room for two, a compute unit now and then gets two of a single wave of tiles, and another only slices. That
+  -- is too rare for a fit to show, so the risk has no term of its own.
+  local may_crowd = residents(p) > 1 and all(equal(whole, units), less(0, cut)) or 0
   local terms = {
     launch = LAUNCH,
-    arithmetic = steps * step,
+    arithmetic = steps * step + may_crowd * (stages - slice_stages) * step * 3 // 10,
     unaligned = steps * (if_unaligned(s.A, p.MWG) + if_unaligned(s.B, p.NWG)) * (p.KWG * BYTES) // 300,
     stalls = serial_steps * (85 + step // 60),
     tiles = (whole_waves + cut_waves) * (390 + tile_bytes * p.KWARPS // 350),
     slices = less(1, slices) * (ARRIVAL + slices * (tile_bytes // 85)),
-    crowding = may_crowd * max(stages * step - LONG_TILE, 0) * 2 // 5,
   }
   local passes_over_c, outputs = 2 - is_zero(s.beta), s.m * s.n
   local function for_each_unit(elements) return elements * s.batch * BYTES // units end
@@ -79,7 +79,6 @@ function dmma_time.cost(p, s)
   terms.rounds = rounds * (START + passes_over_c * (tile_bytes // 150))
   terms.cache = cache * cache // (cache + busy)
   terms.memory = max(memory - (busy + terms.cache) * 5 // 9, 0)
-  terms.host = max(ENQUEUE - (LAUNCH + busy + terms.rounds + terms.slices), 0)
   return terms
 end
 

@@ -125,6 +125,12 @@ local SHORTLIST = precision.parts > 1 and {
   { 32, 32, 64, 2, 1, 4, 4, split = { 1, 2 } }, { 32, 16, 128, 1, 1, 8, 3, split = { 1 } },
   { 32, 16, 64, 1, 1, 4, 4, split = { 0, 2 } }, { 16, 16, 128, 1, 1, 8, 3, split = { 0, 1, 2 } },
   { 16, 32, 64, 1, 1, 4, 4, split = { 1, 2 } }, { 8, 32, 128, 1, 1, 8, 3, split = { 1 } },
+  { 128, 32, 32, 4, 1, 2, 4, split = { 1 } }, { 96, 80, 32, 4, 1, 2, 4, split = { 1 } },
+  { 96, 64, 32, 2, 2, 2, 4, split = { 1 } }, { 96, 32, 32, 4, 1, 2, 4, split = { 1 } },
+  { 80, 128, 32, 2, 4, 1, 3, split = { 1 } }, { 80, 96, 32, 2, 2, 2, 4, split = { 1 } },
+  { 80, 64, 32, 2, 2, 2, 4, split = { 1 } }, { 80, 48, 64, 2, 1, 4, 3, split = { 1 } },
+  { 80, 32, 64, 2, 1, 4, 3, split = { 1 } }, { 64, 96, 32, 2, 2, 2, 4, split = { 1 } },
+  { 40, 64, 64, 1, 2, 4, 3, split = { 1 } }, { 32, 96, 64, 1, 2, 4, 3, split = { 1 } },
 }
 
 ---@return table[] defaults from which `hone cover` and searches start
@@ -147,8 +153,8 @@ return {
   description = "NVIDIA's tensor cores for double, which also multiply floats exactly; always one launch",
   suits = "gpu",
   parameters = {
-    MWG = { 8, 16, 32, 48, 64, 96, 128, 256, default = 64 }, -- a work-group's tile of C
-    NWG = { 16, 32, 48, 64, 96, 128, default = 64 },
+    MWG = { 8, 16, 32, 40, 48, 64, 80, 96, 128, 256, default = 64 }, -- a work-group's tile of C
+    NWG = { 16, 32, 48, 64, 80, 96, 128, default = 64 },
     KWG = powers(16, 128, 16), -- terms in a stage
     MWARPS = powers(1, 8, 2), -- the work-group's shape, in warps
     NWARPS = powers(1, 8, 2),

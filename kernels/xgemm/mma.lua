@@ -68,6 +68,7 @@ local function tile_times(p)
   local read_bytes = (p.MWG * p.NWARPS + p.NWG * p.MWARPS) * p.KWG * BYTES
   return {
     depth = p.KWG, stall = is_narrow and 165 or 125, unaligned_load = 0.05, unaligned_store = 0.07, copies = p.ALIGN,
+    unaligned_stall = BYTES < 4 and 16 / p.ITEMS or nil, -- cp.async cannot move such elements
     step = cost.multiply_adds(p, p.KWG) / (is_narrow and 4000 / BYTES or 250) + loaded_bytes / 500 + read_bytes / 5200,
     tile = (is_narrow and 260 or 90) + p.MWG * p.NWG * precision.accumulator.bytes * 0.03,
   }

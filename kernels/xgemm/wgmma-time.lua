@@ -8,7 +8,7 @@ local wgmma_time = {}
 local BYTES = precision.input.bytes
 local DEPTH = math.max(128 // BYTES, 1) -- terms in a step, which fill a line of the cache
 local MOST_SLICES = 8 -- of k. Their work-groups wait for each other, so a device must run that many at once.
-local LAUNCH, ENQUEUE, COPY_START, SPLIT_START = 3400, 8000, 1530, 1030
+local LAUNCH, COPY_START, SPLIT_START = 3400, 1530, 1030
 local TILE_START, STEP_START, REFILL = 890, 34, 650 -- the last for each time that the buffers must wait for more of C
 local COPY_RATE, CACHE_RATE, MEMORY_RATE = 25, 71, 25 -- bytes in a nanosecond
 local CACHED_BYTES, UNCACHED_BYTES = 210 << 10, 310 << 10 -- operands that stay in the cache between calls, and do not
@@ -127,11 +127,15 @@ function wgmma_time.cost(p, s, transposed)
   local rereading = (shared_a + shared_b) * (steps * count * slices * 71 // units) // 100
   local all_work = overlapped(work, traffic(s, copied) + rereading)
   local sent = p.MWG * min(round_up(s.n, 16), p.NWG) * (slices - 1) // slices
-  local start = LAUNCH + less(1, slices) * (SPLIT_START + sent * busy // 630 + p.MWG * slices)
-    + less(0, copied) * COPY_START + copied // (COPY_RATE * groups)
-    + less(0, transposed) * LAUNCH + transposed * BYTES // (COPY_RATE // 3 * units)
-  -- Calls in a row wait for the host to enqueue them. The shorter kernel is still the better one.
-  return { start = start, work = work, memory = all_work - work, host = max(ENQUEUE - start - all_work, 0) * 2 // 3 }
+  return {
+    launch = LAUNCH,
+    slices = less(1, slices) * (SPLIT_START + sent * busy // 630 + p.MWG * slices),
+    copies = less(0, copied) * COPY_START + copied // (COPY_RATE * groups)
+      + less(0, transposed) * LAUNCH + transposed * BYTES // (COPY_RATE // 3 * units),
+    sums = waves * sums,
+    writes = work - waves * sums,
+    memory = all_work - work,
+  }
 end
 
 return wgmma_time

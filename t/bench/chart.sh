@@ -5,7 +5,7 @@ awk -F ' *[|] *' '
     function text(x, style, words) { body = body sprintf("<text x=\"%d\" y=\"%d\" %s>%s</text>\n", x, y, style, words) }
     function at(ratio) { return 230 + 360 * ratio }
     /^#/ { wanted = /^### Large products/ }
-    /^## / { device = /H200/ ? "H200" : substr($0, 4) }
+    /^## / { device = substr($0, 4) }
     wanted && $2 == "Product" {
         y += 34
         text(10, "font-weight=\"bold\"", device ": speed against " $4)

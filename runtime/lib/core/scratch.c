@@ -263,7 +263,7 @@ hone_status hone_take_scratch(struct hone_scratch_user *user, const struct hone_
         hone_value *slot = &slots[item->first->integer];
         *slot = (hone_value){0, NULL}; /* for empty space, as each buffer adds to the time of a launch */
         if (status == HONE_OK && (status = read_wanted(user->handle, item, slots, &wanted)) == HONE_OK &&
-            (wanted.size > 0 || wanted.image.type))
+            wanted.size > 0)
             status = take_block(user, &wanted, slot);
     }
     return status;

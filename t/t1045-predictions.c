@@ -231,7 +231,10 @@ static void layers_are_near_rows(void)
         EXPECT_OK(fixture.handle,
                   hone_make_problem(fixture.handle, hone_xgemm_table(names[round % COUNT(names)]), text,
                                     (struct hone_placement){0}, &problem));
-        EXPECT_THAT(hone_next_row(&problem, &rank) && rank.leading.tier == HONE_SAME_DEVICE, "%s %s: %s",
+        EXPECT(hone_next_row(&problem, &rank));
+        const bool goes_to_gemv = tokens == 1 && rank.leading.tier == HONE_SAME_DEVICE &&
+                                  strstr(rank.entry->row->parameters, "FORM=vector");
+        EXPECT_THAT(rank.entry->tier == HONE_SAME_DEVICE || goes_to_gemv, "%s %s: %s",
                     names[round % COUNT(names)], text, rank.entry->row->parameters);
     }
     close_spy(&fixture);
@@ -278,7 +281,7 @@ int main(void)
     check("a remembered choice is the one that ranking the rows gives", remembered_choices);
     check("on an H100, GEMM takes smaller tiles where large ones are too few, and its extensions predict too",
           tiles_fill_the_device);
-    check("on an H100, the rows decide for a layer of any model", layers_are_near_rows);
+    check("on an H100, a layer of any model gets a row, or at one token gemv", layers_are_near_rows);
     check("single runs on the tensor cores for double only where those are fast", floats_on_tensor_cores);
     check("an H100 whose driver refuses wgmma gets a large tile for a large product", old_driver);
     return finish();

@@ -421,7 +421,6 @@ t_bench_overhead_SOURCES = t/bench/overhead.c t/bench/null-driver.c t/bench/null
 t_bench_overhead_LDADD = libhone.la $(OPENCL_LIBS) -ldl
 t_bench_overhead_LDFLAGS = -no-install
 
-
 t_bench_simulated_worker_SOURCES = t/bench/simulated-worker.c t/bench/support.c
 t_bench_simulated_worker_LDADD =
 

@@ -8,7 +8,7 @@ local LAUNCH, COPY_LAUNCH, REDUCE_LAUNCH = 3000, 3800, 6300
 local MEMORY_RATE, CACHED_RATE, LOAD_RATE, COPY_RATE, PARTIAL_RATE = 21, 36, 95, 12, 75 -- bytes in a nanosecond
 local SHARED_LOAD_RATE = 52 -- while all compute units load from the cache
 local CACHE_BYTES = 300 << 10
-local RUN = math.max(16 // precision.input.bytes, 1) -- elements in the widest load
+local RUN = tiles.RUN
 
 ---The real multiply-adds in one step of a tile.
 ---@param p table
@@ -16,6 +16,23 @@ local RUN = math.max(16 // precision.input.bytes, 1) -- elements in the widest l
 ---@return integer
 function cost.multiply_adds(p, depth)
   return p.MWG * p.NWG * depth * precision.parts * precision.parts
+end
+
+---The elements of A and B that all the tiles of one matrix load, for each term.
+---@param p table
+---@param s table
+---@return hone.Expression
+function cost.loads(p, s)
+  return s.m * ceil_div(s.n, p.NWG) + s.n * ceil_div(s.m, p.MWG)
+end
+
+---How much of a call's data has left the cache by the next call.
+---@param bytes hone.Expression for each compute unit
+---@param cached integer up to which all of it stays
+---@param uncached integer from which none does
+---@return hone.Expression percent
+function cost.missed_percent(bytes, cached, uncached)
+  return min(max(bytes - cached, 0) * 100 // (uncached - cached), 100)
 end
 
 ---The multiply-adds of plain OpenCL that a compute unit does in a nanosecond.
@@ -50,11 +67,12 @@ function cost.of_tiles(p, s, times)
   local odd_a, odd_b = unless(s.A:aligned(RUN)), unless(s.B:aligned(RUN))
   local packs = times.packs or {}
   local copies_a, copies_b = packs.a and 1 or times.copies and odd_a or 0, packs.b and 1 or times.copies and odd_b or 0
-  local per_line = not times.copies and RUN > 1 and (times.unaligned_load or 0) * times.depth or 0
-  local line_stall = not times.copies and (times.unaligned_stall or 0) * times.depth or 0
+  local function if_unaligned(per_element) -- in one step
+    local per_line = not times.copies and RUN > 1 and (per_element or 0) * times.depth or 0
+    return odd_a * whole(per_line * p.MWG) + odd_b * whole(per_line * p.NWG)
+  end
   local loading = (p.MWG + p.NWG) * times.depth * precision.input.bytes / LOAD_RATE
-  local step = whole(math.max(times.step, loading))
-    + odd_a * whole(per_line * p.MWG) + odd_b * whole(per_line * p.NWG)
+  local step = whole(math.max(times.step, loading)) + if_unaligned(times.unaligned_load)
 
   local line_bytes, outputs = s.k * s.batch * precision.input.bytes, s.m * s.n * s.batch
   local output_bytes, split = outputs * precision.output.bytes, less(1, slices)
@@ -62,15 +80,14 @@ function cost.of_tiles(p, s, times)
   local arithmetic, stalls = waves * steps * step, steps * whole(times.stall)
   local stores = waves * whole(times.tile) + odd_c * output_bytes * whole(100 * times.unaligned_store) // (100 * units)
   local traffic = ((s.m + s.n) * line_bytes + output_bytes) // units
-  local loaded = (s.m * ceil_div(s.n, p.NWG) + s.n * ceil_div(s.m, p.MWG)) * line_bytes // units
+  local loaded = cost.loads(p, s) * line_bytes // units
   local rate = choose(less(traffic, CACHE_BYTES), CACHED_RATE, MEMORY_RATE)
   local memory = max(traffic // rate, loaded // SHARED_LOAD_RATE)
   return {
     launches = LAUNCH + (copies_a + copies_b) * COPY_LAUNCH + split * REDUCE_LAUNCH,
     arithmetic = arithmetic,
     stalls = stalls,
-    unaligned = line_stall > 0 and steps * (odd_a * whole(line_stall * p.MWG) + odd_b * whole(line_stall * p.NWG))
-      or nil,
+    unaligned = times.unaligned_stall and not times.copies and steps * if_unaligned(times.unaligned_stall) or nil,
     stores = stores,
     memory = max(memory - (arithmetic + stalls + stores), 0),
     scratch = (copies_a * s.m + copies_b * s.n) * line_bytes // (COPY_RATE * units)

@@ -71,10 +71,10 @@ function dmma_time.cost(p, s)
   local passes_over_c, outputs = 2 - is_zero(s.beta), s.m * s.n
   local function for_each_unit(elements) return elements * s.batch * BYTES // units end
   local busy = terms.arithmetic + terms.unaligned + terms.stalls + terms.tiles
-  local loaded = (s.m * ceil_div(s.n, p.NWG) + s.n * ceil_div(s.m, p.MWG)) * s.k
+  local loaded = cost.loads(p, s) * s.k
   local cache = for_each_unit(loaded + 3 * outputs * passes_over_c) // CACHE_RATE
   local footprint = for_each_unit((s.m + s.n) * s.k + outputs)
-  local missed_percent = min(max(footprint - CACHED_BYTES, 0) * 100 // (UNCACHED_BYTES - CACHED_BYTES), 100)
+  local missed_percent = cost.missed_percent(footprint, CACHED_BYTES, UNCACHED_BYTES)
   local memory = for_each_unit((s.m + s.n) * s.k + outputs * passes_over_c) * missed_percent // (100 * MEMORY_RATE)
   terms.rounds = rounds * (START + passes_over_c * (tile_bytes // 150))
   terms.cache = cache * cache // (cache + busy)

@@ -1,7 +1,7 @@
+local cost = include "xgemm/cost.lua"
 local tiles = include "xgemm/tiles.lua"
 local transposition = include "common/transposition.lua"
 
-local RUN = math.max(16 // precision.input.bytes, 1) -- elements in the widest load
 local LAUNCH = 4000 -- nanoseconds
 local CACHE_RATE, MEMORY_RATE = 45, 23 -- bytes in a nanosecond, for each compute unit
 local CACHED_BYTES, UNCACHED_BYTES = 220 << 10, 310 << 10 -- for each too: what stays in the cache, and what does not
@@ -50,11 +50,11 @@ end
 ---@param p table
 ---@param s table
 ---@return table<string, hone.Expression> terms
-local function cost(p, s)
+local function cost_terms(p, s)
   local arguments, bytes = product(p, s), s.m * s.n * s.k * s.batch * precision.input.bytes // s.device.units
-  local missed_percent = min(max(bytes - CACHED_BYTES, 0) * 100 // (UNCACHED_BYTES - CACHED_BYTES), 100)
+  local missed_percent = cost.missed_percent(bytes, CACHED_BYTES, UNCACHED_BYTES)
   local is_upright = not transposition.transposes(arguments.trans)
-  local is_slow = unless(all(arguments.A:aligned(RUN), is_upright or equal(arguments.x.ld, 1)))
+  local is_slow = unless(all(arguments.A:aligned(tiles.RUN), is_upright or equal(arguments.x.ld, 1)))
   return {
     launch = LAUNCH,
     slices = less(s.m * s.n * s.batch * (is_upright and 1 or 32), 128 * s.device.units) * LAUNCH,
@@ -103,7 +103,7 @@ return function(options)
       }
     end,
 
-    cost = cost,
+    cost = cost_terms,
     defaults = defaults(),
   }
 end

@@ -6,6 +6,8 @@ local LEAST_SHARE = 64 -- the terms of one work-group; with fewer, the second la
 local ALIGN_GROUP = 256
 local RUN = math.max(16 // precision.input.bytes, 1) -- elements in the widest load
 
+tiles.RUN = RUN
+
 ---k is split until there are this many work-groups for each compute unit.
 tiles.SPLITK = { 0, 1, 2, 3, 4, 8 }
 

@@ -1,6 +1,7 @@
 -- Where the time of the form wgmma goes: when it splits k, which operands it copies, and its cost. The figures were
 -- fitted to the times of an H200, with the cache and memory of an H100. They are for one compute unit, and in
 -- nanoseconds where no other unit is named.
+local cost = include "xgemm/cost.lua"
 local tiles = include "xgemm/tiles.lua"
 
 local wgmma_time = {}
@@ -98,8 +99,7 @@ local function traffic(s, copied)
   local inputs = (s.m + s.n) * s.k * s.batch * BYTES // units
   local outputs = s.m * s.n * s.batch * precision.output.bytes // units
   local pass_over_c = outputs * by_alignment(s, { 10, 13, 20 }) // 10
-  local excess = inputs + outputs + 2 * copied // units - CACHED_BYTES
-  local missed = min(max(100 * excess // (UNCACHED_BYTES - CACHED_BYTES), 0), 100) -- percent
+  local missed = cost.missed_percent(inputs + outputs + 2 * copied // units, CACHED_BYTES, UNCACHED_BYTES)
   return ((inputs + (2 + reads) * pass_over_c) // CACHE_RATE * (100 - missed)
     + (inputs + (1 + reads) * pass_over_c) // MEMORY_RATE * missed) // 100
 end

@@ -31,7 +31,8 @@ for shape in "${shapes[@]}"; do
 done
 wait
 
-# The two are timed at the same moment, when the device is equally warm. One variant counts as level with itself.
+# The two are timed at the same moment, when the device is equally warm. A tuning keeps the chosen variant
+# unless it finds a faster one, so a share is at most 1.
 for shape in "${shapes[@]}"; do
     time_with untuned "$shape" >"$folder/chosen.txt" &
     best=$(time_with "$shape" "$shape")

@@ -7,14 +7,20 @@
 
 enum { MAX_CALL_DEPTH = 48 };
 
+cl_int hone_times_of(cl_event event, cl_ulong *start, cl_ulong *end)
+{
+    cl_int code = clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof *start, start, NULL);
+    return code == CL_SUCCESS
+               ? clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof *end, end, NULL)
+               : code;
+}
+
 static cl_int profile(struct hone_run *run)
 {
     cl_ulong start = 0, end = 0;
     cl_int code = clWaitForEvents(1, &run->last);
     if (code == CL_SUCCESS)
-        code = clGetEventProfilingInfo(run->last, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
-    if (code == CL_SUCCESS)
-        code = clGetEventProfilingInfo(run->last, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+        code = hone_times_of(run->last, &start, &end);
     run->busy_ms += end > start ? 1e-6 * (double)(end - start) : 0;
     return code;
 }

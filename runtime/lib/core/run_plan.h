@@ -32,4 +32,7 @@ hone_status hone_run_selected(struct hone_run *run, struct hone_problem *problem
 
 hone_status hone_run_variant(struct hone_run *run, struct hone_entry *entry, struct hone_problem *problem);
 
+/* When a finished command of a profiling queue ran, in nanoseconds by the device's clock. */
+cl_int hone_times_of(cl_event event, cl_ulong *start, cl_ulong *end);
+
 #endif

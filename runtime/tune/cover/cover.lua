@@ -4,6 +4,7 @@ local collections = require "gen.base.collections"
 local conclude = require "runtime.tune.cover.conclude"
 local db_rows = require "gen.emit.db_rows"
 local devices = require "runtime.tune.workers.devices"
+local distance = require "runtime.tune.cover.distance"
 local experiments = require "runtime.tune.kernel.experiment"
 local feasible_space = require "runtime.tune.kernel.feasible_space"
 local method_of_request = require "runtime.tune.store.method"
@@ -33,17 +34,12 @@ local RESERVES = 3 -- the runners-up of a search that are kept, in case its winn
 ---@param sizes table<string, integer>
 ---@return Values[] those that have won on other devices of the type, at the nearest problems
 local function won_elsewhere(spec, device, sizes)
-  local distance = {}
+  local away = {}
   local rows = collections.filter(db_rows.shipped(), function(row)
     return row.kernel == spec.name and row.precision == spec.precision.name and row.device.type == device.identity.type
   end)
-  for index, row in ipairs(rows) do
-    distance[row] = index * 1e-9
-    for name, size in pairs(sizes) do
-      distance[row] = distance[row] + math.abs(math.log(math.max(row.sizes[name] or size, 1) / math.max(size, 1)))
-    end
-  end
-  table.sort(rows, function(a, b) return distance[a] < distance[b] end)
+  for index, row in ipairs(rows) do away[row] = distance(sizes, row.sizes) + index * 1e-9 end
+  table.sort(rows, function(a, b) return away[a] < away[b] end)
   return collections.map(rows, function(row) return row.parameters end)
 end
 

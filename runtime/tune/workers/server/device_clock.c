@@ -1,5 +1,6 @@
 #include "device_clock.h"
 #include "base/os.h"
+#include "core/run_plan.h"
 #include "measure/timing.h"
 
 /* The clock is fine enough for a few calls, and each one lengthens the wait. */
@@ -56,15 +57,15 @@ static cl_int stop(const struct device_clock *clock, cl_command_queue queue, cl_
                    struct reading *reading)
 {
     cl_event last = NULL;
-    cl_ulong times[3] = {0};
+    cl_ulong wait_start = 0, wait_end = 0, last_start = 0, last_end = 0;
     cl_int code = enqueue_wait(clock, queue, 0, &last);
     const cl_int finished = clFinish(queue);
     code = code == CL_SUCCESS ? finished : code;
-    for (int i = 0; code == CL_SUCCESS && i < 3; i++)
-        code = clGetEventProfilingInfo(i < 2 ? start : last,
-                                       i == 0 ? CL_PROFILING_COMMAND_START : CL_PROFILING_COMMAND_END,
-                                       sizeof *times, &times[i], NULL);
-    *reading = (struct reading){1e-9 * (double)(times[1] - times[0]), 1e-9 * (double)(times[2] - times[1])};
+    if (code == CL_SUCCESS)
+        code = hone_times_of(start, &wait_start, &wait_end);
+    if (code == CL_SUCCESS)
+        code = hone_times_of(last, &last_start, &last_end);
+    *reading = (struct reading){1e-9 * (double)(wait_end - wait_start), 1e-9 * (double)(last_end - wait_end)};
     clReleaseEvent(start);
     if (last)
         clReleaseEvent(last);

@@ -85,6 +85,34 @@ check "the CSV of KTT tells parameters from counters, and has its failures under
     test "$(winner "$seeds/csv/ktt")" = WG=64,unroll=2
 '
 
+check "empty cells after any line of the CSV of KTT change nothing" '
+    hone import "$seeds/csv/ktt"
+    clean=$(listed kernel,parameters,status,time_ms,message,figures --points)
+    for line in 1 2 3 4 5 6; do
+        rm -r home
+        sed "${line}s/\$/,,,,/" "$seeds/csv/ktt" >padded.csv
+        hone import padded.csv
+        test "$(listed kernel,parameters,status,time_ms,message,figures --points)" = "$clean"
+    done
+'
+
+check "where files of KTT are joined, each row is read as the header above it says" '
+    {
+        cat "$seeds/csv/ktt"
+        sed -n 1p "$seeds/csv/ktt"
+        echo add,20,4096,16,16,1,5,7,10
+        sed -n "1s/(us)/(ms)/p" "$seeds/csv/ktt"
+        echo add,3,4096,8,8,1,5,7,10
+    } >joined.csv
+    hone import joined.csv
+    test "$(listed WG,status,time_ms --points --sort WG)" = "8,ok,3.0 16,ok,0.02 32,ok,0.07725 64,ok,0.038125 2048,failed,"
+    test "$(winner joined.csv)" = WG=16,unroll=1
+    sed "9s/(ms)/(days)/" joined.csv >bad.csv
+    exits 1 hone import bad.csv
+    says err "bad.csv:9: "
+    says err "is not a unit of time"
+'
+
 check "T4 from Hone has all that KTT reads, and reads back with each status" '
     hone import "$seeds/json/ktt"
     hone export --format t4 --kernel add -o t4.json

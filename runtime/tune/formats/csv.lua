@@ -33,6 +33,7 @@ end
 ---@field line integer of the header
 ---@field separator string
 ---@field fewest_cells integer in a row; those that it lacks at its end are empty
+---@field keeps_headers boolean? whether a header that is repeated is given as a row
 local Sheet = {}
 Sheet.__index = Sheet
 
@@ -55,7 +56,9 @@ end
 ---@return string? what the row is, if it is not data; "" if it is empty
 function Sheet:other_than_data(cells)
   local first = cells[1]
-  if first == self.header[1] and table.concat(cells) == table.concat(self.header) then return "the header again" end
+  if first == self.header[1] and table.concat(cells) == table.concat(self.header) then
+    return not self.keeps_headers and "the header again" or nil
+  end
   if first == "" then return table.concat(cells) == "" and "" or nil end
   return first:find("^T[Oo][Tt][Aa][Ll]:?$") and "a row of totals" or nil
 end
@@ -74,6 +77,7 @@ function Sheet:checked(cells, line, has_end)
     errors.fail("%s:%d: the header has %d cells, and this row %d", self.path, line, width, count)
   end
   for column = count + 1, width do cells[column] = "" end
+  for column = count, width + 1, -1 do cells[column] = nil end
   cells.line = line
   return cells
 end

@@ -92,44 +92,60 @@ local function is_measurement(heading)
     or heading == "Wavefronts"
 end
 
+---@class KttSection the rows under one header
+---@field header string[]
+---@field first integer column of the parameters
+---@field last integer
+---@field scale number? milliseconds in the unit of its times; failures have a message in place of the time
+
+---@param where string
 ---@param header string[]
----@return integer first
----@return integer last
-local function parameter_columns(header)
+---@return KttSection
+local function section_under(where, header)
+  fields.check_text(where, table.concat(header, ","))
   local first = #header + 1
   for column, heading in ipairs(header) do
     if heading:find("^Local size") then first = column + 1 end
   end
   local last = first - 1
-  while (header[last + 1] or "") ~= "" and not is_measurement(header[last + 1]) do last = last + 1 end
-  return first, last
+  while header[last + 1] and not is_measurement(header[last + 1]) do last = last + 1 end
+  if first > last then errors.fail("%s: expected the parameters after 'Local size'", where) end
+  local scale = is_header(header) and fields.scale(where, header[2]:match("%((.*)%)$")) or nil
+  return { header = header, first = first, last = last, scale = scale }
 end
 
----The failures follow under a header of their own, with a message in place of the time.
+---@param where string
+---@param row Cells
+---@param section KttSection
+---@param numbers SheetNumbers
+---@return Record
+local function record_in(where, row, section, numbers)
+  fields.check_text(where, table.concat(row, ","))
+  local record, header = { where = where, values = {}, figures = {} }, section.header
+  for column = section.first, section.last do record.values[header[column]] = numbers:at(row, column) or row[column] end
+  for column = section.last + 1, #header do record.figures[header[column]] = numbers:at(row, column) end
+  if section.scale then
+    record.ms = fields.time(where, numbers:at(row, 2) or row[2], section.scale)
+  else
+    record.message = row[2]
+  end
+  return record
+end
+
+---The failures follow under a header of their own, and files that were joined have more headers still.
 ---@param sheet Sheet
 ---@param sink Sink
 function ktt.read_csv(sheet, sink)
-  local header, about_of = sheet.header, experiments_with {}
-  local scale = fields.scale(sheet:where(sheet.line), header[2]:match("%((.*)%)$"))
-  local first, last = parameter_columns(header)
-  if first > last then errors.fail("%s: expected the parameters after 'Local size'", sheet:where(sheet.line)) end
-  sheet.fewest_cells = last - 1
+  local section, about_of = section_under(sheet:where(sheet.line), sheet.header), experiments_with {}
+  sheet.fewest_cells, sheet.keeps_headers = section.last - 1, true
   local numbers = csv_numbers.new(sheet, { [2] = false })
   numbers.presumes_point = sheet.separator ~= ";"
   for row in sheet:rows(sink.account) do
+    local where = sheet:where(row.line)
     if row[1] == "Kernel name" then
-      header, first, last = row, parameter_columns(row)
+      section = section_under(where, row)
     else
-      local record = { where = sheet:where(row.line), values = {}, figures = {} }
-      fields.check_text(record.where, table.concat(header) .. table.concat(row))
-      for column = first, last do record.values[header[column]] = numbers:at(row, column) or row[column] end
-      for column = last + 1, #header do record.figures[header[column]] = numbers:at(row, column) end
-      if is_header(header) then
-        record.ms = fields.time(record.where, numbers:at(row, 2) or row[2], scale)
-      else
-        record.message = row[2]
-      end
-      sink.point(about_of(row[1]), record)
+      sink.point(about_of(row[1]), record_in(where, row, section, numbers))
     end
   end
 end

@@ -17,7 +17,15 @@ mkdir -p no-drivers "$built/findings"
 export FUZZ_SCRIPT="$here/targets.lua" HONE_HOME=home OCL_ICD_VENDORS="$scratch/no-drivers"
 export UBSAN_OPTIONS=print_stacktrace=1 ASAN_OPTIONS=quarantine_size_mb=32:malloc_context_size=4
 
-status=0
+# summarise TARGET LOG: the cause and the input. They are printed last, since a run does not repeat exactly, and the end
+# of a log may be all that is kept of it.
+summarise() {
+    echo "$1 failed: $(grep -a -m 1 -E '^finding:|ERROR|runtime error' "$2" | cut -c 1-200)"
+    sed -n 's/.*Test unit written to //p' "$2" | while read -r input; do
+        echo "Its input, in Base64: $(base64 <"$input" | tr -d '\n')"
+    done
+}
+
 test $# -gt 0 || set -- "$seeds"/*
 for target; do
     target=${target##*/}
@@ -29,9 +37,9 @@ for target; do
     then
         echo "$target: $(sed -n 's/^Done //p' "$log")"
     else
-        status=1
         echo "$target: FAILED"
         grep -a -E -v '^(#[0-9]|INFO|0x|Base64|$)|NEW_FUNC|liblua|in fuzzer::' "$log" | cut -c 1-200 | tail -n 40
+        summarise "$target" "$log" >>failures
     fi
 done
-exit $status
+test ! -e failures || { cat failures && exit 1; }

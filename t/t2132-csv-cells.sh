@@ -105,6 +105,14 @@ check "a listing writes the form first, keeps text as text, and takes any number
     test "$(listed "$(seq 250 | sed "s/.*/time_ms/" | paste -s -d , -)" --points | tr , "\n" | grep -c -x 2.0)" = 250
 '
 
+check "forms may share a parameter whose values are numbers in one, and in another text that Lua takes for a number" '
+    for text in 0x8 1e999; do
+        printf "FORM,A,time_ms\nx,1,3\nx,2,4\ny,%s,2\ny,4,5\n" $text >sheet.csv
+        exits 0 hone tune --replay sheet.csv --prior sheet.csv
+        says out "winner   FORM=y,A=$text"
+    done
+'
+
 check "a listing or an export that waits for its reader leaves the store free" '
     seq 0 4000 | sed "s/\$/,1/; 1s/.*/A,time_ms/" >many.csv
     hone import many.csv

@@ -45,7 +45,7 @@ local function pool_parameters(subspaces)
       for _, value in ipairs(parameter.values) do
         if not is_known[value] then values[#values + 1], is_known[value] = value, 0 end
       end
-      if is_shared and #collections.filter(values, tonumber) == #values then table.sort(values) end
+      if is_shared and #collections.filter(values, math.type) == #values then table.sort(values) end
       by_name[parameter.name] = values
     end
   end

@@ -113,6 +113,14 @@ check "forms may share a parameter whose values are numbers in one, and in anoth
     done
 '
 
+check "forms may be called true and false" '
+    printf "FORM,A,time_ms\ntrue,1,3\nfalse,1,2\nfalse,2,4\n" >sheet.csv
+    exits 0 hone tune --replay sheet.csv
+    says out "winner   FORM=false,A=1"
+    exits 0 hone tune --replay sheet.csv --set FORM=true
+    says out "winner   FORM=true,A=1"
+'
+
 check "a listing or an export that waits for its reader leaves the store free" '
     seq 0 4000 | sed "s/\$/,1/; 1s/.*/A,time_ms/" >many.csv
     hone import many.csv

@@ -133,6 +133,10 @@ local function read_ranked(name, account, objective)
   local figure, is_inverted = recorded_space.figure_of(objective)
   local records, about = read_records(name, account, figure)
   if #records == 0 then errors.fail("%s: there are no configurations in it", name) end
+  for _, record in ipairs(records) do
+    -- A form's name is no switch, and `false` would pass for having no form.
+    if type(record.values.FORM) == "boolean" then record.values.FORM = tostring(record.values.FORM) end
+  end
   if figure then rank_by(name, records, figure, is_inverted) end
   return records, about
 end

@@ -3,7 +3,7 @@
 local tiles = include "xgemm/tiles.lua"
 
 local GROUP = 64
-local RUN = math.max(16 // precision.input.bytes, 1) -- elements in the widest load
+local RUN = tiles.RUN
 
 ---@param s table
 ---@return table problem `s`, with a copy in place of each operand that has an accessor

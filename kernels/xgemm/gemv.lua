@@ -5,6 +5,7 @@ local transposition = include "common/transposition.lua"
 local LAUNCH = 4000 -- nanoseconds
 local CACHE_RATE, MEMORY_RATE = 45, 23 -- bytes in a nanosecond, for each compute unit
 local CACHED_BYTES, UNCACHED_BYTES = 220 << 10, 310 << 10 -- for each too: what stays in the cache, and what does not
+local COLUMN, ROW = { m = 2048, n = 1, k = 2048 }, { m = 1, n = 2048, k = 2048 }
 
 ---The modes of the operand that is a matrix, and of the one that is a vector.
 ---@param p table
@@ -64,17 +65,6 @@ local function cost_terms(p, s)
   }
 end
 
----@return table[]
-local function defaults()
-  local list = {}
-  for swap, sizes in sorted { [0] = { m = 2048, n = 1, k = 2048 }, { m = 1, n = 2048, k = 2048 } } do
-    list[#list + 1] = { suits = "cpu", sizes = sizes, parameters = { SWAP = swap } }
-    list[#list + 1] = { suits = "gpu", sizes = sizes, parameters = { SWAP = swap } }
-  end
-  for swap = 0, 1 do list[#list + 1] = { suits = "cpu", sizes = tiles.DEEP, parameters = { SWAP = swap } } end
-  return list
-end
-
 ---@param options { takes_batches: boolean }
 ---@return table form
 return function(options)
@@ -104,6 +94,13 @@ return function(options)
     end,
 
     cost = cost_terms,
-    defaults = defaults(),
+    defaults = {
+      { suits = "cpu", sizes = COLUMN, parameters = { SWAP = 0 } },
+      { suits = "gpu", sizes = COLUMN, parameters = { SWAP = 0 } },
+      { suits = "cpu", sizes = ROW, parameters = { SWAP = 1 } },
+      { suits = "gpu", sizes = ROW, parameters = { SWAP = 1 } },
+      { suits = "cpu", sizes = tiles.DEEP, parameters = { SWAP = 0 } },
+      { suits = "cpu", sizes = tiles.DEEP, parameters = { SWAP = 1 } },
+    },
   }
 end

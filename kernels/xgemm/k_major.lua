@@ -5,7 +5,7 @@ local tiles = include "xgemm/tiles.lua"
 local k_major = {}
 
 local SIDE, GROUP = 64, 256 -- of the square that a work-group moves; see xgemm/transpose.cl
-local RUN = math.max(16 // precision.input.bytes, 1) -- elements in the widest load
+local RUN = tiles.RUN
 local SCRATCH_BYTES = 64 << 20
 
 ---@param s table
